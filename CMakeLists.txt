@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.20)
+project(Cobra VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Path profiling and feedback optimisation for C and C++")
+
+option(COBRA_BUILD_TESTS "Build the tests" OFF)
+option(COBRA_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree has the shape of an installed one, so the tools find each other in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra $<$<BOOL:${COBRA_WERROR}>:-Werror>)
+include_directories(${PROJECT_SOURCE_DIR})
+
+include(cmake/Dependencies.cmake)
+
+foreach(layer path-numbering profile runtime llvm-pass cobra-opt)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
+    add_subdirectory(${layer})
+  endif()
+endforeach()
+
+if(COBRA_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test-suite)
+endif()

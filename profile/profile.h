@@ -1,0 +1,27 @@
+/* A profile in memory: the distinct units that it has seen, each with its counts.
+ * Sums saturate, so they do not depend on the order of the inputs. */
+#ifndef COBRA_PROFILE_PROFILE_H
+#define COBRA_PROFILE_PROFILE_H
+
+#include <stdint.h>
+
+#include "path-numbering/error.h"
+
+typedef struct cobra_profile cobra_profile;
+
+cobra_profile *cobra_profile_new(cobra_error *error);
+void cobra_profile_free(cobra_profile *profile);
+
+/* Adds `weight` times the folder or sealed file at `path`. The message names the file at fault.
+ * After a failure the profile may only be freed. */
+bool cobra_profile_add(cobra_profile *profile, const char *path, uint64_t weight,
+                       cobra_error *error);
+
+/* A new profile that holds the folder or sealed file at `path`. */
+cobra_profile *cobra_profile_read(const char *path, cobra_error *error);
+
+/* Writes a sealed file, and replaces `path` whole or not at all. Equal profiles give equal bytes.
+ */
+bool cobra_profile_write(const cobra_profile *profile, const char *path, cobra_error *error);
+
+#endif

@@ -1,0 +1,48 @@
+/* A profile by function: one record for each function of each unit, whether or not it ran. */
+#ifndef COBRA_PROFILE_RECORDS_H
+#define COBRA_PROFILE_RECORDS_H
+
+#include "profile/profile.h"
+#include "profile/unit.h"
+
+typedef struct {
+    uint64_t id, count;
+} cobra_path_count;
+
+typedef struct {
+    uint64_t value, weight;
+} cobra_value;
+
+typedef struct {
+    uint64_t total; /* a counting site's count, or the weight of all of a table's samples */
+    size_t value_count;
+    const cobra_value *values; /* heaviest first, then by value */
+} cobra_site_counts;
+
+typedef struct cobra_record {
+    const cobra_unit *unit;
+    const cobra_function *function;
+    uint64_t entries;
+    size_t path_count;
+    const cobra_path_count *paths;  /* those that ran, by id */
+    const cobra_site_counts *sites; /* by site */
+    const struct cobra_record *next_of_name;
+} cobra_record;
+
+typedef struct cobra_records cobra_records;
+
+/* `profile` must outlive the result, unchanged. */
+cobra_records *cobra_records_new(const cobra_profile *profile, cobra_error *error);
+void cobra_records_free(cobra_records *records);
+
+/* A unit's records are adjacent. The order depends on the profile's content alone. */
+size_t cobra_records_count(const cobra_records *records);
+const cobra_record *cobra_records_at(const cobra_records *records, size_t index);
+
+/* The first record with this linker name, or NULL. `next_of_name` leads to the others. */
+const cobra_record *cobra_records_named(const cobra_records *records, const char *name);
+
+/* A record of the function with this call-target id, or NULL. */
+const cobra_record *cobra_records_with_id(const cobra_records *records, uint64_t id);
+
+#endif

@@ -1,0 +1,98 @@
+/* A unit describes what one object file counts: its functions, their graphs and source lines.
+ * The plugin encodes it into the object, and it travels unchanged into every profile. */
+#ifndef COBRA_PROFILE_UNIT_H
+#define COBRA_PROFILE_UNIT_H
+
+#include <stddef.h>
+
+#include "path-numbering/graph.h"
+
+#define COBRA_NO_INDEX UINT32_MAX
+
+typedef enum {
+    COBRA_LINKAGE_LOCAL,    /* static */
+    COBRA_LINKAGE_EXTERNAL, /* one definition a program */
+    COBRA_LINKAGE_SHARED,   /* inline or template: many units may hold a copy */
+} cobra_linkage;
+
+/* Even kinds have a counter and odd kinds a value table, so a reader can step over a kind that it
+ * does not know. */
+enum {
+    COBRA_SITE_SELECT = 0,      /* counts the true arm */
+    COBRA_SITE_CALL_TARGET = 1, /* values are function ids */
+    COBRA_SITE_MEMORY_SIZE = 3, /* values are byte counts */
+};
+
+static inline bool cobra_site_has_table(uint32_t kind) {
+    return kind & 1;
+}
+
+typedef struct {
+    uint32_t kind;
+    uint32_t block;
+} cobra_site;
+
+typedef struct {
+    uint32_t file; /* index of a string: an absolute path */
+    uint32_t line;
+    uint32_t inlined_at;   /* an earlier location of the function, or COBRA_NO_INDEX */
+    uint32_t inlined_name; /* index of a string, if inlined: the function that holds the line */
+} cobra_location;
+
+typedef struct {
+    uint32_t strict_hash; /* of its instructions, their constants and the symbols that they name */
+    uint16_t loose_hash;  /* of its opcodes alone */
+    uint32_t size;        /* in IR instructions */
+    /* Its stretch of the function's `block_lines`. A branch's own location comes last. */
+    uint32_t first_line, line_count;
+} cobra_block;
+
+/* Its counters are: the entries, if it has that counter; one a path; one a counting site. */
+typedef struct {
+    const char *name; /* as the linker sees it */
+    cobra_linkage linkage;
+    uint64_t id;            /* what a call-target site records for it */
+    uint32_t source_hash;   /* of the body before any inlining */
+    uint64_t shape_hash;    /* of the graph, blocks and sites; cuts and lines are left out */
+    uint32_t file, line;    /* of its definition; the unit's path and 0 without debug information */
+    bool has_entry_counter; /* else the entries are the paths that start at the entry */
+
+    cobra_graph graph;
+    const bool *cut;             /* by edge */
+    uint32_t path_count;         /* as its numbering gives it */
+    const cobra_block *blocks;   /* by node */
+    const uint32_t *block_lines; /* indexes of locations */
+    uint32_t location_count;
+    const cobra_location *locations;
+    uint32_t site_count;
+    const cobra_site *sites; /* in the order of their blocks */
+} cobra_function;
+
+/* A function that was inlined everywhere before counting, kept so that an edit can be named. */
+typedef struct {
+    uint32_t name_hash, source_hash;
+} cobra_absorbed_function;
+
+/* Its counters and tables are those of its functions, in order. */
+typedef struct {
+    const char *path;        /* absolute, of the main source file */
+    const char *module_name; /* that file as the compiler was given it */
+    uint32_t string_count;
+    const char *const *strings;
+    uint32_t function_count;
+    const cobra_function *functions;
+    uint32_t absorbed_count;
+    const cobra_absorbed_function *absorbed;
+} cobra_unit;
+
+/* The description's bytes, which start with a cobra_unit_header. The caller frees them.
+ * Fails if the unit is past a limit of the format. */
+uint8_t *cobra_unit_encode(const cobra_unit *unit, size_t *size, cobra_error *error);
+
+/* Checks a description in full, so that no user of the result need check an index or a graph. */
+cobra_unit *cobra_unit_decode(const uint8_t *bytes, size_t size, cobra_error *error);
+
+/* Frees what cobra_unit_decode returned. */
+void cobra_unit_free(cobra_unit *unit);
+
+#endif

@@ -1,0 +1,23 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+# Each unit/NAME_test.c is a cmocka program.
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+file(GLOB unit_support CONFIGURE_DEPENDS unit/support/*.c)
+add_library(cobra_test_support STATIC ${unit_support})
+target_link_libraries(cobra_test_support PUBLIC cobra_profile cobra_paths PkgConfig::CMOCKA)
+foreach(source ${unit_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PRIVATE cobra_test_support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+find_program(COBRA_PYTEST NAMES pytest-3 pytest REQUIRED)
+file(GLOB scenario_files CONFIGURE_DEPENDS end-to-end/test_*.py)
+foreach(source ${scenario_files})
+  get_filename_component(name ${source} NAME_WE)
+  add_test(NAME ${name} COMMAND ${COBRA_PYTEST} -q -rs -p no:cacheprovider ${source})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+    "COBRA_TEST_PREFIX=${PROJECT_BINARY_DIR};COBRA_TEST_LLVM=${LLVM_TOOLS_BINARY_DIR}")
+endforeach()
