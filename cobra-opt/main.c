@@ -6,8 +6,10 @@
 #include <string.h>
 
 /* To add a subcommand, declare it here and give it a row below. */
+extern const cobra_command cobra_flags_command;
 
 static const cobra_command *const commands[] = {
+    &cobra_flags_command,
     NULL,
 };
 

@@ -1,0 +1,16 @@
+find_library(COBRA_LIBIBERTY iberty REQUIRED)
+
+add_library(cobra_driver STATIC
+  compile_log.c flags.c job.c prefix.c response_files.c translate.c words.c)
+target_link_libraries(cobra_driver PUBLIC cobra_paths ${COBRA_LIBIBERTY})
+
+function(add_wrapper target name compiler)
+  add_executable(${target} main.c)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
+  target_compile_definitions(${target} PRIVATE WRAPPER_NAME="${name}" WRAPPED_COMPILER="${compiler}")
+  target_link_libraries(${target} PRIVATE cobra_driver)
+  install(TARGETS ${target} DESTINATION bin)
+endfunction()
+
+add_wrapper(cobra-cc cobra-cc ${COBRA_CLANG})
+add_wrapper(cobra-cxx cobra-c++ ${COBRA_CLANGXX})

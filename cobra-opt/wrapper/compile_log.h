@@ -1,0 +1,29 @@
+/* How the wrappers tell `cobra-opt optimize` what a build compiled. It is internal to the two. */
+#ifndef COBRA_OPT_WRAPPER_COMPILE_LOG_H
+#define COBRA_OPT_WRAPPER_COMPILE_LOG_H
+
+#include "cobra-opt/wrapper/flags.h"
+#include "cobra-opt/wrapper/job.h"
+
+/* Names the log, which must exist. */
+#define COBRA_COMPILE_LOG_VARIABLE "COBRA_INTERNAL_COMPILE_LOG"
+
+/* Counts of source files. */
+typedef struct {
+    size_t compiled;
+    size_t optimised;     /* with an -O flag */
+    size_t in_other_mode; /* because a flag on the command line overrode COBRA_FLAGS */
+} cobra_compile_tally;
+
+/* Records the job. Many processes may do so at once. */
+bool cobra_compile_log_add(const char *path, cobra_mode mode, const cobra_job *job,
+                           cobra_error *error);
+
+/* Empties the log, or creates it. */
+bool cobra_compile_log_reset(const char *path, cobra_error *error);
+
+/* Sums the log of a build that was meant to run in `mode`. */
+bool cobra_compile_log_read(const char *path, cobra_mode mode, cobra_compile_tally *tally,
+                            cobra_error *error);
+
+#endif

@@ -1,0 +1,178 @@
+#include "cobra-opt/wrapper/flags.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include <libiberty/libiberty.h>
+
+enum { EITHER_MODE = COBRA_MODE_GENERATE | COBRA_MODE_USE };
+
+typedef struct {
+    const char *name;
+    const char *value;         /* as the help shows it; with bars in it, the only choices */
+    const char *plugin_option; /* takes the same value */
+    const char *help;
+    unsigned modes; /* that it goes with */
+    bool chooses_mode;
+    bool value_is_optional; /* and without one, the plugin is not told */
+    bool repeats;           /* otherwise the last one counts */
+} flag_kind;
+
+static const flag_kind kinds[] = {
+    {"-fcobra-generate", "DIR", "-cobra-folder", "count paths, into DIR (default: cobra-profile)",
+     .modes = COBRA_MODE_GENERATE, .chooses_mode = true, .value_is_optional = true},
+    {"-fcobra-counts-only", NULL, "-cobra-counts-only", "with generate: record nothing but counts",
+     .modes = COBRA_MODE_GENERATE},
+    {"-fcobra-use", "PROFILE", "-cobra-use", "optimise with a profile folder or file",
+     .modes = COBRA_MODE_USE, .chooses_mode = true},
+    {"-fcobra-stale", "warn|error|ignore", "-cobra-stale",
+     "with use: how to treat functions edited since training", .modes = COBRA_MODE_USE},
+    {"-fcobra-partial", NULL, "-cobra-partial", "with use: code that never ran is not cold",
+     .modes = COBRA_MODE_USE},
+    {"-fcobra-include", "GLOB", "-cobra-include", "only these functions or files; may repeat",
+     .modes = EITHER_MODE, .repeats = true},
+    {"-fcobra-exclude", "GLOB", "-cobra-exclude", "not these functions or files; may repeat",
+     .modes = EITHER_MODE, .repeats = true},
+};
+static const flag_kind *const kinds_end = kinds + ARRAY_SIZE(kinds);
+
+void cobra_describe_flags(FILE *stream) {
+    enum { HELP_COLUMN = 35 };
+    for (const flag_kind *kind = kinds; kind < kinds_end; kind++) {
+        int width = fprintf(stream, "  %s", kind->name);
+        if (kind->value)
+            width += fprintf(stream, kind->value_is_optional ? "[=%s]" : "=%s", kind->value);
+        fprintf(stream, "%*s%s\n", HELP_COLUMN - width, "", kind->help);
+    }
+}
+
+static const flag_kind *kind_of(const char *flag) {
+    size_t length = strcspn(flag, "=");
+    for (const flag_kind *kind = kinds; kind < kinds_end; kind++)
+        if (strlen(kind->name) == length && strncmp(kind->name, flag, length) == 0)
+            return kind;
+    return NULL;
+}
+
+static const char *value_of(const char *flag) {
+    const char *equals = strchr(flag, '=');
+    return equals ? equals + 1 : NULL;
+}
+
+static bool is_choice(const char *value, const char *choices) {
+    for (;;) {
+        size_t length = strcspn(choices, "|");
+        if (strlen(value) == length && strncmp(value, choices, length) == 0)
+            return true;
+        if (choices[length] == '\0')
+            return false;
+        choices += length + 1;
+    }
+}
+
+static bool check_flag(const char *flag, cobra_error *error) {
+    const flag_kind *kind = kind_of(flag);
+    if (!kind)
+        return cobra_fail(error, "unknown flag '%s'", flag);
+    const char *value = value_of(flag);
+    if (!kind->value)
+        return !value || cobra_fail(error, "%s takes no value", kind->name);
+    if (!value && kind->value_is_optional)
+        return true;
+    if (!value || !*value)
+        return cobra_fail(error, "%s needs a value: %s=%s", kind->name, kind->name, kind->value);
+    if (strchr(kind->value, '|') && !is_choice(value, kind->value))
+        return cobra_fail(error, "%s takes %s, not '%s'", kind->name, kind->value, value);
+    return true;
+}
+
+/* Checks each flag, and finds the mode that they choose. */
+static bool check_flags(const cobra_words *flags, cobra_mode *mode, cobra_error *error) {
+    const flag_kind *chooser = NULL;
+    for (size_t i = 0; i < flags->count; i++) {
+        if (!check_flag(flags->items[i], error))
+            return false;
+        const flag_kind *kind = kind_of(flags->items[i]);
+        if (!kind->chooses_mode)
+            continue;
+        if (chooser && chooser != kind)
+            return cobra_fail(error, "%s and %s cannot go together", chooser->name, kind->name);
+        chooser = kind;
+    }
+    *mode = chooser ? (cobra_mode)chooser->modes : COBRA_MODE_OFF;
+    return true;
+}
+
+static bool read_environment(cobra_words *flags, cobra_mode *mode, cobra_error *error) {
+    const char *text = getenv("COBRA_FLAGS");
+    if (text && !cobra_words_split(flags, text))
+        return cobra_fail(error, "COBRA_FLAGS: a quote is not closed, or a backslash ends it");
+    return check_flags(flags, mode, error) || cobra_blame(error, "COBRA_FLAGS");
+}
+
+static void add_refinements(cobra_words *flags, const cobra_words *source, cobra_mode mode) {
+    for (size_t i = 0; i < source->count; i++) {
+        const flag_kind *kind = kind_of(source->items[i]);
+        if (!kind->chooses_mode && (kind->modes & mode))
+            cobra_words_add(flags, source->items[i]);
+    }
+}
+
+bool cobra_inherit_flags(cobra_words *flags, cobra_mode mode, cobra_error *error) {
+    cobra_words inherited = {0};
+    cobra_mode overridden;
+    bool ok = read_environment(&inherited, &overridden, error);
+    if (ok)
+        add_refinements(flags, &inherited, mode);
+    cobra_words_free(&inherited);
+    return ok;
+}
+
+static bool is_overridden(const cobra_words *flags, size_t index) {
+    const flag_kind *kind = kind_of(flags->items[index]);
+    for (size_t later = index + 1; !kind->repeats && later < flags->count; later++)
+        if (kind_of(flags->items[later]) == kind)
+            return true;
+    return false;
+}
+
+static bool fail_for_want_of_mode(const flag_kind *kind, cobra_error *error) {
+    return cobra_fail(error, "%s needs %s", kind->name,
+                      kind->modes == COBRA_MODE_GENERATE ? "-fcobra-generate"
+                      : kind->modes == COBRA_MODE_USE    ? "-fcobra-use"
+                                                         : "-fcobra-generate or -fcobra-use");
+}
+
+static bool apply(cobra_settings *settings, const char *flag, cobra_error *error) {
+    const flag_kind *kind = kind_of(flag);
+    const char *value = value_of(flag);
+    if (!(kind->modes & settings->mode))
+        return fail_for_want_of_mode(kind, error);
+    if (value)
+        cobra_words_format(&settings->plugin_options, "%s=%s", kind->plugin_option, value);
+    else if (!kind->value_is_optional)
+        cobra_words_add(&settings->plugin_options, kind->plugin_option);
+    if (value && kind->chooses_mode)
+        settings->profile = xstrdup(value);
+    return true;
+}
+
+bool cobra_settings_read(cobra_settings *settings, const cobra_words *given, cobra_error *error) {
+    *settings = (cobra_settings){0};
+    if (!check_flags(given, &settings->mode, error))
+        return false;
+    cobra_words flags = {0};
+    bool ok = settings->mode == COBRA_MODE_OFF ? read_environment(&flags, &settings->mode, error)
+                                               : cobra_inherit_flags(&flags, settings->mode, error);
+    for (size_t i = 0; i < given->count; i++)
+        cobra_words_add(&flags, given->items[i]);
+    for (size_t i = 0; ok && i < flags.count; i++)
+        ok = is_overridden(&flags, i) || apply(settings, flags.items[i], error);
+    cobra_words_free(&flags);
+    return ok;
+}
+
+void cobra_settings_free(cobra_settings *settings) {
+    free(settings->profile);
+    cobra_words_free(&settings->plugin_options);
+}

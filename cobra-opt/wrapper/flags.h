@@ -1,0 +1,32 @@
+/* The -fcobra-* flags: which exist, which go together, and what each tells the plugin. */
+#ifndef COBRA_OPT_WRAPPER_FLAGS_H
+#define COBRA_OPT_WRAPPER_FLAGS_H
+
+#include <stdio.h>
+
+#include "cobra-opt/wrapper/words.h"
+#include "path-numbering/error.h"
+
+#define COBRA_FLAG_PREFIX "-fcobra-"
+
+/* Bits, so that a flag can go with several. */
+typedef enum { COBRA_MODE_OFF = 0, COBRA_MODE_GENERATE = 1, COBRA_MODE_USE = 2 } cobra_mode;
+
+typedef struct {
+    cobra_mode mode;
+    char *profile; /* the value of the flag that chose the mode, or NULL */
+    cobra_words plugin_options;
+} cobra_settings;
+
+/* Combines COBRA_FLAGS with `given`, the flags of the command line, which win. A failure is wrong
+ * usage. Free the settings either way. */
+bool cobra_settings_read(cobra_settings *settings, const cobra_words *given, cobra_error *error);
+void cobra_settings_free(cobra_settings *settings);
+
+/* Adds the flags of COBRA_FLAGS that refine `mode`, and leaves out those that choose one. */
+bool cobra_inherit_flags(cobra_words *flags, cobra_mode mode, cobra_error *error);
+
+/* Lists the flags, one a line. */
+void cobra_describe_flags(FILE *stream);
+
+#endif

@@ -1,0 +1,23 @@
+/* Reads a clang command line far enough to tell what it will do. */
+#ifndef COBRA_OPT_WRAPPER_JOB_H
+#define COBRA_OPT_WRAPPER_JOB_H
+
+#include "cobra-opt/wrapper/words.h"
+
+typedef struct {
+    bool preprocesses;   /* so it may include cobra.h, or list dependencies */
+    size_t source_count; /* files that it turns into code; assembly is not among them */
+    bool optimises;      /* its last -O is not -O0 */
+    bool links;          /* an executable or a shared library */
+    bool names_libc;     /* with -lc, as a link under -nostdlib does */
+    bool wants_help;
+    cobra_words flags;   /* the -fcobra-* flags */
+    cobra_words rest;    /* the other words, in a form that more options can follow */
+    size_t no_debug_end; /* the place in `rest` after the last -g0, or 0 */
+} cobra_job;
+
+/* `words` leaves out the program's name, and has its response files expanded. */
+cobra_job cobra_job_read(const cobra_words *words);
+void cobra_job_free(cobra_job *job);
+
+#endif

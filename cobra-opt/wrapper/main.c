@@ -1,0 +1,87 @@
+/* cobra-cc and cobra-c++: become clang, with the -fcobra-* flags translated.
+ * The build defines WRAPPER_NAME and WRAPPED_COMPILER for each. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cobra-opt/command.h"
+#include "cobra-opt/wrapper/compile_log.h"
+#include "cobra-opt/wrapper/response_files.h"
+#include "cobra-opt/wrapper/translate.h"
+
+static int failure(const cobra_error *error) {
+    fprintf(stderr, WRAPPER_NAME ": error: %s\n", error->message);
+    return COBRA_EXIT_FAILURE;
+}
+
+static int usage_error(const cobra_error *error) {
+    failure(error);
+    fputs("The flags are:\n", stderr);
+    cobra_describe_flags(stderr);
+    return COBRA_EXIT_USAGE;
+}
+
+static void print_help(void) {
+    puts(WRAPPER_NAME " is " WRAPPED_COMPILER " with these flags added.\n"
+                      "Give them when compiling and when linking, or put them in COBRA_FLAGS.\n");
+    cobra_describe_flags(stdout);
+    putchar('\n');
+    fflush(stdout);
+}
+
+/* `argv` starts with a place for the compiler's name. Returns only if it fails. */
+static void become_clang(char **argv, cobra_error *error) {
+    static char compiler[] = WRAPPED_COMPILER;
+    argv[0] = compiler;
+    execv(compiler, argv);
+    int cause = errno;
+    cobra_fail(error, "cannot run %s: %s; COBRA needs the clang of LLVM " COBRA_LLVM_VERSION,
+               compiler, strerror(cause));
+    errno = cause;
+}
+
+/* The same, for words that came from response files and may not fit on a command line. */
+static void become_clang_with_words(const cobra_words *command, cobra_error *error) {
+    become_clang(command->items, error);
+    if (errno != E2BIG)
+        return;
+    cobra_words arguments = {.items = command->items + 1, .count = command->count - 1};
+    cobra_words shorter = {0};
+    cobra_words_add(&shorter, WRAPPED_COMPILER);
+    if (cobra_add_response_file(&shorter, &arguments, error))
+        become_clang(shorter.items, error);
+}
+
+/* Memory is not freed: every way out of this program is an exec or an exit. */
+int main(int argc, char **argv) {
+    cobra_error error;
+    cobra_expansion expansion = {0};
+    for (int i = 1; i < argc; i++)
+        if (!cobra_expand(&expansion, argv[i], &error))
+            return failure(&error);
+    cobra_job job = cobra_job_read(&expansion.words);
+    cobra_settings settings;
+    if (!cobra_settings_read(&settings, &job.flags, &error))
+        return usage_error(&error);
+    if (job.wants_help)
+        print_help();
+
+    const char *log = getenv(COBRA_COMPILE_LOG_VARIABLE);
+    if (log && !cobra_compile_log_add(log, settings.mode, &job, &error))
+        return failure(&error);
+
+    cobra_words command = {0};
+    cobra_words_add(&command, WRAPPED_COMPILER);
+    if (settings.mode != COBRA_MODE_OFF || log) {
+        /* Even the plain build of `cobra-opt optimize` may call cobra.h. */
+        if (cobra_translate(&command, &settings, &job, &error))
+            become_clang_with_words(&command, &error);
+    } else if (expansion.drained_a_pipe) {
+        if (cobra_add_response_file(&command, &expansion.words, &error))
+            become_clang(command.items, &error);
+    } else {
+        become_clang(argv, &error);
+    }
+    return failure(&error);
+}

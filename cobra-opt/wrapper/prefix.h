@@ -1,0 +1,19 @@
+/* Where COBRA's files are. They are found from the running program, so that the tree can move. */
+#ifndef COBRA_OPT_WRAPPER_PREFIX_H
+#define COBRA_OPT_WRAPPER_PREFIX_H
+
+#include <limits.h>
+
+#include "path-numbering/error.h"
+
+#define COBRA_PLUGIN_FILE "lib/CobraPass.so"
+#define COBRA_RUNTIME_FILE "lib/libcobra_rt.a"
+#define COBRA_HEADER_FILE "include/cobra/cobra.h"
+
+/* Finds the folder that holds bin/, lib/ and include/. */
+bool cobra_find_prefix(char prefix[PATH_MAX], cobra_error *error);
+
+/* Fails unless `file`, a path within the prefix, can be read. */
+bool cobra_prefix_has(const char *prefix, const char *file, cobra_error *error);
+
+#endif

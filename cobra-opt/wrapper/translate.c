@@ -1,0 +1,82 @@
+#include "cobra-opt/wrapper/translate.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cobra-opt/wrapper/prefix.h"
+
+static bool check_files(const char *prefix, const cobra_settings *settings, const cobra_job *job,
+                        cobra_error *error) {
+    bool compiles = job->source_count > 0 && settings->mode != COBRA_MODE_OFF;
+    if (compiles && !cobra_prefix_has(prefix, COBRA_PLUGIN_FILE, error))
+        return false;
+    if (job->links && !cobra_prefix_has(prefix, COBRA_RUNTIME_FILE, error))
+        return false;
+    if (compiles && settings->mode == COBRA_MODE_USE && access(settings->profile, R_OK) != 0)
+        return cobra_fail(error,
+                          "%s: cannot read the profile: %s; to make one, build with "
+                          "-fcobra-generate and run the program",
+                          settings->profile, strerror(errno));
+    return true;
+}
+
+/* A bare -mllvm would also reach the assembler and the linker, which do not load the plugin. */
+static void add_plugin_option(cobra_words *command, const char *option) {
+    cobra_words_add(command, "-Xclang");
+    cobra_words_add(command, "-mllvm");
+    cobra_words_add(command, "-Xclang");
+    cobra_words_add(command, option);
+}
+
+static void add_plugin(cobra_words *command, const char *prefix, const cobra_settings *settings) {
+    /* -fplugin loads it before the options are parsed; -fpass-plugin runs it. */
+    cobra_words_format(command, "-fplugin=%s/" COBRA_PLUGIN_FILE, prefix);
+    cobra_words_format(command, "-fpass-plugin=%s/" COBRA_PLUGIN_FILE, prefix);
+    if (settings->mode == COBRA_MODE_GENERATE)
+        add_plugin_option(command, "-cobra-linked-runtime");
+    for (size_t i = 0; i < settings->plugin_options.count; i++)
+        add_plugin_option(command, settings->plugin_options.items[i]);
+}
+
+static void add_compile_options(cobra_words *command, const char *prefix,
+                                const cobra_settings *settings, const cobra_job *job) {
+    cobra_words_add(command, "--start-no-unused-arguments");
+    /* Searched last, since a prefix such as /usr/local holds other headers too. */
+    cobra_words_format(command, "-idirafter%s/include", prefix);
+    if (settings->mode == COBRA_MODE_USE) {
+        cobra_words_add(command, "-Xclang");
+        cobra_words_format(command, "-fdepfile-entry=%s", settings->profile);
+    }
+    if (settings->mode != COBRA_MODE_OFF && job->source_count > 0)
+        add_plugin(command, prefix, settings);
+    cobra_words_add(command, "--end-no-unused-arguments");
+}
+
+static void add_runtime(cobra_words *command, const char *prefix, const cobra_job *job) {
+    /* Unlike a bare path, this is immune to -x; unlike -Wl, to commas. */
+    cobra_words_add(command, "-Xlinker");
+    cobra_words_format(command, "%s/" COBRA_RUNTIME_FILE, prefix);
+    if (job->names_libc)
+        cobra_words_add(command, "-lc");
+}
+
+bool cobra_translate(cobra_words *command, const cobra_settings *settings, const cobra_job *job,
+                     cobra_error *error) {
+    char prefix[PATH_MAX];
+    if (!cobra_find_prefix(prefix, error) || !check_files(prefix, settings, job, error))
+        return false;
+    if (job->preprocesses)
+        add_compile_options(command, prefix, settings, job);
+    /* Clang obeys the last -g option. Ours comes after every -g0, and before any later one. */
+    bool needs_lines = settings->mode == COBRA_MODE_GENERATE && job->source_count > 0;
+    for (size_t i = 0; i <= job->rest.count; i++) {
+        if (needs_lines && i == job->no_debug_end)
+            cobra_words_add(command, "-gline-tables-only");
+        if (i < job->rest.count)
+            cobra_words_add(command, job->rest.items[i]);
+    }
+    if (job->links)
+        add_runtime(command, prefix, job);
+    return true;
+}
