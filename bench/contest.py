@@ -1,0 +1,58 @@
+"""A table of the real programs' times, in which COBRA's builds are judged against clang's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import geometric_mean
+
+from figures import Target, table, with_error
+from harness import Harness, Ratio, Times
+from recipes import PLAIN, Recipe
+from workloads import REAL_PROGRAMS
+
+
+@dataclass(frozen=True)
+class Contest:
+    title: str
+    caption: str
+    peer: Recipe
+    entrants: Sequence[Recipe]
+    each: Target  # a ceiling on an entrant's time over the peer's, or a floor on the inverse
+    mean: Target
+
+    def request(self, harness: Harness) -> None:
+        for workload in harness.chosen(REAL_PROGRAMS):
+            harness.want_times(workload, [self.peer, *self.entrants])
+
+    def render(self, harness: Harness) -> str:
+        results = {each.name: harness.times(each) for each in harness.chosen(REAL_PROGRAMS)}
+        rows = [[name, *self._row(times)] for name, times in results.items()]
+        if len(rows) > 1:
+            rows.append(["geometric mean", *self._mean_row(list(results.values()))])
+        header = ["Program", "plain", "A/A", self.peer.title]
+        for entrant in self.entrants:
+            header += [entrant.title, " / ".join(recipe.title for recipe in self._pair(entrant))]
+        return table(self.title, self.caption, header, rows)
+
+    def _pair(self, entrant: Recipe) -> tuple[Recipe, Recipe]:
+        return (entrant, self.peer) if self.each.is_ceiling else (self.peer, entrant)
+
+    def _row(self, times: Times) -> list[str]:
+        row = [f"{times.mean_s(PLAIN):.2f} s", with_error(times.noise())]
+        row.append(f"{times.ratio(self.peer).value:.3f}")
+        for entrant in self.entrants:
+            score = times.ratio(*self._pair(entrant))
+            row += [f"{times.ratio(entrant).value:.3f}", self.each.judge_ratio(score)]
+        return row
+
+    def _mean_row(self, results: Sequence[Times]) -> list[str]:
+        row = ["", f"{_mean([times.noise() for times in results]):.3f}"]
+        row.append(f"{_mean([times.ratio(self.peer) for times in results]):.3f}")
+        for entrant in self.entrants:
+            over_plain = _mean([times.ratio(entrant) for times in results])
+            score = _mean([times.ratio(*self._pair(entrant)) for times in results])
+            row += [f"{over_plain:.3f}", self.mean.judge(score)]
+        return row
+
+
+def _mean(ratios: Sequence[Ratio]) -> float:
+    return geometric_mean(ratio.value for ratio in ratios)

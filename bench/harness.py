@@ -1,0 +1,90 @@
+"""One run of the benchmark: tables ask for builds and times, and share them."""
+
+import math
+import statistics
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from builds import Builder
+from kit import Workload
+from processes import CORES, in_parallel
+from recipes import PLAIN, Recipe
+from timing import Method, take_turns, time_round
+from toolchain import Toolchain
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """A geometric mean over rounds, and its standard error."""
+
+    value: float
+    error: float
+
+    @staticmethod
+    def between(above: Sequence[float], below: Sequence[float]) -> "Ratio":
+        logs = [math.log(a / b) for a, b in zip(above, below)]
+        value = math.exp(statistics.fmean(logs))
+        spread = statistics.stdev(logs) if len(logs) > 1 else math.nan
+        return Ratio(value, value * spread / math.sqrt(len(logs)))
+
+
+@dataclass(frozen=True)
+class Times:
+    """The seconds of one workload's builds, round by round."""
+
+    seconds: dict[Recipe, tuple[float, ...]]
+    plain_again: tuple[float, ...]
+
+    def mean_s(self, recipe: Recipe) -> float:
+        return statistics.geometric_mean(self.seconds[recipe])
+
+    def ratio(self, above: Recipe, below: Recipe = PLAIN) -> Ratio:
+        return Ratio.between(self.seconds[above], self.seconds[below])
+
+    def noise(self) -> Ratio:
+        """The A/A pair: the plain build's time over its own."""
+        return Ratio.between(self.plain_again, self.seconds[PLAIN])
+
+
+@dataclass
+class Harness:
+    toolchain: Toolchain
+    builder: Builder
+    rounds: int
+    workload_names: Sequence[str]  # those that the user chose
+    generate_variants: Sequence[Recipe]
+    use_variants: Sequence[Recipe]
+    _wanted: list[tuple[Workload, Recipe]] = field(default_factory=list)
+    _timed: dict[tuple[Workload, Method], list[Recipe]] = field(default_factory=dict)
+    _times: dict[tuple[Workload, Method], Times] = field(default_factory=dict)
+
+    def chosen(self, workloads: Sequence[Workload]) -> list[Workload]:
+        return [workload for workload in workloads if workload.name in self.workload_names]
+
+    def want_builds(self, workload: Workload, recipes: Sequence[Recipe]) -> None:
+        self._wanted += [(workload, recipe) for recipe in recipes]
+
+    def want_times(
+        self, workload: Workload, recipes: Sequence[Recipe], method: Method = take_turns
+    ) -> None:
+        """Ask for these builds to be timed, beside the plain one."""
+        self.want_builds(workload, [PLAIN, *recipes])
+        self._timed.setdefault((workload, method), [PLAIN]).extend(recipes)
+
+    def build_all(self) -> None:
+        """Make every build that was asked for, so that nothing compiles while a table is timed."""
+        jobs = sorted(dict.fromkeys(self._wanted), key=lambda job: job[1].trainer is not None)
+        # One thread more than cores, as a build may be waiting for its trainer.
+        in_parallel(lambda job: self.builder.build(*job), jobs, CORES + 1)
+
+    def times(self, workload: Workload, method: Method = take_turns) -> Times:
+        """Time, on the first call, all of the workload's builds that any table asked for."""
+        if (workload, method) not in self._times:
+            recipes = list(dict.fromkeys(self._timed[workload, method]))
+            print(f"timing {workload.name}", file=sys.stderr)
+            builds = [self.builder.build(workload, recipe) for recipe in [*recipes, PLAIN]]
+            rounds = [time_round(builds, method, layout) for layout in range(self.rounds)]
+            *columns, plain_again = zip(*rounds)
+            self._times[workload, method] = Times(dict(zip(recipes, columns)), plain_again)
+        return self._times[workload, method]

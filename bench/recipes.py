@@ -1,0 +1,30 @@
+"""The ways to build a workload."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from kit import Workload
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Flags for both compiling and linking. {profile} stands for the training run's profile."""
+
+    title: str = field(compare=False)
+    flags: tuple[str, ...]
+    cobra: bool = False  # built by the wrappers, not by clang itself
+    trainer: Recipe | None = None  # the build whose `train` run gives the profile
+    trained_on: Workload | None = None  # if the trainer is built from other sources
+
+    def adding(self, title: str, *flags: str) -> Recipe:
+        """This recipe with more flags, and the same training."""
+        return replace(self, title=title, flags=self.flags + flags)
+
+
+PLAIN = Recipe("plain", ("-O2",))
+CLANG_GENERATE = PLAIN.adding("clang", "-fprofile-generate")
+CLANG_ATOMIC = CLANG_GENERATE.adding("clang atomic", "-fprofile-update=atomic")
+CLANG_USE = Recipe("clang", ("-O2", "-fprofile-use={profile}"), trainer=CLANG_GENERATE)
+COBRA_GENERATE = Recipe("COBRA", ("-O2", "-fcobra-generate"), cobra=True)
+COBRA_USE = Recipe("COBRA", ("-O2", "-fcobra-use={profile}"), cobra=True, trainer=COBRA_GENERATE)

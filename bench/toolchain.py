@@ -1,0 +1,37 @@
+"""COBRA's tools under a prefix, and the clang that they wrap."""
+
+from pathlib import Path
+
+from cache import digest_files
+from processes import BenchError, call
+
+# A change to one of these can change a program that the wrappers build.
+BUILD_PARTS = ["bin/cobra-cc", "lib/CobraPass.so", "lib/libcobra_rt.a"]
+
+
+class Toolchain:
+    def __init__(self, prefix: Path) -> None:
+        self.prefix = prefix.resolve()
+        self.cobra_opt = self.prefix / "bin/cobra-opt"
+        parts = [self.prefix / part for part in BUILD_PARTS]
+        for path in [*parts, self.cobra_opt]:
+            if not path.exists():
+                raise BenchError(f"{path}: no such file; build COBRA in {prefix} first")
+        self.cobra_digest = digest_files(parts)
+        about = call([self.prefix / "bin/cobra-cc", "--version"]).stdout.decode()
+        self.clang_version = about.splitlines()[0]
+        self.llvm = Path(about.partition("InstalledDir: ")[2].splitlines()[0])
+
+    def compiler(self, cobra: bool, cxx: bool) -> Path:
+        if cobra:
+            return self.prefix / "bin" / ("cobra-c++" if cxx else "cobra-cc")
+        return self.llvm / ("clang++" if cxx else "clang")
+
+    def merger(self, cobra: bool) -> Path:
+        """The tool whose `merge -o FILE FOLDER` seals a profile."""
+        return self.cobra_opt if cobra else self.llvm / "llvm-profdata"
+
+
+def profile_variables(folder: Path) -> dict[str, str]:
+    """The environment that sends either compiler's profile to `folder`."""
+    return {"COBRA_PROFILE": str(folder), "LLVM_PROFILE_FILE": str(folder / "%m.profraw")}

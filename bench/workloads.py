@@ -1,0 +1,119 @@
+"""The programs that the tables measure. `Workload` in kit.py describes the fields."""
+
+from dataclasses import replace
+
+from kit import Workload
+
+MB = 1_000_000
+
+# Input data comes from the sqlite3 source package; train and ref share no file.
+TRAIN_FILES = ["ext/fts5/*.c", "doc/*", "src/*.c"]
+REF_FILES = ["www/c3ref/*", "test/e_*", "www/*.html", "test/*.test"]
+
+
+def _inputs(train_size: int, ref_size: int) -> dict[str, dict[str, object]]:
+    return {
+        "train.dat": {"package": "sqlite3", "globs": TRAIN_FILES, "size": train_size},
+        "ref.dat": {"package": "sqlite3", "globs": REF_FILES, "size": ref_size},
+    }
+
+
+LUA_MAIN = "{bench}/programs/lua/main.lua"
+
+# The interpreter: arithmetic, strings, closures and garbage collection, tables and sorting.
+LUA = Workload(
+    name="lua",
+    package="lua5.4",
+    sources=["{src}/src/*.c"],
+    exclude=["luac.c"],
+    # A fixed hash seed and sort pivot, so that every run does the same work.
+    cflags=["-I{work}", "-DLUA_USE_POSIX", "-Dluai_makeseed(L)=0", "-Dl_randomizePivot()=0"],
+    libs=["-lm"],
+    files={"lua5.4-deb-multiarch.h": '#define DEB_HOST_MULTIARCH "none"\n'},
+    train=[LUA_MAIN, "1", "tables:3", "objects:2", "strings:4", "numeric:2"],
+    ref=[LUA_MAIN, "2", "numeric:5", "strings:5", "objects:9", "tables:8"],
+)
+
+# The amalgamation, running speedtest1 in memory.
+SQLITE = Workload(
+    name="sqlite",
+    package="sqlite3",
+    prepare=["{src}/configure --disable-tcl", "make sqlite3.c"],
+    sources=["{work}/sqlite3.c", "{src}/test/speedtest1.c"],
+    cflags=[
+        "-I{work}",
+        "-DSQLITE_THREADSAFE=0",
+        "-DSQLITE_OMIT_LOAD_EXTENSION",
+        "-DSQLITE_TEMP_STORE=3",
+    ],
+    libs=["-lm"],
+    train=["--memdb", "--verify", "--size", "8", "--testset", "main,orm"],
+    ref=["--memdb", "--verify", "--size", "25", "--testset", "main,cte,orm"],
+    keep=r"Verification Hash: .*",
+)
+
+# Compresses and decompresses at several levels, on one thread.
+ZSTD = Workload(
+    name="zstd",
+    package="libzstd",
+    sources=[
+        "{src}/lib/common/*.c",
+        "{src}/lib/compress/*.c",
+        "{src}/lib/decompress/*.c",
+        "{bench}/programs/zstd_main.c",
+    ],
+    cflags=["-I{src}/lib", "-DZSTD_MULTITHREAD", "-DZSTD_DISABLE_ASM", "-pthread"],
+    libs=["-pthread"],
+    inputs=_inputs(6 * MB, 20 * MB),
+    train=["{work}/train.dat", "0", "1", "3", "7", "12"],
+    ref=["{work}/ref.dat", "0", "1", "3", "6", "9", "12"],
+)
+
+# Compresses, then decompresses.
+BZIP2 = Workload(
+    name="bzip2",
+    package="bzip2",
+    sources=["{src}/*.c", "{bench}/programs/bzip2_main.c"],
+    exclude=["bzip2.c", "bzip2recover.c", "dlltest.c", "mk251.c", "spewG.c", "unzcrash.c"],
+    cflags=["-I{src}"],
+    inputs=_inputs(3 * MB, 9 * MB),
+    train=["{work}/train.dat"],
+    ref=["{work}/ref.dat"],
+)
+
+# C++: compiles patterns, then searches and captures line by line.
+RE2 = Workload(
+    name="re2",
+    package="re2",
+    sources=[
+        "{src}/re2/*.cc",
+        "{src}/util/rune.cc",
+        "{src}/util/strutil.cc",
+        "{bench}/programs/re2_*.cc",
+    ],
+    cflags=["-I{src}", "-std=c++17", "-DNDEBUG", "-pthread"],
+    libs=["-pthread"],
+    inputs=_inputs(2 * MB, 10 * MB),
+    train=["{work}/train.dat"],
+    ref=["{work}/ref.dat"],
+)
+
+# Two compression threads that run the same code.
+ZSTD_MT = replace(
+    ZSTD,
+    name="zstd-mt",
+    train=["{work}/train.dat", "2", "3", "7", "12"],
+    ref=["{work}/ref.dat", "2", "3", "6", "9", "12"],
+)
+
+# Sixteen threads in one small function.
+CORRELATED = Workload(
+    name="correlated",
+    sources=["{bench}/../test-suite/cases/correlated.c"],
+    cflags=["-pthread"],
+    libs=["-pthread"],
+    ref=["apart", "16"],
+)
+
+REAL_PROGRAMS = [LUA, SQLITE, ZSTD, BZIP2, RE2]
+THREADED = [ZSTD_MT, CORRELATED]
