@@ -31,7 +31,8 @@ typedef struct cobra_record {
 
 typedef struct cobra_records cobra_records;
 
-/* `profile` must outlive the result, unchanged. */
+/* `profile` must outlive the result, unchanged. Fails if walking every path that ran would take
+ * work out of all proportion to the profile's size, so that users need not bound theirs. */
 cobra_records *cobra_records_new(const cobra_profile *profile, cobra_error *error);
 void cobra_records_free(cobra_records *records);
 

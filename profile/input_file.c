@@ -1,0 +1,90 @@
+#include "profile/input_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "profile/live_layout.h"
+
+bool cobra_fail_errno(cobra_error *error) {
+    return cobra_fail(error, "%s", strerror(errno));
+}
+
+bool cobra_fail_cut(const cobra_input_file *file, cobra_error *error) {
+    return cobra_fail(error, "the file ends early, after %" PRIu64 " bytes; was a copy cut short?",
+                      file->size);
+}
+
+bool cobra_fail_altered(const char *evidence, cobra_error *error) {
+    return cobra_fail(error, "the file was altered or damaged (%s); copy or record it again",
+                      evidence);
+}
+
+bool cobra_input_open(cobra_input_file *file, int folder, const char *name, int flags,
+                      cobra_error *error) {
+    file->descriptor = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | flags);
+    if (file->descriptor < 0)
+        return cobra_fail_errno(error);
+    struct stat status;
+    if (fstat(file->descriptor, &status)) {
+        cobra_fail_errno(error);
+    } else if (!S_ISREG(status.st_mode)) {
+        cobra_fail(error, "not a regular file");
+    } else {
+        file->size = (uint64_t)status.st_size;
+        return true;
+    }
+    cobra_input_close(file);
+    return false;
+}
+
+void cobra_input_close(cobra_input_file *file) {
+    close(file->descriptor);
+    file->descriptor = -1;
+}
+
+bool cobra_input_read(const cobra_input_file *file, uint64_t offset, void *bytes, size_t size,
+                      cobra_error *error) {
+    for (size_t done = 0; done < size;) {
+        ssize_t got =
+            pread(file->descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (got > 0)
+            done += (size_t)got;
+        else if (!got)
+            return cobra_fail_cut(file, error);
+        else if (errno != EINTR)
+            return cobra_fail_errno(error);
+    }
+    return true;
+}
+
+static bool fail_magic(uint64_t found, uint64_t wanted, cobra_error *error) {
+    if (wanted != COBRA_SEALED_MAGIC)
+        return cobra_fail_altered("it does not start as such a file does", error);
+    if (found == COBRA_UNITS_MAGIC || found == COBRA_BLOCK_MAGIC)
+        return cobra_fail(error, "this is one part of a profile folder; name the folder instead");
+    return cobra_fail(error, "not a COBRA profile; name the folder that an instrumented program "
+                             "wrote, or a file from 'cobra-opt merge'");
+}
+
+bool cobra_input_check_header(const cobra_input_file *file, uint64_t magic, cobra_error *error) {
+    if (!file->size)
+        return cobra_fail(error, "the file is empty; copy or record it again");
+    cobra_file_header header = {.magic = magic};
+    size_t size = file->size < sizeof header ? file->size : sizeof header;
+    if (!cobra_input_read(file, 0, &header, size, error))
+        return false;
+    if (header.magic != magic)
+        return fail_magic(header.magic, magic, error);
+    if (size < sizeof header)
+        return cobra_fail_cut(file, error);
+    if (header.major > COBRA_FORMAT_MAJOR)
+        return cobra_fail(error,
+                          "format version %u.%u is newer than %d.%d, which this COBRA reads; use a "
+                          "newer COBRA",
+                          header.major, header.minor, COBRA_FORMAT_MAJOR, COBRA_FORMAT_MINOR);
+    return header.major || cobra_fail_altered("its format version is 0", error);
+}

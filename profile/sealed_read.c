@@ -1,0 +1,156 @@
+#include <stdlib.h>
+#include <string.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#include "profile/format_limits.h"
+#include "profile/image.h"
+#include "profile/sealed.h"
+
+/* No zstd frame grows more: a block of 128 KiB takes at least four bytes. */
+#define MAX_EXPANSION (ZSTD_BLOCKSIZE_MAX / 4)
+
+typedef struct {
+    cobra_profile *profile;
+    const cobra_input_file *file;
+    uint64_t weight;
+    cobra_unit_list uncounted; /* of the last UNIT section, until its CNTS comes */
+    cobra_error *error;
+} reader;
+
+typedef struct {
+    uint64_t offset, size;
+} payload;
+
+static bool fail_section(reader *self, const char *name) {
+    return cobra_fail(self->error, "its %s section is malformed; copy or record it again", name);
+}
+
+static bool parse_units(reader *self, cobra_cursor *in) {
+    if (cobra_unit_list_size(&self->uncounted))
+        return fail_section(self, "UNIT");
+    while (cobra_cursor_left(in)) {
+        cobra_unit_header header;
+        if (cobra_cursor_left(in) < sizeof header)
+            return fail_section(self, "UNIT");
+        memcpy(&header, in->next, sizeof header);
+        const uint8_t *description = cobra_take_bytes(in, header.size);
+        if (!description)
+            return fail_section(self, "UNIT");
+        if (!cobra_store_unit(self->profile, description, header.size, &self->uncounted,
+                              self->error))
+            return false;
+    }
+    return true;
+}
+
+/* Rows rise strictly, so that a small frame cannot stand for endless work on one counter. */
+static bool parse_rows(reader *self, cobra_cursor *in, cobra_tally *tally, uint64_t major_count,
+                       bool has_minor) {
+    cobra_tally_row row = {0};
+    uint64_t row_count = cobra_take_varint(in);
+    for (uint64_t i = 0; i < row_count && !in->failed; i++) {
+        uint64_t step = cobra_take_below(in, major_count - row.major);
+        uint64_t minor = has_minor ? cobra_take_varint(in) : 0;
+        cobra_cursor_require(in, !i || step || minor > row.minor);
+        row = (cobra_tally_row){row.major + step, minor, cobra_take_varint(in)};
+        if (!cobra_tally_add(tally, row, self->weight, self->error))
+            return false;
+    }
+    return true;
+}
+
+static bool parse_counts(reader *self, cobra_cursor *in) {
+    for (size_t i = 0; i < cobra_unit_list_size(&self->uncounted); i++) {
+        cobra_stored_unit *unit = cobra_unit_list_at(&self->uncounted, i);
+        uint64_t tables = unit->header.table_count;
+        if (!parse_rows(self, in, &unit->counters, unit->header.counter_count + tables, false) ||
+            !parse_rows(self, in, &unit->values, tables, true))
+            return false;
+    }
+    self->uncounted.pointers.size = 0;
+    return cobra_cursor_require(in, !cobra_cursor_left(in)) || fail_section(self, "CNTS");
+}
+
+static bool unpack(reader *self, payload section, cobra_pool *pool, cobra_cursor *content) {
+    if (!cobra_check_limit(section.size, ZSTD_COMPRESSBOUND(COBRA_MAX_UNPACKED_BYTES),
+                           "bytes in one section", self->error))
+        return false;
+    void *packed = cobra_pool_array(pool, section.size, 1, self->error);
+    if (!packed || !cobra_input_read(self->file, section.offset, packed, section.size, self->error))
+        return false;
+    uint64_t size = ZSTD_getFrameContentSize(packed, section.size);
+    if (size >= ZSTD_CONTENTSIZE_ERROR)
+        return fail_section(self, "compressed");
+    if (!cobra_check_limit(size, COBRA_MAX_UNPACKED_BYTES, "bytes in one section", self->error))
+        return false;
+    if (size > section.size * MAX_EXPANSION)
+        return fail_section(self, "compressed");
+    uint8_t *bytes = cobra_pool_array(pool, size, 1, self->error);
+    if (!bytes)
+        return false;
+    *content = (cobra_cursor){bytes, bytes + size, false};
+    size_t result = ZSTD_decompress(bytes, size, packed, section.size);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        return cobra_out_of_memory(self->error);
+    return result == size || fail_section(self, "compressed");
+}
+
+static bool read_packed(reader *self, payload section, bool (*parse)(reader *, cobra_cursor *)) {
+    cobra_pool pool = {0};
+    cobra_cursor content;
+    bool ok = unpack(self, section, &pool, &content) && parse(self, &content);
+    cobra_pool_clear(&pool);
+    return ok;
+}
+
+static bool read_snapshot(reader *self, payload section) {
+    cobra_image image = {.profile = self->profile, .weight = self->weight};
+    uint64_t offset = section.offset, end = offset + section.size;
+    bool ok = cobra_image_read_units(&image, self->file, &offset, end, self->error);
+    uint64_t block_size = cobra_image_slot_bytes(&image);
+    if (ok && (block_size ? (end - offset) % block_size : end - offset))
+        ok = fail_section(self, "SNAP");
+    for (; ok && offset < end; offset += block_size)
+        ok = cobra_image_read_slots(&image, self->file, offset, self->error);
+    ok = ok && cobra_image_commit(&image, self->error);
+    cobra_image_clear(&image);
+    return ok;
+}
+
+static bool read_section(reader *self, uint32_t kind, payload section) {
+    switch (kind) {
+    case COBRA_SECTION_UNITS:
+        return read_packed(self, section, parse_units);
+    case COBRA_SECTION_COUNTS:
+        return read_packed(self, section, parse_counts);
+    case COBRA_SECTION_SNAPSHOT:
+        return read_snapshot(self, section);
+    default:
+        return true;
+    }
+}
+
+static bool read_sections(reader *self) {
+    uint64_t end = self->file->size - COBRA_TRAILER_BYTES;
+    for (uint64_t offset = sizeof(cobra_file_header); offset < end;) {
+        cobra_section_header header;
+        if (!cobra_input_read(self->file, offset, &header, sizeof header, self->error))
+            return false;
+        offset += sizeof header;
+        if (offset > end || header.size > end - offset)
+            return cobra_fail_altered("it changed while it was read", self->error);
+        if (!read_section(self, header.kind, (payload){offset, header.size}))
+            return false;
+        offset += cobra_padded(header.size);
+    }
+    return !cobra_unit_list_size(&self->uncounted) || fail_section(self, "UNIT");
+}
+
+bool cobra_sealed_add(cobra_profile *profile, const cobra_input_file *file, uint64_t weight,
+                      cobra_error *error) {
+    reader self = {.profile = profile, .file = file, .weight = weight, .error = error};
+    bool ok = cobra_sealed_check(file, error) && read_sections(&self);
+    free(self.uncounted.pointers.bytes);
+    return ok;
+}

@@ -1,0 +1,99 @@
+#include <stdlib.h>
+#include <zstd.h>
+
+#include "profile/format_limits.h"
+#include "profile/replace_file.h"
+#include "profile/sealed.h"
+#include "profile/store.h"
+
+/* Hashes, which do not compress, are most of what is left at this level. */
+#define COMPRESSION_LEVEL 6
+
+/* Units go into sections of about this size, which bounds what a reader unpacks at once. */
+#define BATCH_BYTES ((size_t)32 << 20)
+
+static bool put_rows(cobra_buffer *out, const cobra_tally *tally, bool has_minor,
+                     cobra_error *error) {
+    cobra_pool pool = {0};
+    const cobra_tally_row *rows = cobra_tally_rows(tally, &pool, error);
+    if (!rows)
+        return false;
+    size_t count = cobra_tally_size(tally);
+    cobra_put_varint(out, count);
+    for (size_t i = 0; i < count; i++) {
+        cobra_put_varint(out, rows[i].major - (i ? rows[i - 1].major : 0));
+        if (has_minor)
+            cobra_put_varint(out, rows[i].minor);
+        cobra_put_varint(out, rows[i].count);
+    }
+    cobra_pool_clear(&pool);
+    return true;
+}
+
+static void put_section(cobra_buffer *out, uint32_t kind, const void *payload, size_t size) {
+    cobra_section_header header = {.kind = kind, .size = size};
+    cobra_put_bytes(out, &header, sizeof header);
+    cobra_put_bytes(out, payload, size);
+    cobra_put_padding(out);
+}
+
+static bool put_packed(cobra_buffer *out, uint32_t kind, const cobra_buffer *content,
+                       cobra_error *error) {
+    if (!cobra_check_limit(content->size, COBRA_MAX_UNPACKED_BYTES, "bytes in one section", error))
+        return false;
+    size_t room = ZSTD_compressBound(content->size);
+    void *packed = content->failed ? NULL : malloc(room);
+    if (!packed)
+        return cobra_out_of_memory(error);
+    size_t size = ZSTD_compress(packed, room, content->bytes, content->size, COMPRESSION_LEVEL);
+    if (!ZSTD_isError(size))
+        put_section(out, kind, packed, size);
+    free(packed);
+    return !ZSTD_isError(size) || cobra_fail(error, "zstd: %s", ZSTD_getErrorName(size));
+}
+
+/* Writes the units from `*next` on until the batch is full, and steps past them. */
+static bool put_batch(cobra_buffer *out, const cobra_unit_list *units, size_t *next,
+                      cobra_error *error) {
+    cobra_buffer descriptions = {0}, counts = {0};
+    bool ok = true;
+    while (ok && *next < cobra_unit_list_size(units) &&
+           descriptions.size + counts.size < BATCH_BYTES) {
+        const cobra_stored_unit *unit = cobra_unit_list_at(units, (*next)++);
+        cobra_put_bytes(&descriptions, unit->description, unit->header.size);
+        ok = put_rows(&counts, &unit->counters, false, error) &&
+             put_rows(&counts, &unit->values, true, error);
+    }
+    ok = ok && put_packed(out, COBRA_SECTION_UNITS, &descriptions, error) &&
+         put_packed(out, COBRA_SECTION_COUNTS, &counts, error);
+    free(descriptions.bytes);
+    free(counts.bytes);
+    return ok;
+}
+
+static bool put_profile(cobra_buffer *out, const cobra_profile *profile, cobra_error *error) {
+    cobra_file_header header = {COBRA_SEALED_MAGIC, COBRA_FORMAT_MAJOR, COBRA_FORMAT_MINOR};
+    cobra_put_bytes(out, &header, sizeof header);
+    cobra_unit_list units = {0};
+    bool ok = cobra_store_sorted(profile, &units, error);
+    for (size_t next = 0; ok && next < cobra_unit_list_size(&units);)
+        ok = put_batch(out, &units, &next, error);
+    free(units.pointers.bytes);
+    if (!ok)
+        return false;
+    put_section(out, COBRA_SECTION_END, NULL, 0);
+    uint64_t checksum = XXH3_64bits(out->bytes, out->size);
+    cobra_put_bytes(out, &checksum, sizeof checksum);
+    if (out->failed)
+        return cobra_out_of_memory(error);
+    return cobra_check_limit(out->size, COBRA_MAX_SEALED_BYTES, "bytes in one file", error);
+}
+
+bool cobra_profile_write(const cobra_profile *profile, const char *path, cobra_error *error) {
+    cobra_buffer out = {0};
+    bool ok = put_profile(&out, profile, error)
+                  ? cobra_replace_file(path, out.bytes, out.size, error)
+                  : cobra_blame(error, path);
+    free(out.bytes);
+    return ok;
+}

@@ -1,0 +1,104 @@
+#include "profile/store.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/format_limits.h"
+#include "profile/sort.h"
+
+cobra_profile *cobra_profile_new(cobra_error *error) {
+    cobra_profile *profile = calloc(1, sizeof *profile);
+    if (!profile)
+        cobra_out_of_memory(error);
+    return profile;
+}
+
+static void free_stored(cobra_stored_unit *stored) {
+    cobra_unit_free(stored->unit);
+    cobra_tally_clear(&stored->counters);
+    cobra_tally_clear(&stored->values);
+    free(stored);
+}
+
+void cobra_profile_free(cobra_profile *profile) {
+    if (!profile)
+        return;
+    cobra_stored_unit *next = profile->units;
+    HASH_CLEAR(hh, profile->units);
+    while (next) {
+        cobra_stored_unit *done = next;
+        next = next->hh.next;
+        free_stored(done);
+    }
+    free(profile);
+}
+
+static bool has_room(const cobra_profile *profile, size_t size, cobra_error *error) {
+    return cobra_check_limit(HASH_COUNT(profile->units) + 1UL, COBRA_MAX_UNITS, "units", error) &&
+           cobra_check_limit(profile->description_bytes + size, COBRA_MAX_DESCRIPTION_BYTES,
+                             "bytes of units", error);
+}
+
+static cobra_stored_unit *add_unit(cobra_profile *profile, const uint8_t *description, size_t size,
+                                   unsigned hash, cobra_error *error) {
+    cobra_unit *unit =
+        has_room(profile, size, error) ? cobra_unit_decode(description, size, error) : NULL;
+    if (!unit)
+        return NULL;
+    cobra_stored_unit *stored = calloc(1, sizeof *stored + size);
+    if (stored) {
+        stored->unit = unit;
+        memcpy(&stored->header, description, sizeof stored->header);
+        memcpy(stored->description, description, size);
+        HASH_ADD_KEYPTR_BYHASHVALUE(hh, profile->units, stored->description, size, hash, stored);
+        profile->description_bytes += size;
+        if (COBRA_HASH_ADDED(stored->hh))
+            return stored;
+    }
+    free(stored);
+    cobra_unit_free(unit);
+    cobra_out_of_memory(error);
+    return NULL;
+}
+
+static bool append(cobra_unit_list *list, cobra_stored_unit *stored, cobra_error *error) {
+    cobra_put_bytes(&list->pointers, &stored, sizeof(cobra_stored_unit *));
+    return !list->pointers.failed || cobra_out_of_memory(error);
+}
+
+bool cobra_store_unit(cobra_profile *profile, const uint8_t *description, size_t size,
+                      cobra_unit_list *list, cobra_error *error) {
+    size_t number = cobra_unit_list_size(list) + 1;
+    if (!cobra_check_limit(number, COBRA_MAX_UNITS, "units", error))
+        return false;
+    /* The checksum serves as the hash, but only equal bytes make a match. */
+    cobra_cursor start = {description, description + size, false};
+    unsigned hash = (unsigned)cobra_take_fixed(&start, sizeof hash);
+    cobra_stored_unit *stored;
+    HASH_FIND_BYHASHVALUE(hh, profile->units, description, size, hash, stored);
+    if (!stored)
+        stored = add_unit(profile, description, size, hash, error);
+    if (stored)
+        return append(list, stored, error);
+    cobra_error cause = *error;
+    return cobra_fail(error, "unit %zu: %s", number, cause.message);
+}
+
+static int by_content(const void *left, const void *right) {
+    const cobra_stored_unit *a = *(cobra_stored_unit *const *)left;
+    const cobra_stored_unit *b = *(cobra_stored_unit *const *)right;
+    int order = strcmp(a->unit->path, b->unit->path);
+    if (!order)
+        order = COBRA_COMPARE(a->header.size, b->header.size);
+    return order ? order : memcmp(a->description, b->description, a->header.size);
+}
+
+bool cobra_store_sorted(const cobra_profile *profile, cobra_unit_list *list, cobra_error *error) {
+    for (cobra_stored_unit *stored = profile->units; stored; stored = stored->hh.next)
+        if (!append(list, stored, error))
+            return false;
+    if (profile->units)
+        qsort(list->pointers.bytes, cobra_unit_list_size(list), sizeof(cobra_stored_unit *),
+              by_content);
+    return true;
+}

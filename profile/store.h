@@ -1,0 +1,46 @@
+/* The inside of a cobra_profile, for its readers and writers. */
+#ifndef COBRA_PROFILE_STORE_H
+#define COBRA_PROFILE_STORE_H
+
+#include "profile/bytes.h"
+#include "profile/hash_table.h"
+#include "profile/live_layout.h"
+#include "profile/profile.h"
+#include "profile/tally.h"
+#include "profile/unit.h"
+
+typedef struct {
+    cobra_unit_header header;
+    cobra_unit *unit;
+    cobra_tally counters; /* by counter; the tables' total weights follow as further counters */
+    cobra_tally values;   /* by table and value */
+    UT_hash_handle hh;
+    uint8_t description[]; /* the key */
+} cobra_stored_unit;
+
+struct cobra_profile {
+    cobra_stored_unit *units;
+    uint64_t description_bytes;
+};
+
+/* The units of one file or section, in its order. Its owner frees `pointers.bytes`. */
+typedef struct {
+    cobra_buffer pointers;
+} cobra_unit_list;
+
+static inline size_t cobra_unit_list_size(const cobra_unit_list *list) {
+    return list->pointers.size / sizeof(cobra_stored_unit *);
+}
+
+static inline cobra_stored_unit *cobra_unit_list_at(const cobra_unit_list *list, size_t index) {
+    return ((cobra_stored_unit **)list->pointers.bytes)[index];
+}
+
+/* Appends the unit with this description to `list`. Only a unit that is new is decoded. */
+bool cobra_store_unit(cobra_profile *profile, const uint8_t *description, size_t size,
+                      cobra_unit_list *list, cobra_error *error);
+
+/* Fills an empty list with every unit, in an order that depends on their content alone. */
+bool cobra_store_sorted(const cobra_profile *profile, cobra_unit_list *list, cobra_error *error);
+
+#endif

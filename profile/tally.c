@@ -1,0 +1,72 @@
+#include "profile/tally.h"
+
+#include <stdlib.h>
+
+#include "profile/hash_table.h"
+#include "profile/saturate.h"
+#include "profile/sort.h"
+
+typedef struct cobra_tally_cell {
+    cobra_tally_row row;
+    UT_hash_handle hh;
+} cell;
+
+#define KEY_BYTES offsetof(cobra_tally_row, count)
+
+uint64_t *cobra_tally_at(cobra_tally *tally, uint64_t major, uint64_t minor, cobra_error *error) {
+    cobra_tally_row row = {major, minor, 0};
+    cell *found;
+    HASH_FIND(hh, tally->cells, &row, KEY_BYTES, found);
+    if (found)
+        return &found->row.count;
+    cell *added = malloc(sizeof *added);
+    if (added) {
+        added->row = row;
+        HASH_ADD(hh, tally->cells, row, KEY_BYTES, added);
+        if (COBRA_HASH_ADDED(added->hh))
+            return &added->row.count;
+    }
+    free(added);
+    cobra_out_of_memory(error);
+    return NULL;
+}
+
+bool cobra_tally_add(cobra_tally *tally, cobra_tally_row row, uint64_t weight, cobra_error *error) {
+    if (!row.count || !weight)
+        return true;
+    uint64_t *count = cobra_tally_at(tally, row.major, row.minor, error);
+    if (count)
+        cobra_accumulate(count, cobra_saturating_multiply(row.count, weight));
+    return count;
+}
+
+size_t cobra_tally_size(const cobra_tally *tally) {
+    return HASH_COUNT(tally->cells);
+}
+
+static int by_pair(const void *left, const void *right) {
+    const cobra_tally_row *a = left, *b = right;
+    return a->major != b->major ? COBRA_COMPARE(a->major, b->major)
+                                : COBRA_COMPARE(a->minor, b->minor);
+}
+
+cobra_tally_row *cobra_tally_rows(const cobra_tally *tally, cobra_pool *pool, cobra_error *error) {
+    cobra_tally_row *rows = cobra_pool_array(pool, cobra_tally_size(tally), sizeof *rows, error);
+    if (!rows)
+        return NULL;
+    size_t count = 0;
+    for (const cell *next = tally->cells; next; next = next->hh.next)
+        rows[count++] = next->row;
+    qsort(rows, count, sizeof *rows, by_pair);
+    return rows;
+}
+
+void cobra_tally_clear(cobra_tally *tally) {
+    cell *next = tally->cells;
+    HASH_CLEAR(hh, tally->cells);
+    while (next) {
+        cell *done = next;
+        next = next->hh.next;
+        free(done);
+    }
+}

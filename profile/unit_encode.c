@@ -1,0 +1,149 @@
+/* Like fields stand together and as differences, so that they compress well. */
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "profile/bytes.h"
+#include "profile/format_limits.h"
+#include "profile/live_layout.h"
+#include "profile/unit_slots.h"
+
+static void put_string(cobra_buffer *out, const char *text) {
+    size_t length = strlen(text);
+    cobra_put_varint(out, length);
+    cobra_put_bytes(out, text, length);
+}
+
+static void put_no_extensions(cobra_buffer *out) {
+    cobra_put_varint(out, 0);
+}
+
+static void put_graph(cobra_buffer *out, const cobra_function *function) {
+    const cobra_graph *graph = &function->graph;
+    cobra_put_varint(out, graph->node_count);
+    cobra_put_varint(out, cobra_graph_edge_count(graph));
+    for (uint32_t node = 0; node < graph->node_count; node++) {
+        cobra_put_varint(out, cobra_graph_out_degree(graph, node));
+        uint32_t previous = node;
+        for (uint32_t edge = graph->first_edge[node]; edge < graph->first_edge[node + 1]; edge++) {
+            uint64_t delta = cobra_delta(graph->target[edge], previous);
+            cobra_put_varint(out, delta << 1 | function->cut[edge]);
+            previous = graph->target[edge];
+        }
+    }
+    cobra_put_varint(out, function->path_count);
+}
+
+static void put_locations(cobra_buffer *out, const cobra_function *function) {
+    cobra_put_varint(out, function->location_count);
+    cobra_location previous = {.file = function->file, .line = function->line};
+    for (uint32_t i = 0; i < function->location_count; i++) {
+        cobra_location location = function->locations[i];
+        bool is_inlined = location.inlined_at != COBRA_NO_INDEX;
+        cobra_put_varint(out, cobra_delta(location.file, previous.file));
+        cobra_put_varint(out, cobra_delta(location.line, previous.line));
+        cobra_put_varint(out, is_inlined ? i - location.inlined_at : 0);
+        if (is_inlined)
+            cobra_put_varint(out, location.inlined_name);
+        previous = location;
+    }
+}
+
+static void put_blocks(cobra_buffer *out, const cobra_function *function) {
+    const cobra_block *first = function->blocks, *end = first + function->graph.node_count;
+    for (const cobra_block *block = first; block < end; block++) {
+        cobra_put_bytes(out, &block->strict_hash, sizeof block->strict_hash);
+        cobra_put_bytes(out, &block->loose_hash, sizeof block->loose_hash);
+    }
+    for (const cobra_block *block = first; block < end; block++) {
+        cobra_put_varint(out, block->size);
+        cobra_put_varint(out, block->line_count);
+    }
+    uint32_t previous = 0;
+    for (const cobra_block *block = first; block < end; block++) {
+        for (uint32_t i = 0; i < block->line_count; i++) {
+            uint32_t location = function->block_lines[block->first_line + i];
+            cobra_put_varint(out, cobra_delta(location, previous));
+            previous = location;
+        }
+    }
+}
+
+static void put_sites(cobra_buffer *out, const cobra_function *function) {
+    cobra_put_varint(out, function->site_count);
+    uint32_t previous = 0;
+    for (uint32_t i = 0; i < function->site_count; i++) {
+        cobra_put_varint(out, function->sites[i].kind);
+        cobra_put_varint(out, function->sites[i].block - previous);
+        previous = function->sites[i].block;
+    }
+}
+
+static void put_function(cobra_buffer *out, const cobra_function *function) {
+    put_string(out, function->name);
+    cobra_put_varint(out, function->linkage);
+    cobra_put_varint(out, function->has_entry_counter);
+    cobra_put_bytes(out, &function->id, sizeof function->id);
+    cobra_put_bytes(out, &function->source_hash, sizeof function->source_hash);
+    cobra_put_bytes(out, &function->shape_hash, sizeof function->shape_hash);
+    cobra_put_varint(out, function->file);
+    cobra_put_varint(out, function->line);
+    put_graph(out, function);
+    put_locations(out, function);
+    put_blocks(out, function);
+    put_sites(out, function);
+    put_no_extensions(out);
+}
+
+static void put_unit(cobra_buffer *out, const cobra_unit *unit) {
+    put_string(out, unit->path);
+    put_string(out, unit->module_name);
+    cobra_put_varint(out, unit->string_count);
+    for (uint32_t i = 0; i < unit->string_count; i++)
+        put_string(out, unit->strings[i]);
+    cobra_put_varint(out, unit->function_count);
+    for (uint32_t i = 0; i < unit->function_count; i++)
+        put_function(out, &unit->functions[i]);
+    cobra_put_varint(out, unit->absorbed_count);
+    cobra_put_bytes(out, unit->absorbed, unit->absorbed_count * sizeof *unit->absorbed);
+    put_no_extensions(out);
+    cobra_put_padding(out);
+}
+
+static bool check_function_sizes(const cobra_unit *unit, cobra_error *error) {
+    for (uint32_t i = 0; i < unit->function_count; i++)
+        if (!cobra_check_limit(unit->functions[i].graph.node_count, COBRA_MAX_FUNCTION_BLOCKS,
+                               "blocks in one function", error))
+            return cobra_blame(error, unit->functions[i].name);
+    return true;
+}
+
+static bool fill_header(cobra_buffer *out, cobra_slot_totals totals, cobra_error *error) {
+    if (out->failed)
+        return cobra_out_of_memory(error);
+    if (!cobra_check_limit(out->size, COBRA_MAX_UNIT_BYTES, "bytes in one unit", error))
+        return false;
+    cobra_unit_header *header = (cobra_unit_header *)out->bytes;
+    *header = (cobra_unit_header){.size = (uint32_t)out->size,
+                                  .counter_count = (uint32_t)totals.counters,
+                                  .table_count = (uint32_t)totals.tables};
+    header->checksum =
+        XXH3_64bits(out->bytes + sizeof header->checksum, out->size - sizeof header->checksum);
+    return true;
+}
+
+uint8_t *cobra_unit_encode(const cobra_unit *unit, size_t *size, cobra_error *error) {
+    cobra_slot_totals totals = cobra_unit_slot_totals(unit);
+    if (!check_function_sizes(unit, error) ||
+        !cobra_check_limit(totals.counters, COBRA_MAX_UNIT_COUNTERS, "counters in one unit", error))
+        return NULL;
+    cobra_buffer out = {0};
+    cobra_buffer_extend(&out, sizeof(cobra_unit_header));
+    put_unit(&out, unit);
+    if (!fill_header(&out, totals, error)) {
+        free(out.bytes);
+        return NULL;
+    }
+    *size = out.size;
+    return out.bytes;
+}
