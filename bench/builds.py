@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cache import digest, digest_files, filled
-from kit import Workload
+from kit import Workload, with_headers
 from processes import CORES, Argv, Finished, call, in_parallel
 from recipes import Recipe
 from toolchain import Toolchain, profile_variables
@@ -52,13 +52,12 @@ class Builder:
 
     def __init__(self, toolchain: Toolchain, out: Path) -> None:
         self._toolchain = toolchain
-        self._out = out.resolve()
+        self.out = out.resolve()
         self._cores = threading.Semaphore(CORES)
 
     def build(self, workload: Workload, recipe: Recipe) -> Build:
         units = workload.units()
-        headers = sorted({path for unit in units for path in unit.parent.glob("*.h")})
-        inputs, flags = units + headers, list(recipe.flags)
+        inputs, flags = with_headers(units), list(recipe.flags)
         if recipe.trainer:
             profile = self.profile(recipe.trained_on or workload, recipe.trainer).merged
             flags = [flag.replace("{profile}", str(profile)) for flag in flags]
@@ -72,7 +71,7 @@ class Builder:
             self._compile(units, recipe.cobra, cflags, folder)
 
         name = digest([str(unit) for unit in units], cflags, recipe.cobra)
-        folder = filled(self._out / (workload.package or workload.name) / name, fill, key)
+        folder = filled(self.out / (workload.package or workload.name) / name, fill, key)
         linker = self._toolchain.compiler(recipe.cobra, any(map(_is_cxx, units)))
         return Build(workload, " ".join(recipe.flags), folder, [str(linker), *flags])
 

@@ -138,5 +138,10 @@ class Workload:
         return b"\n".join(matches)
 
 
+def with_headers(units: Sequence[Path]) -> list[Path]:
+    """The units, and the headers in their folders."""
+    return [*units, *sorted({path for unit in units for path in unit.parent.glob("*.h")})]
+
+
 def _substitute(text: str, places: dict[str, Path], quote: Callable[[str], str]) -> str:
     return re.sub(r"\{(src|work|bench)\}", lambda match: quote(str(places[match[1]])), text)
