@@ -1,0 +1,38 @@
+# Each linked image holds its own copy of these, as they name its section and its text.
+set(image_sources core/image.c core/sampler.c)
+set(process_sources core/blocks.c core/files.c core/folder.c core/os.c core/process.c core/spare.c
+                    core/text.c core/warning.c)
+set(api_sources api/baselines.c api/reset.c api/snapshot.c)
+
+# The core runs before libc is ready, and must not call a memcpy that the host has replaced.
+set(core_flags -O2 -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE -fno-sanitize=all -fno-lto)
+add_compile_options(${core_flags})
+include_directories(SYSTEM ${XXHASH_INCLUDE_DIRS})
+
+add_library(cobra_rt_common OBJECT ${process_sources} ${api_sources})
+add_library(cobra_rt_static STATIC ${image_sources} $<TARGET_OBJECTS:cobra_rt_common>)
+add_library(cobra_rt SHARED $<TARGET_OBJECTS:cobra_rt_common>)
+set_target_properties(cobra_rt_static PROPERTIES
+  OUTPUT_NAME cobra_rt ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set_target_properties(cobra_rt PROPERTIES SOVERSION 1)
+target_link_options(cobra_rt PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/cobra_rt.map LINKER:--no-undefined)
+configure_file(include/cobra/cobra.h ${PROJECT_BINARY_DIR}/include/cobra/cobra.h COPYONLY)
+
+# The core once more as bitcode, which the plugin embeds when no wrapper links the archive.
+find_program(COBRA_LLVM_LINK llvm-link PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
+foreach(source ${image_sources} ${process_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_custom_command(OUTPUT ${name}.bc DEPENDS ${source} DEPFILE ${name}.d VERBATIM
+    COMMAND ${COBRA_CLANG} -std=gnu11 -D_GNU_SOURCE -I${PROJECT_SOURCE_DIR} ${core_flags} -Os -fPIC
+            -fvisibility=hidden -fno-ident -MD -MF ${name}.d -emit-llvm
+            -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${name}.bc)
+  list(APPEND bitcode_parts ${name}.bc)
+endforeach()
+add_custom_command(OUTPUT core.bc DEPENDS ${bitcode_parts} VERBATIM
+  COMMAND ${COBRA_LLVM_LINK} ${bitcode_parts} -o core.bc)
+add_custom_target(cobra_core_bitcode DEPENDS core.bc)
+set(COBRA_CORE_BITCODE ${CMAKE_CURRENT_BINARY_DIR}/core.bc PARENT_SCOPE)
+
+install(TARGETS cobra_rt cobra_rt_static DESTINATION lib)
+install(FILES include/cobra/cobra.h DESTINATION include/cobra)

@@ -1,0 +1,61 @@
+/* What instrumented code and the runtime agree on. Any change to this file, or to the records that
+ * images share (process.h), takes a new version: every symbol and section carries it, so objects of
+ * two versions in one program keep apart. */
+#ifndef COBRA_RUNTIME_CORE_ABI_H
+#define COBRA_RUNTIME_CORE_ABI_H
+
+#include "profile/live_layout.h"
+
+#ifndef COBRA_ABI_VERSION
+#define COBRA_ABI_VERSION 1
+#endif
+
+#define COBRA_PASTE_(a, b) a##b
+#define COBRA_PASTE(a, b) COBRA_PASTE_(a, b)
+#define COBRA_VERSIONED(name) COBRA_PASTE(name##_v, COBRA_ABI_VERSION)
+
+#define COBRA_UNIT_SECTION COBRA_VERSIONED(cobra_units)
+#define COBRA_START COBRA_VERSIONED(__cobra_start)
+#define COBRA_ATTACH COBRA_VERSIONED(__cobra_attach)
+#define COBRA_SAMPLE_VALUE COBRA_VERSIONED(__cobra_sample_value)
+#define COBRA_SAMPLE_TARGET COBRA_VERSIONED(__cobra_sample_target)
+
+/* Each object file puts one in COBRA_UNIT_SECTION. */
+typedef struct {
+    const cobra_unit_header *description;
+    const char *folder;                  /* from -fcobra-generate=DIR, or empty */
+    uint64_t first_counter, first_table; /* in a block; the runtime fills these in */
+} cobra_unit_descriptor;
+
+/* Each object file has one, thread-local and zero at first. */
+typedef struct {
+    uint64_t *counters;
+    cobra_value_table *tables;
+    int32_t countdown; /* each value probe lowers it, and takes a sample below zero */
+    uint32_t skipped;  /* what the countdown started from */
+    uint32_t samples;
+    uint32_t random;
+} cobra_thread_state;
+
+/* Stands right before each function that may be called through a pointer. A table of addresses
+ * would do as well, but would keep functions that --gc-sections means to drop. */
+typedef struct {
+    uint64_t magic;
+    uint64_t id;
+} cobra_function_tag;
+
+#define COBRA_TAG_MAGIC 0x4741544152424f43ULL /* "COBRATAG" */
+
+/* These keep errno and are safe in a signal handler. */
+
+/* The constructor of each object file. */
+void COBRA_START(void);
+
+/* Returns the calling thread's counters for `unit`, and notes them in `state`. Cannot fail. */
+uint64_t *COBRA_ATTACH(cobra_unit_descriptor *unit, cobra_thread_state *state);
+
+/* Adds a sample to one of the unit's tables, and winds the countdown up again. */
+void COBRA_SAMPLE_VALUE(cobra_thread_state *state, uint32_t table, uint64_t value);
+void COBRA_SAMPLE_TARGET(cobra_thread_state *state, uint32_t table, const char *target);
+
+#endif

@@ -1,0 +1,23 @@
+/* The files of a profile folder. A file of blocks belongs to whoever holds its lock. The lock lasts
+ * as long as the mapping, so no descriptor stays open, and any death frees it for the next run. */
+#ifndef COBRA_RUNTIME_CORE_FILES_H
+#define COBRA_RUNTIME_CORE_FILES_H
+
+#include "runtime/core/process.h"
+
+/* Maps the image's KEY.units, or returns NULL if the folder lacks it. */
+const cobra_units_header *cobra_files_map_units(int folder, const cobra_image *image);
+
+/* Writes KEY.units unless it is there. Returns zero or a negated error number. */
+long cobra_files_publish_units(int folder, const cobra_image *image);
+
+/* Each takes over a file that no process holds, or makes a new one, and returns its descriptor or a
+ * negated error number. A spare is sparse: its disk space is not reserved. */
+int cobra_files_claim_counts(int folder, cobra_image *image);
+int cobra_files_claim_spare(int folder, const cobra_image *image, uint64_t block_count);
+
+/* Writes all of a header but its owner. */
+void cobra_files_fill_header(cobra_block_header *header, const cobra_image *image,
+                             uint64_t block_count);
+
+#endif

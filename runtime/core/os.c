@@ -1,0 +1,68 @@
+#include "runtime/core/os.h"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The kernel returns errors in [-4095, -1]. */
+#define MAX_ERRNO 4095
+
+cobra_file_id cobra_os_file_id(int fd, const char *path) {
+    struct stat status;
+    status.st_dev = status.st_ino = 0;
+    COBRA_OS(SYS_newfstatat, fd, path, &status, AT_EMPTY_PATH);
+    return (cobra_file_id){status.st_dev, status.st_ino};
+}
+
+bool cobra_os_same_file(cobra_file_id a, cobra_file_id b) {
+    return a.inode && a.inode == b.inode && a.device == b.device;
+}
+
+int cobra_os_open(int folder, const char *name, int flags) {
+    flags |= O_CLOEXEC | O_NOFOLLOW | O_NOCTTY | O_NONBLOCK;
+    int fd = (int)COBRA_OS(SYS_openat, folder, name, flags, 0666);
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+    /* A daemon's stray printf must not land in a profile. */
+    int moved = (int)COBRA_OS(SYS_fcntl, fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    COBRA_OS(SYS_close, fd);
+    return moved;
+}
+
+void *cobra_os_map(void *address, size_t size, int protection, int fd) {
+    int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
+    long mapped =
+        COBRA_OS(SYS_mmap, address, size, protection, flags | (address ? MAP_FIXED : 0), fd);
+    return mapped < 0 && mapped >= -MAX_ERRNO ? NULL : (void *)mapped;
+}
+
+void *cobra_os_memory(void *address, size_t size) {
+    static const char message[] = "cobra: out of memory for the profile's counters\n";
+    void *memory = cobra_os_map(address, size, PROT_READ | PROT_WRITE, -1);
+    if (memory)
+        return memory;
+    COBRA_OS(SYS_write, STDERR_FILENO, message, sizeof message - 1);
+    __builtin_trap();
+}
+
+long cobra_os_check_file_size(uint64_t size) {
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    COBRA_OS(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    return size > limit.rlim_cur ? -EFBIG : 0;
+}
+
+long cobra_os_write(int fd, const void *bytes, size_t size, uint64_t offset) {
+    long written = cobra_os_check_file_size(offset + size);
+    for (size_t done = 0; done < size && written >= 0; done += (size_t)written)
+        written =
+            COBRA_OS(SYS_pwrite64, fd, (const char *)bytes + done, size - done, offset + done);
+    return written < 0 ? written : 0;
+}
+
+bool cobra_os_holds(const void *word, uint32_t value) {
+    /* This compares the word, then wakes and moves no waiter. */
+    return COBRA_OS(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, word, value) == 0;
+}

@@ -1,0 +1,68 @@
+/* The one layer over the kernel. It bypasses libc, whose wrappers set errno, are cancellation
+ * points, and may be replaced by instrumented code of the host or by a sanitizer.
+ * A failed call returns the negated error number. */
+#ifndef COBRA_RUNTIME_CORE_OS_H
+#define COBRA_RUNTIME_CORE_OS_H
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+
+static inline long cobra_os_call(long number, long a, long b, long c, long d, long e, long f) {
+#if defined(__x86_64__)
+    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+#elif defined(__aarch64__)
+    register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b;
+    register long x2 __asm__("x2") = c, x3 __asm__("x3") = d, x4 __asm__("x4") = e;
+    register long x5 __asm__("x5") = f;
+    __asm__ volatile("svc 0"
+                     : "+r"(x0)
+                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+                     : "memory");
+    return x0;
+#else
+#error "The COBRA runtime supports x86-64 and AArch64."
+#endif
+}
+
+#define COBRA_OS_PADDED(number, a, b, c, d, e, f, ...)                                             \
+    cobra_os_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+/* COBRA_OS(SYS_close, fd) */
+#define COBRA_OS(...) COBRA_OS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+/* Tells files apart. All zero stands for none. */
+typedef struct {
+    uint64_t device, inode;
+} cobra_file_id;
+
+/* The file at `path` from `fd`, or `fd` itself if `path` is empty. */
+cobra_file_id cobra_os_file_id(int fd, const char *path);
+bool cobra_os_same_file(cobra_file_id a, cobra_file_id b);
+
+/* Opens with close-on-exec, above the standard streams, never through a link. */
+int cobra_os_open(int folder, const char *name, int flags);
+
+/* Maps `fd` shared, or zeroed private memory if it is negative, at `address` unless that is NULL.
+ * Returns NULL on failure. */
+void *cobra_os_map(void *address, size_t size, int protection, int fd);
+
+/* Zeroed private memory. Code that counts has no way on without it, so a failure ends the process,
+ * as the first touch of a page would. */
+void *cobra_os_memory(void *address, size_t size);
+
+/* Returns zero, or the error. Never raises SIGXFSZ. */
+long cobra_os_check_file_size(uint64_t size);
+long cobra_os_write(int fd, const void *bytes, size_t size, uint64_t offset);
+
+/* Whether `word` can be read and holds `value`. Never faults. */
+bool cobra_os_holds(const void *word, uint32_t value);
+
+#endif

@@ -1,0 +1,84 @@
+/* What all instrumented images of a process share. Each image links its own hidden copy of the
+ * runtime, and may be unloaded, so the shared records live in memory of their own and hold no
+ * pointer into any image. They are never freed: nothing happens at exit or at dlclose. */
+#ifndef COBRA_RUNTIME_CORE_PROCESS_H
+#define COBRA_RUNTIME_CORE_PROCESS_H
+
+#include <linux/limits.h>
+#include <stdatomic.h>
+
+#include "runtime/core/abi.h"
+#include "runtime/core/os.h"
+
+/* One thread's counters and value tables for one image. */
+typedef struct cobra_block {
+    struct cobra_block *next;
+    cobra_block_header *header; /* the slots follow it */
+    uint64_t *baseline;         /* the part of each slot that is not this process's to reset */
+    const void *thread;         /* its owner's thread pointer */
+    int tid;                    /* its owner; zero if unknown, and then no other thread takes it */
+    bool is_stored;             /* in a file */
+    bool is_shared;             /* with threads for which no storage was left */
+} cobra_block;
+
+/* An executable or a shared library. Loading it again, or a copy of it, finds the same record. */
+typedef struct cobra_image {
+    struct cobra_image *next;
+    uint64_t key;
+    uint64_t counter_count, table_count;
+    size_t block_size;
+    const char *folder;              /* as the user wrote it */
+    const cobra_units_header *units; /* the content of KEY.units */
+    size_t units_size;
+    cobra_block *blocks;
+    cobra_block *next_to_check; /* where the search for a dead thread's block goes on */
+    cobra_block *ledger;        /* holds what cobra_reset() took back */
+    uint32_t next_file;         /* this process holds, or has passed over, those before it */
+    char *spare;                /* the blocks of a KEY-N.spare, or NULL */
+} cobra_image;
+
+/* The kernel zeroes this in the child of any kind of fork, but not of vfork. */
+typedef struct {
+    atomic_uint lock;
+    bool is_current; /* else the blocks are still the parent's */
+} cobra_fork_sentinel;
+
+typedef struct {
+    atomic_uint magic;
+    int pid;
+    size_t page_size;
+    cobra_fork_sentinel *sentinel;
+    cobra_image *images;
+    char *arena, *arena_end;
+    bool is_secure;       /* set-user-ID, or the like */
+    bool keeps_baselines; /* the API is linked in */
+    bool has_warned;
+    cobra_file_id error_stream, root; /* as they were at the start */
+    const char *start_folder;         /* the working directory then, or NULL */
+    const char *chosen_folder;        /* COBRA_PROFILE then, or NULL */
+    char path[PATH_MAX];              /* scratch, since the host's stacks may be small */
+    char message[2 * PATH_MAX];
+} cobra_process;
+
+static inline uint64_t *cobra_block_counters(const cobra_block *block) {
+    return (uint64_t *)(block->header + 1);
+}
+
+static inline size_t cobra_image_slot_count(const cobra_image *image) {
+    return image->counter_count +
+           image->table_count * (sizeof(cobra_value_table) / sizeof(uint64_t));
+}
+
+/* Finds the record, or makes it. libc must be ready. */
+cobra_process *cobra_process_get(void);
+
+/* Blocks all signals, so that no handler re-enters. Returns the mask for the unlock.
+ * Every other function of the core that takes the process expects it locked. */
+uint64_t cobra_process_lock(cobra_process *process);
+void cobra_process_unlock(cobra_process *process, uint64_t signal_mask);
+
+/* Zeroed memory that lasts as long as the process. */
+void *cobra_process_allocate(cobra_process *process, size_t size);
+const char *cobra_process_copy(cobra_process *process, const char *string);
+
+#endif

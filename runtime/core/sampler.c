@@ -1,0 +1,53 @@
+/* Samples values by a countdown. Its sequence is the same in every thread and every run, and is
+ * jittered so that it cannot fall into step with a loop. */
+#include "runtime/core/abi.h"
+#include "runtime/core/os.h"
+#include "runtime/core/value_table.h"
+
+/* The gap starts at zero, so that a short run is sampled well, and widens by one every few samples.
+ * At its widest a sample's 20 ns are spread over 500 executions. */
+enum { SAMPLES_PER_STEP = 4, WIDEST_GAP = 1024 };
+
+#define SMALLEST_PAGE 4096
+
+extern const char image_start[] __asm__("__ehdr_start") __attribute__((weak, visibility("hidden")));
+extern const char text_end[] __asm__("_etext") __attribute__((weak, visibility("hidden")));
+
+/* Returns how many executions the sample stands for. */
+static uint64_t wind_up(cobra_thread_state *state) {
+    uint64_t weight = (uint64_t)state->skipped + 1;
+    state->samples += state->samples < SAMPLES_PER_STEP * WIDEST_GAP;
+    state->random = state->random * 1664525 + 1013904223;
+    state->skipped = (state->random >> 16) * (state->samples / SAMPLES_PER_STEP) >> 16;
+    state->countdown = (int32_t)state->skipped;
+    return weight;
+}
+
+static void record(cobra_thread_state *state, uint32_t table, const uint64_t *value) {
+    uint64_t weight = wind_up(state);
+    if (!state->tables)
+        return;
+    state->tables[table].total_weight += weight;
+    if (value)
+        cobra_value_table_add(&state->tables[table], *value, weight);
+}
+
+void COBRA_SAMPLE_VALUE(cobra_thread_state *state, uint32_t table, uint64_t value) {
+    record(state, table, &value);
+}
+
+/* What lies before a foreign function may be unmapped, or execute-only. */
+static const uint64_t *find_id(const char *target) {
+    uintptr_t address = (uintptr_t)target;
+    const cobra_function_tag *tag = (const cobra_function_tag *)(address - sizeof *tag);
+    if (address % _Alignof(cobra_function_tag))
+        return NULL;
+    bool is_near = address > (uintptr_t)image_start && address < (uintptr_t)text_end &&
+                   address % SMALLEST_PAGE >= sizeof *tag;
+    bool is_readable = is_near || cobra_os_holds(tag, (uint32_t)COBRA_TAG_MAGIC);
+    return is_readable && tag->magic == COBRA_TAG_MAGIC ? &tag->id : NULL;
+}
+
+void COBRA_SAMPLE_TARGET(cobra_thread_state *state, uint32_t table, const char *target) {
+    record(state, table, find_id(target));
+}

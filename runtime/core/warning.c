@@ -1,0 +1,64 @@
+#include "runtime/core/warning.h"
+
+#include <poll.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "runtime/core/text.h"
+
+/* strerror() may allocate, and is not safe in a signal handler. */
+static void add_cause(cobra_text *text, long number) {
+    static const struct {
+        int number;
+        char words[44];
+    } causes[] = {
+        {EACCES, "permission denied"},
+        {EPERM, "operation not permitted"},
+        {EROFS, "the file system is read-only"},
+        {ENOSPC, "no space left on the device"},
+        {EDQUOT, "the disk quota is used up"},
+        {EFBIG, "the file size limit is too low"},
+        {ENOENT, "no such directory"},
+        {ENOTDIR, "not a directory"},
+        {ELOOP, "it is another user's symbolic link"},
+        {EMFILE, "too many open files"},
+        {ENAMETOOLONG, "the name is too long"},
+        {EXDEV, "the program changed its root directory"},
+    };
+    for (size_t i = 0; i < sizeof causes / sizeof *causes; i++) {
+        if (causes[i].number == number) {
+            cobra_text_add(text, causes[i].words);
+            return;
+        }
+    }
+    cobra_text_add(text, "error ");
+    cobra_text_add_number(text, (uint64_t)number);
+}
+
+/* The host may have reused the descriptor, and a write must neither block nor raise a signal. */
+static bool can_write_errors(const cobra_process *process, size_t size) {
+    struct pollfd stream = {STDERR_FILENO, POLLOUT, 0};
+    struct timespec no_wait = {0, 0};
+    COBRA_OS(SYS_ppoll, &stream, 1, &no_wait);
+    long offset = COBRA_OS(SYS_lseek, STDERR_FILENO, 0, SEEK_CUR);
+    return cobra_os_same_file(process->error_stream, cobra_os_file_id(STDERR_FILENO, "")) &&
+           stream.revents == POLLOUT &&
+           (offset < 0 || !cobra_os_check_file_size((uint64_t)offset + size));
+}
+
+void cobra_warn_unwritable(cobra_process *process, const char *folder, long cause,
+                           const char *consequence) {
+    if (process->has_warned)
+        return;
+    process->has_warned = true;
+    cobra_text text = cobra_text_in(process->message, sizeof process->message);
+    cobra_text_add(&text, "cobra: warning: cannot write the profile in ");
+    cobra_text_add(&text, folder);
+    cobra_text_add(&text, ": ");
+    add_cause(&text, -cause);
+    cobra_text_add(&text, "; ");
+    cobra_text_add(&text, consequence);
+    cobra_text_add(&text, ". Set COBRA_PROFILE to a folder that the program can write\n");
+    if (can_write_errors(process, text.length))
+        COBRA_OS(SYS_write, STDERR_FILENO, text.start, text.length);
+}

@@ -1,0 +1,10 @@
+#ifndef COBRA_RUNTIME_CORE_WARNING_H
+#define COBRA_RUNTIME_CORE_WARNING_H
+
+#include "runtime/core/process.h"
+
+/* Says, once a process, that `folder` cannot be written. `cause` is a negated error number. */
+void cobra_warn_unwritable(cobra_process *process, const char *folder, long cause,
+                           const char *consequence);
+
+#endif

@@ -1,0 +1,22 @@
+/* The COBRA runtime's API. A program needs none of it to be profiled.
+ * In a build that is not instrumented the functions do nothing, and succeed. */
+#ifndef COBRA_COBRA_H
+#define COBRA_COBRA_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Drops what this process has counted so far, in all threads and libraries: its warm-up, say.
+ * The counts of other processes and of earlier runs stay. Other threads may keep running. */
+__attribute__((visibility("default"))) void cobra_reset(void);
+
+/* Writes what this process has counted since it began, or since cobra_reset(), to the file `path`,
+ * which is replaced whole or not at all. Counting goes on. Returns 0, or -1 and sets errno. */
+__attribute__((visibility("default"))) int cobra_snapshot(const char *path);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
