@@ -68,7 +68,11 @@ typedef struct {
     const cobra_site *sites; /* in the order of their blocks */
 } cobra_function;
 
-/* A function that was inlined everywhere before counting, kept so that an edit can be named. */
+/* The source hash of a function that was left out on purpose. */
+#define COBRA_UNCOUNTED_HASH 0U
+
+/* A function with no counters: inlined everywhere, or left out. It is listed so that an edit can be
+ * named, and so that a feedback build inlines as training did. */
 typedef struct {
     uint32_t name_hash, source_hash;
 } cobra_absorbed_function;

@@ -1,0 +1,146 @@
+#include "llvm-pass/Annotate.h"
+
+#include "llvm-pass/CarryOver.h"
+#include "llvm-pass/Filter.h"
+#include "llvm-pass/Names.h"
+#include "llvm-pass/Weights.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/ProfileData/ProfileCommon.h"
+#include "llvm/Transforms/Instrumentation/PGOInstrumentation.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+constexpr const char *RemarkName = "cobra";
+
+// Of the whole program, so that every file agrees on what is hot.
+static std::unique_ptr<ProfileSummary> summarise(const Training &Trained) {
+    // Keeps the builder's sum of all counts from wrapping.
+    constexpr uint64_t LargestCount = uint64_t{1} << 48;
+    InstrProfSummaryBuilder Builder(ProfileSummaryBuilder::DefaultCutoffs.vec());
+    for (const cobra_record *Record : Trained.allRecords()) {
+        InstrProfRecord Function({Record->entries});
+        if (Record->path_count) {
+            // One count an independent flow, as an edge profile has: all ways of a branch but the
+            // busiest follow from the rest.
+            Counts Known = Counts::sum(Record);
+            const cobra_graph &Graph = Record->function->graph;
+            if (getenv("X_BLOCKS"))
+                append_range(Function.Counts, drop_begin(Known.Blocks));
+            else
+                for (uint32_t Node : seq(Graph.node_count))
+                    if (cobra_graph_out_degree(&Graph, Node) > 1)
+                        for (uint32_t Edge :
+                             seq(Graph.first_edge[Node], Graph.first_edge[Node + 1]))
+                            Function.Counts.push_back(Known.Edges[Edge]);
+        }
+        for (uint64_t &Count : Function.Counts)
+            Count = std::min(Count, LargestCount);
+        Builder.addRecord(Function);
+    }
+    return Builder.getSummary();
+}
+
+// Written directly, since -Werror would make a diagnostic of clang's fatal.
+static void reportStale(Module &M, const SetVector<StringRef> &Changed, size_t FunctionCount,
+                        StalePolicy Policy) {
+    if (Changed.empty() || Policy == StalePolicy::Ignore)
+        return;
+    std::string Message =
+        (Twine(Changed.size()) + " of " + Twine(FunctionCount) +
+         (FunctionCount == 1 ? " function" : " functions") + " changed since training (" +
+         join(map_range(Changed, shortName), ", ") + "); train again to optimise " +
+         (Changed.size() == 1 ? "it" : "them") + " fully")
+            .str();
+    if (Policy == StalePolicy::Error)
+        M.getContext().emitError(M.getSourceFileName() + ": " + Message);
+    else
+        errs() << M.getSourceFileName() + ": warning: " + Message + "\n";
+}
+
+static void remark(Function &F, const Counts &Known, bool IsCarriedOver) {
+    OptimizationRemarkEmitter(&F, nullptr).emit([&] {
+        return OptimizationRemark(RemarkName, "Annotated", &F)
+               << shortName(F.getName()) << ": " << ore::NV("Entries", Known.Entries)
+               << " entries in training"
+               << (IsCarriedOver ? "; counts carried over from a different body" : "");
+    });
+}
+
+// Returns whether the function's shape is the trained one.
+static bool annotateFunction(const Shape &Form, const Records &Found,
+                             const WeightContext &Context) {
+    const cobra_function &Trained = *Found.front()->function;
+    std::optional<Counts> Known = Counts::sum(Found);
+    bool IsExact = shapeKey(Trained) == shapeKey(Form.describe());
+    if (!IsExact && Known->hasRun())
+        Known = carryOver(Trained, *Known, Form);
+    else if (!IsExact)
+        Known = Counts(Form.describe());
+    if (Known) {
+        setWeights(Form, *Known, Context);
+        remark(Form.F, *Known, !IsExact);
+    }
+    return IsExact;
+}
+
+static void promoteCalls(Module &M, ModuleAnalysisManager &Analyses) {
+    // LTO renames static functions, and finds call targets by the name noted here.
+    for (Function &F : M)
+        if (!F.isDeclaration())
+            createPGOFuncNameMetadata(F, getIRPGOFuncName(F));
+    ModulePassManager Passes;
+    Passes.addPass(PGOIndirectCallPromotion());
+    Passes.run(M, Analyses);
+}
+
+static void annotateModule(Module &M, ModuleAnalysisManager &Analyses,
+                           const PreparedModule &Prepared, const Training &Trained,
+                           const Options &Given) {
+    M.setProfileSummary(summarise(Trained)->getMD(M.getContext()), ProfileSummary::PSK_Instr);
+    // LLVM never invalidates this analysis, and an earlier pass may have made it.
+    ProfileSummaryInfo &Summary = Analyses.getResult<ProfileSummaryAnalysis>(M);
+    Summary.refresh();
+    auto &PerFunction = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+    SetVector<StringRef> Edited, Reshaped;
+    for (const SourceFunction &Source : Prepared.Sources)
+        if (Trained.hasChanged(Source))
+            Edited.insert(Source.Name);
+    for (auto [F, BodyHash] : Prepared.Counted) {
+        Shape Form(*F, PerFunction.getResult<TargetLibraryAnalysis>(*F));
+        Records Found = Trained.recordsFor(Form, BodyHash);
+        if (!Found.empty() && !annotateFunction(Form, Found, {Trained, Summary, Given.IsPartial}) &&
+            linkageOf(*F) != COBRA_LINKAGE_SHARED)
+            Reshaped.insert(linkerName(*F));
+    }
+    // An edit also reshapes the callers that inlined it. Those are named only for lack of an edit.
+    reportStale(M, Edited.empty() ? Reshaped : Edited, Prepared.Sources.size(), Given.Stale);
+}
+
+void annotate(Module &M, ModuleAnalysisManager &Analyses, OptimizationLevel Level,
+              const Options &Given) {
+    Expected<Training> Trained = Training::load(Given.Profile, M);
+    if (!Trained)
+        return M.getContext().emitError("cobra: " + toString(Trained.takeError()));
+    if (!Trained->knowsFile())
+        return;
+    PreparedModule Prepared = prepare(M, Analyses, Level, [&](const Function &F) {
+        return isChosen(F, Given) && !Trained->leftOut(F);
+    });
+    annotateModule(M, Analyses, Prepared, *Trained, Given);
+    Analyses.invalidate(M, PreservedAnalyses::none());
+    if (Level != OptimizationLevel::O0)
+        promoteCalls(M, Analyses);
+}
+
+bool hasSizeProfile(const Instruction &I) {
+    const auto *Call = dyn_cast<CallInst>(&I);
+    uint64_t Total;
+    return Call && Call->hasMetadata(LLVMContext::MD_prof) &&
+           !getValueProfDataFromInst(I, IPVK_MemOPSize, 1, Total).empty();
+}
+
+} // namespace cobra

@@ -1,0 +1,19 @@
+// -fcobra-use: gives the module the metadata that clang's own PGO would, so that all of it runs.
+#ifndef COBRA_LLVM_PASS_ANNOTATE_H
+#define COBRA_LLVM_PASS_ANNOTATE_H
+
+#include "llvm-pass/Options.h"
+
+#include "llvm/IR/PassManager.h"
+#include "llvm/Passes/OptimizationLevel.h"
+
+namespace cobra {
+
+void annotate(llvm::Module &M, llvm::ModuleAnalysisManager &Analyses, llvm::OptimizationLevel Level,
+              const Options &Given);
+
+bool hasSizeProfile(const llvm::Instruction &I);
+
+} // namespace cobra
+
+#endif

@@ -1,0 +1,63 @@
+#include "llvm-pass/EmbedRuntime.h"
+
+#include "llvm-pass/CApi.h"
+
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Support/xxhash.h"
+#include "llvm/TargetParser/Triple.h"
+
+asm(".pushsection .rodata\n"
+    ".balign 8\n"
+    "cobra_core_start: .incbin \"" COBRA_CORE_BITCODE "\"\n"
+    "cobra_core_end:\n"
+    ".popsection");
+extern "C" __attribute__((visibility("hidden"))) const char cobra_core_start[], cobra_core_end[];
+
+using namespace llvm;
+
+namespace cobra {
+
+// Only the entry points keep their names. The rest take the bitcode's hash, so that copies from two
+// builds of COBRA can never be mixed, even by LTO.
+static void shareAcrossObjects(Module &Core, uint64_t BuildHash) {
+    Comdat *Group = Core.getOrInsertComdat(COBRA_SPELL(COBRA_START));
+    for (GlobalObject &Object : Core.global_objects()) {
+        if (Object.isDeclaration())
+            continue;
+        if (!Object.getName().starts_with("__cobra_"))
+            Object.setName("__cobra." + Object.getName() + "." + Twine::utohexstr(BuildHash));
+        Object.setLinkage(GlobalValue::LinkOnceAnyLinkage);
+        Object.setVisibility(GlobalValue::HiddenVisibility);
+        Object.setComdat(Group);
+        if (auto *F = dyn_cast<Function>(&Object)) {
+            F->addFnAttr(Attribute::DisableSanitizerInstrumentation);
+            F->addFnAttr(Attribute::NoSanitizeCoverage);
+        } else {
+            GlobalValue::SanitizerMetadata Untouched;
+            Untouched.NoAddress = Untouched.NoHWAddress = true;
+            Object.setSanitizerMetadata(Untouched);
+        }
+    }
+}
+
+void embedRuntime(Module &M) {
+    StringRef Bitcode(cobra_core_start, cobra_core_end - cobra_core_start);
+    std::unique_ptr<Module> Core = cantFail(parseBitcodeFile({Bitcode, "cobra"}, M.getContext()));
+    if (Triple(Core->getTargetTriple()).getArch() != Triple(M.getTargetTriple()).getArch())
+        return M.getContext().emitError("cobra: the plugin holds a runtime for " +
+                                        Core->getTargetTriple() + ", not for " +
+                                        M.getTargetTriple());
+    Core->setTargetTriple(M.getTargetTriple());
+    Core->setDataLayout(M.getDataLayout());
+    if (NamedMDNode *Flags = Core->getModuleFlagsMetadata())
+        Core->eraseNamedMetadata(Flags);
+    shareAcrossObjects(*Core, xxh3_64bits(Bitcode));
+    Linker::linkModules(M, std::move(Core));
+    // Whichever object's group the linker keeps must serve all others, so none may lose a member.
+    for (StringRef Name : {COBRA_SPELL(COBRA_ATTACH), COBRA_SPELL(COBRA_SAMPLE_VALUE),
+                           COBRA_SPELL(COBRA_SAMPLE_TARGET), COBRA_SPELL(COBRA_START)})
+        M.getFunction(Name)->setLinkage(GlobalValue::WeakAnyLinkage);
+}
+
+} // namespace cobra

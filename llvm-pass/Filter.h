@@ -1,0 +1,17 @@
+// -fcobra-include and -fcobra-exclude.
+#ifndef COBRA_LLVM_PASS_FILTER_H
+#define COBRA_LLVM_PASS_FILTER_H
+
+#include "llvm-pass/Options.h"
+
+#include "llvm/IR/Function.h"
+
+namespace cobra {
+
+// A glob is tried on the function's names, and on every ending of its files' paths.
+// An exclusion wins over an inclusion.
+bool isChosen(const llvm::Function &F, const Options &Given);
+
+} // namespace cobra
+
+#endif

@@ -1,0 +1,180 @@
+// The path register starts as a variable, and is promoted once all probes are in.
+#include "llvm-pass/InsertProbes.h"
+
+#include "llvm-pass/Placeholders.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+using namespace llvm;
+
+namespace cobra {
+namespace {
+
+class PathProbes {
+public:
+    PathProbes(const PathPlan &Plan, uint64_t FirstPath)
+        : Plan(Plan), Form(Plan.Form), FirstPath(FirstPath), Builder(Form.F.getContext()) {}
+
+    void insert();
+
+private:
+    Value *advanced(int64_t Increment);
+    void emit(const cobra_probe &Step);
+    void emitIfFrom(const cobra_probe &Step, BasicBlock &From, BasicBlock &To);
+    void probeEdge(uint32_t Node, uint32_t Edge);
+    void promoteRegister();
+
+    const PathPlan &Plan;
+    const Shape &Form;
+    uint64_t FirstPath;
+    IRBuilder<> Builder;
+    AllocaInst *Register = nullptr;
+    SmallPtrSet<Value *, 32> Sums;
+};
+
+} // namespace
+
+// Puts a new block on one edge.
+static BasicBlock *splitEdge(Instruction &Terminator, unsigned Index) {
+    BasicBlock *From = Terminator.getParent(), *To = Terminator.getSuccessor(Index);
+    auto *Middle = BasicBlock::Create(From->getContext(), "cobra.edge", From->getParent(), To);
+    BranchInst::Create(To, Middle)->setDebugLoc(Terminator.getDebugLoc());
+    // It may be the new latch of a loop.
+    Middle->getTerminator()->copyMetadata(Terminator, LLVMContext::MD_loop);
+    Terminator.setSuccessor(Index, Middle);
+    for (PHINode &Phi : To->phis())
+        Phi.setIncomingBlock(Phi.getBasicBlockIndex(From), Middle);
+    return Middle;
+}
+
+// With a pad for each invoke, the probes of an exception cost nothing until one is thrown.
+static void unshareLandingPad(BasicBlock &Pad) {
+    LandingPadInst *Shared = Pad.getLandingPadInst();
+    SmallVector<BasicBlock *> Invokers(predecessors(&Pad));
+    SmallVector<Instruction *> Copies;
+    for (BasicBlock *Invoker : Invokers) {
+        BasicBlock *Own = splitEdge(*Invoker->getTerminator(), /*unwind=*/1);
+        Copies.push_back(Shared->clone());
+        Copies.back()->insertBefore(Own->getTerminator());
+    }
+    PHINode *Caught = IRBuilder<>(Shared).CreatePHI(Shared->getType(), Copies.size());
+    for (Instruction *Copy : Copies)
+        Caught->addIncoming(Copy, Copy->getParent());
+    Shared->replaceAllUsesWith(Caught);
+    Shared->eraseFromParent();
+}
+
+Value *PathProbes::advanced(int64_t Increment) {
+    Value *Sum = Builder.CreateLoad(Builder.getInt64Ty(), Register);
+    if (Increment)
+        Sums.insert(Sum = Builder.CreateAdd(Sum, Builder.getInt64(Increment), "cobra.path"));
+    return Sum;
+}
+
+void PathProbes::emit(const cobra_probe &Step) {
+    if (Step.counts)
+        emitProbe(Builder, ProbeKind::Count, advanced(Step.increment + int64_t(FirstPath)),
+                  Builder.getInt64(1));
+    else if (Step.increment)
+        Builder.CreateStore(advanced(Step.increment), Register);
+    if (Step.restarts)
+        Builder.CreateStore(Builder.getInt64(Step.restart), Register);
+}
+
+// For an edge that can hold no block. The probe runs on every way into its target, and does nothing
+// on the others.
+void PathProbes::emitIfFrom(const cobra_probe &Step, BasicBlock &From, BasicBlock &To) {
+    Builder.SetInsertPoint(&To, To.begin());
+    PHINode *Taken = Builder.CreatePHI(Builder.getInt1Ty(), 2);
+    for (BasicBlock *Way : predecessors(&To))
+        Taken->addIncoming(Builder.getInt1(Way == &From), Way);
+    Builder.SetInsertPoint(&To, To.getFirstInsertionPt());
+    if (Step.counts) {
+        Value *Slot = Builder.CreateSelect(Taken, advanced(Step.increment + int64_t(FirstPath)),
+                                           Builder.getInt64(FirstPath));
+        emitProbe(Builder, ProbeKind::Count, Slot, Builder.CreateZExt(Taken, Builder.getInt64Ty()));
+    }
+    Value *Next = Step.restarts ? Builder.getInt64(Step.restart) : advanced(Step.increment);
+    Builder.CreateStore(Builder.CreateSelect(Taken, Next, advanced(0)), Register);
+}
+
+void PathProbes::probeEdge(uint32_t Node, uint32_t Edge) {
+    const cobra_probe &Step = Plan.EdgeProbes[Edge];
+    if (!Step.increment && !Step.counts && !Step.restarts)
+        return;
+    BasicBlock &From = *Form.Blocks[Node];
+    Instruction &Terminator = *From.getTerminator();
+    BasicBlock *To = Terminator.getSuccessor(Form.SuccessorIndex[Edge]);
+    if (Terminator.getNumSuccessors() == 1 && !isa<CallBrInst>(Terminator)) {
+        Builder.SetInsertPoint(Plan.Ends[Node]);
+        return emit(Step);
+    }
+    bool IsOnlyWay =
+        hasFixedTargets(Terminator) ? To->getUniquePredecessor() : To->getSinglePredecessor();
+    if (!IsOnlyWay && hasFixedTargets(Terminator))
+        return emitIfFrom(Step, From, *To);
+    if (!IsOnlyWay)
+        To = splitEdge(Terminator, Form.SuccessorIndex[Edge]);
+    Builder.SetInsertPoint(To, To->getFirstInsertionPt());
+    emit(Step);
+}
+
+// Folding here, at -O0 too, keeps the register out of a suspended coroutine's frame.
+void PathProbes::promoteRegister() {
+    DominatorTree Dominators(Form.F);
+    PromoteMemToReg(Register, Dominators);
+    for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&Form.F)) {
+        for (Instruction &I : make_early_inc_range(*Block)) {
+            if (!Sums.contains(&I))
+                continue;
+            if (Constant *Known = ConstantFoldInstruction(&I, Form.F.getDataLayout())) {
+                I.replaceAllUsesWith(Known);
+                I.eraseFromParent();
+            }
+        }
+    }
+}
+
+void PathProbes::insert() {
+    for (BasicBlock *Block : Form.Blocks)
+        if (Block->isLandingPad() && !Block->getSinglePredecessor())
+            unshareLandingPad(*Block);
+    Builder.SetInsertPoint(Form.Blocks[0], Form.Blocks[0]->begin());
+    Register = Builder.CreateAlloca(Builder.getInt64Ty(), nullptr, "cobra.register");
+    Builder.CreateStore(Builder.getInt64(0), Register);
+    for (uint32_t Node : Form.nodes()) {
+        for (uint32_t Edge : Form.edgesOf(Node))
+            probeEdge(Node, Edge);
+        Builder.SetInsertPoint(Plan.Ends[Node]);
+        emit(Plan.ExitProbes[Node]);
+    }
+    promoteRegister();
+}
+
+static void probeSite(uint32_t Kind, const Site &Place, NextSlots &Next) {
+    IRBuilder<> Builder(Place.At);
+    Value *Index = Builder.getInt64(cobra_site_has_table(Kind) ? Next.Table++ : Next.Counter++);
+    if (Kind == COBRA_SITE_CALL_TARGET)
+        return emitProbe(Builder, ProbeKind::SampleTarget, Index, Place.Observed);
+    // An unused select may have a poison condition, which must not reach a counter.
+    Value *Number = Builder.CreateZExt(Builder.CreateFreeze(Place.Observed), Builder.getInt64Ty());
+    emitProbe(Builder, Kind == COBRA_SITE_SELECT ? ProbeKind::Count : ProbeKind::SampleValue, Index,
+              Number);
+}
+
+void insertProbes(const PathPlan &Plan, NextSlots &Next) {
+    const Shape &Form = Plan.Form;
+    if (Plan.HasEntryCounter) {
+        IRBuilder<> Builder(&*Form.Blocks[0]->getFirstNonPHIOrDbgOrAlloca());
+        emitProbe(Builder, ProbeKind::Count, Builder.getInt64(Next.Counter++), Builder.getInt64(1));
+    }
+    PathProbes(Plan, Next.Counter).insert();
+    Next.Counter += Plan.PathCount;
+    for (auto [Info, Place] : zip(Form.SiteInfo, Form.Sites))
+        probeSite(Info.kind, Place, Next);
+}
+
+} // namespace cobra

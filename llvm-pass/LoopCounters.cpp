@@ -1,0 +1,154 @@
+#include "llvm-pass/LoopCounters.h"
+
+#include "llvm-pass/Placeholders.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace cobra {
+namespace {
+
+// A loop that is known to run longer is as good as endless, and must count as it goes.
+constexpr unsigned MostTripBits = 32;
+
+// A counter's index in the first iteration, whose path began before the loop, and in later ones.
+struct Indexes {
+    Value *First, *Later;
+    uint64_t Offset = 0;
+};
+
+class CountedLoop {
+public:
+    CountedLoop(Loop &L, DominatorTree &Dominators) : L(L), Dominators(Dominators) {}
+
+    bool hasOnePlainPath();
+    void moveProbes(ScalarEvolution &Evolution);
+
+private:
+    std::optional<Indexes> indexesOf(const Probe &Count) const;
+    bool admit(Instruction &I);
+    bool runsInLastIteration(const Probe &Count) const;
+    void countRuns(IRBuilder<> &AtExit, const Probe &Count, const Indexes &Index, Value *BackEdges);
+    Value *sumInRegister(const Probe &Count);
+
+    Loop &L;
+    DominatorTree &Dominators;
+    SmallVector<std::pair<Probe, Indexes>> Probes;
+};
+
+} // namespace
+
+std::optional<Indexes> CountedLoop::indexesOf(const Probe &Count) const {
+    Value *Index = Count.index(), *Register = Index;
+    if (L.isLoopInvariant(Index))
+        return Indexes{Index, Index};
+    ConstantInt *Offset = nullptr;
+    if (!match(Index, m_AddLike(m_Value(Register), m_ConstantInt(Offset))))
+        Register = Index;
+    auto *Phi = dyn_cast<PHINode>(Register);
+    if (!Phi || Phi->getParent() != L.getHeader() || !match(Count.operand(), m_One()))
+        return std::nullopt;
+    Value *Later = Phi->getIncomingValueForBlock(L.getLoopLatch());
+    if (!L.isLoopInvariant(Later))
+        return std::nullopt;
+    Value *First = Phi->getIncomingValue(Phi->getIncomingBlock(0) == L.getLoopLatch());
+    return Indexes{First, Later, Register == Index ? 0 : Offset->getZExtValue()};
+}
+
+bool CountedLoop::admit(Instruction &I) {
+    if (std::optional<Probe> Found = Probe::of(I)) {
+        std::optional<Indexes> Index;
+        if (Found->Kind == ProbeKind::Count && (Index = indexesOf(*Found)))
+            Probes.emplace_back(*Found, *Index);
+        return Index && Dominators.dominates(I.getParent(), L.getLoopLatch());
+    }
+    if (isa<CallBase>(I))
+        return isa<IntrinsicInst>(I) && !isa<MemIntrinsic>(I) && I.willReturn();
+    return !I.isVolatile() && !I.isAtomic();
+}
+
+bool CountedLoop::hasOnePlainPath() {
+    if (!L.getLoopLatch() || !L.getExitingBlock() || !L.getExitBlock() ||
+        L.getHeader()->hasNPredecessorsOrMore(3) ||
+        !Dominators.dominates(L.getExitingBlock(), L.getLoopLatch()))
+        return false;
+    for (BasicBlock *Block : L.blocks())
+        for (Instruction &I : *Block)
+            if (!admit(I))
+                return false;
+    return !Probes.empty();
+}
+
+bool CountedLoop::runsInLastIteration(const Probe &Count) const {
+    return Dominators.dominates(Count.Call->getParent(), L.getExitingBlock());
+}
+
+void CountedLoop::countRuns(IRBuilder<> &AtExit, const Probe &Count, const Indexes &Index,
+                            Value *BackEdges) {
+    Value *One = AtExit.getInt64(1), *Offset = AtExit.getInt64(Index.Offset);
+    bool AlwaysRuns = runsInLastIteration(Count);
+    Value *Runs = AlwaysRuns ? AtExit.CreateAdd(BackEdges, One) : BackEdges;
+    if (Index.First != Index.Later) {
+        Value *Ran = AlwaysRuns ? AtExit.getTrue() : AtExit.CreateIsNotNull(Runs);
+        Value *FirstRuns = AtExit.CreateZExt(Ran, One->getType());
+        emitProbe(AtExit, ProbeKind::Count, AtExit.CreateAdd(Index.First, Offset), FirstRuns);
+        Runs = AtExit.CreateSub(Runs, FirstRuns);
+    }
+    emitProbe(AtExit, ProbeKind::Count, AtExit.CreateAdd(Index.Later, Offset), Runs);
+}
+
+Value *CountedLoop::sumInRegister(const Probe &Count) {
+    IRBuilder<> Builder(L.getHeader(), L.getHeader()->begin());
+    PHINode *Before = Builder.CreatePHI(Builder.getInt64Ty(), 2, "cobra.sum");
+    Builder.SetInsertPoint(Count.Call);
+    Value *After = Builder.CreateAdd(Before, Count.operand());
+    Before->addIncoming(Builder.getInt64(0), L.getLoopPreheader());
+    Before->addIncoming(After, L.getLoopLatch());
+    return runsInLastIteration(Count) ? After : Before;
+}
+
+void CountedLoop::moveProbes(ScalarEvolution &Evolution) {
+    const SCEV *Taken = Evolution.getBackedgeTakenCount(&L);
+    if (isa<SCEVCouldNotCompute>(Taken) || Taken->getType()->getScalarSizeInBits() > 64 ||
+        Evolution.getUnsignedRangeMin(Taken).getActiveBits() > MostTripBits)
+        return;
+    BasicBlock *Exit = L.getExitBlock();
+    IRBuilder<> AtExit(Exit, Exit->getFirstInsertionPt());
+    Taken = Evolution.getNoopOrZeroExtend(Taken, AtExit.getInt64Ty());
+    SCEVExpander Expander(Evolution, Exit->getDataLayout(), "cobra", /*PreserveLCSSA=*/false);
+    if (!Expander.isSafeToExpandAt(Taken, &*AtExit.GetInsertPoint()))
+        return;
+    Value *BackEdges = Expander.expandCodeFor(Taken, AtExit.getInt64Ty(), AtExit.GetInsertPoint());
+    for (auto &[Count, Index] : Probes) {
+        if (match(Count.operand(), m_One()))
+            countRuns(AtExit, Count, Index, BackEdges);
+        else
+            emitProbe(AtExit, ProbeKind::Count, Index.Later, sumInRegister(Count));
+        Count.Call->eraseFromParent();
+    }
+}
+
+void countLoopsInRegisters(Function &F, FunctionAnalysisManager &Analyses) {
+    auto &Loops = Analyses.getResult<LoopAnalysis>(F);
+    auto &Dominators = Analyses.getResult<DominatorTreeAnalysis>(F);
+    for (Loop *L : Loops.getLoopsInPreorder()) {
+        if (!L->isInnermost() || !CountedLoop(*L, Dominators).hasOnePlainPath())
+            continue;
+        auto &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
+        simplifyLoop(L, &Dominators, &Loops, &Evolution, nullptr, nullptr, /*PreserveLCSSA=*/false);
+        // That may have moved the probes' operands, so look again.
+        CountedLoop Counted(*L, Dominators);
+        if (L->isLoopSimplifyForm() && Counted.hasOnePlainPath())
+            Counted.moveProbes(Evolution);
+    }
+}
+
+} // namespace cobra

@@ -1,0 +1,98 @@
+#include "llvm-pass/LowerProbes.h"
+
+#include "llvm-pass/CApi.h"
+#include "llvm-pass/Placeholders.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+template <typename Access>
+static Access *unsanitized(Access *I) {
+    I->setNoSanitizeMetadata();
+    return I;
+}
+
+// Makes a call that runs only if `Condition` holds. The builder then stands after it.
+static CallInst *callRarely(IRBuilder<> &Builder, Value *Condition, Function *Thunk,
+                            ArrayRef<Value *> Arguments) {
+    Instruction *Next = &*Builder.GetInsertPoint();
+    MDNode *Rarely = MDBuilder(Builder.getContext()).createUnlikelyBranchWeights();
+    Builder.SetInsertPoint(SplitBlockAndInsertIfThen(Condition, Next, false, Rarely));
+    CallInst *Call = Builder.CreateCall(Thunk, Arguments);
+    Call->setCallingConv(Thunk->getCallingConv());
+    Builder.SetInsertPoint(Next);
+    return Call;
+}
+
+static Value *findCounters(Instruction &Before, const RuntimeCalls &Runtime) {
+    IRBuilder<> Builder(&Before);
+    Value *Field = Runtime.stateField(Builder, offsetof(cobra_thread_state, counters));
+    LoadInst *Known = unsanitized(Builder.CreateLoad(Builder.getPtrTy(), Field));
+    CallInst *Attached = callRarely(Builder, Builder.CreateIsNull(Known), Runtime.Attach, {});
+    PHINode *Counters = Builder.CreatePHI(Builder.getPtrTy(), 2, "cobra.counters");
+    Counters->addIncoming(Known, Known->getParent());
+    Counters->addIncoming(Attached, Attached->getParent());
+    return Counters;
+}
+
+// Variables must stay in the entry block, which is about to be split.
+static Instruction &afterVariables(BasicBlock &Entry) {
+    Instruction &First = *Entry.getFirstNonPHIOrDbgOrAlloca();
+    for (Instruction &I : make_early_inc_range(make_range(First.getIterator(), Entry.end())))
+        if (auto *Variable = dyn_cast<AllocaInst>(&I); Variable && Variable->isStaticAlloca())
+            if (&I != &First)
+                Variable->moveBefore(&First);
+    return First;
+}
+
+// Volatile, or LLVM would hold the count in a register through a loop that never ends.
+static void lowerCount(const Probe &Count, Value *Counters) {
+    IRBuilder<> Builder(Count.Call);
+    Value *Counter = Builder.CreateGEP(Builder.getInt64Ty(), Counters, Count.index());
+    Value *Old =
+        unsanitized(Builder.CreateLoad(Builder.getInt64Ty(), Counter, /*isVolatile=*/true));
+    unsanitized(
+        Builder.CreateStore(Builder.CreateAdd(Old, Count.operand()), Counter, /*isVolatile=*/true));
+}
+
+static void lowerSample(const Probe &Sample, const RuntimeCalls &Runtime) {
+    IRBuilder<> Builder(Sample.Call);
+    Value *Field = Runtime.stateField(Builder, offsetof(cobra_thread_state, countdown));
+    Value *Old = unsanitized(Builder.CreateLoad(Builder.getInt32Ty(), Field, /*isVolatile=*/true));
+    Value *New = Builder.CreateSub(Old, Builder.getInt32(1));
+    unsanitized(Builder.CreateStore(New, Field, /*isVolatile=*/true));
+    Value *Table = Builder.CreateTrunc(Sample.index(), Builder.getInt32Ty());
+    callRarely(Builder, Builder.CreateIsNeg(New),
+               Sample.Kind == ProbeKind::SampleValue ? Runtime.SampleValue : Runtime.SampleTarget,
+               {Table, Sample.operand()});
+}
+
+void lowerProbes(Function &F, const RuntimeCalls &Runtime) {
+    SmallVector<Probe> Probes;
+    for (Instruction &I : instructions(F))
+        if (std::optional<Probe> Found = Probe::of(I))
+            Probes.push_back(*Found);
+    if (Probes.empty())
+        return;
+    F.removeFnAttr(Attribute::Memory);
+    F.removeFnAttr(Attribute::NoSync);
+    // A coroutine that is not yet split may move to another thread between any two probes.
+    Value *Counters = F.isPresplitCoroutine()
+                          ? nullptr
+                          : findCounters(afterVariables(F.getEntryBlock()), Runtime);
+    // Backwards, so that splitting a long block moves each instruction once.
+    for (const Probe &Next : reverse(Probes)) {
+        if (Next.Kind == ProbeKind::Count)
+            lowerCount(Next, Counters ? Counters : findCounters(*Next.Call, Runtime));
+        else
+            lowerSample(Next, Runtime);
+        Next.Call->eraseFromParent();
+    }
+}
+
+} // namespace cobra

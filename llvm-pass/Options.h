@@ -1,0 +1,25 @@
+// What the -fcobra-* flags ask of the plugin. The wrappers pass them as -mllvm options.
+#ifndef COBRA_LLVM_PASS_OPTIONS_H
+#define COBRA_LLVM_PASS_OPTIONS_H
+
+#include <string>
+#include <vector>
+
+namespace cobra {
+
+enum class StalePolicy { Warn, Error, Ignore };
+
+struct Options {
+    std::string Profile; // optimise with it; if empty, instrument
+    std::string Folder;
+    std::vector<std::string> Include, Exclude;
+    StalePolicy Stale;
+    bool IsPartial;
+    bool EmbedsRuntime;
+
+    static Options fromCommandLine();
+};
+
+} // namespace cobra
+
+#endif

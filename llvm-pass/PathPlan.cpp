@@ -1,0 +1,147 @@
+#include "llvm-pass/PathPlan.h"
+
+#include "llvm-pass/Hashing.h"
+#include "llvm-pass/Prepare.h"
+
+#include "llvm/Analysis/BranchProbabilityInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+// Ten branches in a row. Larger regions save few updates, and their counters go untouched.
+constexpr uint32_t RegionPaths = 1024;
+// A function's budget of counters grows with its size, so the program's stays linear.
+constexpr uint64_t BasePaths = 4096, PathsPerEdge = 16;
+
+// It can neither fault nor leave the function, so a count may as well come before it.
+static bool alwaysContinues(const Instruction &I) {
+    if (isMarker(I) || isa<PHINode, BranchInst, SwitchInst, ReturnInst, LandingPadInst>(I))
+        return true;
+    if (const auto *Variable = dyn_cast<AllocaInst>(&I))
+        return Variable->isStaticAlloca();
+    if (const Value *Address = getLoadStorePointerOperand(&I)) {
+        const Value *Object = Address->stripInBoundsConstantOffsets();
+        return !I.isVolatile() && isa<AllocaInst, GlobalVariable>(Object);
+    }
+    return isSafeToSpeculativelyExecute(&I);
+}
+
+PathPlan::PathPlan(const Shape &Form, const BlockFrequencyInfo &Frequencies) : Form(Form) {
+    chooseCuts();
+    findSettled();
+    findEnds();
+    placeProbes(Frequencies);
+    HasEntryCounter = mayLoseEntry();
+}
+
+void PathPlan::chooseCuts() {
+    // The path register cannot be trusted after a re-entry, so a new path starts there.
+    for (uint32_t Node : Form.Target)
+        Cut.push_back(isReentryPoint(Form.Blocks[Node]->front()));
+    cobra_graph Graph = Form.graph();
+    cobra_path_limits Limits = {RegionPaths, BasePaths + PathsPerEdge * Cut.size()};
+    must(cobra_choose_cuts, &Graph, Limits, Cut.data());
+}
+
+// Counting on the way into a block that only returns leaves the calls before it in tail position.
+void PathPlan::findSettled() {
+    Settled.resize(Form.Blocks.size());
+    OnlyReturn.resize(Form.Blocks.size());
+    SmallVector<bool> StartsPath(Form.Blocks.size()), Followed = Cut;
+    StartsPath[0] = true;
+    for (auto [Node, IsCut] : zip(Form.Target, Cut))
+        StartsPath[Node] |= IsCut;
+    cobra_graph Graph = Form.graph();
+    std::vector<uint32_t> Order(Form.Blocks.size());
+    must(cobra_graph_sort, &Graph, Followed.data(), Order.data());
+    for (uint32_t Node : Order) {
+        const BasicBlock &Block = *Form.Blocks[Node];
+        auto Edges = Form.edgesOf(Node);
+        if (Form.isAfterSuspend(Node)) {
+            Settled[Node] = true;
+        } else if (!StartsPath[Node] && Edges.size() <= 1 && all_of(Block, alwaysContinues)) {
+            OnlyReturn[Node] = Edges.empty() || OnlyReturn[Form.Target[*Edges.begin()]];
+            Settled[Node] = OnlyReturn[Node];
+            if (getenv("X_LATCH") && !Edges.empty())
+                Settled[Node] = Cut[*Edges.begin()] || Settled[Form.Target[*Edges.begin()]];
+        }
+    }
+}
+
+// A probe after such a call would cost the frame that a deep recursion relies on reusing.
+static CallInst *findTailCall(BasicBlock &Block) {
+    const Function &F = *Block.getParent();
+    if (CallInst *Call = Block.getTerminatingMustTailCall(); Call || F.hasOptNone())
+        return Call;
+    auto Last = find_if_not(reverse(Block), [](const Instruction &I) {
+        return alwaysContinues(I) && !isa<StoreInst>(I);
+    });
+    auto *Call = Last == Block.rend() ? nullptr : dyn_cast<CallInst>(&*Last);
+    if (!Call || isReentryPoint(*Call) || Call->isInlineAsm())
+        return nullptr;
+    bool Forwards =
+        F.getReturnType()->isVoidTy() || !Call->use_empty() || Call->getCalledFunction() == &F;
+    return Forwards ? Call : nullptr;
+}
+
+void PathPlan::findEnds() {
+    for (uint32_t Node : Form.nodes()) {
+        BasicBlock &Block = *Form.Blocks[Node];
+        Instruction *Terminator = Block.getTerminator(), *Call = nullptr;
+        auto Edges = Form.edgesOf(Node);
+        if (isa<UnreachableInst>(Terminator)) {
+            auto Last = find_if_not(drop_begin(reverse(Block)), isMarker);
+            Call = Last == Block.rend() ? nullptr : dyn_cast<CallInst>(&*Last);
+        } else if (isa<ReturnInst>(Terminator) ||
+                   (isa<BranchInst>(Terminator) && Edges.size() == 1 &&
+                    OnlyReturn[Form.Target[*Edges.begin()]])) {
+            Call = findTailCall(Block);
+        }
+        Ends.push_back(Call ? Call : Terminator);
+    }
+}
+
+void PathPlan::placeProbes(const BlockFrequencyInfo &Frequencies) {
+    std::vector<uint64_t> Weights;
+    for (uint32_t Node : Form.nodes()) {
+        const BasicBlock *Block = Form.Blocks[Node];
+        for (uint32_t Edge : Form.edgesOf(Node)) {
+            auto Share = Frequencies.getBPI()->getEdgeProbability(Block, Form.SuccessorIndex[Edge]);
+            Weights.push_back((Frequencies.getBlockFreq(Block) * Share).getFrequency());
+        }
+    }
+    cobra_graph Graph = Form.graph();
+    Owned<cobra_numbering> Numbering(must(cobra_numbering_new, &Graph, Cut.data()),
+                                     cobra_numbering_free);
+    PathCount = cobra_numbering_path_count(Numbering.get());
+    EdgeProbes.resize(Cut.size());
+    ExitProbes.resize(Form.Blocks.size());
+    cobra_placement_input Input = {&Graph, Cut.data(), Numbering.get(), Weights.data(),
+                                   Settled.data()};
+    must(cobra_place_probes, &Input, EdgeProbes.data(), ExitProbes.data());
+}
+
+// Whether a call's first path may stay unfinished. If not, those paths add up to the entries.
+bool PathPlan::mayLoseEntry() const {
+    SetVector<uint32_t> Open;
+    Open.insert(0);
+    for (size_t Next = 0; Next < Open.size(); Next++) {
+        uint32_t Node = Open[Next];
+        for (const Instruction &I : *Form.Blocks[Node]) {
+            if (&I == Ends[Node] && !isa<InvokeInst, CallBrInst>(I))
+                break;
+            if (getenv("X_CALLS") ? isa<CallBase>(I) && !isa<IntrinsicInst>(I)
+                                  : !alwaysContinues(I))
+                return true;
+        }
+        for (uint32_t Edge : Form.edgesOf(Node))
+            if (!EdgeProbes[Edge].counts)
+                Open.insert(Form.Target[Edge]);
+    }
+    return false;
+}
+
+} // namespace cobra

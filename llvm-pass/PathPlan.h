@@ -1,0 +1,36 @@
+// Decides where one function's paths are cut and counted. It changes no code.
+#ifndef COBRA_LLVM_PASS_PATHPLAN_H
+#define COBRA_LLVM_PASS_PATHPLAN_H
+
+#include "llvm-pass/Shape.h"
+
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+
+namespace cobra {
+
+class PathPlan {
+public:
+    PathPlan(const Shape &Form, const llvm::BlockFrequencyInfo &Frequencies);
+
+    const Shape &Form;
+    llvm::SmallVector<bool> Cut; // by edge
+    uint64_t PathCount;
+    std::vector<cobra_probe> EdgeProbes, ExitProbes;
+    // By node: where a probe goes that belongs after all of the block's work.
+    std::vector<llvm::Instruction *> Ends;
+    bool HasEntryCounter;
+
+private:
+    void chooseCuts();
+    void findSettled();
+    void findEnds();
+    void placeProbes(const llvm::BlockFrequencyInfo &Frequencies);
+    bool mayLoseEntry() const;
+
+    llvm::SmallVector<bool> Settled;    // by node, as cobra_placement_input defines it
+    llvm::SmallVector<bool> OnlyReturn; // by node: settled, and on its way to a return
+};
+
+} // namespace cobra
+
+#endif

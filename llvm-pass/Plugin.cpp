@@ -1,0 +1,86 @@
+// Hooks COBRA into clang's pipeline.
+#include "llvm-pass/Annotate.h"
+#include "llvm-pass/Instrument.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Passes/PassPlugin.h"
+#include "llvm/Transforms/Instrumentation/PGOInstrumentation.h"
+
+using namespace llvm;
+
+namespace cobra {
+namespace {
+
+// The pipeline may meet a module again: with fat LTO objects, or with the plugin given to lld.
+constexpr StringLiteral SeenFlag = "cobra.seen";
+
+struct EarlyPass : PassInfoMixin<EarlyPass> {
+    OptimizationLevel Level;
+
+    explicit EarlyPass(OptimizationLevel Level) : Level(Level) {}
+    static bool isRequired() { return true; }
+
+    PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) const {
+        if (M.getModuleFlag(SeenFlag))
+            return PreservedAnalyses::all();
+        M.addModuleFlag(Module::Max, SeenFlag, 1);
+        Options Given = Options::fromCommandLine();
+        (Given.Profile.empty() ? instrument : annotate)(M, Analyses, Level, Given);
+        return PreservedAnalyses::none();
+    }
+};
+
+struct LatePass : PassInfoMixin<LatePass> {
+    static bool isRequired() { return true; }
+
+    static PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+        return finishInstrumenting(M, Analyses, Options::fromCommandLine())
+                   ? PreservedAnalyses::none()
+                   : PreservedAnalyses::all();
+    }
+};
+
+// LLVM's pass computes block frequencies before it looks for work, and this hook fires often.
+struct MemorySizePass : PassInfoMixin<MemorySizePass> {
+    static PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
+        bool HasWork = any_of(instructions(F), hasSizeProfile);
+        return HasWork ? PGOMemOPSizeOpt().run(F, Analyses) : PreservedAnalyses::all();
+    }
+};
+
+} // namespace
+
+static void registerPasses(PassBuilder &Builder) {
+    Builder.registerPipelineEarlySimplificationEPCallback(
+        [](ModulePassManager &Passes, OptimizationLevel Level) {
+            Passes.addPass(EarlyPass(Level));
+        });
+    Builder.registerPeepholeEPCallback([](FunctionPassManager &Passes, OptimizationLevel) {
+        if (!Options::fromCommandLine().Profile.empty())
+            Passes.addPass(MemorySizePass());
+    });
+    // After inlining and the splitting of coroutines, and before the vectoriser.
+    Builder.registerOptimizerEarlyEPCallback(
+        [](ModulePassManager &Passes, OptimizationLevel Level) {
+            if (Level != OptimizationLevel::O0)
+                Passes.addPass(LatePass());
+        });
+    Builder.registerOptimizerLastEPCallback(
+        [](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(LatePass()); });
+    // For tests, through opt.
+    Builder.registerPipelineParsingCallback(
+        [](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+            if (Name == "cobra-early")
+                Passes.addPass(EarlyPass(OptimizationLevel::O0));
+            else if (Name == "cobra-late")
+                Passes.addPass(LatePass());
+            return Name == "cobra-early" || Name == "cobra-late";
+        });
+}
+
+} // namespace cobra
+
+extern "C" __attribute__((visibility("default"))) PassPluginLibraryInfo llvmGetPassPluginInfo() {
+    return {LLVM_PLUGIN_API_VERSION, "cobra", COBRA_VERSION, cobra::registerPasses};
+}

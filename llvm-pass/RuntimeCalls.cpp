@@ -1,0 +1,114 @@
+#include "llvm-pass/RuntimeCalls.h"
+
+#include "llvm-pass/CApi.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+constexpr StringLiteral PendingUnitName = "cobra.unit.pending";
+
+// Before every constructor of the program, so that any of them may fork.
+constexpr int ConstructorPriority = 0;
+
+static GlobalVariable *defineGlobal(Module &M, Constant *Value, bool IsConstant, StringRef Name) {
+    auto *Global = new GlobalVariable(M, Value->getType(), IsConstant, GlobalValue::InternalLinkage,
+                                      Value, Name);
+    Global->setAlignment(Align(alignof(uint64_t)));
+    GlobalValue::SanitizerMetadata Untouched;
+    Untouched.NoAddress = Untouched.NoHWAddress = true;
+    Global->setSanitizerMetadata(Untouched);
+    return Global;
+}
+
+void defineUnit(Module &M, ArrayRef<uint8_t> Description, StringRef Folder) {
+    LLVMContext &Context = M.getContext();
+    Constant *Unset = ConstantInt::get(Type::getInt64Ty(Context), 0);
+    Constant *Fields[] = {
+        defineGlobal(M, ConstantDataArray::get(Context, Description), true, "cobra.description"),
+        defineGlobal(M, ConstantDataArray::getString(Context, Folder), true, "cobra.folder"), Unset,
+        Unset};
+    static_assert(sizeof(cobra_unit_descriptor) == sizeof Fields);
+    GlobalVariable *Unit = defineGlobal(M, ConstantStruct::getAnon(Fields), false, PendingUnitName);
+    Unit->setSection(COBRA_SPELL(COBRA_UNIT_SECTION));
+    appendToUsed(M, Unit);
+}
+
+bool awaitsRuntime(const Module &M) {
+    return M.getNamedGlobal(PendingUnitName);
+}
+
+// The first touch of dynamic TLS may call malloc, so an allocator must do without. Other libraries
+// must not take static TLS: it runs out after some two hundred.
+static bool needsStaticTls(const Module &M) {
+    const Function *Allocator = M.getFunction("malloc");
+    return (Allocator && !Allocator->isDeclarationForLinker()) ||
+           any_of(M.globals(), [](const GlobalVariable &Global) {
+               return Global.getThreadLocalMode() == GlobalValue::InitialExecTLSModel;
+           });
+}
+
+static Function *declareRuntime(Module &M, StringRef Name, Type *Result, ArrayRef<Type *> Types) {
+    Function *New = Function::Create(FunctionType::get(Result, Types, false),
+                                     GlobalValue::ExternalLinkage, Name, M);
+    New->setVisibility(GlobalValue::HiddenVisibility);
+    New->addFnAttr(Attribute::NoUnwind);
+    return New;
+}
+
+RuntimeCalls::RuntimeCalls(Module &M) : M(M) {
+    IRBuilder<> Types(M.getContext());
+    auto *StateType = ArrayType::get(Types.getInt8Ty(), sizeof(cobra_thread_state));
+    State = defineGlobal(M, Constant::getNullValue(StateType), false, "cobra.state");
+    State->setThreadLocalMode(needsStaticTls(M) ? GlobalValue::InitialExecTLSModel
+                                                : GlobalValue::GeneralDynamicTLSModel);
+    GlobalVariable *Unit = M.getNamedGlobal(PendingUnitName);
+    Unit->setName("cobra.unit");
+    Type *Void = Types.getVoidTy(), *Pointer = Types.getPtrTy(), *Table = Types.getInt32Ty();
+    Attach = defineThunk("cobra.attach", COBRA_SPELL(COBRA_ATTACH), Pointer, {}, Unit);
+    SampleValue = defineThunk("cobra.record.value", COBRA_SPELL(COBRA_SAMPLE_VALUE), Void,
+                              {Table, Types.getInt64Ty()}, nullptr);
+    SampleTarget = defineThunk("cobra.record.target", COBRA_SPELL(COBRA_SAMPLE_TARGET), Void,
+                               {Table, Pointer}, nullptr);
+    appendToGlobalCtors(M, declareRuntime(M, COBRA_SPELL(COBRA_START), Void, {}),
+                        ConstructorPriority);
+}
+
+Value *RuntimeCalls::stateField(IRBuilder<> &Builder, size_t Offset) const {
+    Value *Start = Builder.CreateThreadLocalAddress(State);
+    return Offset ? Builder.CreateConstInBoundsGEP1_64(Builder.getInt8Ty(), Start, Offset) : Start;
+}
+
+// The callee takes the unit, if one is given, then the state, then the thunk's parameters.
+Function *RuntimeCalls::defineThunk(StringRef Name, StringRef Callee, Type *Result,
+                                    ArrayRef<Type *> Parameters, Value *Unit) {
+    Function *Thunk = Function::createWithDefaultAttr(FunctionType::get(Result, Parameters, false),
+                                                      GlobalValue::InternalLinkage, 0, Name, &M);
+    Thunk->setCallingConv(CallingConv::PreserveMost);
+    for (auto Kind :
+         {Attribute::NoInline, Attribute::NoUnwind, Attribute::Cold, Attribute::NoProfile,
+          Attribute::DisableSanitizerInstrumentation, Attribute::NoSanitizeCoverage})
+        Thunk->addFnAttr(Kind);
+    IRBuilder<> Builder(BasicBlock::Create(M.getContext(), "", Thunk));
+    SmallVector<Value *> Arguments;
+    if (Unit)
+        Arguments.push_back(Unit);
+    Arguments.push_back(stateField(Builder, 0));
+    append_range(Arguments, make_pointer_range(Thunk->args()));
+    auto Types = map_to_vector(Arguments, [](Value *Argument) { return Argument->getType(); });
+    CallInst *Call = Builder.CreateCall(declareRuntime(M, Callee, Result, Types), Arguments);
+    Call->setTailCallKind(CallInst::TCK_NoTail);
+    Builder.CreateRet(Result->isVoidTy() ? nullptr : Call);
+    return Thunk;
+}
+
+void RuntimeCalls::dropUnused() {
+    for (Function *Thunk : {Attach, SampleValue, SampleTarget})
+        if (Thunk->use_empty())
+            Thunk->eraseFromParent();
+}
+
+} // namespace cobra

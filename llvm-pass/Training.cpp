@@ -1,0 +1,162 @@
+#include "llvm-pass/Training.h"
+
+#include "llvm-pass/Hashing.h"
+#include "llvm-pass/Names.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ProfileData/InstrProf.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+Expected<Training> Training::load(const std::string &Path, const Module &M) {
+    cobra_error Error;
+    Owned<cobra_profile> Profile(cobra_profile_read(Path.c_str(), &Error), cobra_profile_free);
+    if (!Profile)
+        return createStringError(Twine(Error.message));
+    return Training(M, std::move(Profile));
+}
+
+Training::Training(const Module &M, Owned<cobra_profile> Read)
+    : M(M), Profile(std::move(Read)),
+      All(must(cobra_records_new, Profile.get()), cobra_records_free) {
+    findOwnUnits();
+    indexBodies();
+}
+
+std::vector<const cobra_record *> Training::allRecords() const {
+    std::vector<const cobra_record *> Result;
+    for (size_t Index : seq(cobra_records_count(All.get())))
+        Result.push_back(cobra_records_at(All.get(), Index));
+    return Result;
+}
+
+static size_t commonEnding(StringRef A, StringRef B) {
+    auto Differs = std::mismatch(sys::path::rbegin(A), sys::path::rend(A), sys::path::rbegin(B),
+                                 sys::path::rend(B));
+    size_t Parts = 0;
+    for (auto Part = sys::path::rbegin(A); Part != Differs.first; ++Part)
+        Parts++;
+    return Parts;
+}
+
+// How much a unit's functions look like the module's.
+struct Likeness {
+    size_t SameBodies = 0, SameNames = 0;
+};
+
+static Likeness likeness(const cobra_unit &Unit, const Module &M) {
+    Likeness Result;
+    for (const cobra_function &Trained : ArrayRef(Unit.functions, Unit.function_count)) {
+        const Function *F = M.getFunction(Trained.name);
+        if (!F || F->isDeclaration())
+            continue;
+        Result.SameBodies += hashBody(*F) == Trained.source_hash;
+        Result.SameNames += F->getName() != "main"; // every program has one
+    }
+    return Result;
+}
+
+// The longest common ending wins, and likeness breaks a tie.
+void Training::findOwnUnits() {
+    std::string Path = unitPath(M);
+    // Autoconf gives this one name to each of its unrelated probes.
+    if (sys::path::stem(Path) == "conftest")
+        return;
+    SetVector<const cobra_unit *> Units;
+    for (const cobra_record *Record : allRecords())
+        Units.insert(Record->unit);
+    std::tuple<size_t, size_t, size_t> BestScore;
+    StringRef BestPath;
+    for (const cobra_unit *Unit : Units) {
+        size_t Parts = commonEnding(Path, Unit->path);
+        if (!Parts || Parts < std::get<0>(BestScore))
+            continue;
+        Likeness Like = likeness(*Unit, M);
+        // A file name alone is weak evidence: many projects have several a main.c or a util.c.
+        bool IsStranger = Parts == 1 && !Like.SameBodies && !Like.SameNames;
+        if (auto Score = std::tuple(Parts, Like.SameBodies, Like.SameNames);
+            !IsStranger && Score > BestScore) {
+            BestScore = Score;
+            BestPath = Unit->path;
+        }
+    }
+    for (const cobra_unit *Unit : Units)
+        if (!BestPath.empty() && BestPath == Unit->path)
+            OwnUnits.insert(Unit);
+}
+
+void Training::indexBodies() {
+    for (const cobra_unit *Unit : OwnUnits) {
+        for (const cobra_function &Function : ArrayRef(Unit->functions, Unit->function_count))
+            Bodies.emplace(xxh3_64bits(StringRef(Function.name)), Function.source_hash);
+        for (const auto &Function : ArrayRef(Unit->absorbed, Unit->absorbed_count))
+            Bodies.emplace(Function.name_hash, Function.source_hash);
+    }
+}
+
+bool Training::leftOut(const Function &F) const {
+    auto Known = make_second_range(make_range(Bodies.equal_range(nameHash(F))));
+    return !Known.empty() &&
+           all_of(Known, [](uint32_t Hash) { return Hash == COBRA_UNCOUNTED_HASH; });
+}
+
+bool Training::hasChanged(const SourceFunction &Source) const {
+    auto Known = make_second_range(make_range(Bodies.equal_range(Source.NameHash)));
+    return Source.BodyHash != COBRA_UNCOUNTED_HASH && !Known.empty() &&
+           !is_contained(Known, Source.BodyHash);
+}
+
+static uint64_t pathsRun(ArrayRef<const cobra_record *> Group) {
+    uint64_t Sum = 0;
+    for (const cobra_record *Record : Group)
+        for (const cobra_path_count &Path : ArrayRef(Record->paths, Record->path_count))
+            Sum = SaturatingAdd(Sum, Path.count);
+    return Sum;
+}
+
+Records Training::recordsFor(const Shape &Form, uint32_t BodyHash) const {
+    cobra_linkage Linkage = linkageOf(Form.F);
+    auto OwnKey = shapeKey(Form.describe());
+    MapVector<decltype(OwnKey), Records> Groups;
+    Records Moved;
+    for (const cobra_record *Record = cobra_records_named(All.get(), linkerName(Form.F).data());
+         Record; Record = Record->next_of_name) {
+        const cobra_function &Trained = *Record->function;
+        bool IsSameBody = Trained.source_hash == BodyHash;
+        // The linker keeps any one copy of an inline function, and its counts are in that unit.
+        bool IsCopy = IsSameBody && Trained.linkage != COBRA_LINKAGE_LOCAL &&
+                      Linkage != COBRA_LINKAGE_LOCAL &&
+                      (Linkage == COBRA_LINKAGE_SHARED || Trained.linkage == COBRA_LINKAGE_SHARED);
+        if (OwnUnits.contains(Record->unit) || IsCopy)
+            Groups[shapeKey(Trained)].push_back(Record);
+        else if (shapeKey(Trained) == OwnKey && Linkage == COBRA_LINKAGE_EXTERNAL &&
+                 Trained.linkage == Linkage && Form.F.getName() != "main")
+            Moved.push_back(Record);
+    }
+    auto Merit = [&](const auto &Group) {
+        uint64_t Paths = pathsRun(Group.second);
+        bool IsSameBody = Group.second.front()->function->source_hash == BodyHash;
+        return std::tuple(IsSameBody, Paths != 0, Group.first == OwnKey, Paths);
+    };
+    auto Best = max_element(Groups, [&](auto &A, auto &B) { return Merit(A) < Merit(B); });
+    return Best == Groups.end() ? Moved : Best->second;
+}
+
+uint64_t Training::targetHash(uint64_t Id) const {
+    const cobra_record *Record = cobra_records_with_id(All.get(), Id);
+    if (!Record)
+        return 0;
+    StringRef Name = Record->function->name;
+    if (Record->function->linkage != COBRA_LINKAGE_LOCAL)
+        return IndexedInstrProf::ComputeHash(Name);
+    if (const Function *Own = OwnUnits.contains(Record->unit) ? M.getFunction(Name) : nullptr)
+        return IndexedInstrProf::ComputeHash(getIRPGOFuncName(*Own));
+    return IndexedInstrProf::ComputeHash(GlobalValue::getGlobalIdentifier(
+        Name, GlobalValue::InternalLinkage, Record->unit->module_name));
+}
+
+} // namespace cobra

@@ -1,0 +1,55 @@
+// A profile, seen from one module: which of its units and records are about this code.
+#ifndef COBRA_LLVM_PASS_TRAINING_H
+#define COBRA_LLVM_PASS_TRAINING_H
+
+#include "llvm-pass/Prepare.h"
+#include "llvm-pass/Shape.h"
+
+#include <map>
+
+namespace cobra {
+
+using Records = llvm::SmallVector<const cobra_record *, 2>;
+
+// Equal for equal shapes. Sizes are part of it, so that a colliding hash cannot lead out of bounds.
+inline auto shapeKey(const cobra_function &Function) {
+    return std::tuple(Function.shape_hash, Function.graph.node_count,
+                      cobra_graph_edge_count(&Function.graph), Function.site_count);
+}
+
+class Training {
+public:
+    static llvm::Expected<Training> load(const std::string &Path, const llvm::Module &M);
+
+    bool knowsFile() const { return !OwnUnits.empty(); }
+
+    // Whether training left this function out on purpose.
+    bool leftOut(const llvm::Function &F) const;
+
+    // Whether this file's training knew the function, and only with other bodies.
+    bool hasChanged(const SourceFunction &Source) const;
+
+    // The records to take the function's counts from; they have one shape. It is the function's own
+    // if possible. Empty if there are none.
+    Records recordsFor(const Shape &Form, uint32_t BodyHash) const;
+
+    // What LLVM's value profiles call the function with this id; zero if it is unknown.
+    uint64_t targetHash(uint64_t Id) const;
+
+    std::vector<const cobra_record *> allRecords() const;
+
+private:
+    Training(const llvm::Module &M, Owned<cobra_profile> Profile);
+    void findOwnUnits();
+    void indexBodies();
+
+    const llvm::Module &M;
+    Owned<cobra_profile> Profile;
+    Owned<cobra_records> All;
+    llvm::SmallPtrSet<const cobra_unit *, 2> OwnUnits;
+    std::multimap<uint32_t, uint32_t> Bodies; // in the own units, by the hash of the name
+};
+
+} // namespace cobra
+
+#endif

@@ -1,0 +1,138 @@
+#include "llvm-pass/UnitWriter.h"
+
+#include "llvm-pass/Hashing.h"
+#include "llvm-pass/Names.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/Support/StringSaver.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+UnitWriter::UnitWriter(const Module &M) : M(M), Path(unitPath(M)) {}
+
+uint32_t UnitWriter::stringIndex(StringRef Text) {
+    auto [Entry, IsNew] = StringIndexes.try_emplace(Text, Strings.size());
+    if (IsNew)
+        Strings.push_back(Entry->getKeyData());
+    return Entry->second;
+}
+
+uint32_t UnitWriter::fileIndex(const DIFile *File) {
+    auto [Entry, IsNew] = FileIndexes.try_emplace(File);
+    if (IsNew)
+        Entry->second = stringIndex(File ? filePath(*File) : Path);
+    return Entry->second;
+}
+
+uint32_t UnitWriter::locationIndex(const DILocation &Location, LocationTable &Table) {
+    cobra_location New = {fileIndex(Location.getFile()), Location.getLine(), COBRA_NO_INDEX, 0};
+    if (const DILocation *Call = Location.getInlinedAt()) {
+        New.inlined_at = locationIndex(*Call, Table);
+        New.inlined_name = stringIndex(Location.getScope()->getSubprogram()->getName());
+    }
+    auto [Entry, IsNew] = Table.Indexes.try_emplace(
+        {New.file, New.line, New.inlined_at, New.inlined_name}, Table.Locations.size());
+    if (IsNew)
+        Table.Locations.push_back(New);
+    return Entry->second;
+}
+
+static bool hasLine(const Instruction &I) {
+    const DILocation *Location = I.getDebugLoc();
+    for (; Location && Location->getLine(); Location = Location->getInlinedAt())
+        if (!Location->getInlinedAt())
+            return true;
+    return false;
+}
+
+// Where returns meet, their line is the closing brace. Unoptimised, they meet in a variable.
+static bool isClosingBrace(const Instruction &I) {
+    const auto *Return = dyn_cast<ReturnInst>(I.getParent()->getTerminator());
+    if (!Return || I.getDebugLoc() != Return->getDebugLoc())
+        return false;
+    const Value *Result = Return->getReturnValue();
+    const auto *Load = dyn_cast_or_null<LoadInst>(Result);
+    return !Result || isa<PHINode>(Result) ||
+           (Load && Load->getDebugLoc() == Return->getDebugLoc() &&
+            Load == &I.getParent()->front());
+}
+
+// Jumps and the like carry lines that depend on the level of optimisation.
+static bool showsLine(const Instruction &I) {
+    const auto *Branch = dyn_cast<BranchInst>(&I);
+    if (!hasLine(I) || isMarker(I) || isa<PHINode, UnreachableInst>(I) ||
+        (Branch && Branch->isUnconditional()))
+        return false;
+    return !isa<ReturnInst, LoadInst>(I) || !isClosingBrace(I);
+}
+
+void UnitWriter::addLines(const Shape &Form, cobra_function &Description) {
+    LocationTable Table;
+    std::vector<uint32_t> Lines;
+    std::vector<cobra_block> Blocks = Form.BlockInfo;
+    for (uint32_t Node : Form.nodes()) {
+        size_t First = Lines.size();
+        for (const Instruction &I : make_filter_range(*Form.Blocks[Node], showsLine)) {
+            uint32_t Index = locationIndex(*I.getDebugLoc(), Table);
+            if (Lines.size() == First || Lines.back() != Index)
+                Lines.push_back(Index);
+        }
+        Blocks[Node].first_line = First;
+        Blocks[Node].line_count = Lines.size() - First;
+    }
+    Description.blocks = keep<cobra_block>(Blocks);
+    Description.block_lines = keep<uint32_t>(Lines);
+    Description.location_count = Table.Locations.size();
+    Description.locations = keep<cobra_location>(Table.Locations);
+}
+
+void UnitWriter::add(const PathPlan &Plan, uint32_t BodyHash) {
+    const Shape &Form = Plan.Form;
+    const DISubprogram *Source = Form.F.getSubprogram();
+    cobra_function New = Form.describe();
+    New.name = StringSaver(Arena).save(linkerName(Form.F)).data();
+    New.linkage = linkageOf(Form.F);
+    New.id = functionId(Form.F, Path);
+    New.source_hash = BodyHash;
+    New.file = fileIndex(Source ? Source->getFile() : nullptr);
+    New.line = Source ? Source->getLine() : 0;
+    New.has_entry_counter = Plan.HasEntryCounter;
+    New.graph.first_edge = keep(ArrayRef(New.graph.first_edge, New.graph.node_count + 1));
+    New.graph.target = keep<uint32_t>(Form.Target);
+    New.cut = keep<bool>(Plan.Cut);
+    New.path_count = Plan.PathCount;
+    New.sites = keep<cobra_site>(Form.SiteInfo);
+    addLines(Form, New);
+    Functions.push_back(New);
+}
+
+Expected<std::vector<uint8_t>> UnitWriter::encode(ArrayRef<SourceFunction> Sources) {
+    StringSet<> Described;
+    for (const cobra_function &Function : Functions)
+        Described.insert(Function.name);
+    std::vector<cobra_absorbed_function> Absorbed;
+    for (const SourceFunction &Source : Sources)
+        if (!Described.contains(Source.Name))
+            Absorbed.push_back({Source.NameHash, Source.BodyHash});
+
+    cobra_unit Unit = {};
+    Unit.path = Path.c_str();
+    Unit.module_name = M.getSourceFileName().c_str();
+    Unit.string_count = Strings.size();
+    Unit.strings = Strings.data();
+    Unit.function_count = Functions.size();
+    Unit.functions = Functions.data();
+    Unit.absorbed_count = Absorbed.size();
+    Unit.absorbed = Absorbed.data();
+    size_t Size;
+    cobra_error Error;
+    Owned<void> Bytes(cobra_unit_encode(&Unit, &Size, &Error), free);
+    if (!Bytes)
+        return createStringError(Twine(Error.message));
+    return ArrayRef(static_cast<const uint8_t *>(Bytes.get()), Size).vec();
+}
+
+} // namespace cobra
