@@ -6,10 +6,20 @@
 #include <string.h>
 
 /* To add a subcommand, declare it here and give it a row below. */
+extern const cobra_command cobra_optimize_command;
+extern const cobra_command cobra_report_command;
+extern const cobra_command cobra_merge_command;
+extern const cobra_command cobra_diff_command;
 extern const cobra_command cobra_flags_command;
+extern const cobra_command cobra_doctor_command;
 
 static const cobra_command *const commands[] = {
+    &cobra_optimize_command,
+    &cobra_report_command,
+    &cobra_merge_command,
+    &cobra_diff_command,
     &cobra_flags_command,
+    &cobra_doctor_command,
     NULL,
 };
 

@@ -29,3 +29,12 @@ bool cobra_prefix_has(const char *prefix, const char *file, cobra_error *error) 
     free(path);
     return ok;
 }
+
+bool cobra_check_prefix(const char *prefix, cobra_error *error) {
+    static const char *const files[] = {"bin/cobra-cc", "bin/cobra-c++", COBRA_PLUGIN_FILE,
+                                        COBRA_RUNTIME_FILE, "include/cobra/cobra.h"};
+    for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+        if (!cobra_prefix_has(prefix, files[i], error))
+            return false;
+    return true;
+}

@@ -8,12 +8,14 @@
 
 #define COBRA_PLUGIN_FILE "lib/CobraPass.so"
 #define COBRA_RUNTIME_FILE "lib/libcobra_rt.a"
-#define COBRA_HEADER_FILE "include/cobra/cobra.h"
 
 /* Finds the folder that holds bin/, lib/ and include/. */
 bool cobra_find_prefix(char prefix[PATH_MAX], cobra_error *error);
 
 /* Fails unless `file`, a path within the prefix, can be read. */
 bool cobra_prefix_has(const char *prefix, const char *file, cobra_error *error);
+
+/* Fails unless the prefix has all that a build may need. */
+bool cobra_check_prefix(const char *prefix, cobra_error *error);
 
 #endif

@@ -1,0 +1,197 @@
+/* cobra-opt optimize: builds plain, instrumented and optimised, and measures the gain. */
+#include <stdlib.h>
+
+#include "cobra-opt/command.h"
+#include "cobra-opt/optimize/destination.h"
+#include "cobra-opt/optimize/session.h"
+#include "cobra-opt/shell/shell.h"
+
+extern const cobra_command cobra_optimize_command;
+
+/* A spread needs two runs. Past a thousand, drift is all that is left. */
+enum { MIN_RUNS = 2, MAX_RUNS = 1000 };
+
+typedef struct {
+    const char *build, *train, *check, *measure, *profile;
+    long runs; /* 0: as many as the command's length calls for */
+    cobra_words generate_flags, use_flags;
+    int steps_begun;
+} plan;
+
+static bool read_option(plan *p, int option) {
+    switch (option) {
+    case 'b':
+        p->build = optarg;
+        return true;
+    case 't':
+        p->train = optarg;
+        return true;
+    case 'c':
+        p->check = optarg;
+        return true;
+    case 'm':
+        p->measure = optarg;
+        return true;
+    case 'p':
+        p->profile = optarg;
+        return true;
+    case 'r':
+        return cobra_integer_option(&cobra_optimize_command, "--runs", optarg, MIN_RUNS, MAX_RUNS,
+                                    &p->runs);
+    default:
+        return false;
+    }
+}
+
+static int read_arguments(plan *p, int argc, char **argv) {
+    static const struct option options[] = {
+        {"build", required_argument, NULL, 'b'},
+        {"train", required_argument, NULL, 't'},
+        {"check", required_argument, NULL, 'c'},
+        {"measure", required_argument, NULL, 'm'},
+        {"profile", required_argument, NULL, 'p'},
+        {"runs", required_argument, NULL, 'r'},
+        {0},
+    };
+    const cobra_command *self = &cobra_optimize_command;
+    bool seen[sizeof options / sizeof *options] = {false};
+    for (int option; (option = cobra_next_option(self, argc, argv, "", options)) >= 0;) {
+        if (!read_option(p, option))
+            return COBRA_EXIT_USAGE;
+        size_t index = 0;
+        while (options[index].val != option)
+            index++;
+        if (!*optarg)
+            return cobra_usage_error(self, "--%s is empty", options[index].name);
+        if (seen[index])
+            return cobra_usage_error(self, "--%s is given twice", options[index].name);
+        seen[index] = true;
+    }
+    if (optind < argc)
+        return cobra_usage_error(self, "unexpected '%s'; put each command in quotes", argv[optind]);
+    if (!p->build || !p->train)
+        return cobra_usage_error(self, "--%s CMD is needed", p->build ? "train" : "build");
+    cobra_error error;
+    if (!cobra_inherit_flags(&p->generate_flags, COBRA_MODE_GENERATE, &error) ||
+        !cobra_inherit_flags(&p->use_flags, COBRA_MODE_USE, &error))
+        return cobra_usage_error(self, "%s", error.message);
+    return COBRA_EXIT_SUCCESS;
+}
+
+static void announce(plan *p, const char *step, const char *command) {
+    enum { STEPS_WITHOUT_CHECK = 6 };
+    cobra_note("[%d/%d] %s: %s", ++p->steps_begun, STEPS_WITHOUT_CHECK + (p->check != NULL), step,
+               command);
+}
+
+static bool time_build(plan *p, cobra_session *session, cobra_timings *timings,
+                       cobra_error *error) {
+    const char *command = p->measure ? p->measure : p->train;
+    announce(p, "timing it", command);
+    return cobra_session_time(session, p->measure ? "measuring" : "training", command, p->runs,
+                              timings, error);
+}
+
+static bool build_plain(plan *p, cobra_session *session, cobra_error *error) {
+    announce(p, "plain build", p->build);
+    return cobra_session_build(session, p->build, COBRA_MODE_OFF, &(cobra_words){0}, error);
+}
+
+static bool make_profile(plan *p, cobra_session *session, const char *profile, cobra_error *error) {
+    /* The folder is compiled in as well as exported, for harnesses that clear the environment. */
+    cobra_words_format(&p->generate_flags, "-fcobra-generate=%s", session->counts);
+    announce(p, "instrumented build", p->build);
+    if (!cobra_session_build(session, p->build, COBRA_MODE_GENERATE, &p->generate_flags, error))
+        return false;
+    announce(p, "training", p->train);
+    if (!cobra_session_train(session, p->train, profile, error))
+        return false;
+    cobra_note("      wrote %s", p->profile);
+    return true;
+}
+
+static bool build_optimised(plan *p, cobra_session *session, const char *profile,
+                            cobra_error *error) {
+    cobra_words_format(&p->use_flags, "-fcobra-use=%s", profile);
+    announce(p, "optimised build", p->build);
+    if (!cobra_session_build(session, p->build, COBRA_MODE_USE, &p->use_flags, error))
+        return false;
+    if (p->check)
+        announce(p, "checking it", p->check);
+    return !p->check || cobra_session_run(session, "check", p->check, error);
+}
+
+static void print_recipe(const plan *p) {
+    static const char *const variables[] = {"CC", "CXX", "MAKEFLAGS", "COBRA_FLAGS"};
+    char *profile = cobra_word_quote(p->profile);
+    printf("The tree holds the optimised build%s. To see its hot paths:\n  cobra-opt report %s\n",
+           p->check ? ", which passed the check" : "", profile);
+    free(profile);
+    printf("To build from the same profile again:\n  (export");
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        char *value = cobra_word_quote(getenv(variables[i]));
+        printf(" %s=%s", variables[i], value);
+        free(value);
+    }
+    printf("; %s)\n\n", p->build);
+}
+
+static bool optimize(plan *p, cobra_session *session, const char *profile, cobra_error *error) {
+    cobra_timings plain, optimised;
+    if (!build_plain(p, session, error) || !time_build(p, session, &plain, error) ||
+        !make_profile(p, session, profile, error) || !build_optimised(p, session, profile, error) ||
+        !time_build(p, session, &optimised, error))
+        return false;
+    if (cobra_session_has_counts(session))
+        cobra_note("warning: instrumented code still ran after the optimised build, and may have "
+                   "been timed; make the build command clean and rebuild all that training runs");
+    print_recipe(p);
+    if (!p->measure)
+        puts("These times are of the training run; --measure can time another input.");
+    cobra_print_speedup(stdout, &plain, &optimised);
+    return true;
+}
+
+static int carry_out(plan *p) {
+    cobra_error error;
+    cobra_session session = {0};
+    cobra_shell_catch_interrupts();
+    char *profile = cobra_profile_destination(p->profile, &error);
+    bool ok =
+        profile && cobra_session_begin(&session, &error) && optimize(p, &session, profile, &error);
+    if (!ok)
+        cobra_session_explain(&session, &error);
+    cobra_session_end(&session);
+    free(profile);
+    cobra_shell_pass_on_interrupt();
+    return ok ? COBRA_EXIT_SUCCESS : COBRA_EXIT_FAILURE;
+}
+
+static int run(int argc, char **argv) {
+    plan p = {.profile = "cobra.profile"};
+    int status = read_arguments(&p, argc, argv);
+    if (status == COBRA_EXIT_SUCCESS)
+        status = carry_out(&p);
+    cobra_words_free(&p.generate_flags);
+    cobra_words_free(&p.use_flags);
+    return status;
+}
+
+const cobra_command cobra_optimize_command = {
+    .name = "optimize",
+    .summary = "build, train, rebuild with the profile, and measure the speed-up",
+    .help =
+        "Usage: cobra-opt optimize --build CMD --train CMD [OPTION...]\n\n"
+        "Builds a project three times (plain, instrumented, optimised), times the first and the\n"
+        "last, and leaves the optimised build. The shell runs each CMD, with CC, CXX, MAKEFLAGS\n"
+        "and COBRA_FLAGS set. Its output is shown only if it fails.\n\n"
+        "  --build CMD      rebuilds everything, each time that it runs\n"
+        "  --train CMD      runs the program on typical work; it must be repeatable\n"
+        "  --check CMD      tests the optimised build\n"
+        "  --measure CMD    is timed in place of the training command\n"
+        "  --runs N         timed runs of each build (default: 3 to 30, by their length)\n"
+        "  --profile FILE   where to keep the profile (default: cobra.profile)\n\n"
+        "Example:\n"
+        "  cobra-opt optimize --build 'make clean && make' --train './app typical.dat'\n",
+    .run = run,
+};

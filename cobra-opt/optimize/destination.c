@@ -1,0 +1,46 @@
+#include "cobra-opt/optimize/destination.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <libiberty/libiberty.h>
+
+#include "profile/live_layout.h"
+
+static bool is_replaceable(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return errno == ENOENT;
+    if (!S_ISREG(status.st_mode))
+        return false;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    uint64_t magic;
+    bool is_profile = fread(&magic, sizeof magic, 1, file) == 1 && magic == COBRA_SEALED_MAGIC;
+    fclose(file);
+    return is_profile || status.st_size == 0;
+}
+
+char *cobra_profile_destination(const char *path, cobra_error *error) {
+    const char *name = lbasename(path);
+    char *given_folder = xasprintf("%.*s.", (int)(name - path), path);
+    char *folder = realpath(given_folder, NULL), *destination = NULL;
+    if (!folder || access(folder, W_OK) != 0)
+        cobra_fail(error, "%s: cannot write in its folder: %s; choose another with --profile", path,
+                   strerror(errno));
+    else if (!is_replaceable(path))
+        cobra_fail(error,
+                   "%s: it exists and is not a profile file, so it will not be replaced; choose "
+                   "another name with --profile",
+                   path);
+    else
+        destination = concat(folder, "/", name, NULL);
+    free(given_folder);
+    free(folder);
+    return destination;
+}

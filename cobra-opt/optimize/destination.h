@@ -1,0 +1,11 @@
+/* The file in which `cobra-opt optimize` keeps the profile. */
+#ifndef COBRA_OPT_OPTIMIZE_DESTINATION_H
+#define COBRA_OPT_OPTIMIZE_DESTINATION_H
+
+#include "path-numbering/error.h"
+
+/* `path` made absolute, since builds change folder. The caller frees it. Fails if the file could
+ * not be written, or if writing it would destroy anything but an earlier profile. */
+char *cobra_profile_destination(const char *path, cobra_error *error);
+
+#endif

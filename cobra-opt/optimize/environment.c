@@ -1,0 +1,66 @@
+#include "cobra-opt/optimize/environment.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <libiberty/libiberty.h>
+
+#include "cobra-opt/wrapper/compile_log.h"
+#include "cobra-opt/wrapper/prefix.h"
+
+bool cobra_export(const char *name, const char *value, cobra_error *error) {
+    return setenv(name, value, true) == 0 || cobra_out_of_memory(error);
+}
+
+/* Exports `value`, and frees it. */
+static bool export_new(const char *name, char *value, cobra_error *error) {
+    bool ok = cobra_export(name, value, error);
+    free(value);
+    return ok;
+}
+
+static const char *value_or(const char *name, const char *fallback) {
+    const char *value = getenv(name);
+    return value ? value : fallback;
+}
+
+static bool needs_quoting(const char *path) {
+    for (; *path; path++)
+        if (!isalnum((unsigned char)*path) && !strchr("/._+-", *path))
+            return true;
+    return false;
+}
+
+static bool export_compiler(const char *variable, const char *folder, const char *name,
+                            cobra_error *error) {
+    /* Many Makefiles assign CC. Only an assignment in MAKEFLAGS overrides that, at every depth. */
+    char *make_flags = concat(value_or("MAKEFLAGS", ""), " ", variable, "=", folder, name, NULL);
+    return export_new("MAKEFLAGS", make_flags, error) &&
+           export_new(variable, concat(folder, name, NULL), error);
+}
+
+static bool export_compilers(const char *prefix, cobra_error *error) {
+    char *folder = concat(prefix, "/bin/", NULL);
+    bool ok = true;
+    if (needs_quoting(folder)) {
+        /* No quoting of $CC suits make, the shell and CMake alike, so let PATH hold the folder. */
+        ok =
+            export_new("PATH", concat(folder, ":", value_or("PATH", "/usr/bin:/bin"), NULL), error);
+        folder[0] = '\0';
+    }
+    ok = ok && export_compiler("CC", folder, "cobra-cc", error) &&
+         export_compiler("CXX", folder, "cobra-c++", error);
+    free(folder);
+    return ok;
+}
+
+bool cobra_export_toolchain(const char *compile_log, const char *counts, cobra_error *error) {
+    char prefix[PATH_MAX];
+    return cobra_find_prefix(prefix, error) && cobra_check_prefix(prefix, error) &&
+           export_compilers(prefix, error) &&
+           cobra_export(COBRA_COMPILE_LOG_VARIABLE, compile_log, error) &&
+           cobra_export("COBRA_PROFILE", counts, error) &&
+           /* ccache cannot see COBRA_FLAGS, and would answer one build with another's objects. */
+           cobra_export("CCACHE_DISABLE", "1", error);
+}

@@ -1,0 +1,14 @@
+/* The variables through which `cobra-opt optimize` steers a build that knows nothing of COBRA. */
+#ifndef COBRA_OPT_OPTIMIZE_ENVIRONMENT_H
+#define COBRA_OPT_OPTIMIZE_ENVIRONMENT_H
+
+#include "path-numbering/error.h"
+
+/* Makes the commands that we run compile with the wrappers, which record that in `compile_log`,
+ * and makes instrumented programs count into the folder `counts`. */
+bool cobra_export_toolchain(const char *compile_log, const char *counts, cobra_error *error);
+
+/* Sets a variable for the commands that we run. */
+bool cobra_export(const char *name, const char *value, cobra_error *error);
+
+#endif

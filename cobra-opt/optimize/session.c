@@ -1,0 +1,197 @@
+#include "cobra-opt/optimize/session.h"
+
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <libiberty/libiberty.h>
+
+#include "cobra-opt/command.h"
+#include "cobra-opt/optimize/environment.h"
+#include "cobra-opt/shell/scratch.h"
+#include "cobra-opt/shell/shell.h"
+#include "cobra-opt/wrapper/compile_log.h"
+#include "profile/profile.h"
+
+/* Five runs give a usable interval, and three must do when each is long. A short command gets
+ * more, until the series outlasts a brief disturbance. */
+enum { FEWEST_RUNS = 3, USUAL_RUNS = 5, MOST_RUNS = 30 };
+static const double ample_seconds = 4, tiresome_seconds = 60;
+
+static const char *build_name(cobra_mode mode) {
+    return mode == COBRA_MODE_OFF ? "plain" : mode == COBRA_MODE_USE ? "optimised" : "instrumented";
+}
+
+bool cobra_session_begin(cobra_session *session, cobra_error *error) {
+    *session = (cobra_session){.scratch = cobra_scratch_new(error)};
+    if (!session->scratch)
+        return false;
+    session->output_log = concat(session->scratch, "/output", NULL);
+    session->compile_log = concat(session->scratch, "/compiles", NULL);
+    session->counts = concat(session->scratch, "/counts", NULL);
+    return cobra_export_toolchain(session->compile_log, session->counts, error);
+}
+
+void cobra_session_end(cobra_session *session) {
+    cobra_error error;
+    if (session->scratch && !cobra_scratch_remove(session->scratch, &error))
+        cobra_note("warning: %s", error.message);
+    free(session->scratch);
+    free(session->output_log);
+    free(session->compile_log);
+    free(session->counts);
+}
+
+bool cobra_session_run(cobra_session *session, const char *role, const char *command,
+                       cobra_error *error) {
+    cobra_error ending;
+    if (cobra_shell_run(command, session->output_log, &ending))
+        return true;
+    session->suspect = cobra_shell_was_interrupted() ? NULL : command;
+    return cobra_fail(error, "the %s command %s (%s build)", role, ending.message,
+                      build_name(session->mode));
+}
+
+static bool judge_build(cobra_session *session, const cobra_compile_tally *tally,
+                        cobra_error *error) {
+    const char *name = build_name(session->mode);
+    if (tally->compiled == 0)
+        return cobra_fail(error,
+                          "the %s build compiled nothing with COBRA's compilers. The command must "
+                          "rebuild everything each time, with $CC and $CXX: start it with a clean "
+                          "step ('make clean && make') or use 'make -B'. CMake and Meson keep "
+                          "their first compiler, so configure a new build folder in the command",
+                          name);
+    if (tally->in_other_mode > 0)
+        return cobra_fail(error,
+                          "the %s build chose its own -fcobra-generate or -fcobra-use; take that "
+                          "flag out of the build, since optimize sets it",
+                          name);
+    cobra_note("      compiled %zu file%s", tally->compiled, tally->compiled == 1 ? "" : "s");
+    if (session->mode == COBRA_MODE_OFF) {
+        session->plain_file_count = tally->compiled;
+        if (tally->optimised == 0)
+            cobra_note("warning: nothing was compiled with an -O flag, and without one a profile "
+                       "gains nothing; add -O2 to the build's flags");
+    } else if (2 * tally->compiled < session->plain_file_count) { /* Cached probes are fewer. */
+        cobra_note("warning: the plain build compiled %zu files, so this one left most as they "
+                   "were; start the build command with a clean step",
+                   session->plain_file_count);
+    }
+    return true;
+}
+
+bool cobra_session_build(cobra_session *session, const char *command, cobra_mode mode,
+                         const cobra_words *flags, cobra_error *error) {
+    char *text = cobra_words_join(flags);
+    bool ok = cobra_export("COBRA_FLAGS", text, error);
+    free(text);
+    if (!ok || !cobra_compile_log_reset(session->compile_log, error))
+        return false;
+    session->mode = mode;
+    session->tree = COBRA_TREE_PART_BUILT;
+    cobra_compile_tally tally;
+    if (!cobra_session_run(session, "build", command, error) ||
+        !cobra_compile_log_read(session->compile_log, mode, &tally, error))
+        return false;
+    if (!judge_build(session, &tally, error)) {
+        session->suspect = command;
+        session->tree = COBRA_TREE_REJECTED;
+        return false;
+    }
+    session->tree = COBRA_TREE_BUILT;
+    /* What the build itself ran, such as probes and generators, is no part of the training. */
+    return cobra_scratch_remove(session->counts, error);
+}
+
+bool cobra_session_has_counts(const cobra_session *session) {
+    return access(session->counts, F_OK) == 0;
+}
+
+bool cobra_session_train(cobra_session *session, const char *command, const char *profile,
+                         cobra_error *error) {
+    if (!cobra_session_run(session, "training", command, error))
+        return false;
+    if (!cobra_session_has_counts(session)) {
+        session->suspect = command;
+        return cobra_fail(error, "training left no profile, so it ran no instrumented program. The "
+                                 "training command must run what the build command has just "
+                                 "compiled and linked, not an installed or older copy");
+    }
+    cobra_profile *counts = cobra_profile_read(session->counts, error);
+    if (!counts)
+        return false;
+    bool ok = cobra_profile_write(counts, profile, error);
+    cobra_profile_free(counts);
+    return ok;
+}
+
+static double now_in_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static bool has_enough_runs(const cobra_timings *timings, long wanted) {
+    if (wanted > 0)
+        return timings->runs >= wanted;
+    return timings->runs >= MOST_RUNS ||
+           (timings->runs >= USUAL_RUNS && timings->total_seconds >= ample_seconds) ||
+           (timings->runs >= FEWEST_RUNS && timings->total_seconds >= tiresome_seconds);
+}
+
+bool cobra_session_time(cobra_session *session, const char *role, const char *command, long runs,
+                        cobra_timings *timings, cobra_error *error) {
+    if (!cobra_session_run(session, role, command, error) ||
+        !cobra_compile_log_reset(session->compile_log, error))
+        return false;
+    for (*timings = (cobra_timings){0}; !has_enough_runs(timings, runs);) {
+        double start = now_in_seconds();
+        if (!cobra_session_run(session, role, command, error))
+            return false;
+        cobra_timings_add(timings, now_in_seconds() - start);
+    }
+    cobra_note("      %ld runs in %.1f s", timings->runs, timings->total_seconds);
+    cobra_compile_tally tally;
+    if (!cobra_compile_log_read(session->compile_log, session->mode, &tally, error))
+        return false;
+    if (tally.compiled > 0)
+        cobra_note("warning: the %s command compiles on every run, so the compiler was timed too; "
+                   "give --measure a command that only runs the program",
+                   role);
+    return true;
+}
+
+static void show_suspect(const cobra_session *session) {
+    cobra_note("the output of: %s", session->suspect);
+    if (cobra_shell_show_log(session->output_log, stderr))
+        return;
+    char *kept = concat(session->scratch, ".log", NULL);
+    if (rename(session->output_log, kept) == 0)
+        cobra_note("that is only the end of it; all of it is in %s", kept);
+    free(kept);
+}
+
+void cobra_session_explain(const cobra_session *session, const cobra_error *error) {
+    if (session->suspect)
+        show_suspect(session);
+    cobra_failure(error);
+    const char *name = build_name(session->mode);
+    if (session->tree == COBRA_TREE_UNTOUCHED)
+        cobra_note("the tree is left untouched");
+    else if (session->tree == COBRA_TREE_PART_BUILT)
+        cobra_note("the tree is left with an unfinished %s build; clean it before you build again",
+                   name);
+    else if (session->tree == COBRA_TREE_REJECTED)
+        cobra_note("the tree is left as the build command left it, which is not the %s build that "
+                   "was asked for",
+                   name);
+    else if (session->mode == COBRA_MODE_GENERATE)
+        cobra_note("the tree is left with the instrumented build, which is slower and writes "
+                   "profiles; clean it and build again before you use it");
+    else if (session->mode == COBRA_MODE_USE)
+        cobra_note("the tree is left with the optimised build; do not rely on it until that "
+                   "command passes");
+    else
+        cobra_note("the tree is left with the plain build, made by clang with no profile");
+}

@@ -1,0 +1,56 @@
+#include "cobra-opt/optimize/speedup.h"
+
+#include <math.h>
+
+/* The builds replace each other, so their runs cannot alternate. Between the two series a shared
+ * machine's speed drifts by about this much, and no number of runs can show it. */
+static const double drift_allowance = 0.03;
+
+/* Below this, starting the shell and the program is a good part of the time. */
+static const double shortest_telling_seconds = 0.05;
+
+void cobra_timings_add(cobra_timings *timings, double seconds) {
+    double value = log(seconds), distance = value - timings->log_mean;
+    timings->runs++;
+    timings->total_seconds += seconds;
+    timings->log_mean += distance / (double)timings->runs;
+    timings->log_squares += distance * (value - timings->log_mean);
+}
+
+static double variance(const cobra_timings *timings) {
+    return timings->log_squares / (double)(timings->runs - 1);
+}
+
+/* Student's t for a two-sided 95% interval. Past the table, a fit that errs on the wide side. */
+static double student_t(long degrees) {
+    static const double table[] = {12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306};
+    enum { TABLE_SIZE = sizeof table / sizeof *table };
+    return degrees <= TABLE_SIZE ? table[degrees - 1] : 1.96 + 2.75 / (double)degrees;
+}
+
+/* Welch's interval, with the smaller series' degrees of freedom: the cautious choice. */
+static double log_margin(const cobra_timings *a, const cobra_timings *b) {
+    double standard_error = sqrt(variance(a) / (double)a->runs + variance(b) / (double)b->runs);
+    long fewest_runs = a->runs < b->runs ? a->runs : b->runs;
+    return student_t(fewest_runs - 1) * standard_error + log1p(drift_allowance);
+}
+
+static void print_timings(FILE *stream, const char *label, const cobra_timings *timings) {
+    fprintf(stream, "%-11s%.3f s, varying by %.1f%% over %ld runs\n", label, exp(timings->log_mean),
+            100 * expm1(sqrt(variance(timings))), timings->runs);
+}
+
+void cobra_print_speedup(FILE *stream, const cobra_timings *plain, const cobra_timings *optimised) {
+    double gain = plain->log_mean - optimised->log_mean, margin = log_margin(plain, optimised);
+    if (exp(plain->log_mean) < shortest_telling_seconds)
+        fputs("The command is too short to time well; give --measure a longer one.\n", stream);
+    print_timings(stream, "Plain:", plain);
+    print_timings(stream, "Optimised:", optimised);
+    fprintf(stream,
+            "Speed-up:  %.2fx (95%% interval %.2fx to %.2fx, with %.0f%% added for drift)\n",
+            exp(gain), exp(gain - margin), exp(gain + margin), 100 * drift_allowance);
+    if (gain + margin < 0)
+        fputs("That is a loss: the optimised build is slower than the plain one.\n", stream);
+    else if (gain - margin <= 0)
+        fputs("That is within the noise: these runs show neither a gain nor a loss.\n", stream);
+}

@@ -1,0 +1,21 @@
+/* The statistics of a speed-up. Times are compared by their logarithms, so the result is a ratio of
+ * geometric means, and a gain and the loss that undoes it are equally wide. */
+#ifndef COBRA_OPT_OPTIMIZE_SPEEDUP_H
+#define COBRA_OPT_OPTIMIZE_SPEEDUP_H
+
+#include <stdio.h>
+
+/* Starts as {0}. */
+typedef struct {
+    long runs;
+    double total_seconds;
+    double log_mean, log_squares; /* the mean, and the sum of squared distances from it */
+} cobra_timings;
+
+void cobra_timings_add(cobra_timings *timings, double seconds);
+
+/* Prints both timings, the speed-up with its interval, and a verdict unless it is a clear gain.
+ * Each side needs two runs or more. */
+void cobra_print_speedup(FILE *stream, const cobra_timings *plain, const cobra_timings *optimised);
+
+#endif
