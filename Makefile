@@ -1,0 +1,64 @@
+# The front door. CMake does the building; each target first installs the packages that it needs.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+CMAKE_ARGS ?=
+BENCH_ARGS ?=
+FUZZ_SECONDS ?= 600
+SEEDS ?= 500
+
+# The builds that these targets start have their own parallelism and their own variables.
+.NOTPARALLEL:
+unexport MAKEFLAGS MFLAGS MAKELEVEL
+
+need = @scripts/install-packages.sh
+configure = cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_ARGS)
+compile = cmake --build "$(BUILD)" --parallel $(JOBS)
+
+all: ## build COBRA
+	$(need) build
+	$(configure)
+	$(compile)
+
+profile-build: all ## optimise examples/pebble, and show its hot paths and the speed-up
+	@scripts/profile-build.sh "$(BUILD)"
+
+install: all ## install under PREFIX
+	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+all-with-tests:
+	$(need) build test
+	$(configure) -DCOBRA_BUILD_TESTS=ON
+	$(compile)
+
+test: all-with-tests ## run the tests
+	ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error
+
+lint: all-with-tests ## check the format and the warnings of all code
+	$(need) lint
+	scripts/lint.sh "$(BUILD)" $(JOBS)
+
+bench: all ## measure COBRA beside clang's PGO on real programs; takes BENCH_ARGS
+	$(need) programs
+	python3 bench/run.py --prefix "$(BUILD)" $(BENCH_ARGS)
+
+test-programs: all ## run real programs' own tests, instrumented and optimised
+	$(need) test programs
+	COBRA_TEST_PREFIX="$$(realpath "$(BUILD)")" pytest-3 -rs test-suite/real-programs
+
+csmith: all ## compare SEEDS random programs, built plain, instrumented and optimised
+	$(need) test
+	python3 test-suite/csmith/run.py --prefix "$(BUILD)" --seeds $(SEEDS)
+
+fuzz: ## fuzz the parsers for FUZZ_SECONDS
+	$(need) build test
+	test-suite/fuzz/run.sh $(FUZZ_SECONDS)
+
+clean: ## delete BUILD, if it is a build folder and nothing else
+	if [ -e "$(BUILD)/CMakeCache.txt" ] && [ ! -e "$(BUILD)/CMakeLists.txt" ]; then rm -r "$(BUILD)"; fi
+
+help: ## list these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-15s%s\n", $$1, $$2 }' Makefile
+
+.PHONY: all all-with-tests bench clean csmith fuzz help install lint profile-build test test-programs

@@ -1,0 +1,64 @@
+#!/bin/sh
+# Installs the missing Debian packages of some groups. On other systems it only lists them.
+# Usage: install-packages.sh build|test|lint|programs...
+set -eu
+
+packages_of() {
+    case $1 in
+    build)
+        echo cmake make g++ pkgconf clang-19 llvm-19 llvm-19-dev uthash-dev libjson-c-dev \
+            libxxhash-dev libzstd-dev zlib1g-dev libiberty-dev
+        ;;
+    test)
+        echo libcmocka-dev python3 python3-pytest llvm-19-tools lld-19 libclang-rt-19-dev \
+            libomp-19-dev csmith libcsmith-dev
+        ;;
+    lint) echo clang-format-19 clang-tidy-19 shellcheck flake8 mypy libbz2-dev libre2-dev ;;
+    programs) echo python3 dpkg-dev lld-19 libclang-rt-19-dev tcl tcl-dev libgtest-dev ;;
+    *)
+        echo "$0: unknown group '$1'; the groups are build, test, lint and programs" >&2
+        return 2
+        ;;
+    esac
+}
+
+has() {
+    command -v "$1" >/dev/null
+}
+
+is_installed() {
+    dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
+}
+
+apt_get() {
+    set -- env DEBIAN_FRONTEND=noninteractive apt-get -q "$@"
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+wanted=
+for group; do
+    wanted="$wanted $(packages_of "$group")"
+done
+
+if ! has dpkg-query || ! has apt-get; then
+    echo "This is not a Debian system. If a step fails, install its equivalents of:$wanted" >&2
+    exit 0
+fi
+
+set --
+for package in $wanted; do
+    is_installed "$package" || set -- "$@" "$package"
+done
+[ $# -gt 0 ] || exit 0
+
+if [ "$(id -u)" != 0 ] && ! has sudo; then
+    echo "Packages are missing, and there is no sudo. As root, run: apt-get install $*" >&2
+    exit 1
+fi
+echo "Installing the missing packages: $*" >&2
+# The lists may be absent or name versions that are gone. One broken source need not stop us.
+apt_get update >&2 || echo "Some package lists could not be updated; trying with the others." >&2
+apt_get install --yes --no-install-recommends "$@" >&2 || {
+    echo "Could not install: $*. Install them by hand, then run make again." >&2
+    exit 1
+}
