@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "profile/format_limits.h"
-#include "profile/image.h"
+#include "profile/image_reader.h"
 
 #define KEY_DIGITS 16
 #define HEX_DIGITS "0123456789abcdefABCDEF"
@@ -67,19 +67,16 @@ static bool blame_file(const folder *here, const char *name, cobra_error *error)
                       cause.message);
 }
 
-static bool read_units(cobra_image *image, const cobra_input_file *file, const char *name,
+static bool read_units(cobra_image_reader *image, const cobra_input_file *file,
                        cobra_error *error) {
     uint64_t offset = 0;
     if (!cobra_input_check_header(file, COBRA_UNITS_MAGIC, error) ||
         !cobra_image_read_units(image, file, &offset, file->size, error))
         return false;
-    if (offset != file->size)
-        return cobra_fail_altered("bytes follow its last unit", error);
-    return image->key == strtoull(name, NULL, 16) ||
-           cobra_fail_altered("its key is not the one in its name", error);
+    return offset == file->size || cobra_fail_altered("bytes follow its last unit", error);
 }
 
-static bool check_block_header(const cobra_image *image, const cobra_input_file *file,
+static bool check_block_header(const cobra_image_reader *image, const cobra_input_file *file,
                                const cobra_block_header *header, cobra_error *error) {
     if (header->key != image->key)
         return cobra_fail_altered("its key is not the one in its name", error);
@@ -93,9 +90,8 @@ static bool check_block_header(const cobra_image *image, const cobra_input_file 
     return size == file->size || cobra_fail_cut(file, error);
 }
 
-static bool read_blocks(cobra_image *image, const cobra_input_file *file, const char *name,
+static bool read_blocks(cobra_image_reader *image, const cobra_input_file *file,
                         cobra_error *error) {
-    (void)name;
     cobra_block_header header;
     if (!cobra_input_check_header(file, COBRA_BLOCK_MAGIC, error) ||
         !cobra_input_read(file, 0, &header, sizeof header, error) ||
@@ -114,20 +110,22 @@ static bool read_blocks(cobra_image *image, const cobra_input_file *file, const 
     return true;
 }
 
-typedef bool file_reader(cobra_image *, const cobra_input_file *, const char *name, cobra_error *);
+typedef bool file_reader(cobra_image_reader *, const cobra_input_file *, cobra_error *);
 
-static bool read_file(cobra_image *image, const folder *here, const char *name, file_reader *parse,
-                      cobra_error *error) {
+static bool read_file(cobra_image_reader *image, const folder *here, const char *name,
+                      file_reader *parse, cobra_error *error) {
     cobra_input_file file;
     if (!cobra_input_open(&file, here->descriptor, name, O_NOFOLLOW, error))
         return blame_file(here, name, error);
-    bool ok = parse(image, &file, name, error);
+    bool ok = parse(image, &file, error) &&
+              (image->key == strtoull(name, NULL, 16) ||
+               cobra_fail_altered("its key is not the one in its name", error));
     cobra_input_close(&file);
     return ok || blame_file(here, name, error);
 }
 
 /* Goes by name and not by the listing, which may have a new block without its new KEY.units. */
-static bool read_units_for(cobra_image *image, const folder *here, const char *sibling,
+static bool read_units_for(cobra_image_reader *image, const folder *here, const char *sibling,
                            cobra_error *error) {
     char name[KEY_DIGITS + sizeof COBRA_UNITS_SUFFIX];
     snprintf(name, sizeof name, "%.*s" COBRA_UNITS_SUFFIX, KEY_DIGITS, sibling);
@@ -140,7 +138,7 @@ static bool read_units_for(cobra_image *image, const folder *here, const char *s
 /* Reads the image whose first file is entry `*next`, and steps past its files. */
 static bool read_image(reader *self, const folder *here, int *next) {
     const char *first = here->entries[*next]->d_name;
-    cobra_image image = {.profile = self->profile, .weight = self->weight};
+    cobra_image_reader image = {.profile = self->profile, .weight = self->weight};
     bool ok = read_units_for(&image, here, first, self->error);
     for (; ok && *next < here->entry_count; ++*next) {
         const struct dirent *entry = here->entries[*next];

@@ -3,16 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/flow.h"
+#include "path-numbering/numbering.h"
+#include "profile/path_budget.h"
 #include "profile/saturate.h"
 #include "profile/sort.h"
 #include "profile/store.h"
-
-/* A step is a block or a line of a path that ran. The plugin cuts regions at about a thousand
- * paths, so a function gets that many steps for each of its blocks, lines and paths. Beyond that,
- * all functions share about half a second of work. */
-#define STEPS_PER_ITEM 1024
-#define SHARED_STEPS (UINT64_C(1) << 26)
 
 typedef struct {
     cobra_record record;
@@ -22,7 +17,7 @@ typedef struct {
 struct cobra_records {
     size_t count;
     indexed_record *all, *by_name, *by_id;
-    uint64_t shared_steps; /* that are left */
+    cobra_path_budget budget;
     cobra_pool pool;
 };
 
@@ -62,6 +57,10 @@ static int heaviest_first(const void *left, const void *right) {
                                   : COBRA_COMPARE(a->value, b->value);
 }
 
+void cobra_sort_values(cobra_value *values, size_t count) {
+    qsort(values, count, sizeof *values, heaviest_first);
+}
+
 static cobra_site_counts deal_table(dealer *self) {
     cobra_value *values = self->free_values;
     cobra_site_counts site = {take_count(&self->totals, self->first_total + self->table), 0,
@@ -72,7 +71,7 @@ static cobra_site_counts deal_table(dealer *self) {
         *self->free_values++ = (cobra_value){row->minor, row->count};
         cobra_accumulate(&kept, row->count);
     }
-    qsort(values, site.value_count, sizeof *values, heaviest_first);
+    cobra_sort_values(values, site.value_count);
     if (site.total < kept) /* the table was read while it changed */
         site.total = kept;
     return site;
@@ -113,43 +112,18 @@ static bool start_dealer(dealer *self, const cobra_stored_unit *unit, cobra_pool
     return self->free_paths && self->free_values;
 }
 
-static bool charge_steps(cobra_records *records, const cobra_record *record,
-                         cobra_numbering *numbering, cobra_error *error) {
+static bool derive_entries(cobra_record *record, cobra_error *error) {
     const cobra_function *function = record->function;
-    const cobra_block *last = &function->blocks[function->graph.node_count - 1];
-    uint64_t size = (uint64_t)function->graph.node_count + last->first_line + last->line_count;
-    uint64_t allowed = STEPS_PER_ITEM * (size + record->path_count), steps = 0;
-    if (size * record->path_count <= allowed)
-        return true;
-    for (size_t i = 0; i < record->path_count; i++) {
-        cobra_path path = cobra_numbering_decode(numbering, record->paths[i].id);
-        for (uint32_t step = 0; step < cobra_path_length(&path); step++)
-            steps +=
-                1UL + function->blocks[cobra_path_block(&function->graph, &path, step)].line_count;
-        if (steps > allowed + records->shared_steps)
-            return cobra_fail(error,
-                              "the paths of %.200s are, all together, past the limit on length; "
-                              "leave it out with -fcobra-exclude",
-                              function->name);
-    }
-    records->shared_steps -= steps > allowed ? steps - allowed : 0;
-    return true;
-}
-
-/* Does what needs the function's numbering. */
-static bool finish_record(cobra_records *records, cobra_record *record, cobra_error *error) {
-    const cobra_function *function = record->function;
-    if (!record->path_count)
+    if (function->has_entry_counter || !record->path_count)
         return true;
     cobra_numbering *numbering = cobra_numbering_new(&function->graph, function->cut, error);
     if (!numbering)
         return false;
-    for (size_t i = 0; !function->has_entry_counter && i < record->path_count; i++)
+    for (size_t i = 0; i < record->path_count; i++)
         if (record->paths[i].id < cobra_numbering_entry_path_count(numbering))
             cobra_accumulate(&record->entries, record->paths[i].count);
-    bool ok = charge_steps(records, record, numbering, error);
     cobra_numbering_free(numbering);
-    return ok;
+    return true;
 }
 
 static bool add_record(cobra_records *records, dealer *counts, const cobra_unit *unit,
@@ -161,7 +135,8 @@ static bool add_record(cobra_records *records, dealer *counts, const cobra_unit 
     cobra_record *record = &records->all[records->count++].record;
     *record = (cobra_record){.unit = unit, .function = function};
     deal_function(counts, record, sites);
-    return finish_record(records, record, error);
+    return derive_entries(record, error) &&
+           cobra_path_budget_charge(&records->budget, record, error);
 }
 
 static bool add_unit(cobra_records *records, const cobra_stored_unit *stored, cobra_error *error) {
@@ -212,7 +187,6 @@ cobra_records *cobra_records_new(const cobra_profile *profile, cobra_error *erro
         cobra_out_of_memory(error);
         return NULL;
     }
-    records->shared_steps = SHARED_STEPS;
     cobra_unit_list units = {0};
     bool ok = cobra_store_sorted(profile, &units, error) && add_units(records, &units, error);
     free(units.pointers.bytes);

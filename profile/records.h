@@ -13,6 +13,9 @@ typedef struct {
     uint64_t value, weight;
 } cobra_value;
 
+/* Puts the heaviest first, and equal weights in the order of their values. */
+void cobra_sort_values(cobra_value *values, size_t count);
+
 typedef struct {
     uint64_t total; /* a counting site's count, or the weight of all of a table's samples */
     size_t value_count;
@@ -36,7 +39,8 @@ typedef struct cobra_records cobra_records;
 cobra_records *cobra_records_new(const cobra_profile *profile, cobra_error *error);
 void cobra_records_free(cobra_records *records);
 
-/* A unit's records are adjacent. The order depends on the profile's content alone. */
+/* A unit's records are adjacent. Units come in the order of their paths, and the order
+ * depends on the profile's content alone. `next_of_name` follows it too. */
 size_t cobra_records_count(const cobra_records *records);
 const cobra_record *cobra_records_at(const cobra_records *records, size_t index);
 

@@ -4,7 +4,7 @@
 #include <zstd_errors.h>
 
 #include "profile/format_limits.h"
-#include "profile/image.h"
+#include "profile/image_reader.h"
 #include "profile/sealed.h"
 
 /* No zstd frame grows more: a block of 128 KiB takes at least four bytes. */
@@ -105,7 +105,7 @@ static bool read_packed(reader *self, payload section, bool (*parse)(reader *, c
 }
 
 static bool read_snapshot(reader *self, payload section) {
-    cobra_image image = {.profile = self->profile, .weight = self->weight};
+    cobra_image_reader image = {.profile = self->profile, .weight = self->weight};
     uint64_t offset = section.offset, end = offset + section.size;
     bool ok = cobra_image_read_units(&image, self->file, &offset, end, self->error);
     uint64_t block_size = cobra_image_slot_bytes(&image);

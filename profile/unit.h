@@ -66,6 +66,9 @@ typedef struct {
     const cobra_location *locations;
     uint32_t site_count;
     const cobra_site *sites; /* in the order of their blocks */
+    /* By location: the end of its chain of `inlined_at`. Decoding derives it; encoding ignores it.
+     */
+    const uint32_t *outermost;
 } cobra_function;
 
 /* The source hash of a function that was left out on purpose. */

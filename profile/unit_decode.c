@@ -109,7 +109,8 @@ static bool check_path_count(const cobra_function *function, cobra_error *error)
 static bool take_locations(decoder *self, cobra_function *function) {
     function->location_count = take_count(self, MIN_LOCATION_BYTES);
     cobra_location *locations = new_array(self, function->location_count, sizeof *locations);
-    if (!locations)
+    uint32_t *outermost = new_array(self, function->location_count, sizeof *outermost);
+    if (!locations || !outermost)
         return false;
     cobra_location at = {.file = function->file, .line = function->line};
     for (uint32_t i = 0; i < function->location_count; i++) {
@@ -119,7 +120,9 @@ static bool take_locations(decoder *self, cobra_function *function) {
         at.inlined_at = distance ? i - distance : COBRA_NO_INDEX;
         at.inlined_name = distance ? take_index(self, self->unit->string_count) : COBRA_NO_INDEX;
         locations[i] = at;
+        outermost[i] = distance ? outermost[i - distance] : i;
     }
+    function->outermost = outermost;
     function->locations = locations;
     return is_sound(self, "source location");
 }

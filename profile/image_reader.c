@@ -1,4 +1,4 @@
-#include "profile/image.h"
+#include "profile/image_reader.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +13,7 @@ static uint64_t at_least_zero(uint64_t sum) {
     return sum >> 63 ? 0 : sum;
 }
 
-uint64_t cobra_image_slot_bytes(const cobra_image *image) {
+uint64_t cobra_image_slot_bytes(const cobra_image_reader *image) {
     return image->counter_count * sizeof(uint64_t) + image->table_count * sizeof(cobra_value_table);
 }
 
@@ -25,7 +25,7 @@ static bool check_room(const cobra_input_file *file, uint64_t offset, uint64_t s
                              : cobra_fail_altered("a unit runs past its section", error);
 }
 
-static bool read_unit(cobra_image *image, const cobra_input_file *file, uint64_t *offset,
+static bool read_unit(cobra_image_reader *image, const cobra_input_file *file, uint64_t *offset,
                       uint64_t end, cobra_error *error) {
     cobra_unit_header header;
     if (!check_room(file, *offset, sizeof header, end, error) ||
@@ -43,8 +43,8 @@ static bool read_unit(cobra_image *image, const cobra_input_file *file, uint64_t
     return ok;
 }
 
-bool cobra_image_read_units(cobra_image *image, const cobra_input_file *file, uint64_t *offset,
-                            uint64_t end, cobra_error *error) {
+bool cobra_image_read_units(cobra_image_reader *image, const cobra_input_file *file,
+                            uint64_t *offset, uint64_t end, cobra_error *error) {
     cobra_units_header header;
     if (!check_room(file, *offset, sizeof header, end, error) ||
         !cobra_input_read(file, *offset, &header, sizeof header, error) ||
@@ -65,8 +65,8 @@ bool cobra_image_read_units(cobra_image *image, const cobra_input_file *file, ui
                              COBRA_MAX_IMAGE_SLOTS, "slots in one program or library", error);
 }
 
-static bool sum_counters(cobra_image *image, const uint64_t *words, size_t count, uint64_t first,
-                         cobra_error *error) {
+static bool sum_counters(cobra_image_reader *image, const uint64_t *words, size_t count,
+                         uint64_t first, cobra_error *error) {
     static const uint64_t zeros[SCAN_WORDS];
     for (size_t start = 0; start < count; start += SCAN_WORDS) {
         size_t length = count - start < SCAN_WORDS ? count - start : SCAN_WORDS;
@@ -84,7 +84,7 @@ static bool sum_counters(cobra_image *image, const uint64_t *words, size_t count
     return true;
 }
 
-static bool read_counters(cobra_image *image, const cobra_input_file *file, uint64_t offset,
+static bool read_counters(cobra_image_reader *image, const cobra_input_file *file, uint64_t offset,
                           uint64_t *chunk, cobra_error *error) {
     const size_t most = COBRA_READ_CHUNK / sizeof *chunk;
     for (uint64_t first = 0; first < image->counter_count; first += most) {
@@ -110,8 +110,9 @@ static bool add_table(cobra_stored_unit *unit, uint64_t index, const cobra_value
     return ok;
 }
 
-static bool read_tables(cobra_image *image, cobra_stored_unit *unit, const cobra_input_file *file,
-                        uint64_t offset, cobra_value_table *chunk, cobra_error *error) {
+static bool read_tables(cobra_image_reader *image, cobra_stored_unit *unit,
+                        const cobra_input_file *file, uint64_t offset, cobra_value_table *chunk,
+                        cobra_error *error) {
     const size_t most = COBRA_READ_CHUNK / sizeof *chunk, table_count = unit->header.table_count;
     for (size_t i = 0; i < table_count; i++) {
         size_t count = table_count - i < most ? table_count - i : most;
@@ -124,8 +125,8 @@ static bool read_tables(cobra_image *image, cobra_stored_unit *unit, const cobra
     return true;
 }
 
-bool cobra_image_read_slots(cobra_image *image, const cobra_input_file *file, uint64_t offset,
-                            cobra_error *error) {
+bool cobra_image_read_slots(cobra_image_reader *image, const cobra_input_file *file,
+                            uint64_t offset, cobra_error *error) {
     void *chunk = malloc(COBRA_READ_CHUNK);
     if (!chunk)
         return cobra_out_of_memory(error);
@@ -140,7 +141,7 @@ bool cobra_image_read_slots(cobra_image *image, const cobra_input_file *file, ui
     return ok;
 }
 
-bool cobra_image_commit(cobra_image *image, cobra_error *error) {
+bool cobra_image_commit(cobra_image_reader *image, cobra_error *error) {
     cobra_pool pool = {0};
     const cobra_tally_row *sums = cobra_tally_rows(&image->sums, &pool, error);
     bool ok = sums;
@@ -158,8 +159,8 @@ bool cobra_image_commit(cobra_image *image, cobra_error *error) {
     return ok;
 }
 
-void cobra_image_clear(cobra_image *image) {
+void cobra_image_clear(cobra_image_reader *image) {
     free(image->units.pointers.bytes);
     cobra_tally_clear(&image->sums);
-    *image = (cobra_image){0};
+    *image = (cobra_image_reader){0};
 }

@@ -1,6 +1,6 @@
 /* The counts of one linked image, as the runtime lays them out: in a folder or in a snapshot. */
-#ifndef COBRA_PROFILE_IMAGE_H
-#define COBRA_PROFILE_IMAGE_H
+#ifndef COBRA_PROFILE_IMAGE_READER_H
+#define COBRA_PROFILE_IMAGE_READER_H
 
 #include "profile/input_file.h"
 #include "profile/store.h"
@@ -13,23 +13,23 @@ typedef struct {
     uint64_t counter_count, table_count;
     cobra_unit_list units;
     cobra_tally sums; /* by counter of the image, modulo 2^64 */
-} cobra_image;
+} cobra_image_reader;
 
 /* Reads the content of a KEY.units, which starts at `*offset` and must not pass `end`.
  * Leaves `*offset` after it. */
-bool cobra_image_read_units(cobra_image *image, const cobra_input_file *file, uint64_t *offset,
-                            uint64_t end, cobra_error *error);
+bool cobra_image_read_units(cobra_image_reader *image, const cobra_input_file *file,
+                            uint64_t *offset, uint64_t end, cobra_error *error);
 
 /* The size of one block's slots. */
-uint64_t cobra_image_slot_bytes(const cobra_image *image);
+uint64_t cobra_image_slot_bytes(const cobra_image_reader *image);
 
 /* Adds the slots of one block, which start at `offset`. They may be changing. */
-bool cobra_image_read_slots(cobra_image *image, const cobra_input_file *file, uint64_t offset,
-                            cobra_error *error);
+bool cobra_image_read_slots(cobra_image_reader *image, const cobra_input_file *file,
+                            uint64_t offset, cobra_error *error);
 
 /* Adds the sums of all blocks to the profile. */
-bool cobra_image_commit(cobra_image *image, cobra_error *error);
+bool cobra_image_commit(cobra_image_reader *image, cobra_error *error);
 
-void cobra_image_clear(cobra_image *image);
+void cobra_image_clear(cobra_image_reader *image);
 
 #endif

@@ -1,0 +1,137 @@
+/* cobra-opt diff: how far two profiles agree, and where they do not. */
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "cobra-opt/command.h"
+#include "cobra-opt/report/comparison.h"
+#include "cobra-opt/report/lines.h"
+#include "cobra-opt/report/print.h"
+
+extern const cobra_command cobra_diff_command;
+
+#define DEFAULT_ROWS 10
+#define SHOWN_LINES 16
+
+/* An overlap of exactly the minimum must pass, however its sum was rounded. */
+#define ROUNDING_ERROR 1e-14
+
+typedef struct {
+    double min_overlap;
+    long top;
+    char **profiles;
+} request;
+
+static bool read_fraction(const char *text, double *value) {
+    char *end;
+    *value = strtod(text, &end);
+    if (end != text && !*end && *value >= 0 && *value <= 1)
+        return true;
+    cobra_usage_error(&cobra_diff_command,
+                      "--min-overlap takes a fraction from 0 to 1, such as 0.9, not '%s'", text);
+    return false;
+}
+
+static bool read_request(request *self, int argc, char **argv) {
+    static const struct option options[] = {
+        {"min-overlap", required_argument, NULL, 'm'}, {"top", required_argument, NULL, 't'}, {0}};
+    const cobra_command *command = &cobra_diff_command;
+    for (int option;
+         (option = cobra_next_option(command, argc, argv, "", options)) != COBRA_OPTIONS_END;) {
+        if (option == COBRA_BAD_OPTION ||
+            (option == 'm' && !read_fraction(optarg, &self->min_overlap)) ||
+            (option == 't' &&
+             !cobra_integer_option(command, "--top", optarg, 1, INT_MAX, &self->top)))
+            return false;
+    }
+    self->profiles = argv + optind;
+    if (argc - optind != 2)
+        cobra_usage_error(command, "give two profiles");
+    return argc - optind == 2;
+}
+
+static void print_path_lines(const cobra_difference *path) {
+    cobra_line_walk walk = cobra_walk_lines(path->variant, path->id);
+    size_t count = 0;
+    for (uint32_t line; (line = cobra_next_line_number(&walk)); count++)
+        if (count < SHOWN_LINES)
+            printf("%s %" PRIu32, count ? "" : ", lines", line);
+    if (count > SHOWN_LINES)
+        printf(" and %zu more", count - SHOWN_LINES);
+    if (!count)
+        printf(", path %" PRIu64, path->id);
+}
+
+static void print_differences(const char *subject, const cobra_differences *list, size_t top) {
+    if (!list->count)
+        return;
+    printf("\n%7s %7s %7s  %s that differ most\n", "Gap", "A", "B", subject);
+    for (size_t i = 0; i < list->count && i < top; i++) {
+        const cobra_difference *row = &list->items[i];
+        printf("%7s %7s %7s  ", cobra_share_figure(row->gap, 1).text,
+               cobra_share_figure(row->shares[0], 1).text,
+               cobra_share_figure(row->shares[1], 1).text);
+        cobra_print_function(stdout, row->entry->linker_name, row->entry->file,
+                             row->variant ? 0 : row->entry->line);
+        if (row->variant)
+            print_path_lines(row);
+        if (row->remark)
+            printf(" (%s)", row->remark);
+        putchar('\n');
+    }
+    if (list->count > top)
+        printf("%25s(%s more)\n", "", cobra_count_figure(list->count - top).text);
+}
+
+static bool compare(const request *self, const cobra_catalog catalogs[2], cobra_error *error) {
+    cobra_comparison comparison = cobra_compare(catalogs);
+    double overlap = comparison.overlap;
+    printf("Path overlap: %s\n", cobra_share_figure(overlap, 1).text);
+    for (int side = 0; side < 2; side++) {
+        printf("  %c: ", "AB"[side]);
+        cobra_print_text(stdout, self->profiles[side]);
+        putchar('\n');
+    }
+    print_differences("Functions", &comparison.functions, (size_t)self->top);
+    print_differences("Paths", &comparison.paths, (size_t)self->top);
+    cobra_comparison_free(&comparison);
+    fflush(stdout); /* so that the verdict comes last in a log */
+    return overlap + ROUNDING_ERROR >= self->min_overlap ||
+           cobra_fail(error, "the overlap, %.9g, is under the minimum of %.9g", overlap,
+                      self->min_overlap);
+}
+
+static bool open_with_paths(cobra_catalog *catalog, const char *path, cobra_error *error) {
+    if (!cobra_catalog_open(catalog, path, error))
+        return false;
+    for (size_t i = 0; i < catalog->ran_count; i++)
+        if (catalog->entries[i].path_count)
+            return true;
+    return cobra_fail(error, "%s: no path ran, so there is nothing to compare", path);
+}
+
+static int run(int argc, char **argv) {
+    request self = {.top = DEFAULT_ROWS};
+    if (!read_request(&self, argc, argv))
+        return COBRA_EXIT_USAGE;
+    cobra_error error;
+    cobra_catalog catalogs[2] = {{0}, {0}};
+    bool ok = open_with_paths(&catalogs[0], self.profiles[0], &error) &&
+              open_with_paths(&catalogs[1], self.profiles[1], &error) &&
+              compare(&self, catalogs, &error);
+    cobra_catalog_close(&catalogs[0]);
+    cobra_catalog_close(&catalogs[1]);
+    return ok ? COBRA_EXIT_SUCCESS : cobra_failure(&error);
+}
+
+const cobra_command cobra_diff_command = {
+    .name = "diff",
+    .summary = "compare two profiles",
+    .help = "Usage: cobra-opt diff [OPTION...] A B\n\n"
+            "Prints the overlap of two profiles: the sum, over all paths, of the smaller of a\n"
+            "path's two shares. Then lists the functions and paths with the widest gap, which is\n"
+            "the overlap that each one costs.\n\n"
+            "  --min-overlap X   exit with status 1 if the overlap is under X, from 0 to 1\n"
+            "  --top N           list N functions and N paths (default 10)\n",
+    .run = run,
+};

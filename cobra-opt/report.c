@@ -1,0 +1,140 @@
+/* cobra-opt report: hot functions and their paths. */
+#include <fnmatch.h>
+#include <libiberty/libiberty.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cobra-opt/command.h"
+#include "cobra-opt/report/formats.h"
+#include "cobra-opt/report/safe_text.h"
+
+extern const cobra_command cobra_report_command;
+
+/* What the text shows unless asked for more. JSON has everything. */
+#define DEFAULT_FUNCTIONS 10
+#define DEFAULT_PATHS 3
+#define UNSET (-1L)
+
+typedef struct {
+    bool is_json;
+    long top, paths;
+    const char **globs;
+    size_t glob_count;
+    const char *profile;
+} request;
+
+static bool read_option(request *self, int option) {
+    const cobra_command *command = &cobra_report_command;
+    switch (option) {
+    case 'j':
+        self->is_json = true;
+        return true;
+    case 'f':
+        self->globs[self->glob_count++] = optarg;
+        return true;
+    case 't':
+        return cobra_integer_option(command, "--top", optarg, 1, INT_MAX, &self->top);
+    case 'p':
+        return cobra_integer_option(command, "--paths", optarg, 0, INT_MAX, &self->paths);
+    default:
+        return false;
+    }
+}
+
+static int read_request(request *self, int argc, char **argv) {
+    static const struct option options[] = {{"json", no_argument, NULL, 'j'},
+                                            {"function", required_argument, NULL, 'f'},
+                                            {"top", required_argument, NULL, 't'},
+                                            {"paths", required_argument, NULL, 'p'},
+                                            {0}};
+    const cobra_command *command = &cobra_report_command;
+    for (int option;
+         (option = cobra_next_option(command, argc, argv, "", options)) != COBRA_OPTIONS_END;)
+        if (!read_option(self, option))
+            return COBRA_EXIT_USAGE;
+    if (argc - optind != 1)
+        return cobra_usage_error(command, "give one profile; 'cobra-opt merge' combines several");
+    self->profile = argv[optind];
+    return COBRA_EXIT_SUCCESS;
+}
+
+/* A C++ name is full of what a glob takes for wildcards, so it may also be given as it is. */
+static bool matches(const char *glob, const char *name) {
+    return !strcmp(glob, name) || !fnmatch(glob, name, 0);
+}
+
+static bool is_wanted(const request *self, const cobra_entry *entry) {
+    if (!self->glob_count)
+        return true;
+    char *name = cobra_demangle(entry->linker_name);
+    char *bare_name = cobra_demangle_bare(entry->linker_name);
+    bool found = false;
+    for (size_t i = 0; i < self->glob_count && !found; i++)
+        found = matches(self->globs[i], name) || matches(self->globs[i], bare_name) ||
+                matches(self->globs[i], entry->linker_name);
+    free(name);
+    free(bare_name);
+    return found;
+}
+
+static size_t most(const request *self, long asked, size_t in_text) {
+    if (asked != UNSET)
+        return (size_t)asked;
+    return self->is_json ? SIZE_MAX : in_text;
+}
+
+static bool write_report(const request *self, const cobra_catalog *catalog, cobra_error *error) {
+    cobra_report report = {.profile_path = self->profile,
+                           .catalog = catalog,
+                           .chosen = xcalloc(catalog->ran_count, sizeof(const cobra_entry *)),
+                           .most_paths = most(self, self->paths, DEFAULT_PATHS),
+                           .has_whole_paths = self->glob_count > 0};
+    size_t top = most(self, self->top, DEFAULT_FUNCTIONS);
+    for (size_t i = 0; i < catalog->ran_count && report.chosen_count < top; i++)
+        if (is_wanted(self, &catalog->entries[i]))
+            report.chosen[report.chosen_count++] = &catalog->entries[i];
+    bool ok;
+    if (self->glob_count && !report.chosen_count)
+        ok = cobra_fail(error,
+                        "%s: no function that ran matches '%s'; it may have been inlined into its "
+                        "callers",
+                        self->profile, self->globs[0]);
+    else if (self->is_json)
+        ok = cobra_write_json_report(stdout, &report, error);
+    else
+        ok = cobra_write_text_report(stdout, &report, error);
+    free(report.chosen);
+    return ok;
+}
+
+static int run(int argc, char **argv) {
+    request self = {.top = UNSET, .paths = UNSET, .globs = xcalloc(argc, sizeof *self.globs)};
+    int status = read_request(&self, argc, argv);
+    if (status == COBRA_EXIT_SUCCESS) {
+        cobra_error error;
+        cobra_catalog catalog;
+        if (!cobra_catalog_open(&catalog, self.profile, &error) ||
+            !write_report(&self, &catalog, &error))
+            status = cobra_failure(&error);
+        cobra_catalog_close(&catalog);
+    }
+    free(self.globs);
+    return status;
+}
+
+const cobra_command cobra_report_command = {
+    .name = "report",
+    .summary = "show a profile's hot functions and paths",
+    .help =
+        "Usage: cobra-opt report [OPTION...] PROFILE\n\n"
+        "Shows the hot functions, their hot paths as source lines, correlated branches, and\n"
+        "common call targets and sizes. PROFILE is the folder that an instrumented program\n"
+        "writes, even while it runs, or a file from 'cobra-opt merge'.\n\n"
+        "  --top N           show the N hottest functions (default 10)\n"
+        "  --paths N         show the N hottest paths of each (default 3)\n"
+        "  --function GLOB   show only functions that match, with their paths in full;\n"
+        "                    may repeat\n"
+        "  --json            write JSON; by default it lists every function and path that ran\n",
+    .run = run,
+};

@@ -1,0 +1,64 @@
+#include "cobra-opt/report/lines.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "cobra-opt/report/print.h"
+#include "profile/flow.h"
+
+cobra_line cobra_line_at(const cobra_function *function, uint32_t index) {
+    uint32_t own = function->block_lines[index];
+    return (cobra_line){&function->locations[own], &function->locations[function->outermost[own]]};
+}
+
+cobra_line cobra_last_line(const cobra_function *function, uint32_t block) {
+    uint32_t first = function->blocks[block].first_line;
+    for (uint32_t end = first + function->blocks[block].line_count; end > first; end--) {
+        cobra_line line = cobra_line_at(function, end - 1);
+        if (line.outer->line)
+            return line;
+    }
+    return (cobra_line){NULL, NULL};
+}
+
+cobra_line_walk cobra_walk_lines(const cobra_variant *variant, uint64_t id) {
+    return (cobra_line_walk){.function = variant->record.function,
+                             .path = cobra_numbering_decode(variant->numbering, id)};
+}
+
+static bool enter_next_block(cobra_line_walk *walk) {
+    if (walk->step == cobra_path_length(&walk->path))
+        return false;
+    uint32_t node = cobra_path_block(&walk->function->graph, &walk->path, walk->step++);
+    walk->next = walk->function->blocks[node].first_line;
+    walk->end = walk->next + walk->function->blocks[node].line_count;
+    return true;
+}
+
+bool cobra_next_line(cobra_line_walk *walk, cobra_line *line) {
+    do {
+        while (walk->next == walk->end)
+            if (!enter_next_block(walk))
+                return false;
+        *line = cobra_line_at(walk->function, walk->next++);
+    } while (!line->outer->line); /* the compiler's own code has line 0 */
+    return true;
+}
+
+uint32_t cobra_next_line_number(cobra_line_walk *walk) {
+    for (cobra_line line; cobra_next_line(walk, &line);)
+        if (line.outer->line != walk->last_number)
+            return walk->last_number = line.outer->line;
+    return 0;
+}
+
+void cobra_print_line(FILE *out, const cobra_unit *unit, cobra_line line) {
+    fprintf(out, "line %" PRIu32, line.outer->line);
+    if (line.own == line.outer)
+        return;
+    fputs(" (in ", out);
+    cobra_print_name(out, unit->strings[line.own->inlined_name]);
+    fputs(", ", out);
+    cobra_print_place(out, basename(unit->strings[line.own->file]), line.own->line);
+    fputc(')', out);
+}

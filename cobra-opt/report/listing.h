@@ -1,0 +1,12 @@
+/* Prints one path as the source that it runs. */
+#ifndef COBRA_OPT_REPORT_LISTING_H
+#define COBRA_OPT_REPORT_LISTING_H
+
+#include "cobra-opt/report/catalog.h"
+#include "cobra-opt/report/sources.h"
+
+/* Each line is shown once. Unless `is_whole`, the middle of a long path is left out. */
+bool cobra_print_listing(FILE *out, const cobra_entry_path *path, cobra_sources *sources,
+                         bool is_whole, cobra_error *error);
+
+#endif

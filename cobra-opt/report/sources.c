@@ -1,0 +1,103 @@
+#include "cobra-opt/report/sources.h"
+
+#include <fcntl.h>
+#include <libiberty/libiberty.h>
+#include <string.h>
+
+#include "cobra-opt/report/print.h"
+#include "cobra-opt/report/safe_text.h"
+#include "profile/format_limits.h"
+#include "profile/hash_table.h"
+#include "profile/input_file.h"
+#include "profile/pool.h"
+
+#define MAX_SOURCE_BYTES (UINT64_C(1) << 27) /* fifteen times SQLite in one file */
+#define WIDEST_LINE 110
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+typedef struct cobra_source {
+    const char *path;
+    char *text;
+    uint32_t line_count;
+    uint32_t *starts; /* by line from zero, and then the text's end */
+    cobra_error fault;
+    cobra_pool pool;
+    UT_hash_handle hh;
+} source;
+
+static bool ends_line(const char *at) {
+    return *at == '\n' || (*at == '\r' && at[1] != '\n');
+}
+
+static void find_lines(source *self, uint32_t size) {
+    size_t breaks = 0;
+    for (uint32_t i = 0; i < size; i++)
+        breaks += ends_line(self->text + i);
+    self->starts = cobra_pool_array(&self->pool, breaks + 2, sizeof *self->starts, &self->fault);
+    if (!self->starts)
+        return;
+    if (!strncmp(self->text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+        self->starts[0] = strlen(BYTE_ORDER_MARK);
+    for (uint32_t i = 0; i < size; i++)
+        if (ends_line(self->text + i) || i + 1 == size)
+            self->starts[++self->line_count] = i + 1;
+}
+
+static void load(source *self) {
+    cobra_input_file file;
+    if (!cobra_input_open(&file, AT_FDCWD, self->path, 0, &self->fault))
+        return;
+    if (cobra_check_limit(file.size, MAX_SOURCE_BYTES, "bytes", &self->fault))
+        self->text = cobra_pool_array(&self->pool, file.size + 1, 1, &self->fault);
+    if (self->text && cobra_input_read(&file, 0, self->text, file.size, &self->fault))
+        find_lines(self, (uint32_t)file.size);
+    cobra_input_close(&file);
+}
+
+static source *find_source(cobra_sources *sources, const char *path) {
+    source *found;
+    HASH_FIND_STR(sources->files, path, found);
+    if (found)
+        return found;
+    source *added = xcalloc(1, sizeof *added);
+    added->path = path;
+    HASH_ADD_KEYPTR(hh, sources->files, path, strlen(path), added);
+    if (!COBRA_HASH_ADDED(added->hh))
+        xmalloc_failed(sizeof *added);
+    load(added);
+    return added;
+}
+
+char *cobra_source_line(cobra_sources *sources, const char *path, uint32_t line) {
+    source *file = find_source(sources, path);
+    if (file->starts && line > file->line_count)
+        cobra_fail(&file->fault, "it has no line %u, so it has changed since it was built", line);
+    if (!line || line > file->line_count)
+        return NULL;
+    const char *start = file->text + file->starts[line - 1], *end = file->text + file->starts[line];
+    while (end > start && strchr(" \t\r\n", end[-1]))
+        end--;
+    return cobra_printable_text(start, (size_t)(end - start), WIDEST_LINE);
+}
+
+void cobra_sources_print_notes(const cobra_sources *sources, FILE *out) {
+    const char *gap = "\n";
+    for (const source *file = sources->files; file; file = file->hh.next) {
+        if (!file->fault.message[0])
+            continue;
+        fprintf(out, "%sNote: source text is missing for ", gap);
+        cobra_print_text(out, file->path);
+        fprintf(out, ": %s.\n", file->fault.message);
+        gap = "";
+    }
+}
+
+void cobra_sources_clear(cobra_sources *sources) {
+    source *file = sources->files;
+    HASH_CLEAR(hh, sources->files);
+    for (source *later; file; file = later) {
+        later = file->hh.next;
+        cobra_pool_clear(&file->pool);
+        free(file);
+    }
+}

@@ -1,0 +1,119 @@
+/* The report for people: a table of functions, then a section on each. */
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+
+#include "cobra-opt/report/branches.h"
+#include "cobra-opt/report/formats.h"
+#include "cobra-opt/report/listing.h"
+#include "cobra-opt/report/print.h"
+#include "cobra-opt/report/values.h"
+#include "profile/sort.h"
+
+static void print_heading(FILE *out, const cobra_report *report) {
+    const cobra_catalog *catalog = report->catalog;
+    size_t path_count = 0;
+    for (size_t i = 0; i < catalog->ran_count; i++)
+        path_count += catalog->entries[i].path_count;
+    cobra_print_text(out, report->profile_path);
+    fprintf(out, ": %s of %s %s ran, on %s %s.\n", cobra_count_figure(catalog->ran_count).text,
+            cobra_count_figure(catalog->entry_count).text,
+            cobra_plural(catalog->entry_count, "function", "functions"),
+            cobra_count_figure(path_count).text, cobra_plural(path_count, "path", "paths"));
+}
+
+static void print_table(FILE *out, const cobra_report *report) {
+    const cobra_catalog *catalog = report->catalog;
+    fputs("Shares are an estimate of cost: executed IR instructions, not time.\n\n", out);
+    fprintf(out, "%7s %15s %7s  %s\n", "Share", "Entries", "Paths", "Function");
+    for (size_t i = 0; i < report->chosen_count; i++) {
+        const cobra_entry *entry = report->chosen[i];
+        fprintf(out, "%7s %15s %7s  ", cobra_share_figure(entry->work, catalog->work).text,
+                cobra_count_figure(entry->entries).text,
+                cobra_count_figure(entry->path_count).text);
+        cobra_print_function(out, entry->linker_name, entry->file, entry->line);
+        fputc('\n', out);
+    }
+    if (report->chosen_count == catalog->ran_count)
+        return;
+    double rest = 0;
+    for (size_t i = 0, next = 0; i < catalog->ran_count; i++) {
+        if (next < report->chosen_count && report->chosen[next] == &catalog->entries[i])
+            next++;
+        else
+            rest += catalog->entries[i].work;
+    }
+    fprintf(out, "%7s %15s %7s  (%s more)\n", cobra_share_figure(rest, catalog->work).text, "", "",
+            cobra_count_figure(catalog->ran_count - report->chosen_count).text);
+}
+
+static void print_path_heading(FILE *out, const cobra_entry *entry, const cobra_entry_path *path,
+                               size_t number) {
+    cobra_path walked = cobra_numbering_decode(path->variant->numbering, path->id);
+    fprintf(out, "\n  Path %zu: %s %s, %s of the function, from %s to %s\n", number,
+            cobra_count_figure(path->count).text, cobra_plural(path->count, "run", "runs"),
+            cobra_share_figure(path->work, entry->work).text,
+            walked.from_entry ? "the entry" : "a loop or cut",
+            walked.ends_in_cut ? "a loop or cut" : "an exit");
+}
+
+typedef const cobra_entry_path *path_ref;
+
+static int most_work_first(const void *left, const void *right) {
+    path_ref a = *(const path_ref *)left, b = *(const path_ref *)right;
+    return a->work != b->work ? COBRA_COMPARE(b->work, a->work) : COBRA_COMPARE(a, b);
+}
+
+static bool print_paths(FILE *out, const cobra_report *report, const cobra_entry *entry,
+                        cobra_sources *sources, cobra_error *error) {
+    path_ref *paths = xcalloc(entry->path_count, sizeof(path_ref));
+    for (size_t i = 0; i < entry->path_count; i++)
+        paths[i] = &entry->paths[i];
+    qsort(paths, entry->path_count, sizeof(path_ref), most_work_first);
+    size_t shown = entry->path_count < report->most_paths ? entry->path_count : report->most_paths;
+    bool ok = true;
+    for (size_t i = 0; ok && i < shown; i++) {
+        print_path_heading(out, entry, paths[i], i + 1);
+        ok = cobra_print_listing(out, paths[i], sources, report->has_whole_paths, error);
+    }
+    double rest = 0;
+    for (size_t i = shown; i < entry->path_count; i++)
+        rest += paths[i]->work;
+    if (shown && shown < entry->path_count)
+        fprintf(out, "\n  %s more %s: %s of the function\n",
+                cobra_count_figure(entry->path_count - shown).text,
+                cobra_plural(entry->path_count - shown, "path", "paths"),
+                cobra_share_figure(rest, entry->work).text);
+    free(paths);
+    return ok;
+}
+
+static bool print_section(FILE *out, const cobra_report *report, const cobra_entry *entry,
+                          cobra_sources *sources, cobra_error *error) {
+    fputs("\n== ", out);
+    cobra_print_name(out, entry->linker_name);
+    fprintf(out, ": %s, %s %s\n   ", cobra_share_figure(entry->work, report->catalog->work).text,
+            cobra_count_figure(entry->entries).text,
+            cobra_plural(entry->entries, "entry", "entries"));
+    cobra_print_place(out, entry->file, entry->line);
+    fputs(entry->line ? "\n" : " (no source lines; build it with cobra-cc, or with -g)\n", out);
+    if (!entry->path_count)
+        fputs("\n  No path was completed.\n", out);
+    if (!print_paths(out, report, entry, sources, error) ||
+        !cobra_print_correlations(out, entry, error))
+        return false;
+    cobra_print_values(out, report->catalog, entry);
+    return true;
+}
+
+bool cobra_write_text_report(FILE *out, const cobra_report *report, cobra_error *error) {
+    print_heading(out, report);
+    if (report->chosen_count)
+        print_table(out, report);
+    cobra_sources sources = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < report->chosen_count && !ferror(out); i++)
+        ok = print_section(out, report, report->chosen[i], &sources, error);
+    cobra_sources_print_notes(&sources, out);
+    cobra_sources_clear(&sources);
+    return ok;
+}
