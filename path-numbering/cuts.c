@@ -33,7 +33,7 @@ static uint64_t paths_from(const cutter *self, uint32_t node) {
 static void shed_paths(cutter *self, uint32_t node, uint64_t limit) {
     const cobra_graph *graph = self->graph;
     uint64_t paths = paths_from(self, node);
-    for (uint64_t heavy = limit; heavy > 1 && paths > limit; heavy /= 2) {
+    for (uint64_t heavy = limit > 2 ? limit : 2; heavy > 1 && paths > limit; heavy /= 2) {
         for (uint32_t edge = graph->first_edge[node];
              edge < graph->first_edge[node + 1] && paths > limit; edge++) {
             uint64_t onward = paths_through(self, edge);
