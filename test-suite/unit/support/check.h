@@ -1,0 +1,35 @@
+/* cmocka, with the headers that it needs first, and checks for our error convention. */
+#ifndef COBRA_TEST_SUPPORT_CHECK_H
+#define COBRA_TEST_SUPPORT_CHECK_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "path-numbering/error.h"
+
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+
+/* `call` is given `&error`. */
+#define assert_succeeds(call)                                                                      \
+    do {                                                                                           \
+        cobra_error error = {""};                                                                  \
+        if (!(call))                                                                               \
+            fail_msg("%s", error.message);                                                         \
+    } while (0)
+
+#define assert_fails(call, phrase)                                                                 \
+    do {                                                                                           \
+        cobra_error error = {""};                                                                  \
+        assert_false(call);                                                                        \
+        if (!strstr(error.message, phrase))                                                        \
+            fail_msg("'%s' lacks '%s'", error.message, phrase);                                    \
+    } while (0)
+
+#endif

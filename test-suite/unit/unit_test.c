@@ -1,0 +1,183 @@
+/* Unit descriptions. */
+#include "test-suite/unit/support/check.h"
+#include "test-suite/unit/support/graphs.h"
+#include "test-suite/unit/support/profile_files.h"
+#include "test-suite/unit/support/scratch.h"
+#include "test-suite/unit/support/units.h"
+
+static bool decodes(cobra_buffer description, cobra_error *error) {
+    cobra_unit *unit = cobra_unit_decode(description.bytes, description.size, error);
+    bool ok = unit;
+    cobra_unit_free(unit);
+    return ok;
+}
+
+static bool is_valid(cobra_function function, cobra_error *error) {
+    return decodes(describe(unit_of("/a.c", &function, 1)), error);
+}
+
+#define assert_same(field) assert_int_equal(a->field, b->field)
+#define assert_same_array(field, count)                                                            \
+    assert_memory_equal(a->field, b->field, (count) * sizeof *a->field)
+
+static void assert_same_function(const cobra_function *a, const cobra_function *b) {
+    assert_string_equal(a->name, b->name);
+    assert_same(linkage);
+    assert_same(id);
+    assert_same(source_hash);
+    assert_same(shape_hash);
+    assert_same(file);
+    assert_same(line);
+    assert_same(has_entry_counter);
+    assert_same(path_count);
+    assert_same(graph.node_count);
+    assert_same(location_count);
+    assert_same(site_count);
+    uint32_t node_count = a->graph.node_count;
+    assert_same_array(graph.first_edge, node_count + 1);
+    assert_same_array(graph.target, cobra_graph_edge_count(&a->graph));
+    assert_same_array(cut, cobra_graph_edge_count(&a->graph));
+    assert_same_array(blocks, node_count);
+    assert_same_array(block_lines,
+                      a->blocks[node_count - 1].first_line + a->blocks[node_count - 1].line_count);
+    assert_same_array(locations, a->location_count);
+    assert_same_array(sites, a->site_count);
+    for (uint32_t i = 0; i < a->location_count; i++) {
+        uint32_t outer = i;
+        while (a->locations[outer].inlined_at != COBRA_NO_INDEX)
+            outer = a->locations[outer].inlined_at;
+        assert_int_equal(b->outermost[i], outer);
+    }
+}
+
+TEST(every_field_survives_encoding) {
+    static const cobra_absorbed_function absorbed[] = {{1, UINT32_MAX}, {3, 4}};
+    for (int seed = 0; seed < 300; seed++) {
+        seed_random(seed);
+        cobra_function functions[] = {random_function(""), random_function("\xff\n\x01 odd")};
+        cobra_unit unit = unit_of("/src/a.c", functions, seed % 3), *a = &unit, *b;
+        unit.absorbed = absorbed;
+        unit.absorbed_count = random_below(3);
+        cobra_buffer description = describe(unit);
+        assert_int_equal(description.size % 8, 0);
+        assert_succeeds(b = cobra_unit_decode(description.bytes, description.size, &error));
+        assert_string_equal(b->path, "/src/a.c");
+        assert_string_equal(b->module_name, "a.c");
+        assert_string_equal(b->strings[1], a->strings[1]);
+        assert_same(function_count);
+        assert_same(absorbed_count);
+        assert_same_array(absorbed, a->absorbed_count);
+        for (uint32_t i = 0; i < a->function_count; i++)
+            assert_same_function(&a->functions[i], &b->functions[i]);
+        cobra_unit_free(b);
+    }
+}
+
+TEST(any_changed_or_missing_byte_is_detected) {
+    cobra_buffer description = describe(sample_unit("/a.c"));
+    for (size_t i = 0; i < description.size; i++) {
+        description.bytes[i] ^= 1;
+        assert_fails(decodes(description, &error), "checksum");
+        description.bytes[i] ^= 1;
+        assert_fails(decodes(bytes_of(description.bytes, i), &error), "");
+    }
+}
+
+TEST(a_wrong_graph_is_refused) {
+    const cobra_function good = bare_function("f", parse_graph("1; 1 2;"));
+    cobra_function bad = good;
+    assert_succeeds(is_valid(good, &error));
+    bad.path_count++;
+    assert_fails(is_valid(bad, &error), "function 1 of 1: its path count");
+    bad = good;
+    bad.cut = no_cuts(&good.graph);
+    assert_fails(is_valid(bad, &error), "cycle");
+    bad = good;
+    bad.graph = parse_graph("1; 1 3;");
+    assert_fails(is_valid(bad, &error), "malformed graph");
+    bad.graph.node_count = 0;
+    assert_fails(is_valid(bad, &error), "malformed graph");
+}
+
+TEST(an_index_out_of_range_is_refused) {
+    const cobra_function good = bare_function("f", parse_graph("1;"));
+    cobra_function bad = good;
+    bad.file = 2;
+    assert_fails(is_valid(bad, &error), "malformed heading");
+    static const cobra_location locations[][2] = {
+        {{0, 1, COBRA_NO_INDEX, 0}, {2, 1, COBRA_NO_INDEX, 0}},
+        {{0, 1, COBRA_NO_INDEX, 0}, {0, 1, 0, 2}},
+        {{0, 1, 1, 0}, {0, 1, COBRA_NO_INDEX, 0}},
+    };
+    for (size_t i = 0; i < LENGTH(locations); i++) {
+        bad = good;
+        bad.location_count = 2;
+        bad.locations = locations[i];
+        assert_fails(is_valid(bad, &error), "malformed source location");
+    }
+    bad = good;
+    bad.blocks = (const cobra_block[]){{.line_count = 1}, {0}};
+    bad.block_lines = (const uint32_t[]){0};
+    assert_fails(is_valid(bad, &error), "malformed list of lines");
+    bad = good;
+    bad.site_count = 2;
+    bad.sites = (const cobra_site[]){{0, 1}, {0, 0}};
+    assert_fails(is_valid(bad, &error), "malformed site");
+    bad.sites = (const cobra_site[]){{0, 1}, {0, 2}};
+    assert_fails(is_valid(bad, &error), "malformed site");
+}
+
+TEST(totals_must_be_those_of_the_header) {
+    cobra_buffer description = describe(sample_unit("/a.c"));
+    cobra_unit_header *header = (cobra_unit_header *)description.bytes;
+    assert_int_equal(header->counter_count, SAMPLE_COUNTERS);
+    assert_int_equal(header->table_count, 1);
+    header->table_count++;
+    reseal_description(description.bytes, description.size);
+    assert_fails(decodes(description, &error), "not those of its functions");
+}
+
+TEST(unknown_extension_records_are_skipped) {
+    cobra_function function = bare_function("f", parse_graph(""));
+    cobra_buffer plain = describe(unit_of("/a.c", &function, 1));
+    /* The last byte that is not zero is the path count. Zeros follow: for the locations, one for
+     * each byte of the block, and for the sites. */
+    size_t size = plain.size;
+    while (!plain.bytes[size - 1])
+        size--;
+    size += 1 + 8 + 1;
+    static const uint8_t tail[] = {7, 2, 'h', 'i', 9, 0, 0, 0, 5, 1, 0xff, 0, 0, 0, 0, 0, 0, 0, 0};
+    cobra_buffer longer =
+        joined(bytes_of(plain.bytes, size), bytes_of(tail, cobra_padded(size + 12) - size));
+    reseal_description(longer.bytes, longer.size);
+    assert_succeeds(decodes(longer, &error));
+    longer.bytes[size + 1] = 100;
+    reseal_description(longer.bytes, longer.size);
+    assert_fails(decodes(longer, &error), "malformed extension record");
+}
+
+TEST(a_unit_with_too_many_counters_is_not_encoded) {
+    cobra_function function = bare_function("f", diamonds(29));
+    cobra_unit unit = unit_of("/a.c", &function, 1);
+    size_t size;
+    assert_fails(cobra_unit_encode(&unit, &size, &error),
+                 "counters in one unit are past the limit");
+}
+
+TEST(a_function_of_two_million_blocks_fits) {
+    assert_succeeds(is_valid(bare_function("f", chain_then_switch(2000000, 2)), &error));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(every_field_survives_encoding),
+        SCRATCH_TEST(any_changed_or_missing_byte_is_detected),
+        SCRATCH_TEST(a_wrong_graph_is_refused),
+        SCRATCH_TEST(an_index_out_of_range_is_refused),
+        SCRATCH_TEST(totals_must_be_those_of_the_header),
+        SCRATCH_TEST(unknown_extension_records_are_skipped),
+        SCRATCH_TEST(a_unit_with_too_many_counters_is_not_encoded),
+        SCRATCH_TEST(a_function_of_two_million_blocks_fits),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
