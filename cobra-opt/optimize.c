@@ -3,6 +3,7 @@
 
 #include "cobra-opt/command.h"
 #include "cobra-opt/optimize/destination.h"
+#include "cobra-opt/optimize/environment.h"
 #include "cobra-opt/optimize/session.h"
 #include "cobra-opt/shell/shell.h"
 
@@ -122,17 +123,12 @@ static bool build_optimised(plan *p, cobra_session *session, const char *profile
 }
 
 static void print_recipe(const plan *p) {
-    static const char *const variables[] = {"CC", "CXX", "MAKEFLAGS", "COBRA_FLAGS"};
     char *profile = cobra_word_quote(p->profile);
     printf("The tree holds the optimised build%s. To see its hot paths:\n  cobra-opt report %s\n",
            p->check ? ", which passed the check" : "", profile);
     free(profile);
-    printf("To build from the same profile again:\n  (export");
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
-        char *value = cobra_word_quote(getenv(variables[i]));
-        printf(" %s=%s", variables[i], value);
-        free(value);
-    }
+    fputs("To build from the same profile again:\n  (", stdout);
+    cobra_print_exports(stdout);
     printf("; %s)\n\n", p->build);
 }
 

@@ -16,6 +16,6 @@ echo "Optimising the Pebble interpreter in $PWD" >&2
     --check 'make check' \
     --measure './pebble scripts/measure.pebble' >result.txt
 echo
-"$cobra_opt" report cobra.profile
+"$cobra_opt" report --top 3 --paths 2 cobra.profile
 echo
 cat result.txt

@@ -64,3 +64,19 @@ bool cobra_export_toolchain(const char *compile_log, const char *counts, cobra_e
            /* ccache cannot see COBRA_FLAGS, and would answer one build with another's objects. */
            cobra_export("CCACHE_DISABLE", "1", error);
 }
+
+static void print_assignment(FILE *stream, const char *name) {
+    char *value = cobra_word_quote(value_or(name, ""));
+    fprintf(stream, " %s=%s", name, value);
+    free(value);
+}
+
+void cobra_print_exports(FILE *stream) {
+    fputs("export", stream);
+    print_assignment(stream, "COBRA_FLAGS");
+    if (value_or("CC", "")[0] != '/')
+        print_assignment(stream, "PATH");
+    print_assignment(stream, "CC");
+    print_assignment(stream, "CXX");
+    fputs("; export MAKEFLAGS=\"$MAKEFLAGS CC=$CC CXX=$CXX\" CCACHE_DISABLE=1", stream);
+}

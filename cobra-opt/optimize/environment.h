@@ -2,6 +2,8 @@
 #ifndef COBRA_OPT_OPTIMIZE_ENVIRONMENT_H
 #define COBRA_OPT_OPTIMIZE_ENVIRONMENT_H
 
+#include <stdio.h>
+
 #include "path-numbering/error.h"
 
 /* Makes the commands that we run compile with the wrappers, which record that in `compile_log`,
@@ -10,5 +12,8 @@ bool cobra_export_toolchain(const char *compile_log, const char *counts, cobra_e
 
 /* Sets a variable for the commands that we run. */
 bool cobra_export(const char *name, const char *value, cobra_error *error);
+
+/* Prints a shell command that gives a later build the same compilers and COBRA_FLAGS. */
+void cobra_print_exports(FILE *stream);
 
 #endif

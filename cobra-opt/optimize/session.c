@@ -18,6 +18,10 @@
 enum { FEWEST_RUNS = 3, USUAL_RUNS = 5, MOST_RUNS = 30 };
 static const double ample_seconds = 4, tiresome_seconds = 60;
 
+/* Only the first build of a folder compiles CMake's probes, which in a small project outnumber
+ * the sources. */
+enum { MOST_CACHED_PROBES = 6 };
+
 static const char *build_name(cobra_mode mode) {
     return mode == COBRA_MODE_OFF ? "plain" : mode == COBRA_MODE_USE ? "optimised" : "instrumented";
 }
@@ -73,7 +77,7 @@ static bool judge_build(cobra_session *session, const cobra_compile_tally *tally
         if (tally->optimised == 0)
             cobra_note("warning: nothing was compiled with an -O flag, and without one a profile "
                        "gains nothing; add -O2 to the build's flags");
-    } else if (2 * tally->compiled < session->plain_file_count) { /* Cached probes are fewer. */
+    } else if (2 * tally->compiled + MOST_CACHED_PROBES < session->plain_file_count) {
         cobra_note("warning: the plain build compiled %zu files, so this one left most as they "
                    "were; start the build command with a clean step",
                    session->plain_file_count);

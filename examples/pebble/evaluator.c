@@ -14,52 +14,80 @@ struct frame {
     value result;
 };
 
-static int64_t integer_arithmetic(operation op, int64_t a, int64_t b, int line) {
+/* What an operation means depends on the wider type of its two operands. */
+typedef struct {
+    value (*arithmetic)(operation op, value a, value b, int line);
+    int (*order)(value a, value b, int depth, int line); /* negative, zero or positive */
+} methods;
+
+static const methods *methods_for(value a, value b);
+
+static value integer_arithmetic(operation op, value a, value b, int line) {
     if (op == ADD)
-        return (int64_t)((uint64_t)a + (uint64_t)b);
+        return integer_value((int64_t)((uint64_t)a.integer + (uint64_t)b.integer));
     if (op == SUBTRACT)
-        return (int64_t)((uint64_t)a - (uint64_t)b);
+        return integer_value((int64_t)((uint64_t)a.integer - (uint64_t)b.integer));
     if (op == MULTIPLY)
-        return (int64_t)((uint64_t)a * (uint64_t)b);
-    if (b == 0 || (b == -1 && a == INT64_MIN))
+        return integer_value((int64_t)((uint64_t)a.integer * (uint64_t)b.integer));
+    if (b.integer == 0 || (b.integer == -1 && a.integer == INT64_MIN))
         fail(line, "the quotient is out of range");
-    return op == DIVIDE ? a / b : a % b;
+    return integer_value(op == DIVIDE ? a.integer / b.integer : a.integer % b.integer);
 }
 
-static double real_arithmetic(operation op, double a, double b) {
+static value real_arithmetic(operation op, value a, value b, int line) {
+    double x = as_real(a, line), y = as_real(b, line);
     if (op == ADD)
-        return a + b;
+        return real_value(x + y);
     if (op == SUBTRACT)
-        return a - b;
+        return real_value(x - y);
     if (op == MULTIPLY)
-        return a * b;
-    return op == DIVIDE ? a / b : fmod(a, b);
+        return real_value(x * y);
+    return real_value(op == DIVIDE ? x / y : fmod(x, y));
 }
 
-static value arithmetic(operation op, value a, value b, int line) {
-    if (a.type == INTEGER && b.type == INTEGER)
-        return integer_value(integer_arithmetic(op, a.integer, b.integer, line));
-    return real_value(real_arithmetic(op, as_real(a, line), as_real(b, line)));
+static int integer_order(value a, value b, int depth, int line) {
+    (void)depth, (void)line;
+    return (a.integer > b.integer) - (a.integer < b.integer);
 }
 
-/* Negative, zero or positive. Arrays are ordered as words are in a dictionary. */
-static int order(value a, value b, int depth, int line) {
-    if (a.type == INTEGER && b.type == INTEGER)
-        return (a.integer > b.integer) - (a.integer < b.integer);
-    if (a.type != ARRAY || b.type != ARRAY) {
-        double x = as_real(a, line), y = as_real(b, line);
-        if (isunordered(x, y))
-            fail(line, "cannot compare what is not a number");
-        return (x > y) - (x < y);
-    }
+static int real_order(value a, value b, int depth, int line) {
+    (void)depth;
+    double x = as_real(a, line), y = as_real(b, line);
+    if (isunordered(x, y))
+        fail(line, "cannot compare what is not a number");
+    return (x > y) - (x < y);
+}
+
+/* As words are ordered in a dictionary. */
+static int array_order(value a, value b, int depth, int line) {
+    if (a.type != b.type)
+        fail(line, "cannot compare an array with a number");
     if (depth == MAX_CALL_DEPTH)
         fail(line, "the arrays are nested too deeply to compare");
     for (int64_t i = 0; i < a.array->length && i < b.array->length; i++) {
-        int difference = order(a.array->items[i], b.array->items[i], depth + 1, line);
+        value x = a.array->items[i], y = b.array->items[i];
+        int difference = methods_for(x, y)->order(x, y, depth + 1, line);
         if (difference != 0)
             return difference;
     }
     return (a.array->length > b.array->length) - (a.array->length < b.array->length);
+}
+
+static const methods *methods_for(value a, value b) {
+    static const methods by_type[] = {
+        [INTEGER] = {integer_arithmetic, integer_order},
+        [REAL] = {real_arithmetic, real_order},
+        [ARRAY] = {real_arithmetic, array_order}, /* The first refuses arrays. */
+    };
+    return &by_type[a.type > b.type ? a.type : b.type];
+}
+
+static value arithmetic(operation op, value a, value b, int line) {
+    return methods_for(a, b)->arithmetic(op, a, b, line);
+}
+
+static int order(value a, value b, int line) {
+    return methods_for(a, b)->order(a, b, 0, line);
 }
 
 static bool holds(operation op, int difference) {
@@ -123,7 +151,7 @@ static value calculate(const node *n, frame *f) {
 
 static value compare(const node *n, frame *f) {
     value a = evaluate(n->first, f), b = evaluate(n->second, f);
-    return integer_value(holds(n->op, order(a, b, 0, n->line)));
+    return integer_value(holds(n->op, order(a, b, n->line)));
 }
 
 static int evaluate_arguments(const node *argument, frame *f, value *results) {
@@ -170,7 +198,7 @@ static value run_while(const node *n, frame *f) {
 
 static value run_for(const node *n, frame *f) {
     value counter = evaluate(n->first, f), last = evaluate(n->second, f);
-    while (!f->has_returned && order(counter, last, 0, n->line) <= 0) {
+    while (!f->has_returned && order(counter, last, n->line) <= 0) {
         f->variables[n->index] = counter;
         run_block(n->third, f);
         counter = arithmetic(ADD, counter, integer_value(1), n->line);

@@ -1,0 +1,250 @@
+"""cobra-cc, cobra-c++ and `cobra-opt flags`."""
+
+import shlex
+
+import pytest
+
+PROGRAM = """
+    volatile int sum;
+    __attribute__((noinline)) void step(int i) {
+        if (i % 3)
+            sum += i;
+    }
+    int main(void) {
+        for (int i = 0; i < 30; i++)
+            step(i);
+    }
+"""
+ASSEMBLY = '.section .note.GNU-stack,"",@progbits\n.data\n.globl answer\nanswer: .long 42\n'
+GENERATE = "-fcobra-generate"
+
+
+@pytest.fixture(autouse=True)
+def source(ws):
+    ws.write("a.c", PROGRAM)
+
+
+@pytest.fixture
+def trained(ws):
+    ws.run("cobra-cc", GENERATE, "-O2", "a.c", "-o", "a")
+    ws.run("./a")
+
+
+def jobs(ws, *arguments, compiler="cobra-cc", **options):
+    """What clang would run."""
+    return ws.run(compiler, "-###", *arguments, **options).stderr
+
+
+def plugin_options(ws, *arguments, inherited=""):
+    words = shlex.split(jobs(ws, "-c", "a.c", *arguments, env={"COBRA_FLAGS": inherited}))
+    return [word for word in words if word.startswith("-cobra-") and "linked-runtime" not in word]
+
+
+def assert_counts(ws, profile="cobra-profile"):
+    ws.run("./a")
+    assert ws.entries("step", profile) == 30
+
+
+@pytest.mark.parametrize("wrapper, clang", [("cobra-cc", "clang"), ("cobra-c++", "clang++")])
+def test_without_a_flag_a_wrapper_adds_nothing(ws, wrapper, clang):
+    ws.write("words", "-DFROM_FILE")
+    for arguments in (["-O2", "-g0", "@words", "-c", "a.c"], ["/dev/null", "-lm"]):
+        expected = jobs(ws, *arguments, compiler=clang)
+        assert jobs(ws, *arguments, env={"COBRA_FLAGS": " "}, compiler=wrapper) == expected
+
+
+def test_help_describes_our_flags_and_clangs(ws):
+    text = ws.run("cobra-cc", "--help").stdout
+    assert "-fcobra-use=PROFILE" in text and "-fvisibility=" in text
+
+
+@pytest.mark.parametrize(
+    "flags, complaint",
+    [
+        ("-fcobra-generat", "unknown flag '-fcobra-generat'"),
+        ("-fcobra-generate=", "needs a value"),
+        ("-fcobra-use", "needs a value"),
+        ("-fcobra-generate -fcobra-use=p", "cannot go together"),
+        ("-fcobra-use=p -fcobra-stale=warning", "warn|error|ignore, not 'warning'"),
+        ("-fcobra-use=p -fcobra-partial=yes", "takes no value"),
+        ("-fcobra-generate -fcobra-partial", "-fcobra-partial needs -fcobra-use"),
+        ("-fcobra-counts-only", "-fcobra-counts-only needs -fcobra-generate"),
+        ("-fcobra-exclude=main", "needs -fcobra-generate or -fcobra-use"),
+    ],
+)
+def test_wrong_flags_are_refused_with_the_valid_ones(ws, flags, complaint):
+    for arguments, inherited in ((flags.split(), ""), ([], flags)):
+        done = ws.run("cobra-cc", "a.c", *arguments, env={"COBRA_FLAGS": inherited}, status=2)
+        assert complaint in done.stderr and "-fcobra-generate[=DIR]" in done.stderr
+    assert not (ws.path / "a.out").exists()
+
+
+@pytest.mark.parametrize("inherited", ["-O2", "-fcobra-generate=o'clock"])
+def test_a_malformed_variable_is_named(ws, inherited):
+    done = ws.run("cobra-cc", "a.c", env={"COBRA_FLAGS": inherited}, status=2)
+    assert "COBRA_FLAGS: " in done.stderr
+
+
+def test_the_variable_takes_quotes_and_expands_nothing(ws):
+    inherited = """\t-fcobra-generate="my dir" -fcobra-include=a\\ b -fcobra-exclude='*(~)'\r\n"""
+    assert plugin_options(ws, inherited=inherited) == [
+        "-cobra-folder=my dir",
+        "-cobra-include=a b",
+        "-cobra-exclude=*(~)",
+    ]
+
+
+def test_the_command_line_wins_over_the_variable(ws):
+    inherited = "-fcobra-use=a.c -fcobra-stale=error -fcobra-exclude=f"
+    assert plugin_options(ws, "-fcobra-stale=ignore", "-fcobra-exclude=g", inherited=inherited) == [
+        "-cobra-use=a.c",
+        "-cobra-exclude=f",
+        "-cobra-stale=ignore",
+        "-cobra-exclude=g",
+    ]
+    assert plugin_options(ws, GENERATE, inherited=inherited) == ["-cobra-exclude=f"]
+    assert plugin_options(ws, GENERATE, inherited="-fcobra-generate=old") == []
+
+
+def test_flags_come_from_nested_response_files_as_editors_save_them(ws):
+    (ws.path / "inner file").write_bytes(b'\xef\xbb\xbf"-fcobra-generate=my counts"\r\n\r\n')
+    ws.write("empty", "")
+    ws.write("outer", "-O2 '@inner file' @empty\na.c -o a")
+    ws.run("cobra-cc", "-Werror", "@outer")
+    assert_counts(ws, "my counts")
+
+
+def test_a_response_file_may_outgrow_a_command_line(ws):
+    ws.write("words", f"-L/{'x' * 4000}\n" * 2000 + "-c a.c -o 'b c.o' -Qunused-arguments")
+    ws.run("cobra-cc", GENERATE, "@words")
+    ws.run("cobra-cc", GENERATE, "b c.o", "-o", "a")
+    assert_counts(ws)
+
+
+def test_a_response_file_may_be_a_pipe(ws):
+    ws.run("cobra-cc", "@/dev/stdin", input="a.c -o a")
+    ws.run("./a")
+
+
+def test_a_response_file_that_includes_itself_is_refused(ws):
+    ws.write("loop", "@loop @loop")
+    assert "include itself" in ws.run("cobra-cc", "@loop", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "-x c a.c",
+        "-xc -",
+        "-x c -- a.c",
+        "-static a.c",
+        "-g -g0 a.c",
+        "a.c data.s -Xlinker -E -I -c",
+    ],
+)
+def test_any_way_to_build_a_program_counts_with_lines_and_no_warning(ws, arguments):
+    ws.write("data.s", ASSEMBLY)
+    words = ["-Werror", "-o", "a", *arguments.split()]
+    assert ws.run("cobra-cc", GENERATE, *words, input=PROGRAM).stderr == ""
+    assert_counts(ws)
+    assert all(path["lines"] for path in ws.function("step")["paths"])
+
+
+def test_cxx_is_instrumented_and_links_its_library(ws):
+    ws.write("a.cpp", "#include <string>\nstd::string name(99, 'x');\n" + PROGRAM)
+    ws.run("cobra-c++", GENERATE, "-Werror", "a.cpp", "-o", "a")
+    assert_counts(ws)
+
+
+def test_partial_links_and_libraries_get_the_runtime_once(ws):
+    ws.run("cobra-cc", GENERATE, "-fPIC", "-c", "a.c")
+    for partial in ("-r", "-Wl,-O1,-r", "-Xlinker --relocatable"):
+        assert "libcobra_rt" not in jobs(ws, GENERATE, *partial.split(), "a.o")
+    ws.run("cobra-cc", GENERATE, "-r", "a.o", "-o", "whole.o")
+    ws.run("cobra-cc", GENERATE, "-shared", "-Wl,-z,defs", "whole.o", "-o", "liba.so")
+    ws.run("cobra-cc", GENERATE, "-L.", "-la", "-Wl,-rpath,$ORIGIN", "-o", "a")
+    assert_counts(ws)
+
+
+def test_a_library_links_as_libtool_does_it(ws):
+    start, end = (ws.run("clang", f"-print-file-name=crt{n}S.o").stdout for n in ("begin", "end"))
+    inputs = [start.strip(), "a.c", "-lc", end.strip()]
+    ws.run("cobra-cc", GENERATE, "-shared", "-fPIC", "-nostdlib", "-Wl,-z,defs", *inputs, "-oa.so")
+    ws.run("clang", "./a.so", "-o", "a")
+    assert_counts(ws)
+
+
+@pytest.mark.parametrize("flag", [GENERATE, "-fcobra-use=missing"])
+def test_what_makes_no_code_behaves_as_under_clang(ws, flag):
+    ws.write("data.s", ASSEMBLY)
+    ws.write("data.S", ASSEMBLY)
+    ws.write("a.h", "int f(void);")
+    for arguments in [
+        "",
+        "-v",
+        "-v -target x86_64-linux-gnu",
+        "--version",
+        "-dumpmachine",
+        "-print-search-dirs",
+        "a.c -o",
+        "-Werror -E a.c",
+        "-Werror -E -dM -",
+        "-Werror -fsyntax-only a.c",
+        "-Werror -c data.s",
+        "-Werror -c data.S",
+        "-Werror a.h -o a.pch",
+        "-Werror -x c-header a.c -o a.pch",
+    ]:
+        theirs = ws.run("clang", *arguments.split(), input="", status=None)
+        ours = ws.run("cobra-cc", flag, *arguments.split(), input="", status=theirs.returncode)
+        assert (ours.stdout, ours.stderr) == (theirs.stdout, theirs.stderr)
+
+
+@pytest.mark.parametrize(
+    "flags, kind",
+    [
+        ("", "line-tables-only"),
+        ("-g", "constructor"),
+        ("-gdwarf-4", "constructor"),
+        ("-g3 -ggdb0", "line-tables-only"),
+        ("-g0 -g", "constructor"),
+    ],
+)
+def test_line_tables_never_replace_fuller_debug_information(ws, flags, kind):
+    assert f"-debug-info-kind={kind}" in jobs(ws, GENERATE, "-c", "a.c", *flags.split())
+
+
+def test_assembly_gets_no_line_tables(ws):
+    ws.write("data.s", ASSEMBLY)
+    assert "-debug-info-kind" not in jobs(ws, GENERATE, "-c", "data.s")
+
+
+def test_use_lists_the_profile_as_a_dependency(ws, trained):
+    (ws.path / "cobra-profile").rename(ws.path / "my counts")
+    ws.run("cobra-cc", "-fcobra-use=my counts", "-O2", "-Werror", "-MMD", "-c", "a.c")
+    assert "my\\ counts" in (ws.path / "a.d").read_text()
+
+
+def test_a_missing_profile_fails_the_build(ws):
+    done = ws.run("cobra-cc", "-fcobra-use=gone", "-c", "a.c", status=1)
+    assert "gone: cannot read the profile: No such file" in done.stderr
+    assert not (ws.path / "a.o").exists()
+
+
+def test_an_optimised_program_holds_the_runtime_only_if_it_calls_it(ws, trained):
+    ws.run("cobra-cc", "-fcobra-use=cobra-profile", "-O2", "a.c", "-o", "a")
+    assert "cobra" not in ws.run("llvm-nm", "a").stdout
+    ws.write("b.c", "#include <cobra/cobra.h>\nint main(void) { cobra_reset(); }")
+    ws.run("cobra-cc", "-fcobra-use=cobra-profile", "-O2", "b.c", "-o", "b")
+    ws.run("./b", env={"COBRA_PROFILE": "unwanted"})
+    assert not (ws.path / "unwanted").exists()
+
+
+def test_printed_flags_make_clang_do_what_the_wrapper_does(ws):
+    flag = "-fcobra-generate=it's (my) $dir"
+    before, after = (
+        ws.run("cobra-opt", "flags", step, flag).stdout.strip() for step in ("--compile", "--link")
+    )
+    ws.run("sh", "-c", f"clang -Werror {before} -c a.c && clang -Werror a.o -o a {after}")
+    assert_counts(ws, "it's (my) $dir")
+    assert ws.run("cobra-opt", "flags", "--compile").stdout == "\n"
