@@ -19,59 +19,53 @@ typedef struct {
     int steps_begun;
 } plan;
 
-static bool read_option(plan *p, int option) {
-    switch (option) {
-    case 'b':
-        p->build = optarg;
-        return true;
-    case 't':
-        p->train = optarg;
-        return true;
-    case 'c':
-        p->check = optarg;
-        return true;
-    case 'm':
-        p->measure = optarg;
-        return true;
-    case 'p':
-        p->profile = optarg;
-        return true;
-    case 'r':
-        return cobra_integer_option(&cobra_optimize_command, "--runs", optarg, MIN_RUNS, MAX_RUNS,
-                                    &p->runs);
-    default:
-        return false;
-    }
-}
+enum { BUILD, TRAIN, CHECK, MEASURE, PROFILE, RUNS, OPTION_COUNT };
 
-static int read_arguments(plan *p, int argc, char **argv) {
+/* Prints a usage error if it fails. */
+static bool read_options(const char *values[OPTION_COUNT], int argc, char **argv) {
     static const struct option options[] = {
-        {"build", required_argument, NULL, 'b'},
-        {"train", required_argument, NULL, 't'},
-        {"check", required_argument, NULL, 'c'},
-        {"measure", required_argument, NULL, 'm'},
-        {"profile", required_argument, NULL, 'p'},
-        {"runs", required_argument, NULL, 'r'},
+        {"build", required_argument, NULL, BUILD},
+        {"train", required_argument, NULL, TRAIN},
+        {"check", required_argument, NULL, CHECK},
+        {"measure", required_argument, NULL, MEASURE},
+        {"profile", required_argument, NULL, PROFILE},
+        {"runs", required_argument, NULL, RUNS},
         {0},
     };
     const cobra_command *self = &cobra_optimize_command;
-    bool seen[sizeof options / sizeof *options] = {false};
-    for (int option; (option = cobra_next_option(self, argc, argv, "", options)) >= 0;) {
-        if (!read_option(p, option))
-            return COBRA_EXIT_USAGE;
-        size_t index = 0;
-        while (options[index].val != option)
-            index++;
-        if (!*optarg)
-            return cobra_usage_error(self, "--%s is empty", options[index].name);
-        if (seen[index])
-            return cobra_usage_error(self, "--%s is given twice", options[index].name);
-        seen[index] = true;
+    int option;
+    while ((option = cobra_next_option(self, argc, argv, "", options)) != COBRA_OPTIONS_END) {
+        if (option == COBRA_BAD_OPTION)
+            return false;
+        if (!*optarg || values[option]) {
+            cobra_usage_error(self, "--%s is %s", options[option].name,
+                              *optarg ? "given twice" : "empty");
+            return false;
+        }
+        values[option] = optarg;
     }
+    return true;
+}
+
+static int read_arguments(plan *p, int argc, char **argv) {
+    const cobra_command *self = &cobra_optimize_command;
+    const char *values[OPTION_COUNT] = {NULL};
+    if (!read_options(values, argc, argv))
+        return COBRA_EXIT_USAGE;
+    *p = (plan){
+        .build = values[BUILD],
+        .train = values[TRAIN],
+        .check = values[CHECK],
+        .measure = values[MEASURE],
+        .profile = values[PROFILE] ? values[PROFILE] : "cobra.profile",
+    };
     if (optind < argc)
         return cobra_usage_error(self, "unexpected '%s'; put each command in quotes", argv[optind]);
     if (!p->build || !p->train)
         return cobra_usage_error(self, "--%s CMD is needed", p->build ? "train" : "build");
+    if (values[RUNS] &&
+        !cobra_integer_option(self, "--runs", values[RUNS], MIN_RUNS, MAX_RUNS, &p->runs))
+        return COBRA_EXIT_USAGE;
     cobra_error error;
     if (!cobra_inherit_flags(&p->generate_flags, COBRA_MODE_GENERATE, &error) ||
         !cobra_inherit_flags(&p->use_flags, COBRA_MODE_USE, &error))
@@ -164,7 +158,7 @@ static int carry_out(plan *p) {
 }
 
 static int run(int argc, char **argv) {
-    plan p = {.profile = "cobra.profile"};
+    plan p = {0};
     int status = read_arguments(&p, argc, argv);
     if (status == COBRA_EXIT_SUCCESS)
         status = carry_out(&p);

@@ -61,9 +61,10 @@ static node *new_node(parser *p, node_kind kind, node *first) {
 }
 
 static int find(const token *names, int count, token name) {
-    while (--count >= 0 && !same_token(names[count], name))
-        continue;
-    return count;
+    for (int i = 0; i < count; i++)
+        if (same_token(names[i], name))
+            return i;
+    return -1;
 }
 
 static int define_variable(parser *p, token name) {
