@@ -25,6 +25,8 @@ typedef struct {
 typedef struct cobra_record {
     const cobra_unit *unit;
     const cobra_function *function;
+    uint64_t unit_checksum;                           /* names the unit in facts */
+    uint32_t first_counter, first_table, first_point; /* the function's, in its unit */
     uint64_t entries;
     size_t path_count;
     const cobra_path_count *paths;  /* those that ran, by id */
@@ -49,5 +51,11 @@ const cobra_record *cobra_records_named(const cobra_records *records, const char
 
 /* A record of the function with this call-target id, or NULL. */
 const cobra_record *cobra_records_with_id(const cobra_records *records, uint64_t id);
+
+/* The record that owns this point, or this counter, of the unit with that checksum; or NULL. */
+const cobra_record *cobra_records_at_point(const cobra_records *records, uint64_t unit,
+                                           uint32_t point);
+const cobra_record *cobra_records_at_counter(const cobra_records *records, uint64_t unit,
+                                             uint32_t counter);
 
 #endif

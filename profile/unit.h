@@ -18,9 +18,12 @@ typedef enum {
 /* Even kinds have a counter and odd kinds a value table, so a reader can step over a kind that it
  * does not know. */
 enum {
-    COBRA_SITE_SELECT = 0,      /* counts the true arm */
-    COBRA_SITE_CALL_TARGET = 1, /* values are function ids */
-    COBRA_SITE_MEMORY_SIZE = 3, /* values are byte counts */
+    COBRA_SITE_SELECT = 0,       /* counts the true arm */
+    COBRA_SITE_SELECT_FALSE = 2, /* counts the false arm of the site before it */
+    COBRA_SITE_CALL_TARGET = 1,  /* values are function ids */
+    COBRA_SITE_MEMORY_SIZE = 3,  /* values are byte counts */
+    COBRA_SITE_DIVISOR = 5,
+    COBRA_SITE_TRIP_COUNT = 7, /* of the loop whose header is its block, taken on the way in */
 };
 
 static inline bool cobra_site_has_table(uint32_t kind) {
@@ -30,7 +33,22 @@ static inline bool cobra_site_has_table(uint32_t kind) {
 typedef struct {
     uint32_t kind;
     uint32_t block;
+    uint32_t location; /* or COBRA_NO_INDEX */
 } cobra_site;
+
+/* An instruction that may miss the cache: it names neither a local variable nor a constant. */
+typedef struct {
+    uint32_t block;
+    uint32_t location; /* or COBRA_NO_INDEX */
+    bool reads, writes, is_atomic;
+} cobra_access;
+
+/* A natural loop. Functions and loops are the regions of a program. */
+typedef struct {
+    uint32_t header;   /* a block */
+    uint32_t parent;   /* an earlier loop, or COBRA_NO_INDEX */
+    uint32_t location; /* or COBRA_NO_INDEX */
+} cobra_loop;
 
 typedef struct {
     uint32_t file; /* index of a string: an absolute path */
@@ -45,6 +63,8 @@ typedef struct {
     uint32_t size;        /* in IR instructions */
     /* Its stretch of the function's `block_lines`. A branch's own location comes last. */
     uint32_t first_line, line_count;
+    uint32_t loop;          /* the innermost that holds it, or COBRA_NO_INDEX */
+    uint32_t branch_access; /* the load that its branch waits for, or COBRA_NO_INDEX */
 } cobra_block;
 
 /* Its counters are: the entries, if it has that counter; one a path; one a counting site. */
@@ -69,7 +89,23 @@ typedef struct {
     /* By location: the end of its chain of `inlined_at`. Decoding derives it; encoding ignores it.
      */
     const uint32_t *outermost;
+    uint32_t access_count;
+    const cobra_access *accesses; /* in the order of their blocks */
+    uint32_t loop_count;
+    const cobra_loop *loops;
 } cobra_function;
+
+/* A function's points are what a sample can be traced to: its blocks, then its accesses. Machine
+ * code carries its point in the discriminator of its line-table row: that of the access which it
+ * is or waits for, else that of its block. This gives the discriminator. It is even, since LLVM
+ * gives some odd ones a meaning, and functions rarely overlap, so it holds across LTO. */
+static inline uint32_t cobra_point_discriminator(const cobra_function *function, uint32_t point) {
+    return ((uint32_t)(function->id ^ function->shape_hash) + point) << 1;
+}
+
+static inline uint32_t cobra_function_point_count(const cobra_function *function) {
+    return function->graph.node_count + function->access_count;
+}
 
 /* The source hash of a function that was left out on purpose. */
 #define COBRA_UNCOUNTED_HASH 0U
@@ -80,10 +116,12 @@ typedef struct {
     uint32_t name_hash, source_hash;
 } cobra_absorbed_function;
 
-/* Its counters and tables are those of its functions, in order. */
+/* Its counters, tables and points are those of its functions, in order. */
 typedef struct {
     const char *path;        /* absolute, of the main source file */
     const char *module_name; /* that file as the compiler was given it */
+    /* Under -fcobra-sampled the counters see one part in this many of the run. Else it is 1. */
+    uint32_t sampling_period;
     uint32_t string_count;
     const char *const *strings;
     uint32_t function_count;

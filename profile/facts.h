@@ -1,0 +1,77 @@
+/* Facts are what the monitor, the memory model and `import` observe, beside the exact counts.
+ * Each is a sum, so facts with one key add up. They name code by unit and index, never by address.
+ */
+#ifndef COBRA_PROFILE_FACTS_H
+#define COBRA_PROFILE_FACTS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "path-numbering/error.h"
+
+/* Stored profiles hold these numbers. A reader keeps a kind that it does not know. */
+enum {
+    /* `index` is a counter of the unit. */
+    COBRA_FACT_COUNT = 1, /* its increase during a phase */
+    /* `index` is a value table of the unit. */
+    COBRA_FACT_VALUE = 2, /* samples of the value `detail` */
+    /* `index` is a point of the unit. */
+    COBRA_FACT_TIME = 3,         /* nanoseconds of clock samples */
+    COBRA_FACT_MISSES = 4,       /* last-level misses: hardware samples times their period */
+    COBRA_FACT_LATENCY = 5,      /* cycles of load latency, likewise */
+    COBRA_FACT_COHERENCE = 6,    /* loads served by another core, likewise; `detail` is a sharing */
+    COBRA_FACT_ACCESSES = 7,     /* executions, as the memory model sampled them */
+    COBRA_FACT_REUSE = 8,        /* of those, the ones in the reuse-distance bucket `detail` */
+    COBRA_FACT_STRIDE = 9,       /* samples whose next address lay `detail` bytes on, signed */
+    COBRA_FACT_SHARING = 10,     /* modelled coherence misses; `detail` is a sharing */
+    COBRA_FACT_PARTNER = 11,     /* the same, by the discriminator `detail` of the other access */
+    COBRA_FACT_THREAD_PAIR = 12, /* the same, by two thread numbers: the halves of `detail` */
+    /* `index` is the point of a branch's block; `detail` is one of the outcomes below. */
+    COBRA_FACT_BRANCH_OUTCOMES = 13,
+    /* `index` is the counter of a select's true arm; `detail` likewise. */
+    COBRA_FACT_SELECT_OUTCOMES = 14,
+    /* These have unit 0 and index 0. */
+    COBRA_FACT_FOREIGN_TIME = 15, /* nanoseconds of clock samples outside instrumented code */
+    COBRA_FACT_SAMPLES = 16,      /* taken; `detail` is a cobra_miss_source */
+    COBRA_FACT_LOST_SAMPLES = 17, /* likewise */
+    COBRA_FACT_CACHE_SIZE = 18,   /* runs on a machine whose last cache holds `detail` bytes */
+};
+
+enum { COBRA_SHARING_UNKNOWN, COBRA_SHARING_TRUE, COBRA_SHARING_FALSE };
+
+/* Of consecutive executions that were watched, how many a history-based predictor got right. */
+enum { COBRA_OUTCOME_PREDICTED, COBRA_OUTCOME_MISPREDICTED };
+
+typedef enum {
+    COBRA_SOURCE_NONE,
+    COBRA_SOURCE_TIMER,
+    COBRA_SOURCE_MODEL,
+    COBRA_SOURCE_PMU
+} cobra_miss_source;
+
+typedef struct {
+    uint64_t unit; /* the checksum in its cobra_unit_header */
+    uint32_t kind, index;
+    uint64_t detail;
+    uint64_t count;
+} cobra_fact;
+
+/* A zeroed set is empty. */
+typedef struct {
+    struct cobra_fact_cell *cells;
+} cobra_facts;
+
+/* Adds to the fact with the same key, with saturation. */
+bool cobra_facts_add(cobra_facts *facts, cobra_fact fact, cobra_error *error);
+bool cobra_facts_add_all(cobra_facts *facts, const cobra_facts *more, uint64_t weight,
+                         cobra_error *error);
+
+/* The count of the fact with this key, or zero. */
+uint64_t cobra_facts_get(const cobra_facts *facts, cobra_fact key);
+
+/* All facts, by unit, kind, index and detail. The caller frees them. */
+cobra_fact *cobra_facts_sorted(const cobra_facts *facts, size_t *count, cobra_error *error);
+
+void cobra_facts_clear(cobra_facts *facts);
+
+#endif
