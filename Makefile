@@ -53,7 +53,7 @@ csmith: all ## compare SEEDS random programs, built plain, instrumented and opti
 
 fuzz: ## fuzz the parsers for FUZZ_SECONDS
 	$(need) build test
-	test-suite/fuzz/run.sh $(FUZZ_SECONDS)
+	BUILD="$(BUILD)" test-suite/fuzz/run.sh $(FUZZ_SECONDS)
 
 clean: ## delete BUILD, if it is a build folder and nothing else
 	if [ -e "$(BUILD)/CMakeCache.txt" ] && [ ! -e "$(BUILD)/CMakeLists.txt" ]; then rm -r "$(BUILD)"; fi

@@ -1,12 +1,12 @@
 #include "cobra-opt/optimize/session.h"
 
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include <libiberty/libiberty.h>
 
 #include "cobra-opt/command.h"
+#include "cobra-opt/optimize/clock.h"
 #include "cobra-opt/optimize/environment.h"
 #include "cobra-opt/shell/scratch.h"
 #include "cobra-opt/shell/shell.h"
@@ -130,12 +130,6 @@ bool cobra_session_train(cobra_session *session, const char *command, const char
     return ok;
 }
 
-static double now_in_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static bool has_enough_runs(const cobra_timings *timings, long wanted) {
     if (wanted > 0)
         return timings->runs >= wanted;
@@ -150,10 +144,10 @@ bool cobra_session_time(cobra_session *session, const char *role, const char *co
         !cobra_compile_log_reset(session->compile_log, error))
         return false;
     for (*timings = (cobra_timings){0}; !has_enough_runs(timings, runs);) {
-        double start = now_in_seconds();
+        double pace = cobra_measure_pace(), start = cobra_now_in_seconds();
         if (!cobra_session_run(session, role, command, error))
             return false;
-        cobra_timings_add(timings, now_in_seconds() - start);
+        cobra_timings_add(timings, cobra_now_in_seconds() - start, pace);
     }
     cobra_note("      %ld runs in %.1f s", timings->runs, timings->total_seconds);
     cobra_compile_tally tally;

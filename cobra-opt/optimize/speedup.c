@@ -3,16 +3,20 @@
 #include <math.h>
 
 /* The builds replace each other, so their runs cannot alternate. Between the two series a shared
- * machine's speed drifts by about this much, and no number of runs can show it. */
-static const double drift_allowance = 0.03;
+ * machine's speed drifts by about this much, even when its pace seems steady. */
+static const double least_drift = 0.03;
+
+/* A drift this large means that the load changed, and that another try would tell more. */
+static const double worrying_drift = 0.15;
 
 /* Below this, starting the shell and the program is a good part of the time. */
 static const double shortest_telling_seconds = 0.05;
 
-void cobra_timings_add(cobra_timings *timings, double seconds) {
+void cobra_timings_add(cobra_timings *timings, double seconds, double pace) {
     double value = log(seconds), distance = value - timings->log_mean;
     timings->runs++;
     timings->total_seconds += seconds;
+    timings->log_pace_sum += log(pace);
     timings->log_mean += distance / (double)timings->runs;
     timings->log_squares += distance * (value - timings->log_mean);
 }
@@ -32,7 +36,12 @@ static double student_t(long degrees) {
 static double log_margin(const cobra_timings *a, const cobra_timings *b) {
     double standard_error = sqrt(variance(a) / (double)a->runs + variance(b) / (double)b->runs);
     long fewest_runs = a->runs < b->runs ? a->runs : b->runs;
-    return student_t(fewest_runs - 1) * standard_error + log1p(drift_allowance);
+    return student_t(fewest_runs - 1) * standard_error;
+}
+
+static double drift_between(const cobra_timings *a, const cobra_timings *b) {
+    double change = a->log_pace_sum / (double)a->runs - b->log_pace_sum / (double)b->runs;
+    return fmax(least_drift, expm1(fabs(change)));
 }
 
 static void print_timings(FILE *stream, const char *label, const cobra_timings *timings) {
@@ -41,14 +50,18 @@ static void print_timings(FILE *stream, const char *label, const cobra_timings *
 }
 
 void cobra_print_speedup(FILE *stream, const cobra_timings *plain, const cobra_timings *optimised) {
-    double gain = plain->log_mean - optimised->log_mean, margin = log_margin(plain, optimised);
+    double gain = plain->log_mean - optimised->log_mean, drift = drift_between(plain, optimised);
+    double margin = log_margin(plain, optimised) + log1p(drift);
+    if (drift > worrying_drift)
+        fputs("The machine's speed changed between the two timings; try again when it is idle.\n",
+              stream);
     if (exp(plain->log_mean) < shortest_telling_seconds)
         fputs("The command is too short to time well; give --measure a longer one.\n", stream);
     print_timings(stream, "Plain:", plain);
     print_timings(stream, "Optimised:", optimised);
     fprintf(stream,
             "Speed-up:  %.2fx (95%% interval %.2fx to %.2fx, with %.0f%% added for drift)\n",
-            exp(gain), exp(gain - margin), exp(gain + margin), 100 * drift_allowance);
+            exp(gain), exp(gain - margin), exp(gain + margin), 100 * drift);
     if (gain + margin < 0)
         fputs("That is a loss: the optimised build is slower than the plain one.\n", stream);
     else if (gain - margin <= 0)

@@ -10,9 +10,11 @@ typedef struct {
     long runs;
     double total_seconds;
     double log_mean, log_squares; /* the mean, and the sum of squared distances from it */
+    double log_pace_sum;
 } cobra_timings;
 
-void cobra_timings_add(cobra_timings *timings, double seconds);
+/* Adds a run. `pace` is how fast the machine was just then, in any unit. */
+void cobra_timings_add(cobra_timings *timings, double seconds, double pace);
 
 /* Prints both timings, the speed-up with its interval, and a verdict unless it is a clear gain.
  * Each side needs two runs or more. */

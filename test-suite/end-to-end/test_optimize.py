@@ -231,8 +231,10 @@ def test_the_verdict_follows_the_interval(ws):
         #include "cobra-opt/optimize/speedup.h"
         int main(int argc, char **argv) {
             cobra_timings sides[2] = {0};
-            for (int i = 1; i < argc; i++)
-                cobra_timings_add(&sides[i > argc / 2], atof(argv[i]));
+            for (int i = 2; i < argc; i++) {
+                int side = i > argc / 2;
+                cobra_timings_add(&sides[side], atof(argv[i]), side ? atof(argv[1]) : 1);
+            }
             cobra_print_speedup(stdout, &sides[0], &sides[1]);
         }
         """,
@@ -240,11 +242,12 @@ def test_the_verdict_follows_the_interval(ws):
     root = TEST_SUITE.parent
     ws.run("clang", f"-I{root}", "verdict.c", root / "cobra-opt/optimize/speedup.c", "-lm")
 
-    def verdict(plain, optimised):
-        return ws.run("./a.out", *plain, *optimised).stdout.splitlines()[-1]
+    def verdict(plain, optimised, later_pace=1):
+        return ws.run("./a.out", later_pace, *plain, *optimised).stdout.splitlines()[-1]
 
     # The margin is 4.303 * 0.0500 * sqrt(2 / 3) + log(1.03), a factor of 1.228.
     assert "2.00x (95% interval 1.63x to 2.46x" in verdict([1.9, 2, 2.1], [0.95, 1, 1.05])
     assert "within the noise" in verdict([1.02] * 30, [1] * 30)
     assert "within the noise" in verdict([1, 2, 3], [1, 1.5, 1])
-    assert "a loss" in verdict([1, 1, 1], [1.2, 1.2, 1.2])
+    assert "within the noise" in verdict([2, 2, 2], [1, 1, 1], later_pace=2.1)
+    assert "That is a loss" in verdict([1, 1, 1], [1.2, 1.2, 1.2])

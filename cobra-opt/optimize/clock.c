@@ -1,0 +1,25 @@
+#include "cobra-opt/optimize/clock.h"
+
+#include <time.h>
+
+/* Several of the scheduler's turns, so that a rival for the core gets its share of them. */
+static const double spin_seconds = 0.04;
+
+double cobra_now_in_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+double cobra_measure_pace(void) {
+    enum { CELL_COUNT = 4096 }; /* they fit in the first cache, and outweigh reading the clock */
+    volatile unsigned cells[CELL_COUNT] = {0};
+    double start = cobra_now_in_seconds(), elapsed, rounds = 0;
+    do {
+        for (unsigned i = 0; i < CELL_COUNT; i++)
+            cells[i] += i;
+        rounds++;
+        elapsed = cobra_now_in_seconds() - start;
+    } while (elapsed < spin_seconds);
+    return rounds / elapsed;
+}
