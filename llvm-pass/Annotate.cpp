@@ -24,18 +24,13 @@ static std::unique_ptr<ProfileSummary> summarise(const Training &Trained) {
     for (const cobra_record *Record : Trained.allRecords()) {
         InstrProfRecord Function({Record->entries});
         if (Record->path_count) {
-            // One count an independent flow, as an edge profile has: all ways of a branch but the
-            // busiest follow from the rest.
+            // Like an edge profile, it holds entries and the ways of branches.
             Counts Known = Counts::sum(Record);
             const cobra_graph &Graph = Record->function->graph;
-            if (getenv("X_BLOCKS"))
-                append_range(Function.Counts, drop_begin(Known.Blocks));
-            else
-                for (uint32_t Node : seq(Graph.node_count))
-                    if (cobra_graph_out_degree(&Graph, Node) > 1)
-                        for (uint32_t Edge :
-                             seq(Graph.first_edge[Node], Graph.first_edge[Node + 1]))
-                            Function.Counts.push_back(Known.Edges[Edge]);
+            for (uint32_t Node : seq(Graph.node_count))
+                if (cobra_graph_out_degree(&Graph, Node) > 1)
+                    for (uint32_t Edge : seq(Graph.first_edge[Node], Graph.first_edge[Node + 1]))
+                        Function.Counts.push_back(Known.Edges[Edge]);
         }
         for (uint64_t &Count : Function.Counts)
             Count = std::min(Count, LargestCount);

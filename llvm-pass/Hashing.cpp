@@ -1,5 +1,7 @@
 #include "llvm-pass/Hashing.h"
 
+#include "llvm-pass/Instructions.h"
+
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/xxhash.h"
@@ -11,13 +13,6 @@ namespace cobra {
 void Hasher::add(uint64_t Word) {
     State = (State ^ Word) * 0x9e3779b97f4a7c15ULL + 1;
     State ^= State >> 29;
-}
-
-bool isMarker(const Instruction &I) {
-    const auto *Call = dyn_cast<IntrinsicInst>(&I);
-    return Call &&
-           (Call->isAssumeLikeIntrinsic() || Call->getIntrinsicID() == Intrinsic::type_test ||
-            Call->getIntrinsicID() == Intrinsic::public_type_test);
 }
 
 // By name, since LLVM renumbers its opcodes between releases.

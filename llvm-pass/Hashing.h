@@ -18,9 +18,6 @@ private:
     uint64_t State = 0;
 };
 
-// Debug records, lifetime markers and assumptions: they come and go with flags, and do no work.
-bool isMarker(const llvm::Instruction &I);
-
 // Fills in the hashes and the size.
 cobra_block hashBlock(const llvm::BasicBlock &Block);
 

@@ -1,6 +1,7 @@
 // The path register starts as a variable, and is promoted once all probes are in.
 #include "llvm-pass/InsertProbes.h"
 
+#include "llvm-pass/Instructions.h"
 #include "llvm-pass/Placeholders.h"
 
 #include "llvm/ADT/PostOrderIterator.h"

@@ -52,7 +52,7 @@ bool finishInstrumenting(Module &M, ModuleAnalysisManager &Analyses, const Optio
     for (Function &F : M) {
         if (F.isDeclaration())
             continue;
-        if (!F.hasOptNone() && !getenv("X_NOLOOP"))
+        if (!F.hasOptNone())
             countLoopsInRegisters(F, PerFunction);
         PerFunction.invalidate(F, PreservedAnalyses::none());
         lowerProbes(F, Runtime);

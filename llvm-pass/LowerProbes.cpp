@@ -1,6 +1,7 @@
 #include "llvm-pass/LowerProbes.h"
 
 #include "llvm-pass/CApi.h"
+#include "llvm-pass/Instructions.h"
 #include "llvm-pass/Placeholders.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -72,7 +73,25 @@ static void lowerSample(const Probe &Sample, const RuntimeCalls &Runtime) {
                {Table, Sample.operand()});
 }
 
+// An unrolled loop leaves a row of updates of one counter, each waiting for the one before.
+static void mergeCounts(BasicBlock &Block) {
+    DenseMap<Value *, CallInst *> Latest; // by index
+    for (Instruction &I : Block) {
+        std::optional<Probe> Count = Probe::of(I);
+        if (!Count && !alwaysContinues(I))
+            Latest.clear();
+        if (!Count || Count->Kind != ProbeKind::Count)
+            continue;
+        if (CallInst *Earlier = std::exchange(Latest[Count->index()], Count->Call)) {
+            Count->Call->setArgOperand(
+                1, IRBuilder<>(&I).CreateAdd(Earlier->getArgOperand(1), Count->operand()));
+            Earlier->eraseFromParent();
+        }
+    }
+}
+
 void lowerProbes(Function &F, const RuntimeCalls &Runtime) {
+    for_each(F, mergeCounts);
     SmallVector<Probe> Probes;
     for (Instruction &I : instructions(F))
         if (std::optional<Probe> Found = Probe::of(I))

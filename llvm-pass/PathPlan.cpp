@@ -1,10 +1,8 @@
 #include "llvm-pass/PathPlan.h"
 
-#include "llvm-pass/Hashing.h"
-#include "llvm-pass/Prepare.h"
+#include "llvm-pass/Instructions.h"
 
 #include "llvm/Analysis/BranchProbabilityInfo.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
@@ -15,19 +13,6 @@ namespace cobra {
 constexpr uint32_t RegionPaths = 1024;
 // A function's budget of counters grows with its size, so the program's stays linear.
 constexpr uint64_t BasePaths = 4096, PathsPerEdge = 16;
-
-// It can neither fault nor leave the function, so a count may as well come before it.
-static bool alwaysContinues(const Instruction &I) {
-    if (isMarker(I) || isa<PHINode, BranchInst, SwitchInst, ReturnInst, LandingPadInst>(I))
-        return true;
-    if (const auto *Variable = dyn_cast<AllocaInst>(&I))
-        return Variable->isStaticAlloca();
-    if (const Value *Address = getLoadStorePointerOperand(&I)) {
-        const Value *Object = Address->stripInBoundsConstantOffsets();
-        return !I.isVolatile() && isa<AllocaInst, GlobalVariable>(Object);
-    }
-    return isSafeToSpeculativelyExecute(&I);
-}
 
 PathPlan::PathPlan(const Shape &Form, const BlockFrequencyInfo &Frequencies) : Form(Form) {
     chooseCuts();
@@ -49,7 +34,6 @@ void PathPlan::chooseCuts() {
 // Counting on the way into a block that only returns leaves the calls before it in tail position.
 void PathPlan::findSettled() {
     Settled.resize(Form.Blocks.size());
-    OnlyReturn.resize(Form.Blocks.size());
     SmallVector<bool> StartsPath(Form.Blocks.size()), Followed = Cut;
     StartsPath[0] = true;
     for (auto [Node, IsCut] : zip(Form.Target, Cut))
@@ -63,10 +47,8 @@ void PathPlan::findSettled() {
         if (Form.isAfterSuspend(Node)) {
             Settled[Node] = true;
         } else if (!StartsPath[Node] && Edges.size() <= 1 && all_of(Block, alwaysContinues)) {
-            OnlyReturn[Node] = Edges.empty() || OnlyReturn[Form.Target[*Edges.begin()]];
-            Settled[Node] = OnlyReturn[Node];
-            if (getenv("X_LATCH") && !Edges.empty())
-                Settled[Node] = Cut[*Edges.begin()] || Settled[Form.Target[*Edges.begin()]];
+            Settled[Node] =
+                Edges.empty() || (!Cut[*Edges.begin()] && Settled[Form.Target[*Edges.begin()]]);
         }
     }
 }
@@ -97,7 +79,7 @@ void PathPlan::findEnds() {
             Call = Last == Block.rend() ? nullptr : dyn_cast<CallInst>(&*Last);
         } else if (isa<ReturnInst>(Terminator) ||
                    (isa<BranchInst>(Terminator) && Edges.size() == 1 &&
-                    OnlyReturn[Form.Target[*Edges.begin()]])) {
+                    Settled[Form.Target[*Edges.begin()]])) {
             Call = findTailCall(Block);
         }
         Ends.push_back(Call ? Call : Terminator);
@@ -133,8 +115,7 @@ bool PathPlan::mayLoseEntry() const {
         for (const Instruction &I : *Form.Blocks[Node]) {
             if (&I == Ends[Node] && !isa<InvokeInst, CallBrInst>(I))
                 break;
-            if (getenv("X_CALLS") ? isa<CallBase>(I) && !isa<IntrinsicInst>(I)
-                                  : !alwaysContinues(I))
+            if (!alwaysContinues(I))
                 return true;
         }
         for (uint32_t Edge : Form.edgesOf(Node))

@@ -27,8 +27,7 @@ private:
     void placeProbes(const llvm::BlockFrequencyInfo &Frequencies);
     bool mayLoseEntry() const;
 
-    llvm::SmallVector<bool> Settled;    // by node, as cobra_placement_input defines it
-    llvm::SmallVector<bool> OnlyReturn; // by node: settled, and on its way to a return
+    llvm::SmallVector<bool> Settled; // by node, as cobra_placement_input defines it
 };
 
 } // namespace cobra

@@ -21,7 +21,7 @@ static Function *declare(Module &M, ProbeKind Kind, Type *Operand) {
         New->addFnAttr(Promise);
     New->setOnlyAccessesInaccessibleMemory();
     // So the program is inlined much as its plain build is.
-    New->addFnAttr("call-inline-cost", getenv("X_COST") ? getenv("X_COST") : "0");
+    New->addFnAttr("call-inline-cost", "0");
     return New;
 }
 

@@ -1,6 +1,7 @@
 #include "llvm-pass/Prepare.h"
 
 #include "llvm-pass/Hashing.h"
+#include "llvm-pass/Instructions.h"
 #include "llvm-pass/Names.h"
 #include "llvm-pass/Resolvers.h"
 
@@ -92,22 +93,6 @@ static void simplify(Module &M, ModuleAnalysisManager &Analyses, OptimizationLev
     Passes.addPass(earlyInliner(Level));
     Passes.addPass(GlobalDCEPass());
     Passes.run(M, Analyses);
-}
-
-bool isReentryPoint(const Instruction &I) {
-    const auto *Call = dyn_cast<CallBase>(&I);
-    if (!Call)
-        return false;
-    switch (Call->getIntrinsicID()) {
-    case Intrinsic::eh_sjlj_setjmp:
-    case Intrinsic::coro_save: // from here on another thread may resume the coroutine
-        return true;
-    case Intrinsic::coro_suspend:
-        return isa<ConstantTokenNone>(Call->getArgOperand(0));
-    default:
-        return Call->hasFnAttr(Attribute::ReturnsTwice) ||
-               Call->getCalledOperand()->getName() == "swapcontext";
-    }
 }
 
 static void splitForProbes(Function &F) {

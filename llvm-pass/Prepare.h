@@ -32,10 +32,6 @@ PreparedModule prepare(llvm::Module &M, llvm::ModuleAnalysisManager &Analyses,
                        llvm::OptimizationLevel Level,
                        llvm::function_ref<bool(const llvm::Function &)> IsChosen);
 
-// Control may come back here from anywhere, with registers in any state: a setjmp, or the point at
-// which a coroutine suspends. After prepare() it starts its block.
-bool isReentryPoint(const llvm::Instruction &I);
-
 } // namespace cobra
 
 #endif

@@ -1,6 +1,7 @@
 #include "llvm-pass/Shape.h"
 
 #include "llvm-pass/Hashing.h"
+#include "llvm-pass/Instructions.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/IR/CFG.h"
@@ -9,10 +10,6 @@
 using namespace llvm;
 
 namespace cobra {
-
-bool hasFixedTargets(const Instruction &Terminator) {
-    return isa<IndirectBrInst, CallBrInst>(Terminator);
-}
 
 // Its default edge is taken when the coroutine suspends.
 static SwitchInst *suspendSwitch(BasicBlock &Block) {
@@ -88,14 +85,23 @@ static Value *memorySize(CallBase &Call, const TargetLibraryInfo &Library) {
 }
 
 void Shape::findSites(uint32_t Node, const TargetLibraryInfo &Library) {
+    DenseMap<Value *, Instruction *> Leaders; // by condition
+    if (auto *Branch = dyn_cast<BranchInst>(Blocks[Node]->getTerminator()))
+        if (Branch->isConditional())
+            Leaders[Branch->getCondition()] = Branch;
     for (Instruction &I : *Blocks[Node]) {
         auto Add = [&](uint32_t Kind, Value *Observed) {
             SiteInfo.push_back({Kind, Node});
             Sites.push_back({&I, Observed});
         };
         if (auto *Select = dyn_cast<SelectInst>(&I)) {
-            if (!Select->getCondition()->getType()->isVectorTy())
-                Add(COBRA_SITE_SELECT, Select->getCondition());
+            Value *Condition = Select->getCondition();
+            if (Condition->getType()->isVectorTy())
+                continue;
+            if (auto [Leader, IsFirst] = Leaders.try_emplace(Condition, Select); IsFirst)
+                Add(COBRA_SITE_SELECT, Condition);
+            else
+                FollowingSelects.push_back({Select, Leader->second});
         } else if (auto *Call = dyn_cast<CallBase>(&I)) {
             if (Call->isIndirectCall())
                 Add(COBRA_SITE_CALL_TARGET, Call->getCalledOperand());

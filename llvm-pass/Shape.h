@@ -16,6 +16,11 @@ struct Site {
     llvm::Value *Observed;
 };
 
+// A select that needs no counter, as it tests what its block's branch or an earlier select does.
+struct FollowingSelect {
+    llvm::Instruction *At, *Leader;
+};
+
 class Shape {
 public:
     Shape(llvm::Function &F, const llvm::TargetLibraryInfo &Library);
@@ -38,6 +43,7 @@ public:
     std::vector<unsigned> SuccessorIndex;   // by edge
     std::vector<cobra_site> SiteInfo;
     std::vector<Site> Sites;
+    std::vector<FollowingSelect> FollowingSelects;
     uint64_t Hash = 0;
 
 private:
@@ -51,9 +57,6 @@ private:
     std::vector<uint32_t> FirstEdge;
     llvm::DenseSet<llvm::BasicBlock *> AfterSuspend;
 };
-
-// No block can be put on the edges of such a terminator.
-bool hasFixedTargets(const llvm::Instruction &Terminator);
 
 } // namespace cobra
 

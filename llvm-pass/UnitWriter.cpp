@@ -1,6 +1,6 @@
 #include "llvm-pass/UnitWriter.h"
 
-#include "llvm-pass/Hashing.h"
+#include "llvm-pass/Instructions.h"
 #include "llvm-pass/Names.h"
 
 #include "llvm/ADT/StringSet.h"

@@ -90,6 +90,8 @@ static void weighSites(const Shape &Form, const Counts &Known, const WeightConte
                             Context.Trained);
         }
     }
+    for (auto [Select, Leader] : Form.FollowingSelects)
+        Select->copyMetadata(*Leader, LLVMContext::MD_prof);
 }
 
 // LLVM derives every block's count from the entry count and the weights. Where flow does not
