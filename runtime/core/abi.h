@@ -20,11 +20,15 @@
 #define COBRA_SAMPLE_VALUE COBRA_VERSIONED(__cobra_sample_value)
 #define COBRA_SAMPLE_TARGET COBRA_VERSIONED(__cobra_sample_target)
 
+enum { COBRA_UNIT_WANTS_MONITOR = 1 }; /* unset under -fcobra-counts-only */
+
 /* Each object file puts one in COBRA_UNIT_SECTION. */
 typedef struct {
     const cobra_unit_header *description;
     const char *folder;                  /* from -fcobra-generate=DIR, or empty */
     uint64_t first_counter, first_table; /* in a block; the runtime fills these in */
+    uint64_t flags;
+    const char *monitor; /* where cobra-monitor was at compile time, or empty */
 } cobra_unit_descriptor;
 
 /* Each object file has one, thread-local and zero at first. */
@@ -35,6 +39,9 @@ typedef struct {
     uint32_t skipped;  /* what the countdown started from */
     uint32_t samples;
     uint32_t random;
+    int32_t polls;                      /* the countdown of -fcobra-sampled */
+    uint32_t first_table;               /* the unit's, in a block */
+    struct cobra_recent_values *recent; /* in the block */
 } cobra_thread_state;
 
 /* Stands right before each function that may be called through a pointer. A table of addresses
