@@ -1,0 +1,1 @@
+add_library(cobra_phases STATIC distance.c signature.c)
