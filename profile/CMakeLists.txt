@@ -1,6 +1,7 @@
 add_library(cobra_profile STATIC
   block_match.c bytes.c flow.c image_reader.c input_file.c live_folder.c path_budget.c pool.c
   profile.c records.c replace_file.c sealed_check.c sealed_read.c sealed_write.c store.c tally.c
-  unit_decode.c unit_encode.c)
+  unit_decode.c unit_encode.c
+  facts.c unit_rows.c)
 target_include_directories(cobra_profile PUBLIC ${UTHASH_INCLUDE_DIR})
 target_link_libraries(cobra_profile PUBLIC cobra_paths PkgConfig::XXHASH PkgConfig::ZSTD)

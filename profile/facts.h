@@ -35,6 +35,8 @@ enum {
     COBRA_FACT_SAMPLES = 16,      /* taken; `detail` is a cobra_miss_source */
     COBRA_FACT_LOST_SAMPLES = 17, /* likewise */
     COBRA_FACT_CACHE_SIZE = 18,   /* runs on a machine whose last cache holds `detail` bytes */
+    /* `index` is a value table of the unit. */
+    COBRA_FACT_OTHER_VALUES = 19, /* samples of values that have no fact of their own */
 };
 
 enum { COBRA_SHARING_UNKNOWN, COBRA_SHARING_TRUE, COBRA_SHARING_FALSE };
@@ -58,10 +60,18 @@ typedef struct {
 
 /* A zeroed set is empty. */
 typedef struct {
-    struct cobra_fact_cell *cells;
+    cobra_fact *run; /* those that came in order, as all do from a file */
+    size_t run_size, run_capacity;
+    struct cobra_fact_cell *cells; /* the others */
 } cobra_facts;
 
-/* Adds to the fact with the same key, with saturation. */
+/* Facts by unit, kind, index and detail. */
+typedef struct {
+    const cobra_fact *items;
+    size_t count;
+} cobra_fact_list;
+
+/* Adds to the fact with the same key, with saturation. Adding zero makes no fact. */
 bool cobra_facts_add(cobra_facts *facts, cobra_fact fact, cobra_error *error);
 bool cobra_facts_add_all(cobra_facts *facts, const cobra_facts *more, uint64_t weight,
                          cobra_error *error);
@@ -71,6 +81,14 @@ uint64_t cobra_facts_get(const cobra_facts *facts, cobra_fact key);
 
 /* All facts, by unit, kind, index and detail. The caller frees them. */
 cobra_fact *cobra_facts_sorted(const cobra_facts *facts, size_t *count, cobra_error *error);
+
+/* The stretch of a list that has this unit and kind. */
+cobra_fact_list cobra_facts_of_kind(cobra_fact_list list, uint64_t unit, uint32_t kind);
+
+/* Orders two facts by their keys, as qsort wants it. */
+int cobra_compare_facts(const void *left, const void *right);
+
+size_t cobra_facts_size(const cobra_facts *facts);
 
 void cobra_facts_clear(cobra_facts *facts);
 

@@ -7,14 +7,23 @@
 #include "profile/path_budget.h"
 #include "profile/saturate.h"
 #include "profile/sort.h"
-#include "profile/store.h"
+#include "profile/unit_rows.h"
 
 typedef struct {
     cobra_record record;
     UT_hash_handle by_name, by_id;
 } indexed_record;
 
+/* The records of one unit. */
+typedef struct {
+    uint64_t checksum;
+    size_t first, count;
+    uint32_t counter_count, point_count;
+    UT_hash_handle hh;
+} unit_range;
+
 struct cobra_records {
+    unit_range *units;
     size_t count;
     indexed_record *all, *by_name, *by_id;
     cobra_path_budget budget;
@@ -29,6 +38,7 @@ typedef struct {
 typedef struct {
     row_queue counters, totals, values;
     uint64_t counter, table, first_total; /* the next of each kind, and the first table's total */
+    uint32_t point;
     cobra_path_count *free_paths;
     cobra_value *free_values;
 } dealer;
@@ -91,14 +101,10 @@ static void deal_function(dealer *self, cobra_record *record, cobra_site_counts 
     record->sites = sites;
 }
 
-static bool start_dealer(dealer *self, const cobra_stored_unit *unit, cobra_pool *kept,
-                         cobra_pool *scratch, cobra_error *error) {
-    size_t counter_count = cobra_tally_size(&unit->counters);
-    size_t value_count = cobra_tally_size(&unit->values);
-    const cobra_tally_row *counters = cobra_tally_rows(&unit->counters, scratch, error);
-    const cobra_tally_row *values = cobra_tally_rows(&unit->values, scratch, error);
-    if (!counters || !values)
-        return false;
+static bool start_dealer(dealer *self, const cobra_stored_unit *unit, const cobra_unit_rows *rows,
+                         cobra_pool *kept, cobra_error *error) {
+    size_t counter_count = rows->counter_count, value_count = rows->value_count;
+    const cobra_tally_row *counters = rows->counters, *values = rows->values;
     *self = (dealer){
         .counters = {counters, counters + counter_count},
         .totals = {counters, counters + counter_count},
@@ -126,37 +132,63 @@ static bool derive_entries(cobra_record *record, cobra_error *error) {
     return true;
 }
 
-static bool add_record(cobra_records *records, dealer *counts, const cobra_unit *unit,
+static bool add_record(cobra_records *records, dealer *counts, const cobra_stored_unit *stored,
                        const cobra_function *function, cobra_error *error) {
     cobra_site_counts *sites =
         cobra_pool_array(&records->pool, function->site_count, sizeof *sites, error);
     if (!sites)
         return false;
     cobra_record *record = &records->all[records->count++].record;
-    *record = (cobra_record){.unit = unit, .function = function};
+    *record = (cobra_record){.unit = stored->unit,
+                             .function = function,
+                             .unit_checksum = stored->header.checksum,
+                             .first_counter = (uint32_t)counts->counter,
+                             .first_table = (uint32_t)counts->table,
+                             .first_point = counts->point,
+                             .is_estimate = stored->unit->sampling_period > 1};
+    counts->point += cobra_function_point_count(function);
     deal_function(counts, record, sites);
     return derive_entries(record, error) &&
            cobra_path_budget_charge(&records->budget, record, error);
 }
 
-static bool add_unit(cobra_records *records, const cobra_stored_unit *stored, cobra_error *error) {
-    cobra_pool scratch = {0};
-    dealer counts;
-    bool ok = start_dealer(&counts, stored, &records->pool, &scratch, error);
-    for (uint32_t i = 0; ok && i < stored->unit->function_count; i++)
-        ok = add_record(records, &counts, stored->unit, &stored->unit->functions[i], error);
-    cobra_pool_clear(&scratch);
-    return ok;
+/* Indexes the unit whose records were added last. */
+static bool index_unit(cobra_records *records, const cobra_stored_unit *stored,
+                       uint32_t point_count, cobra_error *error) {
+    unit_range *range = cobra_pool_array(&records->pool, 1, sizeof *range, error);
+    if (!range)
+        return false;
+    *range = (unit_range){.checksum = stored->header.checksum,
+                          .first = records->count - stored->unit->function_count,
+                          .count = stored->unit->function_count,
+                          .counter_count = stored->header.counter_count,
+                          .point_count = point_count};
+    HASH_ADD(hh, records->units, checksum, sizeof range->checksum, range);
+    return COBRA_HASH_ADDED(range->hh) || cobra_out_of_memory(error);
 }
 
-static bool add_units(cobra_records *records, const cobra_unit_list *units, cobra_error *error) {
+static bool add_unit(cobra_records *records, const cobra_stored_unit *stored,
+                     const cobra_fact_list *facts, cobra_error *error) {
+    cobra_pool scratch = {0};
+    cobra_unit_rows rows;
+    dealer counts;
+    bool ok = cobra_find_unit_rows(stored, facts, &scratch, &rows, error) &&
+              start_dealer(&counts, stored, &rows, &records->pool, error);
+    for (uint32_t i = 0; ok && i < stored->unit->function_count; i++)
+        ok = add_record(records, &counts, stored, &stored->unit->functions[i], error);
+    cobra_pool_clear(&scratch);
+    return ok && index_unit(records, stored, counts.point, error);
+}
+
+static bool add_units(cobra_records *records, const cobra_unit_list *units,
+                      const cobra_fact_list *facts, cobra_error *error) {
     size_t count = 0;
     for (size_t i = 0; i < cobra_unit_list_size(units); i++)
         count += cobra_unit_list_at(units, i)->unit->function_count;
     records->all = cobra_pool_array(&records->pool, count, sizeof *records->all, error);
     bool ok = records->all;
     for (size_t i = 0; ok && i < cobra_unit_list_size(units); i++)
-        ok = add_unit(records, cobra_unit_list_at(units, i), error);
+        ok = add_unit(records, cobra_unit_list_at(units, i), facts, error);
     return ok;
 }
 
@@ -181,14 +213,16 @@ static bool index_id(cobra_records *records, indexed_record *item) {
     return COBRA_HASH_ADDED(item->by_id);
 }
 
-cobra_records *cobra_records_new(const cobra_profile *profile, cobra_error *error) {
+static cobra_records *new_records(const cobra_profile *profile, const cobra_fact_list *facts,
+                                  cobra_error *error) {
     cobra_records *records = calloc(1, sizeof *records);
     if (!records) {
         cobra_out_of_memory(error);
         return NULL;
     }
     cobra_unit_list units = {0};
-    bool ok = cobra_store_sorted(profile, &units, error) && add_units(records, &units, error);
+    bool ok =
+        cobra_store_sorted(profile, &units, error) && add_units(records, &units, facts, error);
     free(units.pointers.bytes);
     for (size_t i = records->count; ok && i--;)
         ok = (index_name(records, &records->all[i]) && index_id(records, &records->all[i])) ||
@@ -199,9 +233,24 @@ cobra_records *cobra_records_new(const cobra_profile *profile, cobra_error *erro
     return NULL;
 }
 
+cobra_records *cobra_records_new(const cobra_profile *profile, cobra_error *error) {
+    return new_records(profile, NULL, error);
+}
+
+cobra_records *cobra_records_from_facts(const cobra_profile *profile, const cobra_facts *facts,
+                                        cobra_error *error) {
+    size_t count;
+    cobra_fact *sorted = cobra_facts_sorted(facts, &count, error);
+    cobra_records *records =
+        sorted ? new_records(profile, &(cobra_fact_list){sorted, count}, error) : NULL;
+    free(sorted);
+    return records;
+}
+
 void cobra_records_free(cobra_records *records) {
     if (!records)
         return;
+    HASH_CLEAR(hh, records->units);
     HASH_CLEAR(by_name, records->by_name);
     HASH_CLEAR(by_id, records->by_id);
     cobra_pool_clear(&records->pool);
@@ -226,4 +275,30 @@ const cobra_record *cobra_records_with_id(const cobra_records *records, uint64_t
     indexed_record *found;
     HASH_FIND(by_id, records->by_id, &id, sizeof id, found);
     return found ? &found->record : NULL;
+}
+
+static const cobra_record *find_owner(const cobra_records *records, uint64_t unit, uint32_t index,
+                                      bool is_point) {
+    unit_range *range;
+    HASH_FIND(hh, records->units, &unit, sizeof unit, range);
+    if (!range || index >= (is_point ? range->point_count : range->counter_count))
+        return NULL;
+    size_t low = range->first, high = low + range->count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        const cobra_record *record = &records->all[middle].record;
+        *((is_point ? record->first_point : record->first_counter) <= index ? &low : &high) =
+            middle;
+    }
+    return &records->all[low].record;
+}
+
+const cobra_record *cobra_records_at_point(const cobra_records *records, uint64_t unit,
+                                           uint32_t point) {
+    return find_owner(records, unit, point, true);
+}
+
+const cobra_record *cobra_records_at_counter(const cobra_records *records, uint64_t unit,
+                                             uint32_t counter) {
+    return find_owner(records, unit, counter, false);
 }

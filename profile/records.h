@@ -2,6 +2,7 @@
 #ifndef COBRA_PROFILE_RECORDS_H
 #define COBRA_PROFILE_RECORDS_H
 
+#include "profile/facts.h"
 #include "profile/profile.h"
 #include "profile/unit.h"
 
@@ -27,6 +28,7 @@ typedef struct cobra_record {
     const cobra_function *function;
     uint64_t unit_checksum;                           /* names the unit in facts */
     uint32_t first_counter, first_table, first_point; /* the function's, in its unit */
+    bool is_estimate; /* its counts are sampled ones, scaled by the unit's period */
     uint64_t entries;
     size_t path_count;
     const cobra_path_count *paths;  /* those that ran, by id */
@@ -39,6 +41,11 @@ typedef struct cobra_records cobra_records;
 /* `profile` must outlive the result, unchanged. Fails if walking every path that ran would take
  * work out of all proportion to the profile's size, so that users need not bound theirs. */
 cobra_records *cobra_records_new(const cobra_profile *profile, cobra_error *error);
+
+/* The same records in the same order, with the counts and values that `facts` hold: those of one
+ * phase, say. Facts that name no counter or table of the profile are passed over. */
+cobra_records *cobra_records_from_facts(const cobra_profile *profile, const cobra_facts *facts,
+                                        cobra_error *error);
 void cobra_records_free(cobra_records *records);
 
 /* A unit's records are adjacent. Units come in the order of their paths, and the order

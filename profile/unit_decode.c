@@ -12,7 +12,14 @@
 #include "profile/unit_slots.h"
 
 /* The fewest bytes that one of each takes in a description. */
-enum { MIN_FUNCTION_BYTES = 40, MIN_BLOCK_BYTES = 9, MIN_LOCATION_BYTES = 3, MIN_SITE_BYTES = 2 };
+enum {
+    MIN_FUNCTION_BYTES = 40,
+    MIN_BLOCK_BYTES = 9,
+    MIN_LOCATION_BYTES = 3,
+    MIN_SITE_BYTES = 3,
+    MIN_ACCESS_BYTES = 2,
+    MIN_LOOP_BYTES = 3,
+};
 
 typedef struct {
     cobra_unit unit; /* first, so that cobra_unit_free finds the pool */
@@ -41,6 +48,14 @@ static uint32_t take_index(decoder *self, uint32_t count) {
 static uint32_t take_index_near(decoder *self, uint32_t base, uint32_t count) {
     uint32_t index = cobra_undo_delta(take_u32(self), base);
     return cobra_cursor_require(&self->in, index < count) ? index : 0;
+}
+
+static uint32_t take_optional(decoder *self, uint32_t *previous, uint32_t count) {
+    uint64_t word = cobra_take_below(&self->in, (UINT64_C(1) << 32) + 1);
+    if (!word)
+        return COBRA_NO_INDEX;
+    *previous = cobra_undo_delta((uint32_t)(word - 1), *previous);
+    return cobra_cursor_require(&self->in, *previous < count) ? *previous : COBRA_NO_INDEX;
 }
 
 static uint32_t take_count(decoder *self, size_t min_item_bytes) {
@@ -162,13 +177,57 @@ static bool take_sites(decoder *self, cobra_function *function) {
     cobra_site *sites = new_array(self, function->site_count, sizeof *sites);
     if (!sites)
         return false;
-    for (uint32_t i = 0, block = 0; i < function->site_count; i++) {
+    for (uint32_t i = 0, block = 0, location = 0; i < function->site_count; i++) {
         sites[i].kind = take_u32(self);
         block += take_index(self, function->graph.node_count - block);
         sites[i].block = block;
+        sites[i].location = take_optional(self, &location, function->location_count);
+        if (sites[i].kind == COBRA_SITE_SELECT_FALSE)
+            cobra_cursor_require(&self->in, i && sites[i - 1].kind == COBRA_SITE_SELECT);
     }
     function->sites = sites;
     return is_sound(self, "site");
+}
+
+static bool take_accesses(decoder *self, cobra_function *function) {
+    function->access_count = take_count(self, MIN_ACCESS_BYTES);
+    cobra_access *accesses = new_array(self, function->access_count, sizeof *accesses);
+    if (!accesses)
+        return false;
+    for (uint32_t i = 0, block = 0, location = 0; i < function->access_count; i++) {
+        uint32_t word = take_index(self, (function->graph.node_count - block) << 3);
+        block += word >> 3;
+        accesses[i] =
+            (cobra_access){block, take_optional(self, &location, function->location_count),
+                           word & 1, word & 2, word & 4};
+    }
+    function->accesses = accesses;
+    return is_sound(self, "memory access");
+}
+
+static bool take_loops(decoder *self, cobra_function *function) {
+    function->loop_count = take_count(self, MIN_LOOP_BYTES);
+    cobra_loop *loops = new_array(self, function->loop_count, sizeof *loops);
+    if (!loops)
+        return false;
+    for (uint32_t i = 0, header = 0, parent = 0, location = 0; i < function->loop_count; i++) {
+        header = take_index_near(self, header, function->graph.node_count);
+        loops[i].header = header;
+        loops[i].parent = take_optional(self, &parent, i);
+        loops[i].location = take_optional(self, &location, function->location_count);
+    }
+    function->loops = loops;
+    return is_sound(self, "loop");
+}
+
+static bool take_block_links(decoder *self, cobra_function *function) {
+    cobra_block *first = (cobra_block *)function->blocks, *end = first + function->graph.node_count;
+    uint32_t loops = function->loop_count, accesses = function->access_count, loop = 0, access = 0;
+    for (cobra_block *block = first; block < end; block++)
+        block->loop = loops ? take_optional(self, &loop, loops) : COBRA_NO_INDEX;
+    for (cobra_block *block = first; block < end; block++)
+        block->branch_access = accesses ? take_optional(self, &access, accesses) : COBRA_NO_INDEX;
+    return is_sound(self, "block");
 }
 
 static bool take_function(decoder *self, cobra_function *function) {
@@ -183,7 +242,15 @@ static bool take_function(decoder *self, cobra_function *function) {
     function->line = take_u32(self);
     return is_sound(self, "heading") && take_graph(self, function) &&
            check_path_count(function, self->error) && take_locations(self, function) &&
-           take_blocks(self, function) && take_sites(self, function) && skip_extensions(self);
+           take_blocks(self, function) && take_sites(self, function) &&
+           take_accesses(self, function) && take_loops(self, function) &&
+           take_block_links(self, function) && skip_extensions(self);
+}
+
+static bool take_sampling_period(decoder *self) {
+    self->unit->sampling_period = take_u32(self);
+    cobra_cursor_require(&self->in, self->unit->sampling_period);
+    return is_sound(self, "sampling period");
 }
 
 static bool take_strings(decoder *self) {
@@ -250,9 +317,9 @@ static bool take_header(decoder *self, cobra_unit_header *header) {
 static bool take_unit(decoder *self) {
     cobra_unit_header header = {0};
     if (!take_header(self, &header) || !take_string(self, &self->unit->path) ||
-        !take_string(self, &self->unit->module_name) || !take_strings(self) ||
-        !take_functions(self) || !take_absorbed(self) || !skip_extensions(self) ||
-        !take_padding(self))
+        !take_string(self, &self->unit->module_name) || !take_sampling_period(self) ||
+        !take_strings(self) || !take_functions(self) || !take_absorbed(self) ||
+        !skip_extensions(self) || !take_padding(self))
         return false;
     cobra_slot_totals totals = cobra_unit_slot_totals(self->unit);
     return (totals.counters == header.counter_count && totals.tables == header.table_count) ||

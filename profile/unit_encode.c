@@ -18,6 +18,16 @@ static void put_no_extensions(cobra_buffer *out) {
     cobra_put_varint(out, 0);
 }
 
+/* Zero stands for no index. */
+static void put_optional(cobra_buffer *out, uint32_t index, uint32_t *previous) {
+    if (index == COBRA_NO_INDEX) {
+        cobra_put_varint(out, 0);
+        return;
+    }
+    cobra_put_varint(out, cobra_delta(index, *previous) + UINT64_C(1));
+    *previous = index;
+}
+
 static void put_graph(cobra_buffer *out, const cobra_function *function) {
     const cobra_graph *graph = &function->graph;
     cobra_put_varint(out, graph->node_count);
@@ -71,12 +81,46 @@ static void put_blocks(cobra_buffer *out, const cobra_function *function) {
 
 static void put_sites(cobra_buffer *out, const cobra_function *function) {
     cobra_put_varint(out, function->site_count);
-    uint32_t previous = 0;
+    uint32_t previous = 0, location = 0;
     for (uint32_t i = 0; i < function->site_count; i++) {
         cobra_put_varint(out, function->sites[i].kind);
         cobra_put_varint(out, function->sites[i].block - previous);
+        put_optional(out, function->sites[i].location, &location);
         previous = function->sites[i].block;
     }
+}
+
+static void put_accesses(cobra_buffer *out, const cobra_function *function) {
+    cobra_put_varint(out, function->access_count);
+    uint32_t previous = 0, location = 0;
+    for (uint32_t i = 0; i < function->access_count; i++) {
+        cobra_access access = function->accesses[i];
+        uint64_t step = access.block - previous;
+        cobra_put_varint(out,
+                         step << 3 | access.is_atomic << 2 | access.writes << 1 | access.reads);
+        put_optional(out, access.location, &location);
+        previous = access.block;
+    }
+}
+
+static void put_loops(cobra_buffer *out, const cobra_function *function) {
+    cobra_put_varint(out, function->loop_count);
+    uint32_t header = 0, parent = 0, location = 0;
+    for (uint32_t i = 0; i < function->loop_count; i++) {
+        cobra_loop loop = function->loops[i];
+        cobra_put_varint(out, cobra_delta(loop.header, header));
+        put_optional(out, loop.parent, &parent);
+        put_optional(out, loop.location, &location);
+        header = loop.header;
+    }
+}
+
+static void put_block_links(cobra_buffer *out, const cobra_function *function) {
+    uint32_t count = function->graph.node_count, loop = 0, access = 0;
+    for (uint32_t i = 0; function->loop_count && i < count; i++)
+        put_optional(out, function->blocks[i].loop, &loop);
+    for (uint32_t i = 0; function->access_count && i < count; i++)
+        put_optional(out, function->blocks[i].branch_access, &access);
 }
 
 static void put_function(cobra_buffer *out, const cobra_function *function) {
@@ -92,12 +136,16 @@ static void put_function(cobra_buffer *out, const cobra_function *function) {
     put_locations(out, function);
     put_blocks(out, function);
     put_sites(out, function);
+    put_accesses(out, function);
+    put_loops(out, function);
+    put_block_links(out, function);
     put_no_extensions(out);
 }
 
 static void put_unit(cobra_buffer *out, const cobra_unit *unit) {
     put_string(out, unit->path);
     put_string(out, unit->module_name);
+    cobra_put_varint(out, unit->sampling_period ? unit->sampling_period : 1);
     cobra_put_varint(out, unit->string_count);
     for (uint32_t i = 0; i < unit->string_count; i++)
         put_string(out, unit->strings[i]);

@@ -33,6 +33,8 @@ static void assert_same_function(const cobra_function *a, const cobra_function *
     assert_same(graph.node_count);
     assert_same(location_count);
     assert_same(site_count);
+    assert_same(access_count);
+    assert_same(loop_count);
     uint32_t node_count = a->graph.node_count;
     assert_same_array(graph.first_edge, node_count + 1);
     assert_same_array(graph.target, cobra_graph_edge_count(&a->graph));
@@ -42,6 +44,10 @@ static void assert_same_function(const cobra_function *a, const cobra_function *
                       a->blocks[node_count - 1].first_line + a->blocks[node_count - 1].line_count);
     assert_same_array(locations, a->location_count);
     assert_same_array(sites, a->site_count);
+    assert_same_array(loops, a->loop_count);
+    for (uint32_t i = 0; i < a->access_count; i++)
+        assert_memory_equal(&a->accesses[i], &b->accesses[i],
+                            offsetof(cobra_access, is_atomic) + 1);
     for (uint32_t i = 0; i < a->location_count; i++) {
         uint32_t outer = i;
         while (a->locations[outer].inlined_at != COBRA_NO_INDEX)
@@ -57,6 +63,7 @@ TEST(every_field_survives_encoding) {
         cobra_function functions[] = {random_function(""), random_function("\xff\n\x01 odd")};
         cobra_unit unit = unit_of("/src/a.c", functions, seed % 3), *a = &unit, *b;
         unit.absorbed = absorbed;
+        unit.sampling_period = seed;
         unit.absorbed_count = random_below(3);
         cobra_buffer description = describe(unit);
         assert_int_equal(description.size % 8, 0);
@@ -64,6 +71,7 @@ TEST(every_field_survives_encoding) {
         assert_string_equal(b->path, "/src/a.c");
         assert_string_equal(b->module_name, "a.c");
         assert_string_equal(b->strings[1], a->strings[1]);
+        assert_int_equal(b->sampling_period, seed ? seed : 1);
         assert_same(function_count);
         assert_same(absorbed_count);
         assert_same_array(absorbed, a->absorbed_count);
@@ -121,10 +129,35 @@ TEST(an_index_out_of_range_is_refused) {
     assert_fails(is_valid(bad, &error), "malformed list of lines");
     bad = good;
     bad.site_count = 2;
-    bad.sites = (const cobra_site[]){{0, 1}, {0, 0}};
+    bad.sites = (const cobra_site[]){{0, 1, COBRA_NO_INDEX}, {0, 0, COBRA_NO_INDEX}};
     assert_fails(is_valid(bad, &error), "malformed site");
-    bad.sites = (const cobra_site[]){{0, 1}, {0, 2}};
+    bad.sites = (const cobra_site[]){{0, 1, COBRA_NO_INDEX}, {0, 2, COBRA_NO_INDEX}};
     assert_fails(is_valid(bad, &error), "malformed site");
+    bad.site_count = 1;
+    bad.sites = &(cobra_site){COBRA_SITE_SELECT, 0, 0};
+    assert_fails(is_valid(bad, &error), "malformed site");
+    bad.sites = &(cobra_site){COBRA_SITE_SELECT_FALSE, 0, COBRA_NO_INDEX};
+    assert_fails(is_valid(bad, &error), "malformed site");
+}
+
+TEST(a_wrong_access_or_loop_is_refused) {
+    const cobra_function good = bare_function("f", parse_graph("1;"));
+    cobra_function bad = good;
+    bad.access_count = 1;
+    bad.accesses = &(cobra_access){.block = 2, .location = COBRA_NO_INDEX};
+    assert_fails(is_valid(bad, &error), "malformed memory access");
+    bad.accesses = &(cobra_access){.block = 1, .location = 0};
+    assert_fails(is_valid(bad, &error), "malformed memory access");
+    bad.accesses = &(cobra_access){.block = 1, .location = COBRA_NO_INDEX};
+    assert_succeeds(is_valid(bad, &error));
+    bad.blocks = (const cobra_block[]){{.branch_access = 1}, {0}};
+    assert_fails(is_valid(bad, &error), "malformed block");
+    static const cobra_loop loops[] = {
+        {2, COBRA_NO_INDEX, COBRA_NO_INDEX}, {0, 0, COBRA_NO_INDEX}, {0, COBRA_NO_INDEX, 0}};
+    bad = good;
+    bad.loop_count = 1;
+    for (bad.loops = loops; bad.loops < loops + LENGTH(loops); bad.loops++)
+        assert_fails(is_valid(bad, &error), "malformed loop");
 }
 
 TEST(totals_must_be_those_of_the_header) {
@@ -141,11 +174,11 @@ TEST(unknown_extension_records_are_skipped) {
     cobra_function function = bare_function("f", parse_graph(""));
     cobra_buffer plain = describe(unit_of("/a.c", &function, 1));
     /* The last byte that is not zero is the path count. Zeros follow: for the locations, one for
-     * each byte of the block, and for the sites. */
+     * each byte of the block, and for the sites, accesses and loops. */
     size_t size = plain.size;
     while (!plain.bytes[size - 1])
         size--;
-    size += 1 + 8 + 1;
+    size += 1 + 8 + 3;
     static const uint8_t tail[] = {7, 2, 'h', 'i', 9, 0, 0, 0, 5, 1, 0xff, 0, 0, 0, 0, 0, 0, 0, 0};
     cobra_buffer longer =
         joined(bytes_of(plain.bytes, size), bytes_of(tail, cobra_padded(size + 12) - size));
@@ -174,6 +207,7 @@ int main(void) {
         SCRATCH_TEST(any_changed_or_missing_byte_is_detected),
         SCRATCH_TEST(a_wrong_graph_is_refused),
         SCRATCH_TEST(an_index_out_of_range_is_refused),
+        SCRATCH_TEST(a_wrong_access_or_loop_is_refused),
         SCRATCH_TEST(totals_must_be_those_of_the_header),
         SCRATCH_TEST(unknown_extension_records_are_skipped),
         SCRATCH_TEST(a_unit_with_too_many_counters_is_not_encoded),

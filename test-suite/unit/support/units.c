@@ -17,18 +17,25 @@ cobra_function bare_function(const char *name, cobra_graph graph) {
     require(cobra_graph_sort(&graph, cut, order, &error), error.message);
     cobra_numbering *numbering = cobra_numbering_new(&graph, cut, &error);
     require(numbering, error.message);
+    cobra_block *blocks = scratch_array(graph.node_count, sizeof *blocks);
+    for (uint32_t i = 0; i < graph.node_count; i++)
+        blocks[i].loop = blocks[i].branch_access = COBRA_NO_INDEX;
     cobra_function function = {.name = name,
                                .id = XXH3_64bits(name, strlen(name)),
                                .graph = graph,
                                .cut = cut,
                                .path_count = (uint32_t)cobra_numbering_path_count(numbering),
-                               .blocks = scratch_array(graph.node_count, sizeof(cobra_block))};
+                               .blocks = blocks};
     cobra_numbering_free(numbering);
     return function;
 }
 
 static uint32_t random_word(void) {
     return random_below(UINT32_MAX) >> random_below(32);
+}
+
+static uint32_t random_optional(uint32_t count) {
+    return random_below(count + 1) - 1;
 }
 
 static void add_random_locations(cobra_function *function) {
@@ -53,6 +60,8 @@ static void add_random_blocks(cobra_function *function) {
         block->strict_hash = random_word();
         block->loose_hash = (uint16_t)random_word();
         block->size = random_word();
+        block->loop = random_optional(function->loop_count);
+        block->branch_access = random_optional(function->access_count);
         block->first_line = line_count;
         block->line_count = random_below(MOST_BLOCK_LINES + 1);
         while (line_count < block->first_line + block->line_count)
@@ -67,9 +76,37 @@ static void add_random_sites(cobra_function *function) {
     cobra_site *sites = scratch_array(function->site_count, sizeof *sites);
     for (uint32_t i = 0, block = 0; i < function->site_count; i++) {
         block += random_below(function->graph.node_count - block);
-        sites[i] = (cobra_site){random_below(MOST_ITEMS), block};
+        sites[i] = (cobra_site){random_below(MOST_ITEMS), block, COBRA_NO_INDEX};
+        sites[i].location = random_optional(function->location_count);
+        if (sites[i].kind == COBRA_SITE_SELECT_FALSE && (!i || sites[i - 1].kind))
+            sites[i].kind = COBRA_SITE_SELECT;
     }
     function->sites = sites;
+}
+
+static void add_random_accesses(cobra_function *function) {
+    function->access_count = random_below(MOST_ITEMS);
+    cobra_access *accesses = scratch_array(function->access_count, sizeof *accesses);
+    for (uint32_t i = 0, block = 0; i < function->access_count; i++) {
+        block += random_below(function->graph.node_count - block);
+        accesses[i].block = block;
+        accesses[i].location = random_optional(function->location_count);
+        accesses[i].reads = random_below(2);
+        accesses[i].writes = random_below(2);
+        accesses[i].is_atomic = random_below(2);
+    }
+    function->accesses = accesses;
+}
+
+static void add_random_loops(cobra_function *function) {
+    function->loop_count = random_below(MOST_ITEMS);
+    cobra_loop *loops = scratch_array(function->loop_count, sizeof *loops);
+    for (uint32_t i = 0; i < function->loop_count; i++) {
+        loops[i].header = random_below(function->graph.node_count);
+        loops[i].parent = random_optional(i);
+        loops[i].location = random_optional(function->location_count);
+    }
+    function->loops = loops;
 }
 
 cobra_function random_function(const char *name) {
@@ -81,6 +118,8 @@ cobra_function random_function(const char *name) {
     function.line = random_word();
     function.has_entry_counter = random_below(2);
     add_random_locations(&function);
+    add_random_accesses(&function);
+    add_random_loops(&function);
     add_random_blocks(&function);
     add_random_sites(&function);
     return function;
@@ -102,7 +141,8 @@ cobra_unit unit_of(const char *path, const cobra_function *functions, uint32_t c
 }
 
 cobra_unit sample_unit(const char *path) {
-    static const cobra_site sites[] = {{COBRA_SITE_CALL_TARGET, 1}, {COBRA_SITE_SELECT, 1}};
+    static const cobra_site sites[] = {{COBRA_SITE_CALL_TARGET, 1, COBRA_NO_INDEX},
+                                       {COBRA_SITE_SELECT, 1, COBRA_NO_INDEX}};
     cobra_function functions[] = {bare_function("branch", parse_graph("1 2; 2;")),
                                   bare_function("loop", parse_graph("1; 1 2;"))};
     functions[1].has_entry_counter = true;
