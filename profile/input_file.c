@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "profile/live_layout.h"
+#include "profile/observations.h"
 
 bool cobra_fail_errno(cobra_error *error) {
     return cobra_fail(error, "%s", strerror(errno));
@@ -61,10 +62,18 @@ bool cobra_input_read(const cobra_input_file *file, uint64_t offset, void *bytes
     return true;
 }
 
+bool cobra_input_read_trailer(const cobra_input_file *file, uint64_t *checksum,
+                              cobra_error *error) {
+    if (file->size < sizeof *checksum)
+        return cobra_fail_cut(file, error);
+    return cobra_input_read(file, file->size - sizeof *checksum, checksum, sizeof *checksum, error);
+}
+
 static bool fail_magic(uint64_t found, uint64_t wanted, cobra_error *error) {
     if (wanted != COBRA_SEALED_MAGIC)
         return cobra_fail_altered("it does not start as such a file does", error);
-    if (found == COBRA_UNITS_MAGIC || found == COBRA_BLOCK_MAGIC)
+    if (found == COBRA_UNITS_MAGIC || found == COBRA_BLOCK_MAGIC ||
+        found == COBRA_OBSERVATIONS_MAGIC)
         return cobra_fail(error, "this is one part of a profile folder; name the folder instead");
     return cobra_fail(error, "not a COBRA profile; name the folder that an instrumented program "
                              "wrote, or a file from 'cobra-opt merge'");

@@ -25,6 +25,9 @@ void cobra_input_close(cobra_input_file *file);
 bool cobra_input_read(const cobra_input_file *file, uint64_t offset, void *bytes, size_t size,
                       cobra_error *error);
 
+/* Reads the last eight bytes, where a file keeps its checksum. */
+bool cobra_input_read_trailer(const cobra_input_file *file, uint64_t *checksum, cobra_error *error);
+
 /* Checks that the file starts with `magic`, and with a version that can be read. */
 bool cobra_input_check_header(const cobra_input_file *file, uint64_t magic, cobra_error *error);
 

@@ -11,6 +11,8 @@
 
 #include "profile/format_limits.h"
 #include "profile/image_reader.h"
+#include "profile/monitor_sync.h"
+#include "profile/observed_inputs.h"
 
 #define KEY_DIGITS 16
 #define HEX_DIGITS "0123456789abcdefABCDEF"
@@ -185,12 +187,16 @@ static int by_bytes(const struct dirent **a, const struct dirent **b) {
 }
 
 static bool read_folder(reader *self, const char *path, int depth) {
+    if (!self->profile->takes_counts_only)
+        cobra_monitor_sync(path);
     int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC | (depth ? O_NOFOLLOW : 0);
     folder here = {.path = path, .descriptor = open(path, flags), .entry_count = -1};
     if (here.descriptor >= 0)
         here.entry_count = scandirat(here.descriptor, ".", &here.entries, NULL, by_bytes);
-    bool ok = here.entry_count >= 0 ? read_images(self, &here)
-                                    : cobra_fail(self->error, "%s: %s", path, strerror(errno));
+    bool ok = here.entry_count >= 0
+                  ? read_images(self, &here) &&
+                        cobra_note_observed_folder(self->profile, path, self->weight, self->error)
+                  : cobra_fail(self->error, "%s: %s", path, strerror(errno));
     for (int i = 0; i < here.entry_count; i++) {
         if (ok && kind_of_entry(&here, here.entries[i]) == SUBFOLDER)
             ok = read_subfolder(self, &here, here.entries[i]->d_name, depth + 1);

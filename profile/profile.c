@@ -6,14 +6,19 @@
 #include <sys/stat.h>
 
 #include "profile/live_folder.h"
+#include "profile/observed_inputs.h"
 #include "profile/sealed.h"
+#include "profile/store.h"
 
 static bool add_file(cobra_profile *profile, const char *path, uint64_t weight,
                      cobra_error *error) {
     cobra_input_file file;
     if (!cobra_input_open(&file, AT_FDCWD, path, 0, error))
         return false;
-    bool ok = cobra_sealed_add(profile, &file, weight, error);
+    uint64_t checksum;
+    bool ok = cobra_sealed_add(profile, &file, weight, error) &&
+              cobra_input_read_trailer(&file, &checksum, error) &&
+              cobra_note_observed_file(profile, path, checksum, weight, error);
     cobra_input_close(&file);
     return ok;
 }
@@ -30,10 +35,21 @@ bool cobra_profile_add(cobra_profile *profile, const char *path, uint64_t weight
     return add_file(profile, path, weight, error) || cobra_blame(error, path);
 }
 
-cobra_profile *cobra_profile_read(const char *path, cobra_error *error) {
+static cobra_profile *read_new(const char *path, bool takes_counts_only, cobra_error *error) {
     cobra_profile *profile = cobra_profile_new(error);
-    if (profile && cobra_profile_add(profile, path, 1, error))
+    if (!profile)
+        return NULL;
+    profile->takes_counts_only = takes_counts_only;
+    if (cobra_profile_add(profile, path, 1, error))
         return profile;
     cobra_profile_free(profile);
     return NULL;
+}
+
+cobra_profile *cobra_profile_read(const char *path, cobra_error *error) {
+    return read_new(path, false, error);
+}
+
+cobra_profile *cobra_profile_read_counts(const char *path, cobra_error *error) {
+    return read_new(path, true, error);
 }

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "path-numbering/error.h"
+#include "profile/observations.h"
 
 typedef struct cobra_profile cobra_profile;
 
@@ -20,8 +20,19 @@ bool cobra_profile_add(cobra_profile *profile, const char *path, uint64_t weight
 /* A new profile that holds the folder or sealed file at `path`. */
 cobra_profile *cobra_profile_read(const char *path, cobra_error *error);
 
+/* The same without observations, for a reader that wants counts alone. It waits for no monitor. */
+cobra_profile *cobra_profile_read_counts(const char *path, cobra_error *error);
+
+/* What was observed in the inputs added so far. They are read for it now, in an order that depends
+ * on their content alone. The result belongs to the profile. */
+const cobra_observations *cobra_profile_observations(cobra_profile *profile, cobra_error *error);
+
+/* Adds `weight` times these facts, which belong to no phase. */
+bool cobra_profile_add_facts(cobra_profile *profile, const cobra_facts *facts, uint64_t weight,
+                             cobra_error *error);
+
 /* Writes a sealed file, and replaces `path` whole or not at all. Equal profiles give equal bytes.
  */
-bool cobra_profile_write(const cobra_profile *profile, const char *path, cobra_error *error);
+bool cobra_profile_write(cobra_profile *profile, const char *path, cobra_error *error);
 
 #endif

@@ -46,7 +46,7 @@ static int name_temporary(const char *path, char name[PATH_MAX]) {
 }
 
 static int write_and_rename(const char *path, const struct stat *old, const void *bytes,
-                            size_t size) {
+                            size_t size, bool is_durable) {
     char temporary[PATH_MAX];
     int failure = name_temporary(path, temporary);
     if (failure)
@@ -57,7 +57,7 @@ static int write_and_rename(const char *path, const struct stat *old, const void
     if (old)
         fchmod(descriptor, old->st_mode & ACCESSPERMS); /* some file systems have no modes */
     failure = write_all(descriptor, bytes, size);
-    if (!failure && fsync(descriptor))
+    if (!failure && is_durable && fsync(descriptor))
         failure = errno;
     failure = close_after(descriptor, failure);
     if (!failure && rename(temporary, path))
@@ -68,13 +68,18 @@ static int write_and_rename(const char *path, const struct stat *old, const void
 }
 
 /* A signal waits until the temporary file is gone. */
-static int replace(const char *path, const struct stat *old, const void *bytes, size_t size) {
+static int replace(const char *path, const struct stat *old, const void *bytes, size_t size,
+                   bool is_durable) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    int failure = write_and_rename(path, old, bytes, size);
+    int failure = write_and_rename(path, old, bytes, size, is_durable);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return failure;
+}
+
+static bool check(int failure, const char *path, cobra_error *error) {
+    return !failure || cobra_fail(error, "%s: cannot write it: %s", path, strerror(failure));
 }
 
 bool cobra_replace_file(const char *path, const void *bytes, size_t size, cobra_error *error) {
@@ -82,10 +87,14 @@ bool cobra_replace_file(const char *path, const void *bytes, size_t size, cobra_
     char target[PATH_MAX];
     int failure;
     if (stat(path, &old))
-        failure = replace(path, NULL, bytes, size);
+        failure = replace(path, NULL, bytes, size, true);
     else if (!S_ISREG(old.st_mode))
         failure = write_in_place(path, bytes, size);
     else
-        failure = realpath(path, target) ? replace(target, &old, bytes, size) : errno;
-    return !failure || cobra_fail(error, "%s: cannot write it: %s", path, strerror(failure));
+        failure = realpath(path, target) ? replace(target, &old, bytes, size, true) : errno;
+    return check(failure, path, error);
+}
+
+bool cobra_swap_file(const char *path, const void *bytes, size_t size, cobra_error *error) {
+    return check(replace(path, NULL, bytes, size, false), path, error);
 }

@@ -11,4 +11,8 @@
  * simply written to. The message names `path`. */
 bool cobra_replace_file(const char *path, const void *bytes, size_t size, cobra_error *error);
 
+/* For a file of our own that is rewritten often: a reader sees the old content or the new, but the
+ * disk is not waited for, and whatever had the name is replaced. */
+bool cobra_swap_file(const char *path, const void *bytes, size_t size, cobra_error *error);
+
 #endif

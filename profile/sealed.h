@@ -6,9 +6,10 @@
 #include "profile/live_layout.h"
 #include "profile/profile.h"
 
-#define COBRA_SECTION_UNITS 0x54494e55u  /* "UNIT": descriptions, in one zstd frame */
-#define COBRA_SECTION_COUNTS 0x53544e43u /* "CNTS": the counts of the last UNIT, likewise */
-#define COBRA_SECTION_END 0x20444e45u    /* "END ": empty and last; shows that nothing was cut */
+#define COBRA_SECTION_UNITS 0x54494e55u    /* "UNIT": descriptions, in one zstd frame */
+#define COBRA_SECTION_COUNTS 0x53544e43u   /* "CNTS": the counts of the last UNIT, likewise */
+#define COBRA_SECTION_OBSERVED 0x5653424fu /* "OBSV": observations, likewise; at most one */
+#define COBRA_SECTION_END 0x20444e45u      /* "END ": empty and last; shows that nothing was cut */
 
 #define COBRA_TRAILER_BYTES sizeof(uint64_t)
 
@@ -18,5 +19,9 @@ bool cobra_sealed_check(const cobra_input_file *file, cobra_error *error);
 /* Checks the file, and adds `weight` times its counts. */
 bool cobra_sealed_add(cobra_profile *profile, const cobra_input_file *file, uint64_t weight,
                       cobra_error *error);
+
+/* Fills empty observations from a file that has been checked. */
+bool cobra_sealed_observations(cobra_observations *observations, const cobra_input_file *file,
+                               cobra_error *error);
 
 #endif

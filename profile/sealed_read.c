@@ -14,7 +14,8 @@ typedef struct {
     cobra_profile *profile;
     const cobra_input_file *file;
     uint64_t weight;
-    cobra_unit_list uncounted; /* of the last UNIT section, until its CNTS comes */
+    cobra_unit_list uncounted;        /* of the last UNIT section, until its CNTS comes */
+    cobra_observations *observations; /* until they have been read */
     cobra_error *error;
 } reader;
 
@@ -118,7 +119,22 @@ static bool read_snapshot(reader *self, payload section) {
     return ok;
 }
 
-static bool read_section(reader *self, uint32_t kind, payload section) {
+static bool parse_observations(reader *self, cobra_cursor *in) {
+    cobra_observations *observations = self->observations;
+    self->observations = NULL;
+    if (!observations)
+        return fail_section(self, "OBSV");
+    if (cobra_observations_decode(observations, in, self->error))
+        return true;
+    cobra_error cause = *self->error;
+    return cobra_fail(self->error, "its OBSV section: %s; copy or record it again", cause.message);
+}
+
+static bool read_observed_section(reader *self, uint32_t kind, payload section) {
+    return kind != COBRA_SECTION_OBSERVED || read_packed(self, section, parse_observations);
+}
+
+static bool read_counting_section(reader *self, uint32_t kind, payload section) {
     switch (kind) {
     case COBRA_SECTION_UNITS:
         return read_packed(self, section, parse_units);
@@ -131,7 +147,7 @@ static bool read_section(reader *self, uint32_t kind, payload section) {
     }
 }
 
-static bool read_sections(reader *self) {
+static bool read_sections(reader *self, bool (*read_section)(reader *, uint32_t, payload)) {
     uint64_t end = self->file->size - COBRA_TRAILER_BYTES;
     for (uint64_t offset = sizeof(cobra_file_header); offset < end;) {
         cobra_section_header header;
@@ -150,7 +166,13 @@ static bool read_sections(reader *self) {
 bool cobra_sealed_add(cobra_profile *profile, const cobra_input_file *file, uint64_t weight,
                       cobra_error *error) {
     reader self = {.profile = profile, .file = file, .weight = weight, .error = error};
-    bool ok = cobra_sealed_check(file, error) && read_sections(&self);
+    bool ok = cobra_sealed_check(file, error) && read_sections(&self, read_counting_section);
     free(self.uncounted.pointers.bytes);
     return ok;
+}
+
+bool cobra_sealed_observations(cobra_observations *observations, const cobra_input_file *file,
+                               cobra_error *error) {
+    reader self = {.file = file, .observations = observations, .error = error};
+    return read_sections(&self, read_observed_section);
 }

@@ -71,6 +71,17 @@ static bool put_batch(cobra_buffer *out, const cobra_unit_list *units, size_t *n
     return ok;
 }
 
+static bool put_observations(cobra_buffer *out, const cobra_profile *profile, cobra_error *error) {
+    const cobra_observations *observations = &profile->observations;
+    if (!observations->phase_count && !cobra_facts_size(&observations->unphased))
+        return true;
+    cobra_buffer content = {0};
+    bool ok = cobra_observations_encode(observations, &content, error) &&
+              put_packed(out, COBRA_SECTION_OBSERVED, &content, error);
+    free(content.bytes);
+    return ok;
+}
+
 static bool put_profile(cobra_buffer *out, const cobra_profile *profile, cobra_error *error) {
     cobra_file_header header = {COBRA_SEALED_MAGIC, COBRA_FORMAT_MAJOR, COBRA_FORMAT_MINOR};
     cobra_put_bytes(out, &header, sizeof header);
@@ -79,7 +90,7 @@ static bool put_profile(cobra_buffer *out, const cobra_profile *profile, cobra_e
     for (size_t next = 0; ok && next < cobra_unit_list_size(&units);)
         ok = put_batch(out, &units, &next, error);
     free(units.pointers.bytes);
-    if (!ok)
+    if (!ok || !put_observations(out, profile, error))
         return false;
     put_section(out, COBRA_SECTION_END, NULL, 0);
     uint64_t checksum = XXH3_64bits(out->bytes, out->size);
@@ -89,7 +100,9 @@ static bool put_profile(cobra_buffer *out, const cobra_profile *profile, cobra_e
     return cobra_check_limit(out->size, COBRA_MAX_SEALED_BYTES, "bytes in one file", error);
 }
 
-bool cobra_profile_write(const cobra_profile *profile, const char *path, cobra_error *error) {
+bool cobra_profile_write(cobra_profile *profile, const char *path, cobra_error *error) {
+    if (!cobra_profile_observations(profile, error))
+        return false;
     cobra_buffer out = {0};
     bool ok = put_profile(&out, profile, error)
                   ? cobra_replace_file(path, out.bytes, out.size, error)

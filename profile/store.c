@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "profile/format_limits.h"
+#include "profile/observed_inputs.h"
 #include "profile/sort.h"
 
 cobra_profile *cobra_profile_new(cobra_error *error) {
@@ -30,6 +31,8 @@ void cobra_profile_free(cobra_profile *profile) {
         next = next->hh.next;
         free_stored(done);
     }
+    cobra_observations_clear(&profile->observations);
+    cobra_forget_observed_inputs(profile);
     free(profile);
 }
 

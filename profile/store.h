@@ -21,6 +21,9 @@ typedef struct {
 struct cobra_profile {
     cobra_stored_unit *units;
     uint64_t description_bytes;
+    bool takes_counts_only;
+    cobra_observations observations;
+    cobra_buffer observed_inputs;
 };
 
 /* The units of one file or section, in its order. Its owner frees `pointers.bytes`. */

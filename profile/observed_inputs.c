@@ -1,0 +1,116 @@
+#include "profile/observed_inputs.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/saturate.h"
+#include "profile/sealed.h"
+#include "profile/sort.h"
+#include "profile/store.h"
+
+typedef struct {
+    uint64_t digest; /* the checksum that ends its file */
+    uint64_t weight;
+    char *path;
+    bool is_folder;
+} input;
+
+static size_t input_count(const cobra_profile *profile) {
+    return profile->observed_inputs.size / sizeof(input);
+}
+
+static bool note(cobra_profile *profile, input item, const char *path, cobra_error *error) {
+    item.path = strdup(path);
+    if (item.path)
+        cobra_put_bytes(&profile->observed_inputs, &item, sizeof item);
+    if (item.path && !profile->observed_inputs.failed)
+        return true;
+    free(item.path);
+    return cobra_out_of_memory(error);
+}
+
+/* A file that cannot be read gets zero here, and its error when it is loaded. */
+static uint64_t digest_in(const char *folder) {
+    char path[PATH_MAX + sizeof COBRA_OBSERVATIONS_FILE];
+    snprintf(path, sizeof path, "%s/" COBRA_OBSERVATIONS_FILE, folder);
+    cobra_input_file file;
+    cobra_error ignored;
+    uint64_t digest = 0;
+    if (cobra_input_open(&file, AT_FDCWD, path, O_NOFOLLOW, &ignored)) {
+        if (!cobra_input_read_trailer(&file, &digest, &ignored))
+            digest = 0;
+        cobra_input_close(&file);
+    }
+    return digest;
+}
+
+bool cobra_note_observed_folder(cobra_profile *profile, const char *path, uint64_t weight,
+                                cobra_error *error) {
+    return profile->takes_counts_only ||
+           note(profile, (input){digest_in(path), weight, NULL, true}, path, error);
+}
+
+bool cobra_note_observed_file(cobra_profile *profile, const char *path, uint64_t checksum,
+                              uint64_t weight, cobra_error *error) {
+    return profile->takes_counts_only ||
+           note(profile, (input){checksum, weight, NULL, false}, path, error);
+}
+
+void cobra_forget_observed_inputs(cobra_profile *profile) {
+    input *inputs = (input *)profile->observed_inputs.bytes;
+    for (size_t i = 0; i < input_count(profile); i++)
+        free(inputs[i].path);
+    free(inputs);
+    profile->observed_inputs = (cobra_buffer){0};
+}
+
+static bool load_sealed(cobra_observations *observations, const input *item, cobra_error *error) {
+    cobra_input_file file;
+    if (!cobra_input_open(&file, AT_FDCWD, item->path, 0, error))
+        return false;
+    uint64_t checksum;
+    bool ok =
+        cobra_input_read_trailer(&file, &checksum, error) &&
+        (checksum == item->digest || cobra_fail_altered("it changed while it was read", error)) &&
+        cobra_sealed_observations(observations, &file, error);
+    cobra_input_close(&file);
+    return ok;
+}
+
+static bool fold_input(cobra_profile *profile, const input *item, cobra_error *error) {
+    cobra_observations more = {0};
+    bool ok = item->is_folder ? cobra_observations_load(&more, item->path, error)
+                              : load_sealed(&more, item, error) || cobra_blame(error, item->path);
+    ok = ok && cobra_observations_fold(&profile->observations, &more, item->weight, error);
+    cobra_observations_clear(&more);
+    return ok;
+}
+
+static int by_digest(const void *left, const void *right) {
+    return COBRA_COMPARE(((const input *)left)->digest, ((const input *)right)->digest);
+}
+
+const cobra_observations *cobra_profile_observations(cobra_profile *profile, cobra_error *error) {
+    input *inputs = (input *)profile->observed_inputs.bytes;
+    size_t count = input_count(profile);
+    if (count)
+        qsort(inputs, count, sizeof *inputs, by_digest);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        /* Equal inputs are folded as one, so that their phases surely match. */
+        if (i + 1 < count && inputs[i].digest && inputs[i].digest == inputs[i + 1].digest)
+            cobra_accumulate(&inputs[i + 1].weight, inputs[i].weight);
+        else
+            ok = fold_input(profile, &inputs[i], error);
+    }
+    cobra_forget_observed_inputs(profile);
+    return ok ? &profile->observations : NULL;
+}
+
+bool cobra_profile_add_facts(cobra_profile *profile, const cobra_facts *facts, uint64_t weight,
+                             cobra_error *error) {
+    return cobra_facts_add_all(&profile->observations.unphased, facts, weight, error);
+}

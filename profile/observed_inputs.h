@@ -1,0 +1,16 @@
+/* The inputs of a profile whose observations are yet to be folded in. Folding depends on the order,
+ * so it waits until all are known, and then reads one at a time in the order of their digests. */
+#ifndef COBRA_PROFILE_OBSERVED_INPUTS_H
+#define COBRA_PROFILE_OBSERVED_INPUTS_H
+
+#include "profile/profile.h"
+
+/* Each does nothing if the profile takes counts only. `checksum` is the sealed file's own. */
+bool cobra_note_observed_folder(cobra_profile *profile, const char *path, uint64_t weight,
+                                cobra_error *error);
+bool cobra_note_observed_file(cobra_profile *profile, const char *path, uint64_t checksum,
+                              uint64_t weight, cobra_error *error);
+
+void cobra_forget_observed_inputs(cobra_profile *profile);
+
+#endif
