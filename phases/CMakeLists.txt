@@ -1,1 +1,2 @@
-add_library(cobra_phases STATIC distance.c signature.c)
+add_library(cobra_phases STATIC
+  distance.c global.c interval.c predictor.c signature.c table.c tracker.c)

@@ -1,0 +1,53 @@
+/* Gives each interval of one thread its phase. An interval that is unlike the current phase waits
+ * until later ones show what it was: noise, a border, or the start of another phase. */
+#ifndef COBRA_PHASES_TRACKER_H
+#define COBRA_PHASES_TRACKER_H
+
+#include "phases/table.h"
+
+enum { COBRA_MOST_WAITING = 64 };
+
+typedef struct {
+    cobra_signature signature;
+    uint64_t start_ns, end_ns, cpu_ns;
+    bool is_aligned; /* it ends at a region's border, and not at the cap on its length */
+} cobra_interval;
+
+/* An interval is in phase `before` up to the border, and in `after` from there on. Any of the
+ * phases is COBRA_NO_PHASE if the table had no room. */
+typedef struct {
+    uint32_t before, after;
+    uint64_t border_ns;
+    uint32_t phase; /* the one of the two that has most of it */
+} cobra_verdict;
+
+/* Called once for each interval, in order. It hands the interval back to its owner. */
+typedef void cobra_settle(void *owner, cobra_interval *interval, cobra_verdict verdict);
+
+/* The mean of some intervals in a row. */
+typedef struct {
+    cobra_signature signature;
+    uint64_t cpu_ns;
+    uint32_t count, aligned_count;
+} cobra_interval_mean;
+
+typedef struct {
+    cobra_phase_table *table;
+    cobra_settle *settle;
+    void *owner;
+    uint32_t current;
+    cobra_interval *waiting[COBRA_MOST_WAITING];
+    cobra_interval_mean all;    /* of those that wait */
+    cobra_interval_mean streak; /* of the last ones, which are like each other */
+} cobra_tracker;
+
+void cobra_tracker_start(cobra_tracker *tracker, cobra_phase_table *table, cobra_settle *settle,
+                         void *owner);
+
+/* Intervals come in order. Each must last until it is settled. */
+void cobra_tracker_add(cobra_tracker *tracker, cobra_interval *interval);
+
+/* Settles all that wait, as when the thread has ended. */
+void cobra_tracker_flush(cobra_tracker *tracker);
+
+#endif
