@@ -27,7 +27,8 @@ void cobra_process_sampler_free(cobra_process_sampler *sampler);
 void cobra_process_sampler_add_image(cobra_process_sampler *sampler, const cobra_known_unit *units,
                                      size_t unit_count);
 
-/* NULL if the kernel refuses; counting and phases go on without samples. */
+/* NULL if the kernel refuses; counting and phases go on without samples. Among very many
+ * threads, one may have to wait its turn. Free it before its process. */
 cobra_thread_sampler *cobra_thread_sampler_new(cobra_process_sampler *process, pid_t tid);
 void cobra_thread_sampler_free(cobra_thread_sampler *sampler);
 
@@ -42,6 +43,9 @@ typedef struct {
     uint64_t address; /* in the host */
     uint64_t increase;
 } cobra_hot_counter;
+
+/* Whether the budget allows a watch now. If not, its list of counters need not be made. */
+bool cobra_thread_sampler_wants_watch(const cobra_thread_sampler *sampler);
 
 /* May start to watch one of the branches or selects behind these counters, within a budget of the
  * thread's time. A later drain gives the outcomes. Cheap when it declines. */

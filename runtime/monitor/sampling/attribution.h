@@ -1,0 +1,26 @@
+/* Turns samples into facts. The monitor and `import` share it. */
+#ifndef COBRA_SAMPLING_ATTRIBUTION_H
+#define COBRA_SAMPLING_ATTRIBUTION_H
+
+#include "profile/facts.h"
+#include "runtime/monitor/sampling/code_map.h"
+#include "runtime/monitor/sampling/events.h"
+#include "runtime/monitor/sampling/points.h"
+#include "runtime/monitor/sampling/sharing.h"
+
+/* Zero it, then add the units to `points`. */
+typedef struct {
+    cobra_point_index points;
+    cobra_sharing_tracker sharing;
+    uint64_t traced; /* how many samples have reached a point */
+} cobra_attribution;
+
+void cobra_attribution_clear(cobra_attribution *attribution);
+
+/* Adds what a sample of `event`, or a record of lost ones, says. `code` is that of its process.
+ * The period of an event that measures time must be in nanoseconds. */
+bool cobra_attribute(cobra_attribution *attribution, const cobra_code_map *code,
+                     const cobra_event *event, const cobra_perf_record *record, cobra_facts *facts,
+                     cobra_error *error);
+
+#endif

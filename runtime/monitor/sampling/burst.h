@@ -1,0 +1,49 @@
+/* Records the order in which a thread writes a few of its counters, through hardware watchpoints.
+ * The kernel ends the burst by itself, so a slow or dead monitor costs the host nothing more. */
+#ifndef COBRA_SAMPLING_BURST_H
+#define COBRA_SAMPLING_BURST_H
+
+#include <sys/types.h>
+
+#include "runtime/monitor/sampling/ring.h"
+
+/* As many as x86 has debug registers. */
+#define COBRA_WATCHPOINTS 4
+
+/* About how many hits a burst has, and the most that are kept. */
+enum { COBRA_BURST_HITS = 96, COBRA_MOST_HITS = 2 * COBRA_BURST_HITS };
+
+typedef struct {
+    uint64_t address;
+    uint64_t increase; /* lately */
+} cobra_watched_counter;
+
+typedef struct {
+    uint8_t counter; /* its place in the list that started the burst */
+    uint64_t ip;
+} cobra_hit;
+
+typedef struct {
+    size_t counter_count;
+    struct {
+        uint64_t address;
+        int descriptor;
+        uint32_t hits_left;
+    } watchpoints[COBRA_WATCHPOINTS];
+    cobra_ring ring;
+    bool is_over; /* later hits would have gaps between them */
+    size_t hit_count;
+    cobra_hit hits[COBRA_MOST_HITS];
+} cobra_burst;
+
+/* Starts to watch. The hottest counter must be first. False if the kernel refuses. */
+bool cobra_burst_start(cobra_burst *burst, pid_t tid, const cobra_watched_counter *counters,
+                       size_t count);
+
+/* Collects the hits so far, and returns whether they are all that will come. */
+bool cobra_burst_collect(cobra_burst *burst);
+
+/* Removes the watchpoints. The hits remain. */
+void cobra_burst_stop(cobra_burst *burst);
+
+#endif

@@ -1,0 +1,26 @@
+/* Finds the forks behind a thread's hot counters: the branches and selects that go several ways. */
+#ifndef COBRA_SAMPLING_FORKS_H
+#define COBRA_SAMPLING_FORKS_H
+
+#include "profile/bytes.h"
+#include "runtime/monitor/sampling.h"
+#include "runtime/monitor/sampling/predictor.h"
+
+/* Names a fork as its facts do. It has no padding, so it can be a key. */
+typedef struct {
+    uint64_t unit;
+    uint32_t kind, index;
+} cobra_fork_key;
+
+/* Each time that `counter` grows, the fork has gone one way. */
+typedef struct {
+    cobra_fork_key fork;
+    const cobra_hot_counter *counter;
+    cobra_outcome outcome;
+} cobra_passage;
+
+/* Appends the cobra_passage of each counter through each fork, in the order of the forks, and
+ * hottest first within one. Paths that cannot be decoded for want of memory are left out. */
+void cobra_list_passages(const cobra_hot_counter *counters, size_t count, cobra_buffer *passages);
+
+#endif
