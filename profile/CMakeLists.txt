@@ -2,6 +2,7 @@ add_library(cobra_profile STATIC
   block_match.c bytes.c flow.c image_reader.c input_file.c live_folder.c monitor_sync.c path_budget.c pool.c
   profile.c records.c replace_file.c sealed_check.c sealed_read.c sealed_write.c store.c tally.c
   unit_decode.c unit_encode.c
+  misses.c misses_pmu.c misses_timer.c point_costs.c predictability.c
   facts.c unit_rows.c observed_inputs.c
   observations.c observations_decode.c observations_encode.c observations_file.c observations_fold.c)
 target_include_directories(cobra_profile PUBLIC ${UTHASH_INCLUDE_DIR})
