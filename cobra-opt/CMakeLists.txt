@@ -4,8 +4,8 @@ add_compile_definitions(COBRA_VERSION="${PROJECT_VERSION}"
 
 add_subdirectory(wrapper)
 
-file(GLOB command_sources CONFIGURE_DEPENDS *.c optimize/*.c report/*.c shell/*.c)
+file(GLOB command_sources CONFIGURE_DEPENDS *.c optimize/*.c report/*.c shell/*.c top/*.c)
 add_executable(cobra-opt ${command_sources})
-target_link_libraries(cobra-opt PRIVATE cobra_driver cobra_profile cobra_paths PkgConfig::JSON_C m)
+target_link_libraries(cobra-opt PRIVATE cobra_driver cobra_profile cobra_paths PkgConfig::JSON_C PkgConfig::NCURSES m)
 
 install(TARGETS cobra-opt DESTINATION bin)

@@ -1,5 +1,4 @@
 /* cobra-opt diff: how far two profiles agree, and where they do not. */
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 
@@ -11,7 +10,6 @@
 extern const cobra_command cobra_diff_command;
 
 #define DEFAULT_ROWS 10
-#define SHOWN_LINES 16
 
 /* An overlap of exactly the minimum must pass, however its sum was rounded. */
 #define ROUNDING_ERROR 1e-14
@@ -50,18 +48,6 @@ static bool read_request(request *self, int argc, char **argv) {
     return argc - optind == 2;
 }
 
-static void print_path_lines(const cobra_difference *path) {
-    cobra_line_walk walk = cobra_walk_lines(path->variant, path->id);
-    size_t count = 0;
-    for (uint32_t line; (line = cobra_next_line_number(&walk)); count++)
-        if (count < SHOWN_LINES)
-            printf("%s %" PRIu32, count ? "" : ", lines", line);
-    if (count > SHOWN_LINES)
-        printf(" and %zu more", count - SHOWN_LINES);
-    if (!count)
-        printf(", path %" PRIu64, path->id);
-}
-
 static void print_differences(const char *subject, const cobra_differences *list, size_t top) {
     if (!list->count)
         return;
@@ -74,7 +60,7 @@ static void print_differences(const char *subject, const cobra_differences *list
         cobra_print_function(stdout, row->entry->linker_name, row->entry->file,
                              row->variant ? 0 : row->entry->line);
         if (row->variant)
-            print_path_lines(row);
+            cobra_print_path_lines(stdout, row->variant, row->id);
         if (row->remark)
             printf(" (%s)", row->remark);
         putchar('\n');
@@ -90,7 +76,7 @@ static bool compare(const request *self, const cobra_catalog catalogs[2], cobra_
     for (int side = 0; side < 2; side++) {
         printf("  %c: ", "AB"[side]);
         cobra_print_text(stdout, self->profiles[side]);
-        putchar('\n');
+        puts(cobra_catalog_is_estimate(&catalogs[side]) ? " (sampled)" : "");
     }
     print_differences("Functions", &comparison.functions, (size_t)self->top);
     print_differences("Paths", &comparison.paths, (size_t)self->top);

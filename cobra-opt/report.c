@@ -1,4 +1,4 @@
-/* cobra-opt report: hot functions and their paths. */
+/* cobra-opt report: hot functions and their paths, phases and misses. */
 #include <fnmatch.h>
 #include <libiberty/libiberty.h>
 #include <limits.h>
@@ -18,7 +18,7 @@ extern const cobra_command cobra_report_command;
 
 typedef struct {
     bool is_json;
-    long top, paths;
+    long top, paths, phase;
     const char **globs;
     size_t glob_count;
     const char *profile;
@@ -37,17 +37,18 @@ static bool read_option(request *self, int option) {
         return cobra_integer_option(command, "--top", optarg, 1, INT_MAX, &self->top);
     case 'p':
         return cobra_integer_option(command, "--paths", optarg, 0, INT_MAX, &self->paths);
+    case 'P':
+        return cobra_integer_option(command, "--phase", optarg, 0, INT_MAX, &self->phase);
     default:
         return false;
     }
 }
 
 static int read_request(request *self, int argc, char **argv) {
-    static const struct option options[] = {{"json", no_argument, NULL, 'j'},
-                                            {"function", required_argument, NULL, 'f'},
-                                            {"top", required_argument, NULL, 't'},
-                                            {"paths", required_argument, NULL, 'p'},
-                                            {0}};
+    static const struct option options[] = {
+        {"json", no_argument, NULL, 'j'},        {"function", required_argument, NULL, 'f'},
+        {"top", required_argument, NULL, 't'},   {"paths", required_argument, NULL, 'p'},
+        {"phase", required_argument, NULL, 'P'}, {0}};
     const cobra_command *command = &cobra_report_command;
     for (int option;
          (option = cobra_next_option(command, argc, argv, "", options)) != COBRA_OPTIONS_END;)
@@ -84,13 +85,16 @@ static size_t most(const request *self, long asked, size_t in_text) {
     return self->is_json ? SIZE_MAX : in_text;
 }
 
-static bool write_report(const request *self, const cobra_catalog *catalog, cobra_error *error) {
+static bool write_report(const request *self, const cobra_catalog *catalog,
+                         const cobra_findings *findings, cobra_error *error) {
+    size_t top = most(self, self->top, DEFAULT_FUNCTIONS);
     cobra_report report = {.profile_path = self->profile,
                            .catalog = catalog,
                            .chosen = xcalloc(catalog->ran_count, sizeof(const cobra_entry *)),
                            .most_paths = most(self, self->paths, DEFAULT_PATHS),
-                           .has_whole_paths = self->glob_count > 0};
-    size_t top = most(self, self->top, DEFAULT_FUNCTIONS);
+                           .has_whole_paths = self->glob_count > 0,
+                           .findings = findings,
+                           .most_findings = self->glob_count ? 0 : top};
     for (size_t i = 0; i < catalog->ran_count && report.chosen_count < top; i++)
         if (is_wanted(self, &catalog->entries[i]))
             report.chosen[report.chosen_count++] = &catalog->entries[i];
@@ -109,14 +113,18 @@ static bool write_report(const request *self, const cobra_catalog *catalog, cobr
 }
 
 static int run(int argc, char **argv) {
-    request self = {.top = UNSET, .paths = UNSET, .globs = xcalloc(argc, sizeof *self.globs)};
+    request self = {
+        .top = UNSET, .paths = UNSET, .phase = UNSET, .globs = xcalloc(argc, sizeof *self.globs)};
     int status = read_request(&self, argc, argv);
     if (status == COBRA_EXIT_SUCCESS) {
         cobra_error error;
         cobra_catalog catalog;
-        if (!cobra_catalog_open(&catalog, self.profile, &error) ||
-            !write_report(&self, &catalog, &error))
+        cobra_findings findings;
+        uint32_t phase = self.phase == UNSET ? COBRA_NO_PHASE : (uint32_t)self.phase;
+        if (!cobra_findings_open(&findings, &catalog, self.profile, phase, &error) ||
+            !write_report(&self, &catalog, &findings, &error))
             status = cobra_failure(&error);
+        cobra_findings_close(&findings);
         cobra_catalog_close(&catalog);
     }
     free(self.globs);
@@ -125,13 +133,14 @@ static int run(int argc, char **argv) {
 
 const cobra_command cobra_report_command = {
     .name = "report",
-    .summary = "show a profile's hot functions and paths",
+    .summary = "show a profile's hot functions and paths, phases and misses",
     .help =
         "Usage: cobra-opt report [OPTION...] PROFILE\n\n"
-        "Shows the hot functions, their hot paths as source lines, correlated branches, and\n"
-        "common call targets and sizes. PROFILE is the folder that an instrumented program\n"
-        "writes, even while it runs, or a file from 'cobra-opt merge'.\n\n"
-        "  --top N           show the N hottest functions (default 10)\n"
+        "Shows the hot functions, the phases and what sets each apart, the cache misses, and\n"
+        "each function's hot paths, branches and values. PROFILE is the folder that an\n"
+        "instrumented program writes, even while it runs, or a file from 'cobra-opt merge'.\n\n"
+        "  --top N           show the N hottest functions, phases and miss sites (default 10)\n"
+        "  --phase N         show only what happened in phase N\n"
         "  --paths N         show the N hottest paths of each (default 3)\n"
         "  --function GLOB   show only functions that match, with their paths in full;\n"
         "                    may repeat\n"

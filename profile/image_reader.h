@@ -9,6 +9,7 @@
 typedef struct {
     cobra_profile *profile;
     uint64_t weight;
+    uint32_t only_owner; /* if not zero, the spare blocks of other processes are left out */
     uint64_t key;
     uint64_t counter_count, table_count;
     cobra_unit_list units;

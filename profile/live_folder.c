@@ -1,5 +1,6 @@
 #include "profile/live_folder.h"
 
+#include <argz.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -22,6 +23,7 @@ typedef enum { OTHER_FILE, UNITS_FILE, BLOCK_FILE, SUBFOLDER } entry_kind;
 typedef struct {
     cobra_profile *profile;
     uint64_t weight;
+    const cobra_block_choice *choice; /* or NULL for all */
     size_t image_count;
     cobra_error *error;
 } reader;
@@ -44,6 +46,19 @@ static entry_kind kind_of_name(const char *name) {
     rest += strspn(rest, HEX_DIGITS);
     bool is_block = !strcmp(rest, COBRA_COUNTS_SUFFIX) || !strcmp(rest, COBRA_SPARE_SUFFIX);
     return is_block ? BLOCK_FILE : OTHER_FILE;
+}
+
+bool cobra_is_block_name(const char *name) {
+    return kind_of_name(name) == BLOCK_FILE;
+}
+
+static bool is_chosen(const cobra_block_choice *choice, const char *name) {
+    if (!choice)
+        return true;
+    for (const char *next = NULL; (next = argz_next(choice->names, choice->size, next));)
+        if (!strcmp(next, name))
+            return true;
+    return false;
 }
 
 /* A name that cannot be examined keeps its kind, so that opening it reports the cause. */
@@ -100,12 +115,15 @@ static bool read_blocks(cobra_image_reader *image, const cobra_input_file *file,
         !check_block_header(image, file, &header, error))
         return false;
     for (uint64_t offset = 0; offset < file->size; offset += header.block_size) {
-        /* A later block may be getting its header just now, so only its magic is looked at. */
-        uint64_t magic;
-        if (!cobra_input_read(file, offset, &magic, sizeof magic, error))
+        /* A later block may be getting its header just now, so only its magic is checked. */
+        cobra_block_header later;
+        if (!cobra_input_read(file, offset, &later, sizeof later, error))
             return false;
+        uint64_t magic = later.file.magic;
         if (magic && magic != COBRA_BLOCK_MAGIC)
             return cobra_fail_altered("one of its blocks has no header", error);
+        if (image->only_owner && header.block_count > 1 && later.owner != image->only_owner)
+            continue;
         if (magic && !cobra_image_read_slots(image, file, offset + sizeof header, error))
             return false;
     }
@@ -140,13 +158,15 @@ static bool read_units_for(cobra_image_reader *image, const folder *here, const 
 /* Reads the image whose first file is entry `*next`, and steps past its files. */
 static bool read_image(reader *self, const folder *here, int *next) {
     const char *first = here->entries[*next]->d_name;
-    cobra_image_reader image = {.profile = self->profile, .weight = self->weight};
+    cobra_image_reader image = {.profile = self->profile,
+                                .weight = self->weight,
+                                .only_owner = self->choice ? self->choice->pid : 0};
     bool ok = read_units_for(&image, here, first, self->error);
     for (; ok && *next < here->entry_count; ++*next) {
         const struct dirent *entry = here->entries[*next];
         if (strncmp(entry->d_name, first, KEY_DIGITS) != 0)
             break;
-        if (kind_of_entry(here, entry) == BLOCK_FILE)
+        if (kind_of_entry(here, entry) == BLOCK_FILE && is_chosen(self->choice, entry->d_name))
             ok = read_file(&image, here, entry->d_name, read_blocks, self->error);
     }
     ok = ok && (cobra_image_commit(&image, self->error) || blame_file(here, first, self->error));
@@ -158,7 +178,8 @@ static bool read_image(reader *self, const folder *here, int *next) {
 static bool read_images(reader *self, const folder *here) {
     for (int next = 0; next < here->entry_count;) {
         entry_kind kind = kind_of_entry(here, here->entries[next]);
-        if (kind != UNITS_FILE && kind != BLOCK_FILE)
+        if ((kind != UNITS_FILE && kind != BLOCK_FILE) ||
+            !is_chosen(self->choice, here->entries[next]->d_name))
             next++;
         else if (!read_image(self, here, &next))
             return false;
@@ -198,7 +219,7 @@ static bool read_folder(reader *self, const char *path, int depth) {
                         cobra_note_observed_folder(self->profile, path, self->weight, self->error)
                   : cobra_fail(self->error, "%s: %s", path, strerror(errno));
     for (int i = 0; i < here.entry_count; i++) {
-        if (ok && kind_of_entry(&here, here.entries[i]) == SUBFOLDER)
+        if (ok && !self->choice && kind_of_entry(&here, here.entries[i]) == SUBFOLDER)
             ok = read_subfolder(self, &here, here.entries[i]->d_name, depth + 1);
         free(here.entries[i]);
     }
@@ -218,4 +239,16 @@ bool cobra_live_folder_add(cobra_profile *profile, const char *path, uint64_t we
                       "%s: the folder holds no profile; run a program built with -fcobra-generate "
                       "first, or name a merged file itself",
                       path);
+}
+
+cobra_profile *cobra_live_blocks_read(const char *path, const cobra_block_choice *choice,
+                                      cobra_error *error) {
+    reader self = {cobra_profile_new(error), 1, choice, 0, error};
+    if (!self.profile)
+        return NULL;
+    self.profile->takes_counts_only = true;
+    if (read_folder(&self, path, 0))
+        return self.profile;
+    cobra_profile_free(self.profile);
+    return NULL;
 }

@@ -147,12 +147,23 @@ static bool add_entries(cobra_catalog *catalog, cobra_error *error) {
     return true;
 }
 
+bool cobra_catalog_fill(cobra_catalog *catalog, const cobra_facts *facts, cobra_error *error) {
+    catalog->records = facts ? cobra_records_from_facts(catalog->profile, facts, error)
+                             : cobra_records_new(catalog->profile, error);
+    return catalog->records && add_entries(catalog, error);
+}
+
 bool cobra_catalog_open(cobra_catalog *catalog, const char *path, cobra_error *error) {
-    *catalog = (cobra_catalog){.profile = cobra_profile_read(path, error)};
-    if (!catalog->profile)
-        return false;
-    catalog->records = cobra_records_new(catalog->profile, error);
-    return (catalog->records && add_entries(catalog, error)) || cobra_blame(error, path);
+    *catalog = (cobra_catalog){.profile = cobra_profile_read_counts(path, error)};
+    return catalog->profile &&
+           (cobra_catalog_fill(catalog, NULL, error) || cobra_blame(error, path));
+}
+
+bool cobra_catalog_is_estimate(const cobra_catalog *catalog) {
+    for (size_t i = 0; i < cobra_records_count(catalog->records); i++)
+        if (cobra_records_at(catalog->records, i)->is_estimate)
+            return true;
+    return false;
 }
 
 void cobra_catalog_close(cobra_catalog *catalog) {

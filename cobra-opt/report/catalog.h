@@ -30,8 +30,15 @@ typedef struct {
     cobra_pool pool;
 } cobra_catalog;
 
-/* Reads the profile at `path`. Close the catalog whether or not this succeeds. */
+/* Reads the counts at `path`. Close the catalog whether or not this succeeds. */
 bool cobra_catalog_open(cobra_catalog *catalog, const char *path, cobra_error *error);
 void cobra_catalog_close(cobra_catalog *catalog);
+
+/* Fills a catalog that has only its profile: from `facts`, or from its own counts if that is NULL.
+ */
+bool cobra_catalog_fill(cobra_catalog *catalog, const cobra_facts *facts, cobra_error *error);
+
+/* Whether any of its code was built with -fcobra-sampled. */
+bool cobra_catalog_is_estimate(const cobra_catalog *catalog);
 
 #endif

@@ -6,6 +6,8 @@
 #include "cobra-opt/report/print.h"
 #include "profile/flow.h"
 
+#define SHOWN_LINES 16
+
 cobra_line cobra_line_at(const cobra_function *function, uint32_t index) {
     uint32_t own = function->block_lines[index];
     return (cobra_line){&function->locations[own], &function->locations[function->outermost[own]]};
@@ -61,4 +63,28 @@ void cobra_print_line(FILE *out, const cobra_unit *unit, cobra_line line) {
     fputs(", ", out);
     cobra_print_place(out, basename(unit->strings[line.own->file]), line.own->line);
     fputc(')', out);
+}
+
+void cobra_print_location(FILE *out, const cobra_record *record, uint32_t location,
+                          const char *before) {
+    if (location == COBRA_NO_INDEX)
+        return;
+    const cobra_location *all = record->function->locations;
+    cobra_line line = {&all[location], &all[record->function->outermost[location]]};
+    if (!line.outer->line)
+        return;
+    fputs(before, out);
+    cobra_print_line(out, record->unit, line);
+}
+
+void cobra_print_path_lines(FILE *out, const cobra_variant *variant, uint64_t id) {
+    cobra_line_walk walk = cobra_walk_lines(variant, id);
+    size_t count = 0;
+    for (uint32_t line; (line = cobra_next_line_number(&walk)); count++)
+        if (count < SHOWN_LINES)
+            fprintf(out, "%s %" PRIu32, count ? "" : ", lines", line);
+    if (count > SHOWN_LINES)
+        fprintf(out, " and %zu more", count - SHOWN_LINES);
+    if (!count)
+        fprintf(out, ", path %" PRIu64, id);
 }

@@ -36,4 +36,11 @@ uint32_t cobra_next_line_number(cobra_line_walk *walk);
 /* Prints "line 20", and for inlined code "line 20 (in NAME, FILE:4)". */
 void cobra_print_line(FILE *out, const cobra_unit *unit, cobra_line line);
 
+/* Prints `before` and then a location of the record's function likewise, if it has a line. */
+void cobra_print_location(FILE *out, const cobra_record *record, uint32_t location,
+                          const char *before);
+
+/* Prints ", lines 18 20 21", shortened if need be; or the path's id if it has no lines. */
+void cobra_print_path_lines(FILE *out, const cobra_variant *variant, uint64_t id);
+
 #endif

@@ -35,6 +35,17 @@ cobra_figure cobra_share_figure(double part, double whole) {
     return figure;
 }
 
+cobra_figure cobra_time_figure(double nanoseconds) {
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    size_t unit = 0;
+    double time = nanoseconds;
+    for (; time >= 999.5 && unit + 1 < sizeof units / sizeof *units; unit++)
+        time /= 1000;
+    cobra_figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.*f %s", time < 9.95 ? 1 : 0, time, units[unit]);
+    return figure;
+}
+
 void cobra_print_text(FILE *out, const char *text) {
     char *printable = cobra_printable_text(text, strlen(text), WIDEST_TEXT);
     fputs(printable, out);

@@ -16,6 +16,9 @@ cobra_figure cobra_count_figure(uint64_t count);
 /* Such as "12.5%". Only nothing is "0.0%", and only the whole is "100.0%". */
 cobra_figure cobra_share_figure(double part, double whole);
 
+/* Such as "4.2 ns" or "380 ms". */
+cobra_figure cobra_time_figure(double nanoseconds);
+
 static inline const char *cobra_plural(uint64_t count, const char *one, const char *many) {
     return count == 1 ? one : many;
 }

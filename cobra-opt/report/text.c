@@ -1,10 +1,12 @@
-/* The report for people: a table of functions, then a section on each. */
+/* The report for people: a table of functions, the phases and misses, then each function. */
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 
 #include "cobra-opt/report/branches.h"
 #include "cobra-opt/report/formats.h"
 #include "cobra-opt/report/listing.h"
+#include "cobra-opt/report/miss_text.h"
+#include "cobra-opt/report/phase_text.h"
 #include "cobra-opt/report/print.h"
 #include "cobra-opt/report/values.h"
 #include "profile/sort.h"
@@ -15,10 +17,17 @@ static void print_heading(FILE *out, const cobra_report *report) {
     for (size_t i = 0; i < catalog->ran_count; i++)
         path_count += catalog->entries[i].path_count;
     cobra_print_text(out, report->profile_path);
+    const cobra_findings *findings = report->findings;
+    if (findings->phase != COBRA_NO_PHASE) {
+        fputs(", ", out);
+        cobra_print_phase_title(out, findings->observations, findings->phase);
+    }
     fprintf(out, ": %s of %s %s ran, on %s %s.\n", cobra_count_figure(catalog->ran_count).text,
             cobra_count_figure(catalog->entry_count).text,
             cobra_plural(catalog->entry_count, "function", "functions"),
             cobra_count_figure(path_count).text, cobra_plural(path_count, "path", "paths"));
+    if (findings->is_estimate)
+        fputs("The profile was sampled (-fcobra-sampled), so its counts are estimates.\n", out);
 }
 
 static void print_table(FILE *out, const cobra_report *report) {
@@ -105,12 +114,20 @@ static bool print_section(FILE *out, const cobra_report *report, const cobra_ent
     return true;
 }
 
+static bool print_findings(FILE *out, const cobra_report *report, cobra_sources *sources,
+                           cobra_error *error) {
+    const cobra_findings *findings = report->findings;
+    size_t most = report->most_findings;
+    return cobra_print_phases(out, findings, report->catalog->profile, most, error) &&
+           cobra_print_misses(out, findings, most, sources, error);
+}
+
 bool cobra_write_text_report(FILE *out, const cobra_report *report, cobra_error *error) {
     print_heading(out, report);
     if (report->chosen_count)
         print_table(out, report);
     cobra_sources sources = {0};
-    bool ok = true;
+    bool ok = !report->most_findings || print_findings(out, report, &sources, error);
     for (size_t i = 0; ok && i < report->chosen_count && !ferror(out); i++)
         ok = print_section(out, report, report->chosen[i], &sources, error);
     cobra_sources_print_notes(&sources, out);

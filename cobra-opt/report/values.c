@@ -1,6 +1,5 @@
 #include "cobra-opt/report/values.h"
 
-#include <inttypes.h>
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 
@@ -12,7 +11,7 @@
 #define SHOWN_VALUES 4
 
 typedef struct {
-    const cobra_function *function;
+    const cobra_record *record;
     const cobra_site *site;
     const cobra_site_counts *counts;
     size_t position;
@@ -24,44 +23,55 @@ static int busiest_first(const void *left, const void *right) {
     return order ? order : COBRA_COMPARE(a->position, b->position);
 }
 
-/* The profile knows a site's block, but not its line. */
-static void print_block_lines(FILE *out, const cobra_function *function, const cobra_block *block) {
-    uint32_t low = UINT32_MAX, high = 0;
-    for (uint32_t i = 0; i < block->line_count; i++) {
-        uint32_t line = cobra_line_at(function, block->first_line + i).outer->line;
-        low = line && line < low ? line : low;
-        high = line > high ? line : high;
+typedef struct {
+    const char *noun, *heading;
+} wording;
+
+static wording wording_of(uint32_t kind) {
+    switch (kind) {
+    case COBRA_SITE_CALL_TARGET:
+        return (wording){"call target", "Targets of the indirect call"};
+    case COBRA_SITE_MEMORY_SIZE:
+        return (wording){"size", "Sizes of the memory operation"};
+    case COBRA_SITE_DIVISOR:
+        return (wording){"divisor", "Divisors of the division"};
+    case COBRA_SITE_TRIP_COUNT:
+        return (wording){"trip count", "Trip counts of the loop"};
+    default:
+        return (wording){NULL, NULL};
     }
-    if (low == high)
-        fprintf(out, " on line %" PRIu32, low);
-    else if (high)
-        fprintf(out, " in lines %" PRIu32 "-%" PRIu32, low, high);
 }
 
-static void print_value(FILE *out, const cobra_catalog *catalog, uint32_t kind, uint64_t value) {
-    if (kind == COBRA_SITE_MEMORY_SIZE) {
-        fprintf(out, "%s %s", cobra_count_figure(value).text, cobra_plural(value, "byte", "bytes"));
-        return;
-    }
-    const cobra_record *target = cobra_records_with_id(catalog->records, value);
+const char *cobra_value_noun(uint32_t kind) {
+    return wording_of(kind).noun;
+}
+
+static void print_target(FILE *out, const cobra_record *target) {
     if (target)
         cobra_print_name(out, target->function->name);
     else
         fputs("(a function that is not in the profile)", out);
 }
 
+void cobra_print_value(FILE *out, const cobra_records *records, uint32_t kind, uint64_t value) {
+    if (kind == COBRA_SITE_CALL_TARGET)
+        print_target(out, cobra_records_with_id(records, value));
+    else if (kind == COBRA_SITE_MEMORY_SIZE)
+        fprintf(out, "%s %s", cobra_count_figure(value).text, cobra_plural(value, "byte", "bytes"));
+    else
+        fputs(cobra_count_figure(value).text, out);
+}
+
 static void print_site(FILE *out, const cobra_catalog *catalog, const sampled_site *sampled) {
     uint32_t kind = sampled->site->kind;
     const cobra_site_counts *counts = sampled->counts;
-    fputs(kind == COBRA_SITE_CALL_TARGET ? "\n  Targets of the indirect call"
-                                         : "\n  Sizes of the memory operation",
-          out);
-    print_block_lines(out, sampled->function, &sampled->function->blocks[sampled->site->block]);
+    fprintf(out, "\n  %s", wording_of(kind).heading);
+    cobra_print_location(out, sampled->record, sampled->site->location, " on ");
     fputs(" (sampled):\n", out);
     for (size_t i = 0; i < counts->value_count && i < SHOWN_VALUES; i++) {
         fprintf(out, "  %8s  ",
                 cobra_share_figure((double)counts->values[i].weight, (double)counts->total).text);
-        print_value(out, catalog, kind, counts->values[i].value);
+        cobra_print_value(out, catalog->records, kind, counts->values[i].value);
         fputc('\n', out);
     }
 }
@@ -69,10 +79,8 @@ static void print_site(FILE *out, const cobra_catalog *catalog, const sampled_si
 static size_t collect_sites(const cobra_record *record, sampled_site *sites, size_t count) {
     for (uint32_t i = 0; i < record->function->site_count; i++) {
         const cobra_site *site = &record->function->sites[i];
-        bool is_known =
-            site->kind == COBRA_SITE_CALL_TARGET || site->kind == COBRA_SITE_MEMORY_SIZE;
-        if (is_known && record->sites[i].value_count) {
-            sites[count] = (sampled_site){record->function, site, &record->sites[i], count};
+        if (cobra_value_noun(site->kind) && record->sites[i].value_count) {
+            sites[count] = (sampled_site){record, site, &record->sites[i], count};
             count++;
         }
     }

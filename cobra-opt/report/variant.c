@@ -116,6 +116,10 @@ bool cobra_variant_sum(cobra_variant *variant, const cobra_record *const *copies
     return variant->numbering;
 }
 
+bool cobra_variant_of(cobra_variant *variant, const cobra_record *record, cobra_error *error) {
+    return cobra_variant_sum(variant, &record, 1, NULL, error);
+}
+
 uint64_t cobra_variant_path_size(const cobra_variant *variant, uint64_t id) {
     const cobra_function *function = variant->record.function;
     cobra_path path = cobra_numbering_decode(variant->numbering, id);

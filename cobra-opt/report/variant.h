@@ -20,6 +20,9 @@ int cobra_compare_shapes(const cobra_function *a, const cobra_function *b);
 bool cobra_variant_sum(cobra_variant *variant, const cobra_record *const *copies, size_t count,
                        cobra_pool *pool, cobra_error *error);
 
+/* The variant of one record alone. */
+bool cobra_variant_of(cobra_variant *variant, const cobra_record *record, cobra_error *error);
+
 /* The IR instructions of one run of a path. */
 uint64_t cobra_variant_path_size(const cobra_variant *variant, uint64_t id);
 

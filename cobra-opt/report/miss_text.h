@@ -1,0 +1,18 @@
+/* Prints the miss sites. */
+#ifndef COBRA_OPT_REPORT_MISS_TEXT_H
+#define COBRA_OPT_REPORT_MISS_TEXT_H
+
+#include "cobra-opt/report/findings.h"
+#include "cobra-opt/report/sources.h"
+
+/* Prints the source, and then the `most` heaviest sites or why there are none. */
+bool cobra_print_misses(FILE *out, const cobra_findings *findings, size_t most,
+                        cobra_sources *sources, cobra_error *error);
+
+/* Prints "NAME  FILE:LINE", with the kind and the cost if they are known. */
+void cobra_print_miss_site(FILE *out, const cobra_miss_line *site);
+
+/* Why no site was found, and what would find some; in lines that end in newlines. */
+const char *cobra_why_no_misses(const cobra_findings *findings);
+
+#endif

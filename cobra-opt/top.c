@@ -1,0 +1,132 @@
+/* cobra-opt top: watches a running program. */
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "cobra-opt/command.h"
+#include "cobra-opt/top/frame.h"
+#include "cobra-opt/top/screen.h"
+
+extern const cobra_command cobra_top_command;
+
+/* Below the least, reading the profile would take most of each interval. */
+#define LEAST_INTERVAL 0.05
+#define MOST_INTERVAL 3600.0
+#define PLAIN_ROWS 24
+
+typedef struct {
+    long pid, count; /* a count of zero has no end */
+    double interval;
+} request;
+
+typedef struct {
+    request asked;
+    cobra_target target;
+    bool has_screen, has_quit;
+    long frame_count;
+    char *frame;
+} watch;
+
+static bool read_interval(const char *text, double *seconds) {
+    char *end;
+    *seconds = strtod(text, &end);
+    if (!*end && *seconds >= LEAST_INTERVAL && *seconds <= MOST_INTERVAL)
+        return true;
+    cobra_usage_error(&cobra_top_command, "--interval takes seconds from %g to %g, not '%s'",
+                      LEAST_INTERVAL, MOST_INTERVAL, text);
+    return false;
+}
+
+static bool read_request(request *self, int argc, char **argv) {
+    static const struct option options[] = {
+        {"count", required_argument, NULL, 'c'}, {"interval", required_argument, NULL, 'i'}, {0}};
+    const cobra_command *command = &cobra_top_command;
+    int option;
+    while ((option = cobra_next_option(command, argc, argv, "", options)) != COBRA_OPTIONS_END) {
+        bool ok = option == 'c'
+                      ? cobra_integer_option(command, "--count", optarg, 1, INT_MAX, &self->count)
+                      : option == 'i' && read_interval(optarg, &self->interval);
+        if (!ok)
+            return false;
+    }
+    if (argc - optind == 1)
+        return cobra_integer_option(command, "PID", argv[optind], 1, INT_MAX, &self->pid);
+    cobra_usage_error(command, "give the id of one running process");
+    return false;
+}
+
+static void wait_interval(watch *self) {
+    double seconds = self->asked.interval;
+    if (self->has_screen)
+        self->has_quit = !cobra_screen_show(self->frame ? self->frame : "Counting...", seconds);
+    else
+        nanosleep(&(struct timespec){(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)}, NULL);
+}
+
+static bool make_frame(watch *self, const cobra_reading *before, cobra_error *error) {
+    free(self->frame);
+    self->frame = NULL;
+    size_t size;
+    FILE *out = open_memstream(&self->frame, &size);
+    if (!out)
+        return cobra_out_of_memory(error);
+    int rows = self->has_screen ? cobra_screen_rows() : PLAIN_ROWS;
+    bool ok = cobra_print_frame(out, &self->target, before, rows, error);
+    if (fclose(out))
+        return cobra_out_of_memory(error);
+    if (ok && !self->has_screen) {
+        printf("%s%s", self->frame_count ? "\n" : "", self->frame);
+        self->has_quit = fflush(stdout) != 0;
+    }
+    self->frame_count += ok;
+    return ok;
+}
+
+/* A block that the process takes meanwhile holds earlier runs' counts, so it waits its turn. */
+static bool watch_interval(watch *self, cobra_error *error) {
+    cobra_reading before;
+    if (!cobra_take_reading(&before, &self->target, error))
+        return false;
+    wait_interval(self);
+    bool ok = self->has_quit || make_frame(self, &before, error);
+    cobra_profile_free(before.profile);
+    return ok;
+}
+
+static bool watch_all(watch *self, cobra_error *error) {
+    self->has_screen = !self->asked.count && cobra_screen_open();
+    bool ok = watch_interval(self, error);
+    while (ok && !self->has_quit && self->frame_count != self->asked.count)
+        ok = cobra_target_scan(&self->target, error) && watch_interval(self, error);
+    if (self->has_screen)
+        cobra_screen_close();
+    if (ok || !self->frame_count || !cobra_target_has_ended(&self->target))
+        return ok;
+    cobra_note("process %d has ended", self->target.pid);
+    return true;
+}
+
+static int run(int argc, char **argv) {
+    watch self = {.asked.interval = 1};
+    if (!read_request(&self.asked, argc, argv))
+        return COBRA_EXIT_USAGE;
+    cobra_error error;
+    bool ok =
+        cobra_target_open(&self.target, (pid_t)self.asked.pid, &error) && watch_all(&self, &error);
+    cobra_target_close(&self.target);
+    free(self.frame);
+    return ok ? COBRA_EXIT_SUCCESS : cobra_failure(&error);
+}
+
+const cobra_command cobra_top_command = {
+    .name = "top",
+    .summary = "watch a running program's phase, hot paths and misses",
+    .help = "Usage: cobra-opt top [OPTION...] PID\n\n"
+            "Shows an instrumented process of yours while it runs: its phase, the hot paths of\n"
+            "the last interval, and its cache misses. On a terminal it fills the screen, and q\n"
+            "quits. Otherwise it prints one frame after another until the process ends.\n\n"
+            "  --interval SECONDS   between frames (default 1)\n"
+            "  --count N            print N plain frames, even on a terminal, and stop\n",
+    .run = run,
+};

@@ -1,0 +1,136 @@
+#include "cobra-opt/top/frame.h"
+
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "cobra-opt/report/lines.h"
+#include "cobra-opt/report/miss_text.h"
+#include "cobra-opt/report/phase_text.h"
+#include "cobra-opt/report/print.h"
+#include "profile/growth.h"
+#include "profile/monitor_sync.h"
+#include "profile/sort.h"
+
+#define SHOWN_MISS_SITES 4
+#define OTHER_ROWS (9 + SHOWN_MISS_SITES) /* all but the paths */
+#define FEWEST_PATHS 3
+
+typedef struct {
+    const cobra_entry *entry;
+    const cobra_entry_path *path;
+} hot_path;
+
+bool cobra_take_reading(cobra_reading *reading, const cobra_target *target, cobra_error *error) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    *reading = (cobra_reading){cobra_live_blocks_read(target->folder, &target->blocks, error),
+                               (double)now.tv_sec * 1e9 + (double)now.tv_nsec};
+    return reading->profile;
+}
+
+static int most_work_first(const void *left, const void *right) {
+    const hot_path *a = left, *b = right;
+    int order = COBRA_COMPARE(b->path->work, a->path->work);
+    if (!order)
+        order = COBRA_COMPARE(a->entry, b->entry);
+    return order ? order : COBRA_COMPARE(a->path, b->path);
+}
+
+static void print_paths(FILE *out, const cobra_catalog *catalog, double time_ns, size_t most) {
+    size_t count = 0;
+    for (size_t i = 0; i < catalog->ran_count; i++)
+        count += catalog->entries[i].path_count;
+    hot_path *paths = xcalloc(count, sizeof *paths), *next = paths;
+    for (const cobra_entry *entry = catalog->entries; next < paths + count; entry++)
+        for (size_t i = 0; i < entry->path_count; i++)
+            *next++ = (hot_path){entry, &entry->paths[i]};
+    qsort(paths, count, sizeof *paths, most_work_first);
+    fprintf(out, "\nHot paths of the last %s. Shares estimate cost%s.\n",
+            cobra_time_figure(time_ns).text,
+            cobra_catalog_is_estimate(catalog) ? "; runs are estimates too (sampled)" : "");
+    if (count)
+        fprintf(out, "%7s %15s  Path\n", "Share", "Runs");
+    else
+        fputs("No path was completed.\n", out);
+    for (next = paths; next < paths + count && next < paths + most; next++) {
+        fprintf(out, "%7s %15s  ", cobra_share_figure(next->path->work, catalog->work).text,
+                cobra_count_figure(next->path->count).text);
+        cobra_print_function(out, next->entry->linker_name, next->entry->file, 0);
+        cobra_print_path_lines(out, next->path->variant, next->path->id);
+        fputc('\n', out);
+    }
+    free(paths);
+}
+
+static void print_heading(FILE *out, const cobra_target *target, const cobra_observations *all,
+                          uint32_t phase) {
+    fprintf(out, "Process %d (", target->pid);
+    cobra_print_text(out, target->command);
+    fputs("), profile ", out);
+    cobra_print_text(out, target->folder);
+    if (phase == COBRA_NO_PHASE) {
+        fputs("\nIn no phase: it is idle, has just begun, or has no monitor.\n", out);
+    } else if (phase >= all->phase_count) {
+        fprintf(out, "\nIn phase %u, which is new.\n", phase);
+    } else {
+        fputs("\nIn ", out);
+        cobra_print_phase_title(out, all, phase);
+        fprintf(out, ", which has had %s of the time so far.\n",
+                cobra_share_figure(cobra_phase_share(all, phase), 1).text);
+    }
+}
+
+/* The model knows no phases, so its sites are always those of the whole profile. */
+static void print_misses(FILE *out, const cobra_findings *findings, uint32_t phase) {
+    bool is_of_phase = phase < findings->observations->phase_count &&
+                       findings->phase_misses[phase].source == findings->misses.source;
+    const cobra_miss_lines *misses =
+        is_of_phase ? &findings->phase_misses[phase] : &findings->misses;
+    fprintf(out, "\nCache misses of %s so far. Source: %s, with %s lost.\n",
+            is_of_phase ? "this phase" : "the whole profile", cobra_source_word(misses->source),
+            cobra_count_figure(findings->lost_samples).text);
+    if (!misses->count)
+        fputs(cobra_why_no_misses(findings), out);
+    for (size_t i = 0; i < misses->count && i < SHOWN_MISS_SITES; i++) {
+        fprintf(out, "%7s  ", cobra_share_figure(misses->by_weight[i].share, 1).text);
+        cobra_print_miss_site(out, &misses->by_weight[i]);
+        fputc('\n', out);
+    }
+}
+
+static bool print_with_interval(FILE *out, const cobra_target *target,
+                                const cobra_catalog *interval, double time_ns, int rows,
+                                cobra_error *error) {
+    uint32_t phase;
+    if (!cobra_monitor_current_phase(target->folder, target->pid, &phase))
+        phase = COBRA_NO_PHASE;
+    cobra_catalog whole;
+    cobra_findings findings;
+    bool ok = cobra_findings_open(&findings, &whole, target->folder, COBRA_NO_PHASE, error);
+    if (ok) {
+        int room = rows - OTHER_ROWS;
+        print_heading(out, target, findings.observations, phase);
+        print_paths(out, interval, time_ns, room > FEWEST_PATHS ? (size_t)room : FEWEST_PATHS);
+        print_misses(out, &findings, phase);
+    }
+    cobra_findings_close(&findings);
+    cobra_catalog_close(&whole);
+    return ok;
+}
+
+bool cobra_print_frame(FILE *out, const cobra_target *target, const cobra_reading *before, int rows,
+                       cobra_error *error) {
+    cobra_reading now;
+    if (!cobra_take_reading(&now, target, error))
+        return false;
+    cobra_catalog interval = {.profile = now.profile};
+    cobra_facts growth = {0};
+    bool ok =
+        cobra_find_growth(before->profile, now.profile, &growth, error) &&
+        cobra_catalog_fill(&interval, &growth, error) &&
+        print_with_interval(out, target, &interval, now.time_ns - before->time_ns, rows, error);
+    cobra_facts_clear(&growth);
+    cobra_catalog_close(&interval);
+    return ok;
+}
