@@ -25,7 +25,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 include(cmake/Dependencies.cmake)
 
-foreach(layer path-numbering phases profile runtime llvm-pass cobra-opt)
+foreach(layer path-numbering phases profile runtime runtime/monitor llvm-pass cobra-opt)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
     add_subdirectory(${layer})
   endif()

@@ -26,8 +26,6 @@ static void train(struct cobra_predictor_cell *cell, uint32_t history, uint8_t n
 }
 
 void cobra_predictor_observe(cobra_predictor *predictor, uint32_t phase) {
-    predictor->tries += predictor->history != 0;
-    predictor->hits += cobra_predictor_guess(predictor) == phase;
     for (int length = 1; length <= COBRA_LONGEST_HISTORY && predictor->history; length++) {
         uint32_t history = last_phases(predictor, length);
         train(&predictor->cells[length - 1][cell_of(history)], history, (uint8_t)phase);

@@ -14,8 +14,6 @@ typedef struct {
         uint8_t next;
         bool is_confirmed; /* then it takes two misses to replace it */
     } cells[COBRA_LONGEST_HISTORY][COBRA_PREDICTOR_CELLS];
-    /* Every change of phase is a try, even one for which there was no guess. */
-    uint64_t tries, hits;
 } cobra_predictor;
 
 /* The phase that will follow the current one, or COBRA_NO_PHASE. */

@@ -77,6 +77,7 @@ static void move_to(cobra_tracker *tracker, uint32_t next, uint32_t mixed) {
         tracker->settle(tracker->owner, interval, verdict);
     }
     tracker->current = next;
+    tracker->has_had_phase |= next != COBRA_NO_PHASE;
     tracker->all = tracker->streak = (cobra_interval_mean){0};
 }
 
@@ -135,33 +136,57 @@ static void stay(cobra_tracker *tracker, const cobra_signature *signature, uint6
     move_to(tracker, tracker->current, 0);
 }
 
+static bool is_named(const cobra_tracker *tracker, uint32_t phase) {
+    return phase != COBRA_NO_PHASE && tracker->table->entries[phase].signature.region[0];
+}
+
+/* A user's region takes in nothing from outside it. */
+static void add_named(cobra_tracker *tracker, cobra_interval *interval) {
+    cobra_tracker_pause(tracker);
+    if (tracker->all.count)
+        move_to(tracker, COBRA_NO_PHASE, 0);
+    add_waiting(tracker, interval);
+    move_to(tracker, name(tracker, &tracker->all, REACH), 0);
+}
+
 void cobra_tracker_add(cobra_tracker *tracker, cobra_interval *interval) {
-    bool is_named = interval->signature.region[0];
-    if (is_named)
-        cobra_tracker_flush(tracker);
-    else if (tracker->current != COBRA_NO_PHASE &&
-             tracker->table->entries[tracker->current].signature.region[0])
+    if (interval->signature.region[0]) {
+        add_named(tracker, interval);
+        return;
+    }
+    if (is_named(tracker, tracker->current))
         tracker->current = COBRA_NO_PHASE;
     add_waiting(tracker, interval);
     if (is_current(tracker, &interval->signature))
         stay(tracker, &interval->signature, interval->cpu_ns);
     else if (tracker->all.count > 1 && is_current(tracker, &tracker->all.signature))
         stay(tracker, &tracker->all.signature, tracker->all.cpu_ns);
-    else if (!is_named && streak_shows_phase(tracker))
+    else if (streak_shows_phase(tracker))
         move_to_streak(tracker);
-    else if (is_named || has_waited_too_long(tracker))
+    else if (has_waited_too_long(tracker))
         move_to(tracker, name(tracker, &tracker->all, REACH), 0);
 }
 
-void cobra_tracker_flush(cobra_tracker *tracker) {
-    if (!tracker->all.count)
-        return;
-    if (tracker->current != COBRA_NO_PHASE) {
-        move_to(tracker, tracker->current, 0);
-        return;
-    }
+/* With no phase to stay in, those that wait are taken for what most of them are. */
+static void settle_first(cobra_tracker *tracker) {
     bool is_short = tracker->all.cpu_ns < FOR_NEW_PHASE.cpu_ns;
     bool is_steady = 2 * tracker->streak.cpu_ns >= tracker->all.cpu_ns;
     const cobra_interval_mean *mean = is_steady ? &tracker->streak : &tracker->all;
     move_to(tracker, name(tracker, mean, is_short ? SHORT_THREAD_REACH : REACH), 0);
+}
+
+void cobra_tracker_pause(cobra_tracker *tracker) {
+    if (tracker->current != COBRA_NO_PHASE)
+        move_to(tracker, tracker->current, 0);
+    else if (tracker->all.cpu_ns >= FOR_NEW_PHASE.cpu_ns ||
+             (tracker->all.count && streak_is_known(tracker)))
+        settle_first(tracker);
+}
+
+void cobra_tracker_finish(cobra_tracker *tracker) {
+    cobra_tracker_pause(tracker);
+    if (tracker->all.count && tracker->has_had_phase)
+        move_to(tracker, COBRA_NO_PHASE, 0);
+    else if (tracker->all.count)
+        settle_first(tracker);
 }

@@ -14,7 +14,7 @@ typedef struct {
 } cobra_interval;
 
 /* An interval is in phase `before` up to the border, and in `after` from there on. Any of the
- * phases is COBRA_NO_PHASE if the table had no room. */
+ * phases is COBRA_NO_PHASE if the table had no room, or for a scrap between a user's regions. */
 typedef struct {
     uint32_t before, after;
     uint64_t border_ns;
@@ -36,6 +36,7 @@ typedef struct {
     cobra_settle *settle;
     void *owner;
     uint32_t current;
+    bool has_had_phase;
     cobra_interval *waiting[COBRA_MOST_WAITING];
     cobra_interval_mean all;    /* of those that wait */
     cobra_interval_mean streak; /* of the last ones, which are like each other */
@@ -47,7 +48,11 @@ void cobra_tracker_start(cobra_tracker *tracker, cobra_phase_table *table, cobra
 /* Intervals come in order. Each must last until it is settled. */
 void cobra_tracker_add(cobra_tracker *tracker, cobra_interval *interval);
 
-/* Settles all that wait, as when the thread has ended. */
-void cobra_tracker_flush(cobra_tracker *tracker);
+/* For a thread that is blocked: settles those that wait, unless they are too short to be a phase
+ * and have none to join. */
+void cobra_tracker_pause(cobra_tracker *tracker);
+
+/* For a thread that has ended: settles all that wait. */
+void cobra_tracker_finish(cobra_tracker *tracker);
 
 #endif

@@ -50,10 +50,13 @@ typedef struct {
 typedef struct {
     cobra_file_header file;
     uint64_t key;
-    uint64_t block_size;  /* in bytes, with this header and the padding to a page */
+    uint64_t block_size;  /* in bytes, with this header, padding and a cobra_block_tail */
     uint64_t block_count; /* in this file; a later block whose magic is zero was never used */
     uint32_t owner;       /* a spare block's process, or zero; readers ignore it */
-    uint32_t reserved[5]; /* zero */
+    /* For the monitor alone: who counts here now, and where the block lies in that process. */
+    uint32_t thread;
+    uint64_t run; /* the id in its N.run, or zero; written last */
+    uint64_t address;
 } cobra_block_header;
 
 /* Enough for the three targets that LLVM promotes to stand out from a long tail. */

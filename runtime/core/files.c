@@ -93,8 +93,6 @@ void cobra_files_fill_header(cobra_block_header *header, const cobra_image *imag
     header->key = image->key;
     header->block_size = image->block_size;
     header->block_count = block_count;
-    for (size_t i = 0; i < sizeof header->reserved / sizeof *header->reserved; i++)
-        header->reserved[i] = 0;
     __atomic_store_n(&header->file.magic, COBRA_BLOCK_MAGIC, __ATOMIC_RELEASE);
 }
 

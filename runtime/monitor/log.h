@@ -1,0 +1,10 @@
+/* COBRA_LOG: one JSON object a line. */
+#ifndef COBRA_RUNTIME_MONITOR_LOG_H
+#define COBRA_RUNTIME_MONITOR_LOG_H
+
+#include "profile/run_layout.h"
+
+/* Appends a change of phase to the run's log, if it has one. `name` may be empty. */
+void cobra_log_phase(const cobra_run *run, uint64_t time_ns, uint32_t phase, const char *name);
+
+#endif

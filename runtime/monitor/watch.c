@@ -1,0 +1,176 @@
+#include "runtime/monitor/watch.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "profile/input_file.h"
+#include "runtime/monitor/discovery.h"
+#include "runtime/monitor/lock.h"
+#include "runtime/monitor/pace.h"
+
+/* A script's next run finds the monitor still there. */
+#define LINGER_NS COBRA_NS_PER_SECOND
+#define SAVE_PERIOD_NS COBRA_NS_PER_SECOND
+/* A costly save waits this many times its cost for the next. */
+#define SAVE_SPACING 1000
+/* A host touches the folder once its run is ready. File times are coarse, on some systems to a
+ * second or two, so a time that looks unchanged is not trusted for long. */
+#define FRESH_TIME_NS (20 * COBRA_NS_PER_MS)
+#define SEARCH_PERIOD_NS (250 * COBRA_NS_PER_MS)
+
+typedef struct {
+    cobra_watchlist list;
+    cobra_archive archive;
+    cobra_monitor_lock lock;
+    char path[PATH_MAX]; /* reaches the folder even if it is renamed */
+    uint64_t folder_time, changed_ns, searched_ns;
+    uint64_t busy_ns; /* when there was last a process */
+    uint64_t next_save_ns;
+} monitor;
+
+static void search(monitor *self, uint64_t now_ns) {
+    struct stat status;
+    if (!fstat(dirfd(self->list.listing), &status) &&
+        cobra_ns_of(status.st_mtim) != self->folder_time) {
+        self->folder_time = cobra_ns_of(status.st_mtim);
+        self->changed_ns = now_ns;
+    }
+    if (self->searched_ns < self->changed_ns + FRESH_TIME_NS ||
+        now_ns >= self->searched_ns + SEARCH_PERIOD_NS) {
+        self->searched_ns = now_ns;
+        cobra_discover_runs(&self->list);
+    }
+    cobra_discover_blocks(&self->list);
+}
+
+/* Says whether any process has ended. */
+static bool poll_processes(monitor *self, uint64_t now_ns, uint64_t *used_ns) {
+    bool has_ended = false;
+    for (cobra_watched_process **link = &self->list.processes, *process; (process = *link);) {
+        if (cobra_watched_process_is_alive(process)) {
+            cobra_watched_process_poll(process, now_ns, used_ns);
+            link = &process->next;
+        } else {
+            *link = process->next;
+            cobra_watched_process_end(process, now_ns);
+            has_ended = true;
+        }
+    }
+    if (!self->list.processes)
+        cobra_archive_commit(&self->archive);
+    return has_ended;
+}
+
+/* The timeline is that of the run that has just ended, or else of the newest live one. */
+static void save(monitor *self, bool has_ended, uint64_t now_ns) {
+    uint64_t began_ns = cobra_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    bool wants_timeline = !has_ended;
+    for (cobra_watched_process *process = self->list.processes; process; process = process->next) {
+        cobra_watched_process_publish(process, wants_timeline);
+        wants_timeline &= !process->history.timeline.global.count;
+    }
+    cobra_error error;
+    if (cobra_monitor_lock_is_gone(&self->lock))
+        return;
+    cobra_archive_save(&self->archive, self->path, &error);
+    /* Whoever is deleting the folder may have listed it already. */
+    if (cobra_monitor_lock_is_gone(&self->lock))
+        unlinkat(dirfd(self->list.listing), COBRA_OBSERVATIONS_FILE, 0);
+    uint64_t cost_ns = cobra_clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
+    self->next_save_ns = now_ns + cobra_clamp(cost_ns * SAVE_SPACING, SAVE_PERIOD_NS, UINT64_MAX);
+}
+
+/* Returns the CPU time that the hosts have used since the last. */
+static uint64_t tick(monitor *self, uint64_t now_ns) {
+    uint64_t used_ns = 0;
+    bool has_ended = poll_processes(self, now_ns, &used_ns);
+    search(self, now_ns);
+    if (self->archive.is_changed && (has_ended || now_ns >= self->next_save_ns))
+        save(self, has_ended, now_ns);
+    cobra_monitor_lock_beat(&self->lock);
+    if (self->list.processes)
+        self->busy_ns = now_ns;
+    return used_ns;
+}
+
+/* A host publishes its run and then tests the lock; this does the reverse. So one of the two sees
+ * the other. If another monitor has saved meanwhile, its heartbeat shows it. */
+static bool must_stay(monitor *self) {
+    uint64_t beat = *self->lock.beat;
+    cobra_monitor_lock_release(&self->lock);
+    cobra_discover_runs(&self->list);
+    if (!self->list.processes || !cobra_monitor_lock_take(&self->lock))
+        return false;
+    if (*self->lock.beat != beat) {
+        cobra_archive_clear(&self->archive);
+        cobra_archive_load(&self->archive, self->path, self->archive.table.monitor);
+    }
+    return true;
+}
+
+static void sleep_for(uint64_t pause_ns) {
+    struct timespec pause = {(time_t)(pause_ns / COBRA_NS_PER_SECOND),
+                             (long)(pause_ns % COBRA_NS_PER_SECOND)};
+    nanosleep(&pause, NULL);
+}
+
+static void run(monitor *self) {
+    cobra_pace pace = {0};
+    uint64_t last_ns = cobra_clock_ns(CLOCK_MONOTONIC);
+    uint64_t last_cpu_ns = cobra_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    self->busy_ns = last_ns;
+    self->next_save_ns = last_ns + SAVE_PERIOD_NS / 4;
+    while (!cobra_monitor_lock_is_gone(&self->lock)) {
+        uint64_t now_ns = cobra_clock_ns(CLOCK_MONOTONIC), used_ns = tick(self, now_ns);
+        if (now_ns - self->busy_ns >= LINGER_NS && !must_stay(self))
+            return;
+        uint64_t cpu_ns = cobra_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        uint64_t pause_ns = cobra_pace_next(&pace, cpu_ns - last_cpu_ns, now_ns - last_ns, used_ns);
+        last_ns = now_ns;
+        last_cpu_ns = cpu_ns;
+        if (!self->list.processes) {
+            pace = (cobra_pace){0};
+            pause_ns = COBRA_SHORTEST_PAUSE_NS;
+        }
+        sleep_for(pause_ns);
+    }
+}
+
+static bool open_folder(monitor *self, const char *path, cobra_error *error) {
+    self->list.listing = opendir(path);
+    if (!self->list.listing || chdir("/"))
+        return cobra_fail_errno(error);
+    snprintf(self->path, sizeof self->path, "/proc/self/fd/%d", dirfd(self->list.listing));
+    return cobra_monitor_lock_open(&self->lock, dirfd(self->list.listing), error) &&
+           (cobra_monitor_lock_take(&self->lock) ||
+            cobra_fail(error, "another monitor watches it already"));
+}
+
+static void free_monitor(monitor *self) {
+    for (cobra_watched_process *process; (process = self->list.processes);) {
+        self->list.processes = process->next;
+        cobra_watched_process_free(process);
+    }
+    cobra_images_free(self->list.images);
+    cobra_archive_clear(&self->archive);
+    if (self->list.listing)
+        closedir(self->list.listing);
+    free(self);
+}
+
+bool cobra_watch_folder(const char *path, cobra_monitor_kind kind, cobra_error *error) {
+    monitor *self = calloc(1, sizeof *self);
+    if (!self)
+        return cobra_out_of_memory(error);
+    self->list.archive = &self->archive;
+    bool ok = open_folder(self, path, error) || cobra_blame(error, path);
+    if (ok) {
+        cobra_archive_load(&self->archive, self->path, kind);
+        run(self);
+    }
+    free_monitor(self);
+    return ok;
+}
