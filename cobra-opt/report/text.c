@@ -6,6 +6,7 @@
 #include "cobra-opt/report/formats.h"
 #include "cobra-opt/report/listing.h"
 #include "cobra-opt/report/miss_text.h"
+#include "cobra-opt/report/outcomes.h"
 #include "cobra-opt/report/phase_text.h"
 #include "cobra-opt/report/print.h"
 #include "cobra-opt/report/values.h"
@@ -108,7 +109,8 @@ static bool print_section(FILE *out, const cobra_report *report, const cobra_ent
     if (!entry->path_count)
         fputs("\n  No path was completed.\n", out);
     if (!print_paths(out, report, entry, sources, error) ||
-        !cobra_print_correlations(out, entry, error))
+        !cobra_print_correlations(out, entry, error) ||
+        !cobra_print_outcomes(out, entry, &report->findings->facts, error))
         return false;
     cobra_print_values(out, report->catalog, entry);
     return true;

@@ -1,0 +1,14 @@
+/* Observations for tests. */
+#ifndef COBRA_TEST_SUPPORT_OBSERVED_H
+#define COBRA_TEST_SUPPORT_OBSERVED_H
+
+#include "profile/observations.h"
+
+/* Fills empty observations. Each signature mixes two of a few paths, so some are alike and some
+ * not. Facts are of every kind, and name the first counters, tables and points of `unit`. */
+void fill_at_random(cobra_observations *observations, uint32_t phase_count, uint64_t unit);
+
+/* The encoding, in scratch memory. */
+cobra_buffer encoded_observations(const cobra_observations *observations);
+
+#endif
