@@ -105,7 +105,7 @@ static void annotateModule(Module &M, ModuleAnalysisManager &Analyses,
         if (Trained.hasChanged(Source))
             Edited.insert(Source.Name);
     for (auto [F, BodyHash] : Prepared.Counted) {
-        Shape Form(*F, PerFunction.getResult<TargetLibraryAnalysis>(*F));
+        Shape Form(*F, PerFunction);
         Records Found = Trained.recordsFor(Form, BodyHash);
         if (!Found.empty() && !annotateFunction(Form, Found, {Trained, Summary, Given.IsPartial}) &&
             linkageOf(*F) != COBRA_LINKAGE_SHARED)

@@ -46,4 +46,13 @@ bool hasFixedTargets(const Instruction &Terminator) {
     return isa<IndirectBrInst, CallBrInst>(Terminator);
 }
 
+Instruction &afterVariables(BasicBlock &Entry) {
+    Instruction &First = *Entry.getFirstNonPHIOrDbgOrAlloca();
+    for (Instruction &I : make_early_inc_range(make_range(First.getIterator(), Entry.end())))
+        if (auto *Variable = dyn_cast<AllocaInst>(&I); Variable && Variable->isStaticAlloca())
+            if (&I != &First)
+                Variable->moveBefore(&First);
+    return First;
+}
+
 } // namespace cobra

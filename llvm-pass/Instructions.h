@@ -19,6 +19,9 @@ bool isReentryPoint(const llvm::Instruction &I);
 // No block can be put on the edges of such a terminator.
 bool hasFixedTargets(const llvm::Instruction &Terminator);
 
+// Where the entry block can be split. Its variables, which must stay in it, are moved before that.
+llvm::Instruction &afterVariables(llvm::BasicBlock &Entry);
+
 } // namespace cobra
 
 #endif

@@ -3,11 +3,13 @@
 #include "llvm-pass/EmbedRuntime.h"
 #include "llvm-pass/Filter.h"
 #include "llvm-pass/FunctionTags.h"
-#include "llvm-pass/InsertProbes.h"
 #include "llvm-pass/LoopCounters.h"
 #include "llvm-pass/LowerProbes.h"
 #include "llvm-pass/Names.h"
+#include "llvm-pass/PathProbes.h"
 #include "llvm-pass/Placeholders.h"
+#include "llvm-pass/Sampled.h"
+#include "llvm-pass/SiteProbes.h"
 #include "llvm-pass/UnitWriter.h"
 
 using namespace llvm;
@@ -16,6 +18,19 @@ namespace cobra {
 
 static FunctionAnalysisManager &functionAnalyses(Module &M, ModuleAnalysisManager &Analyses) {
     return Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+}
+
+static void instrumentFunction(Function &F, uint32_t BodyHash, FunctionAnalysisManager &Analyses,
+                               UnitWriter &Unit, NextSlots &Next, const Options &Given) {
+    Shape Form(F, Analyses);
+    PathPlan Plan(Form, Analyses.getResult<BlockFrequencyAnalysis>(F));
+    Points Marked(Form);
+    Marked.label(Unit.add(Plan, Marked, Analyses.getResult<LoopAnalysis>(F), BodyHash));
+    uint64_t FirstCounter = Next.Counter;
+    Next.Counter += Plan.HasEntryCounter + Plan.PathCount;
+    insertSiteProbes(Form, Analyses, Next, Given.RecordsValues);
+    Analyses.invalidate(F, PreservedAnalyses::none());
+    insertPathProbes(Plan, FirstCounter);
 }
 
 void instrument(Module &M, ModuleAnalysisManager &Analyses, OptimizationLevel Level,
@@ -29,16 +44,13 @@ void instrument(Module &M, ModuleAnalysisManager &Analyses, OptimizationLevel Le
     UnitWriter Unit(M);
     NextSlots Next;
     for (auto [F, BodyHash] : Prepared.Counted) {
-        Shape Form(*F, PerFunction.getResult<TargetLibraryAnalysis>(*F));
-        PathPlan Plan(Form, PerFunction.getResult<BlockFrequencyAnalysis>(*F));
-        Unit.add(Plan, BodyHash);
-        PerFunction.invalidate(*F, PreservedAnalyses::none());
-        insertProbes(Plan, Next);
+        instrumentFunction(*F, BodyHash, PerFunction, Unit, Next, Given);
         noteFunctionId(*F, functionId(*F, Path));
     }
-    Expected<std::vector<uint8_t>> Description = Unit.encode(Prepared.Sources);
+    Expected<std::vector<uint8_t>> Description =
+        Unit.encode(Prepared.Sources, Given.IsSampled ? COBRA_SAMPLING_PERIOD : 1);
     if (Description)
-        defineUnit(M, *Description, Given.Folder);
+        defineUnit(M, *Description, Given);
     else
         M.getContext().emitError("cobra: " + M.getSourceFileName() + ": " +
                                  toString(Description.takeError()));
@@ -55,9 +67,12 @@ bool finishInstrumenting(Module &M, ModuleAnalysisManager &Analyses, const Optio
         if (!F.hasOptNone())
             countLoopsInRegisters(F, PerFunction);
         PerFunction.invalidate(F, PreservedAnalyses::none());
-        lowerProbes(F, Runtime);
-        tagFunction(F);
+        if (!Given.IsSampled)
+            lowerProbes(F, Runtime);
     }
+    if (Given.IsSampled)
+        lowerSampled(M, PerFunction, Runtime);
+    for_each(M, tagFunction);
     erasePlaceholders(M);
     Runtime.dropUnused();
     if (Given.EmbedsRuntime)

@@ -36,7 +36,8 @@ private:
     std::optional<Indexes> indexesOf(const Probe &Count) const;
     bool admit(Instruction &I);
     bool runsInLastIteration(const Probe &Count) const;
-    void countRuns(IRBuilder<> &AtExit, const Probe &Count, const Indexes &Index, Value *BackEdges);
+    void countRuns(IRBuilder<> &AtExit, const Probe &Count, const Indexes &Index, Value *Runs);
+    void countSum(IRBuilder<> &AtExit, const Probe &Count, Value *Runs);
     Value *sumInRegister(const Probe &Count);
 
     Loop &L;
@@ -46,6 +47,10 @@ private:
 
 } // namespace
 
+static bool isPlainCount(const Probe &Count) {
+    return Count.Kind == ProbeKind::Count && match(Count.operand(), m_One());
+}
+
 std::optional<Indexes> CountedLoop::indexesOf(const Probe &Count) const {
     Value *Index = Count.index(), *Register = Index;
     if (L.isLoopInvariant(Index))
@@ -54,7 +59,7 @@ std::optional<Indexes> CountedLoop::indexesOf(const Probe &Count) const {
     if (!match(Index, m_AddLike(m_Value(Register), m_ConstantInt(Offset))))
         Register = Index;
     auto *Phi = dyn_cast<PHINode>(Register);
-    if (!Phi || Phi->getParent() != L.getHeader() || !match(Count.operand(), m_One()))
+    if (!Phi || Phi->getParent() != L.getHeader() || !isPlainCount(Count))
         return std::nullopt;
     Value *Later = Phi->getIncomingValueForBlock(L.getLoopLatch());
     if (!L.isLoopInvariant(Later))
@@ -66,7 +71,7 @@ std::optional<Indexes> CountedLoop::indexesOf(const Probe &Count) const {
 bool CountedLoop::admit(Instruction &I) {
     if (std::optional<Probe> Found = Probe::of(I)) {
         std::optional<Indexes> Index;
-        if (Found->Kind == ProbeKind::Count && (Index = indexesOf(*Found)))
+        if (Found->counts() && (Index = indexesOf(*Found)))
             Probes.emplace_back(*Found, *Index);
         return Index && Dominators.dominates(I.getParent(), L.getLoopLatch());
     }
@@ -92,13 +97,11 @@ bool CountedLoop::runsInLastIteration(const Probe &Count) const {
 }
 
 void CountedLoop::countRuns(IRBuilder<> &AtExit, const Probe &Count, const Indexes &Index,
-                            Value *BackEdges) {
-    Value *One = AtExit.getInt64(1), *Offset = AtExit.getInt64(Index.Offset);
-    bool AlwaysRuns = runsInLastIteration(Count);
-    Value *Runs = AlwaysRuns ? AtExit.CreateAdd(BackEdges, One) : BackEdges;
+                            Value *Runs) {
+    Value *Offset = AtExit.getInt64(Index.Offset);
     if (Index.First != Index.Later) {
-        Value *Ran = AlwaysRuns ? AtExit.getTrue() : AtExit.CreateIsNotNull(Runs);
-        Value *FirstRuns = AtExit.CreateZExt(Ran, One->getType());
+        Value *Ran = runsInLastIteration(Count) ? AtExit.getTrue() : AtExit.CreateIsNotNull(Runs);
+        Value *FirstRuns = AtExit.CreateZExt(Ran, Runs->getType());
         emitProbe(AtExit, ProbeKind::Count, AtExit.CreateAdd(Index.First, Offset), FirstRuns);
         Runs = AtExit.CreateSub(Runs, FirstRuns);
     }
@@ -109,10 +112,19 @@ Value *CountedLoop::sumInRegister(const Probe &Count) {
     IRBuilder<> Builder(L.getHeader(), L.getHeader()->begin());
     PHINode *Before = Builder.CreatePHI(Builder.getInt64Ty(), 2, "cobra.sum");
     Builder.SetInsertPoint(Count.Call);
-    Value *After = Builder.CreateAdd(Before, Count.operand());
+    Value *After =
+        Builder.CreateAdd(Before, Builder.CreateZExt(Count.operand(), Before->getType()));
     Before->addIncoming(Builder.getInt64(0), L.getLoopPreheader());
     Before->addIncoming(After, L.getLoopLatch());
     return runsInLastIteration(Count) ? After : Before;
+}
+
+void CountedLoop::countSum(IRBuilder<> &AtExit, const Probe &Count, Value *Runs) {
+    Value *Sum = sumInRegister(Count);
+    emitProbe(AtExit, ProbeKind::Count, Count.index(), Sum);
+    if (Count.Kind == ProbeKind::CountArm)
+        emitProbe(AtExit, ProbeKind::Count, AtExit.CreateAdd(Count.index(), AtExit.getInt64(1)),
+                  AtExit.CreateSub(Runs, Sum));
 }
 
 void CountedLoop::moveProbes(ScalarEvolution &Evolution) {
@@ -128,10 +140,11 @@ void CountedLoop::moveProbes(ScalarEvolution &Evolution) {
         return;
     Value *BackEdges = Expander.expandCodeFor(Taken, AtExit.getInt64Ty(), AtExit.GetInsertPoint());
     for (auto &[Count, Index] : Probes) {
-        if (match(Count.operand(), m_One()))
-            countRuns(AtExit, Count, Index, BackEdges);
+        Value *Runs = AtExit.CreateAdd(BackEdges, AtExit.getInt64(runsInLastIteration(Count)));
+        if (isPlainCount(Count))
+            countRuns(AtExit, Count, Index, Runs);
         else
-            emitProbe(AtExit, ProbeKind::Count, Index.Later, sumInRegister(Count));
+            countSum(AtExit, Count, Runs);
         Count.Call->eraseFromParent();
     }
 }

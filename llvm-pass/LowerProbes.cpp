@@ -4,7 +4,6 @@
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/Placeholders.h"
 
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -32,8 +31,8 @@ static CallInst *callRarely(IRBuilder<> &Builder, Value *Condition, Function *Th
 
 static Value *findCounters(Instruction &Before, const RuntimeCalls &Runtime) {
     IRBuilder<> Builder(&Before);
-    Value *Field = Runtime.stateField(Builder, offsetof(cobra_thread_state, counters));
-    LoadInst *Known = unsanitized(Builder.CreateLoad(Builder.getPtrTy(), Field));
+    LoadInst *Known =
+        Runtime.loadState(Builder, Builder.getPtrTy(), offsetof(cobra_thread_state, counters));
     CallInst *Attached = callRarely(Builder, Builder.CreateIsNull(Known), Runtime.Attach, {});
     PHINode *Counters = Builder.CreatePHI(Builder.getPtrTy(), 2, "cobra.counters");
     Counters->addIncoming(Known, Known->getParent());
@@ -41,32 +40,32 @@ static Value *findCounters(Instruction &Before, const RuntimeCalls &Runtime) {
     return Counters;
 }
 
-// Variables must stay in the entry block, which is about to be split.
-static Instruction &afterVariables(BasicBlock &Entry) {
-    Instruction &First = *Entry.getFirstNonPHIOrDbgOrAlloca();
-    for (Instruction &I : make_early_inc_range(make_range(First.getIterator(), Entry.end())))
-        if (auto *Variable = dyn_cast<AllocaInst>(&I); Variable && Variable->isStaticAlloca())
-            if (&I != &First)
-                Variable->moveBefore(&First);
-    return First;
-}
-
 // Volatile, or LLVM would hold the count in a register through a loop that never ends.
 static void lowerCount(const Probe &Count, Value *Counters) {
     IRBuilder<> Builder(Count.Call);
-    Value *Counter = Builder.CreateGEP(Builder.getInt64Ty(), Counters, Count.index());
+    Value *Index = Count.index(), *Step = Count.operand();
+    if (Count.Kind == ProbeKind::CountArm) {
+        Index =
+            Builder.CreateAdd(Index, Builder.CreateZExt(Builder.CreateNot(Step), Index->getType()));
+        Step = Builder.getInt64(1);
+    }
+    Value *Counter = Builder.CreateGEP(Builder.getInt64Ty(), Counters, Index);
     Value *Old =
         unsanitized(Builder.CreateLoad(Builder.getInt64Ty(), Counter, /*isVolatile=*/true));
-    unsanitized(
-        Builder.CreateStore(Builder.CreateAdd(Old, Count.operand()), Counter, /*isVolatile=*/true));
+    unsanitized(Builder.CreateStore(Builder.CreateAdd(Old, Step), Counter, /*isVolatile=*/true));
+}
+
+Value *countDown(IRBuilder<> &Builder, const RuntimeCalls &Runtime, size_t Offset) {
+    Value *Field = Runtime.stateField(Builder, Offset);
+    Value *Old = unsanitized(Builder.CreateLoad(Builder.getInt32Ty(), Field, /*isVolatile=*/true));
+    Value *New = Builder.CreateSub(Old, Builder.getInt32(1));
+    unsanitized(Builder.CreateStore(New, Field, /*isVolatile=*/true));
+    return New;
 }
 
 static void lowerSample(const Probe &Sample, const RuntimeCalls &Runtime) {
     IRBuilder<> Builder(Sample.Call);
-    Value *Field = Runtime.stateField(Builder, offsetof(cobra_thread_state, countdown));
-    Value *Old = unsanitized(Builder.CreateLoad(Builder.getInt32Ty(), Field, /*isVolatile=*/true));
-    Value *New = Builder.CreateSub(Old, Builder.getInt32(1));
-    unsanitized(Builder.CreateStore(New, Field, /*isVolatile=*/true));
+    Value *New = countDown(Builder, Runtime, offsetof(cobra_thread_state, countdown));
     Value *Table = Builder.CreateTrunc(Sample.index(), Builder.getInt32Ty());
     callRarely(Builder, Builder.CreateIsNeg(New),
                Sample.Kind == ProbeKind::SampleValue ? Runtime.SampleValue : Runtime.SampleTarget,
@@ -90,28 +89,36 @@ static void mergeCounts(BasicBlock &Block) {
     }
 }
 
-void lowerProbes(Function &F, const RuntimeCalls &Runtime) {
-    for_each(F, mergeCounts);
-    SmallVector<Probe> Probes;
-    for (Instruction &I : instructions(F))
-        if (std::optional<Probe> Found = Probe::of(I))
-            Probes.push_back(*Found);
-    if (Probes.empty())
-        return;
+void forgetMemoryEffects(Function &F) {
     F.removeFnAttr(Attribute::Memory);
     F.removeFnAttr(Attribute::NoSync);
-    // A coroutine that is not yet split may move to another thread between any two probes.
-    Value *Counters = F.isPresplitCoroutine()
-                          ? nullptr
-                          : findCounters(afterVariables(F.getEntryBlock()), Runtime);
+}
+
+void lowerProbesWith(Function &F, const RuntimeCalls &Runtime,
+                     function_ref<Value *(Instruction &)> FindCounters) {
+    for_each(F, mergeCounts);
     // Backwards, so that splitting a long block moves each instruction once.
+    SmallVector<Probe> Probes = probesOf(F);
     for (const Probe &Next : reverse(Probes)) {
-        if (Next.Kind == ProbeKind::Count)
-            lowerCount(Next, Counters ? Counters : findCounters(*Next.Call, Runtime));
+        if (Next.counts())
+            lowerCount(Next, FindCounters(*Next.Call));
         else
             lowerSample(Next, Runtime);
         Next.Call->eraseFromParent();
     }
+}
+
+void lowerProbes(Function &F, const RuntimeCalls &Runtime) {
+    if (probesOf(F).empty())
+        return;
+    forgetMemoryEffects(F);
+    // A coroutine that is not yet split may move to another thread between any two probes.
+    Value *Counters = F.isPresplitCoroutine()
+                          ? nullptr
+                          : findCounters(afterVariables(F.getEntryBlock()), Runtime);
+    lowerProbesWith(F, Runtime, [&](Instruction &Before) {
+        return Counters ? Counters : findCounters(Before, Runtime);
+    });
 }
 
 } // namespace cobra

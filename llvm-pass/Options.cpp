@@ -12,7 +12,11 @@ static cl::list<std::string> Include("cobra-include", cl::desc("Functions or fil
 static cl::list<std::string> Exclude("cobra-exclude", cl::desc("Functions or files to leave"));
 static cl::opt<bool> Partial("cobra-partial", cl::desc("Code that never ran is not cold"));
 static cl::opt<bool> LinkedRuntime("cobra-linked-runtime", cl::desc("libcobra_rt.a is linked"));
-static cl::opt<bool> CountsOnly("cobra-counts-only", cl::desc("Gather counts and values alone"));
+static cl::opt<bool> CountsOnly("cobra-counts-only", cl::desc("Start no monitor"));
+static cl::opt<std::string> Monitor("cobra-monitor", cl::desc("The path of cobra-monitor"));
+static cl::opt<bool> Sampled("cobra-sampled", cl::desc("Count in short bursts"));
+static cl::opt<bool> NoValues("cobra-no-values", cl::desc("Record none of the program's data"));
+static cl::opt<bool> Memory("cobra-memory", cl::desc("Add the software memory model"));
 static cl::opt<StalePolicy> Stale("cobra-stale", cl::desc("When functions changed since training"),
                                   cl::init(StalePolicy::Warn),
                                   cl::values(clEnumValN(StalePolicy::Warn, "warn", "Name them"),
@@ -26,7 +30,12 @@ Options Options::fromCommandLine() {
             {cobra::Exclude.begin(), cobra::Exclude.end()},
             cobra::Stale,
             Partial,
-            !LinkedRuntime};
+            !LinkedRuntime,
+            !CountsOnly,
+            cobra::Monitor,
+            Sampled,
+            !NoValues,
+            Memory};
 }
 
 } // namespace cobra

@@ -16,6 +16,11 @@ struct Options {
     StalePolicy Stale;
     bool IsPartial;
     bool EmbedsRuntime;
+    bool WantsMonitor;
+    std::string Monitor; // where it is now, if the wrapper knows
+    bool IsSampled;
+    bool RecordsValues; // those that are the program's data: sizes, divisors, trip counts
+    bool ModelsMemory;
 
     static Options fromCommandLine();
 };

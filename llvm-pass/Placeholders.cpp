@@ -1,12 +1,14 @@
 #include "llvm-pass/Placeholders.h"
 
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
 
 namespace cobra {
 
-constexpr StringLiteral Names[] = {"cobra.count", "cobra.sample.value", "cobra.sample.target"};
+constexpr StringLiteral Names[] = {"cobra.count", "cobra.count.arm", "cobra.sample.value",
+                                   "cobra.sample.target"};
 
 static Function *declare(Module &M, ProbeKind Kind, Type *Operand) {
     StringRef Name = Names[static_cast<int>(Kind)];
@@ -37,6 +39,14 @@ std::optional<Probe> Probe::of(Instruction &I) {
     if (Name == std::end(Names))
         return std::nullopt;
     return Probe{Call, static_cast<ProbeKind>(Name - Names)};
+}
+
+SmallVector<Probe> probesOf(Function &F) {
+    SmallVector<Probe> Probes;
+    for (Instruction &I : instructions(F))
+        if (std::optional<Probe> Found = Probe::of(I))
+            Probes.push_back(*Found);
+    return Probes;
 }
 
 void erasePlaceholders(Module &M) {

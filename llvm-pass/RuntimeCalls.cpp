@@ -24,13 +24,19 @@ static GlobalVariable *defineGlobal(Module &M, Constant *Value, bool IsConstant,
     return Global;
 }
 
-void defineUnit(Module &M, ArrayRef<uint8_t> Description, StringRef Folder) {
+void defineUnit(Module &M, ArrayRef<uint8_t> Description, const Options &Given) {
     LLVMContext &Context = M.getContext();
-    Constant *Unset = ConstantInt::get(Type::getInt64Ty(Context), 0);
+    auto Word = [&](uint64_t Value) { return ConstantInt::get(Type::getInt64Ty(Context), Value); };
+    auto Text = [&](StringRef Value, StringRef Name) {
+        return defineGlobal(M, ConstantDataArray::getString(Context, Value), true, Name);
+    };
     Constant *Fields[] = {
         defineGlobal(M, ConstantDataArray::get(Context, Description), true, "cobra.description"),
-        defineGlobal(M, ConstantDataArray::getString(Context, Folder), true, "cobra.folder"), Unset,
-        Unset};
+        Text(Given.Folder, "cobra.folder"),
+        Word(0),
+        Word(0),
+        Word(Given.WantsMonitor ? COBRA_UNIT_WANTS_MONITOR : 0),
+        Text(Given.WantsMonitor ? Given.Monitor : "", "cobra.monitor")};
     static_assert(sizeof(cobra_unit_descriptor) == sizeof Fields);
     GlobalVariable *Unit = defineGlobal(M, ConstantStruct::getAnon(Fields), false, PendingUnitName);
     Unit->setSection(COBRA_SPELL(COBRA_UNIT_SECTION));
@@ -69,6 +75,7 @@ RuntimeCalls::RuntimeCalls(Module &M) : M(M) {
     Unit->setName("cobra.unit");
     Type *Void = Types.getVoidTy(), *Pointer = Types.getPtrTy(), *Table = Types.getInt32Ty();
     Attach = defineThunk("cobra.attach", COBRA_SPELL(COBRA_ATTACH), Pointer, {}, Unit);
+    Poll = defineThunk("cobra.poll", COBRA_SPELL(COBRA_POLL), Void, {}, Unit);
     SampleValue = defineThunk("cobra.record.value", COBRA_SPELL(COBRA_SAMPLE_VALUE), Void,
                               {Table, Types.getInt64Ty()}, nullptr);
     SampleTarget = defineThunk("cobra.record.target", COBRA_SPELL(COBRA_SAMPLE_TARGET), Void,
@@ -80,6 +87,12 @@ RuntimeCalls::RuntimeCalls(Module &M) : M(M) {
 Value *RuntimeCalls::stateField(IRBuilder<> &Builder, size_t Offset) const {
     Value *Start = Builder.CreateThreadLocalAddress(State);
     return Offset ? Builder.CreateConstInBoundsGEP1_64(Builder.getInt8Ty(), Start, Offset) : Start;
+}
+
+LoadInst *RuntimeCalls::loadState(IRBuilder<> &Builder, Type *Type, size_t Offset) const {
+    LoadInst *Load = Builder.CreateLoad(Type, stateField(Builder, Offset));
+    Load->setNoSanitizeMetadata();
+    return Load;
 }
 
 // The callee takes the unit, if one is given, then the state, then the thunk's parameters.
@@ -106,7 +119,7 @@ Function *RuntimeCalls::defineThunk(StringRef Name, StringRef Callee, Type *Resu
 }
 
 void RuntimeCalls::dropUnused() {
-    for (Function *Thunk : {Attach, SampleValue, SampleTarget})
+    for (Function *Thunk : {Attach, Poll, SampleValue, SampleTarget})
         if (Thunk->use_empty())
             Thunk->eraseFromParent();
 }

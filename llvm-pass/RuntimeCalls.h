@@ -2,13 +2,15 @@
 #ifndef COBRA_LLVM_PASS_RUNTIMECALLS_H
 #define COBRA_LLVM_PASS_RUNTIMECALLS_H
 
+#include "llvm-pass/Options.h"
+
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 
 namespace cobra {
 
 // Adds the module's cobra_unit_descriptor.
-void defineUnit(llvm::Module &M, llvm::ArrayRef<uint8_t> Description, llvm::StringRef Folder);
+void defineUnit(llvm::Module &M, llvm::ArrayRef<uint8_t> Description, const Options &Given);
 
 // Whether the module has a unit, and no RuntimeCalls were made for it yet.
 bool awaitsRuntime(const llvm::Module &M);
@@ -23,9 +25,12 @@ public:
     // The address of a field of this thread's cobra_thread_state.
     llvm::Value *stateField(llvm::IRBuilder<> &Builder, size_t Offset) const;
 
+    llvm::LoadInst *loadState(llvm::IRBuilder<> &Builder, llvm::Type *Type, size_t Offset) const;
+
     void dropUnused();
 
     llvm::Function *Attach;       // () -> counters
+    llvm::Function *Poll;         // ()
     llvm::Function *SampleValue;  // (table, value)
     llvm::Function *SampleTarget; // (table, pointer)
 

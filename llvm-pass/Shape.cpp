@@ -4,8 +4,10 @@
 #include "llvm-pass/Instructions.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
@@ -18,14 +20,16 @@ static SwitchInst *suspendSwitch(BasicBlock &Block) {
     return Call && Call->getIntrinsicID() == Intrinsic::coro_suspend ? Switch : nullptr;
 }
 
-Shape::Shape(Function &F, const TargetLibraryInfo &Library) : F(F) {
+Shape::Shape(Function &F, FunctionAnalysisManager &Analyses) : F(F) {
     findSuspendExits();
     findBlocks();
     findEdges();
     for (uint32_t Node : nodes()) {
         BlockInfo.push_back(hashBlock(*Blocks[Node]));
-        if (!isAfterSuspend(Node))
-            findSites(Node, Library);
+        if (isAfterSuspend(Node))
+            continue;
+        findTripCount(Node, Analyses);
+        findSites(Node, Analyses.getResult<TargetLibraryAnalysis>(F));
     }
     hash();
 }
@@ -84,24 +88,55 @@ static Value *memorySize(CallBase &Call, const TargetLibraryInfo &Library) {
     return Compares ? Call.getArgOperand(2) : nullptr;
 }
 
+void Shape::addSite(uint32_t Kind, uint32_t Node, Site Place) {
+    SiteInfo.push_back({Kind, Node, COBRA_NO_INDEX});
+    Sites.push_back(Place);
+}
+
+// Only innermost loops are peeled or unrolled. Path counts give every loop's mean in any case.
+void Shape::findTripCount(uint32_t Node, FunctionAnalysisManager &Analyses) {
+    const Loop *L = Analyses.getResult<LoopAnalysis>(F).getLoopFor(Blocks[Node]);
+    if (!L || L->getHeader() != Blocks[Node] || !L->isInnermost() || F.hasOptNone())
+        return;
+    BasicBlock *Before = L->getLoopPredecessor();
+    if (!Before || !isa<BranchInst>(Before->getTerminator()))
+        return;
+    auto &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
+    const SCEV *BackEdges = Evolution.getBackedgeTakenCount(L);
+    if (!isa<SCEVCouldNotCompute, SCEVConstant>(BackEdges) &&
+        BackEdges->getType()->getScalarSizeInBits() <= 64 &&
+        !Evolution.containsAddRecurrence(BackEdges) && // that would cost the outer loop a register
+        SCEVExpander(Evolution, F.getDataLayout(), "")
+            .isSafeToExpandAt(BackEdges, Before->getTerminator()))
+        addSite(COBRA_SITE_TRIP_COUNT, Node,
+                {Blocks[Node]->getTerminator(), nullptr, L, BackEdges});
+}
+
+static Value *variableDivisor(Instruction &I) {
+    bool Divides =
+        I.isIntDivRem() && I.getType()->isIntegerTy() && I.getType()->getIntegerBitWidth() <= 64;
+    return Divides && !isa<Constant>(I.getOperand(1)) ? I.getOperand(1) : nullptr;
+}
+
 void Shape::findSites(uint32_t Node, const TargetLibraryInfo &Library) {
     DenseMap<Value *, Instruction *> Leaders; // by condition
     if (auto *Branch = dyn_cast<BranchInst>(Blocks[Node]->getTerminator()))
         if (Branch->isConditional())
             Leaders[Branch->getCondition()] = Branch;
     for (Instruction &I : *Blocks[Node]) {
-        auto Add = [&](uint32_t Kind, Value *Observed) {
-            SiteInfo.push_back({Kind, Node});
-            Sites.push_back({&I, Observed});
-        };
+        auto Add = [&](uint32_t Kind, Value *Observed) { addSite(Kind, Node, {&I, Observed}); };
         if (auto *Select = dyn_cast<SelectInst>(&I)) {
             Value *Condition = Select->getCondition();
             if (Condition->getType()->isVectorTy())
                 continue;
-            if (auto [Leader, IsFirst] = Leaders.try_emplace(Condition, Select); IsFirst)
+            if (auto [Leader, IsFirst] = Leaders.try_emplace(Condition, Select); IsFirst) {
                 Add(COBRA_SITE_SELECT, Condition);
-            else
+                Add(COBRA_SITE_SELECT_FALSE, Condition);
+            } else {
                 FollowingSelects.push_back({Select, Leader->second});
+            }
+        } else if (Value *Divisor = variableDivisor(I)) {
+            Add(COBRA_SITE_DIVISOR, Divisor);
         } else if (auto *Call = dyn_cast<CallBase>(&I)) {
             if (Call->isIndirectCall())
                 Add(COBRA_SITE_CALL_TARGET, Call->getCalledOperand());

@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Function.h"
 
@@ -14,6 +15,9 @@ namespace cobra {
 struct Site {
     llvm::Instruction *At;
     llvm::Value *Observed;
+    // In place of those two, for a trip count: how often the loop will take its back edge.
+    const llvm::Loop *Loop = nullptr;
+    const llvm::SCEV *BackEdges = nullptr;
 };
 
 // A select that needs no counter, as it tests what its block's branch or an earlier select does.
@@ -23,7 +27,7 @@ struct FollowingSelect {
 
 class Shape {
 public:
-    Shape(llvm::Function &F, const llvm::TargetLibraryInfo &Library);
+    Shape(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
 
     // These point into this object.
     cobra_graph graph() const;
@@ -51,6 +55,8 @@ private:
     llvm::SmallVector<unsigned> followedSuccessors(llvm::BasicBlock &Block) const;
     void findBlocks();
     void findEdges();
+    void addSite(uint32_t Kind, uint32_t Node, Site Place);
+    void findTripCount(uint32_t Node, llvm::FunctionAnalysisManager &Analyses);
     void findSites(uint32_t Node, const llvm::TargetLibraryInfo &Library);
     void hash();
 

@@ -69,10 +69,13 @@ static bool showsLine(const Instruction &I) {
     return !isa<ReturnInst, LoadInst>(I) || !isClosingBrace(I);
 }
 
-void UnitWriter::addLines(const Shape &Form, cobra_function &Description) {
-    LocationTable Table;
+uint32_t UnitWriter::locationOf(const Instruction &I, LocationTable &Table) {
+    return hasLine(I) ? locationIndex(*I.getDebugLoc(), Table) : COBRA_NO_INDEX;
+}
+
+const uint32_t *UnitWriter::describeLines(const Shape &Form, std::vector<cobra_block> &Blocks,
+                                          LocationTable &Table) {
     std::vector<uint32_t> Lines;
-    std::vector<cobra_block> Blocks = Form.BlockInfo;
     for (uint32_t Node : Form.nodes()) {
         size_t First = Lines.size();
         for (const Instruction &I : make_filter_range(*Form.Blocks[Node], showsLine)) {
@@ -83,13 +86,56 @@ void UnitWriter::addLines(const Shape &Form, cobra_function &Description) {
         Blocks[Node].first_line = First;
         Blocks[Node].line_count = Lines.size() - First;
     }
+    return keep<uint32_t>(Lines);
+}
+
+std::vector<cobra_loop> UnitWriter::describeLoops(const Shape &Form, const LoopInfo &Loops,
+                                                  std::vector<cobra_block> &Blocks,
+                                                  LocationTable &Table) {
+    DenseMap<const BasicBlock *, uint32_t> NodeOf;
+    for (uint32_t Node : Form.nodes())
+        NodeOf[Form.Blocks[Node]] = Node;
+    std::vector<cobra_loop> Described;
+    DenseMap<const Loop *, uint32_t> IndexOf;
+    auto indexOf = [&](const Loop *L) { return IndexOf.contains(L) ? IndexOf[L] : COBRA_NO_INDEX; };
+    for (const Loop *L : Loops.getLoopsInPreorder()) {
+        if (!NodeOf.contains(L->getHeader()))
+            continue;
+        Described.push_back({NodeOf[L->getHeader()], indexOf(L->getParentLoop()),
+                             locationOf(*L->getHeader()->getTerminator(), Table)});
+        IndexOf[L] = Described.size() - 1;
+    }
+    for (uint32_t Node : Form.nodes())
+        Blocks[Node].loop = indexOf(Loops.getLoopFor(Form.Blocks[Node]));
+    return Described;
+}
+
+void UnitWriter::describeBody(const Shape &Form, const Points &Marked, const LoopInfo &Loops,
+                              cobra_function &Description) {
+    LocationTable Table;
+    std::vector<cobra_block> Blocks = Form.BlockInfo;
+    Description.block_lines = describeLines(Form, Blocks, Table);
+    std::vector<cobra_loop> Regions = describeLoops(Form, Loops, Blocks, Table);
+    std::vector<cobra_site> Sites = Form.SiteInfo;
+    for (auto [Info, Place] : zip(Sites, Form.Sites))
+        Info.location = locationOf(*Place.At, Table);
+    std::vector<cobra_access> Accesses = Marked.AccessInfo;
+    for (auto [Info, At] : zip(Accesses, Marked.Accesses))
+        Info.location = locationOf(*At, Table);
+    for (uint32_t Node : Form.nodes())
+        Blocks[Node].branch_access = Marked.accessBehind(*Form.Blocks[Node]->getTerminator());
     Description.blocks = keep<cobra_block>(Blocks);
-    Description.block_lines = keep<uint32_t>(Lines);
+    Description.sites = keep<cobra_site>(Sites);
+    Description.loop_count = Regions.size();
+    Description.loops = keep<cobra_loop>(Regions);
+    Description.access_count = Accesses.size();
+    Description.accesses = keep<cobra_access>(Accesses);
     Description.location_count = Table.Locations.size();
     Description.locations = keep<cobra_location>(Table.Locations);
 }
 
-void UnitWriter::add(const PathPlan &Plan, uint32_t BodyHash) {
+const cobra_function &UnitWriter::add(const PathPlan &Plan, const Points &Marked,
+                                      const LoopInfo &Loops, uint32_t BodyHash) {
     const Shape &Form = Plan.Form;
     const DISubprogram *Source = Form.F.getSubprogram();
     cobra_function New = Form.describe();
@@ -104,12 +150,12 @@ void UnitWriter::add(const PathPlan &Plan, uint32_t BodyHash) {
     New.graph.target = keep<uint32_t>(Form.Target);
     New.cut = keep<bool>(Plan.Cut);
     New.path_count = Plan.PathCount;
-    New.sites = keep<cobra_site>(Form.SiteInfo);
-    addLines(Form, New);
-    Functions.push_back(New);
+    describeBody(Form, Marked, Loops, New);
+    return Functions.emplace_back(New);
 }
 
-Expected<std::vector<uint8_t>> UnitWriter::encode(ArrayRef<SourceFunction> Sources) {
+Expected<std::vector<uint8_t>> UnitWriter::encode(ArrayRef<SourceFunction> Sources,
+                                                  uint32_t SamplingPeriod) {
     StringSet<> Described;
     for (const cobra_function &Function : Functions)
         Described.insert(Function.name);
@@ -121,6 +167,7 @@ Expected<std::vector<uint8_t>> UnitWriter::encode(ArrayRef<SourceFunction> Sourc
     cobra_unit Unit = {};
     Unit.path = Path.c_str();
     Unit.module_name = M.getSourceFileName().c_str();
+    Unit.sampling_period = SamplingPeriod;
     Unit.string_count = Strings.size();
     Unit.strings = Strings.data();
     Unit.function_count = Functions.size();

@@ -3,8 +3,10 @@
 #define COBRA_LLVM_PASS_UNITWRITER_H
 
 #include "llvm-pass/PathPlan.h"
+#include "llvm-pass/Points.h"
 #include "llvm-pass/Prepare.h"
 
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Support/Allocator.h"
 
@@ -14,10 +16,12 @@ class UnitWriter {
 public:
     explicit UnitWriter(const llvm::Module &M);
 
-    // Must come before the function's probes.
-    void add(const PathPlan &Plan, uint32_t BodyHash);
+    // Must come before the function's probes. The result lasts until the next call.
+    const cobra_function &add(const PathPlan &Plan, const Points &Marked,
+                              const llvm::LoopInfo &Loops, uint32_t BodyHash);
 
-    llvm::Expected<std::vector<uint8_t>> encode(llvm::ArrayRef<SourceFunction> Sources);
+    llvm::Expected<std::vector<uint8_t>> encode(llvm::ArrayRef<SourceFunction> Sources,
+                                                uint32_t SamplingPeriod);
 
 private:
     struct LocationTable {
@@ -28,7 +32,13 @@ private:
     uint32_t stringIndex(llvm::StringRef Text);
     uint32_t fileIndex(const llvm::DIFile *File);
     uint32_t locationIndex(const llvm::DILocation &Location, LocationTable &Table);
-    void addLines(const Shape &Form, cobra_function &Description);
+    uint32_t locationOf(const llvm::Instruction &I, LocationTable &Table);
+    const uint32_t *describeLines(const Shape &Form, std::vector<cobra_block> &Blocks,
+                                  LocationTable &Table);
+    std::vector<cobra_loop> describeLoops(const Shape &Form, const llvm::LoopInfo &Loops,
+                                          std::vector<cobra_block> &Blocks, LocationTable &Table);
+    void describeBody(const Shape &Form, const Points &Marked, const llvm::LoopInfo &Loops,
+                      cobra_function &Description);
 
     template <typename T>
     const T *keep(llvm::ArrayRef<T> Items) {

@@ -3,11 +3,12 @@
 #ifndef COBRA_PROFILE_BYTES_H
 #define COBRA_PROFILE_BYTES_H
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are copied as they lie");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are copied as they lie");
 
 /* Descriptions and sections are padded to this many bytes. */
 #define COBRA_ALIGNMENT 8

@@ -6,6 +6,7 @@
 
 #include "path-numbering/error.h"
 
+#define COBRA_MONITOR_FILE "bin/cobra-monitor"
 #define COBRA_PLUGIN_FILE "lib/CobraPass.so"
 #define COBRA_RUNTIME_FILE "lib/libcobra_rt.a"
 

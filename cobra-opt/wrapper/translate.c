@@ -33,8 +33,12 @@ static void add_plugin(cobra_words *command, const char *prefix, const cobra_set
     /* -fplugin loads it before the options are parsed; -fpass-plugin runs it. */
     cobra_words_format(command, "-fplugin=%s/" COBRA_PLUGIN_FILE, prefix);
     cobra_words_format(command, "-fpass-plugin=%s/" COBRA_PLUGIN_FILE, prefix);
-    if (settings->mode == COBRA_MODE_GENERATE)
+    if (settings->mode == COBRA_MODE_GENERATE) {
+        char monitor[sizeof "-cobra-monitor=/" COBRA_MONITOR_FILE + PATH_MAX];
+        snprintf(monitor, sizeof monitor, "-cobra-monitor=%s/" COBRA_MONITOR_FILE, prefix);
+        add_plugin_option(command, monitor);
         add_plugin_option(command, "-cobra-linked-runtime");
+    }
     for (size_t i = 0; i < settings->plugin_options.count; i++)
         add_plugin_option(command, settings->plugin_options.items[i]);
 }

@@ -17,8 +17,12 @@
 #define COBRA_UNIT_SECTION COBRA_VERSIONED(cobra_units)
 #define COBRA_START COBRA_VERSIONED(__cobra_start)
 #define COBRA_ATTACH COBRA_VERSIONED(__cobra_attach)
+#define COBRA_POLL COBRA_VERSIONED(__cobra_poll)
 #define COBRA_SAMPLE_VALUE COBRA_VERSIONED(__cobra_sample_value)
 #define COBRA_SAMPLE_TARGET COBRA_VERSIONED(__cobra_sample_target)
+
+/* -fcobra-sampled counts after one poll in this many. */
+#define COBRA_SAMPLING_PERIOD 64
 
 enum { COBRA_UNIT_WANTS_MONITOR = 1 }; /* unset under -fcobra-counts-only */
 
@@ -42,6 +46,10 @@ typedef struct {
     int32_t polls;                      /* the countdown of -fcobra-sampled */
     uint32_t first_table;               /* the unit's, in a block */
     struct cobra_recent_values *recent; /* in the block */
+    int32_t burst_end; /* while `polls` is negative and not below this, the thread counts */
+    uint32_t earned;   /* plain polls that no burst has answered yet */
+    uint32_t bursts;
+    uint64_t since; /* when the last burst began */
 } cobra_thread_state;
 
 /* Stands right before each function that may be called through a pointer. A table of addresses
@@ -60,6 +68,9 @@ void COBRA_START(void);
 
 /* Returns the calling thread's counters for `unit`, and notes them in `state`. Cannot fail. */
 uint64_t *COBRA_ATTACH(cobra_unit_descriptor *unit, cobra_thread_state *state);
+
+/* Sets `polls` and `burst_end` anew. A burst begins only once the thread has its counters. */
+void COBRA_POLL(cobra_unit_descriptor *unit, cobra_thread_state *state);
 
 /* Adds a sample to one of the unit's tables, and winds the countdown up again. */
 void COBRA_SAMPLE_VALUE(cobra_thread_state *state, uint32_t table, uint64_t value);

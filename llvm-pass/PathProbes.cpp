@@ -1,5 +1,5 @@
 // The path register starts as a variable, and is promoted once all probes are in.
-#include "llvm-pass/InsertProbes.h"
+#include "llvm-pass/PathProbes.h"
 
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/Placeholders.h"
@@ -38,8 +38,7 @@ private:
 
 } // namespace
 
-// Puts a new block on one edge.
-static BasicBlock *splitEdge(Instruction &Terminator, unsigned Index) {
+BasicBlock *splitEdge(Instruction &Terminator, unsigned Index) {
     BasicBlock *From = Terminator.getParent(), *To = Terminator.getSuccessor(Index);
     auto *Middle = BasicBlock::Create(From->getContext(), "cobra.edge", From->getParent(), To);
     BranchInst::Create(To, Middle)->setDebugLoc(Terminator.getDebugLoc());
@@ -155,27 +154,13 @@ void PathProbes::insert() {
     promoteRegister();
 }
 
-static void probeSite(uint32_t Kind, const Site &Place, NextSlots &Next) {
-    IRBuilder<> Builder(Place.At);
-    Value *Index = Builder.getInt64(cobra_site_has_table(Kind) ? Next.Table++ : Next.Counter++);
-    if (Kind == COBRA_SITE_CALL_TARGET)
-        return emitProbe(Builder, ProbeKind::SampleTarget, Index, Place.Observed);
-    // An unused select may have a poison condition, which must not reach a counter.
-    Value *Number = Builder.CreateZExt(Builder.CreateFreeze(Place.Observed), Builder.getInt64Ty());
-    emitProbe(Builder, Kind == COBRA_SITE_SELECT ? ProbeKind::Count : ProbeKind::SampleValue, Index,
-              Number);
-}
-
-void insertProbes(const PathPlan &Plan, NextSlots &Next) {
+void insertPathProbes(const PathPlan &Plan, uint64_t FirstCounter) {
     const Shape &Form = Plan.Form;
     if (Plan.HasEntryCounter) {
         IRBuilder<> Builder(&*Form.Blocks[0]->getFirstNonPHIOrDbgOrAlloca());
-        emitProbe(Builder, ProbeKind::Count, Builder.getInt64(Next.Counter++), Builder.getInt64(1));
+        emitProbe(Builder, ProbeKind::Count, Builder.getInt64(FirstCounter++), Builder.getInt64(1));
     }
-    PathProbes(Plan, Next.Counter).insert();
-    Next.Counter += Plan.PathCount;
-    for (auto [Info, Place] : zip(Form.SiteInfo, Form.Sites))
-        probeSite(Info.kind, Place, Next);
+    PathProbes(Plan, FirstCounter).insert();
 }
 
 } // namespace cobra

@@ -1,0 +1,30 @@
+// Lets a sample of machine code be traced to a block or an access; see cobra_point_discriminator.
+#ifndef COBRA_LLVM_PASS_POINTS_H
+#define COBRA_LLVM_PASS_POINTS_H
+
+#include "llvm-pass/Shape.h"
+
+namespace cobra {
+
+class Points {
+public:
+    explicit Points(const Shape &Form);
+
+    // The access that `I` is, or that may become one machine instruction with it; or
+    // COBRA_NO_INDEX.
+    uint32_t accessBehind(const llvm::Instruction &I) const;
+
+    // Writes each instruction's point into its debug location, which every optimisation keeps.
+    void label(const cobra_function &Description) const;
+
+    std::vector<llvm::Instruction *> Accesses;
+    std::vector<cobra_access> AccessInfo; // without locations
+
+private:
+    const Shape &Form;
+    llvm::DenseMap<const llvm::Value *, uint32_t> IndexOf;
+};
+
+} // namespace cobra
+
+#endif

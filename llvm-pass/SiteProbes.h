@@ -1,0 +1,20 @@
+#ifndef COBRA_LLVM_PASS_SITEPROBES_H
+#define COBRA_LLVM_PASS_SITEPROBES_H
+
+#include "llvm-pass/Shape.h"
+
+namespace cobra {
+
+// The module's next free counter and value table.
+struct NextSlots {
+    uint64_t Counter = 0, Table = 0;
+};
+
+// Counts selects and samples values, taking slots in the order that profile/unit.h gives. It may
+// put blocks on the edges into loops. `Analyses` must be as the shape left them.
+void insertSiteProbes(const Shape &Form, llvm::FunctionAnalysisManager &Analyses, NextSlots &Next,
+                      bool RecordsValues);
+
+} // namespace cobra
+
+#endif
