@@ -2,10 +2,11 @@ add_compile_definitions(COBRA_VERSION="${PROJECT_VERSION}"
                         COBRA_LLVM_VERSION="${LLVM_PACKAGE_VERSION}"
                         COBRA_LLVM_MAJOR="${LLVM_VERSION_MAJOR}" COBRA_CLANG="${COBRA_CLANG}")
 
+add_subdirectory(import)
 add_subdirectory(wrapper)
 
 file(GLOB command_sources CONFIGURE_DEPENDS *.c optimize/*.c report/*.c shell/*.c top/*.c)
 add_executable(cobra-opt ${command_sources})
-target_link_libraries(cobra-opt PRIVATE cobra_driver cobra_profile cobra_paths PkgConfig::JSON_C PkgConfig::NCURSES m)
+target_link_libraries(cobra-opt PRIVATE cobra_driver cobra_import cobra_profile cobra_paths PkgConfig::JSON_C PkgConfig::NCURSES m)
 
 install(TARGETS cobra-opt DESTINATION bin)

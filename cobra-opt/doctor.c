@@ -1,10 +1,7 @@
 /* cobra-opt doctor: tries the toolchain on a small program, and names the way out of each fault. */
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <libiberty/libiberty.h>
 
@@ -13,6 +10,7 @@
 #include "cobra-opt/shell/shell.h"
 #include "cobra-opt/wrapper/prefix.h"
 #include "cobra-opt/wrapper/words.h"
+#include "runtime/monitor/sampling/choice.h"
 
 extern const cobra_command cobra_doctor_command;
 
@@ -20,7 +18,8 @@ extern const cobra_command cobra_doctor_command;
 static const char preamble[] =
     "set -e\n"
     "clang='" COBRA_CLANG "' bin=$prefix/bin start=$PWD folder=${COBRA_PROFILE:-cobra-profile}\n"
-    "unset COBRA_FLAGS COBRA_PROFILE\n"
+    "monitor=${COBRA_MONITOR:-$prefix/" COBRA_MONITOR_FILE "}\n"
+    "unset COBRA_FLAGS COBRA_PROFILE; export COBRA_MONITOR=0\n"
     "cd \"$scratch\"\n"
     "echo 'volatile int sum; __attribute__((noinline)) void step(int i) { if (i & 1) sum += i; }\n"
     "int main(void) { for (int i = 0; i < 12345; i++) step(i); return sum != 38093584; }' > a.c\n"
@@ -62,6 +61,10 @@ static const check checks[] = {
     {REQUIRED, "the plugin works without the wrappers",
      "counts \"$clang\" -fpass-plugin=\"$prefix/" COBRA_PLUGIN_FILE "\"",
      "compile with cobra-cc, or install COBRA again"},
+    {OPTIONAL, "the monitor, which gathers phases and misses, is found and starts",
+     "cd \"$start\"; test \"$monitor\" != 0 || { echo 'COBRA_MONITOR is 0'; exit 1; }\n"
+     "\"$monitor\" --version",
+     "unset COBRA_MONITOR, or set it to the path of cobra-monitor, or install COBRA again"},
     {OPTIONAL, "C++ works", "counts \"$bin/cobra-c++\" -fcobra-generate -xc++ -include cstddef",
      "install g++, or the libstdc++ -dev package that matches the newest gcc"},
     {OPTIONAL, "-static works", "counts \"$bin/cobra-cc\" -fcobra-generate -static",
@@ -118,25 +121,50 @@ static bool run_checks(const char *prefix, const char *scratch) {
     return healthy;
 }
 
-static void describe_hardware_counters(void) {
-    struct perf_event_attr event = {
-        .type = PERF_TYPE_HARDWARE,
-        .size = sizeof event,
-        .config = PERF_COUNT_HW_CPU_CYCLES,
-        .exclude_kernel = 1,
-        .exclude_hv = 1,
-    };
-    long file = syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (file >= 0) {
-        close((int)file);
-        print_result("note", "perf can use hardware counters; counting paths needs none");
-    } else if (errno == EACCES || errno == EPERM) {
-        print_result("note", "perf events are forbidden, by kernel.perf_event_paranoid over 2 or "
-                             "by a container; counting paths needs none");
-    } else {
-        print_result("note", "perf has no hardware counters, as in many virtual machines; "
-                             "counting paths needs none");
+static void explain_refusal(int refusal) {
+    print_result("warning", "perf events can be opened");
+    printf("  Not so: %s. Counting and phases go on, with no misses but those of -fcobra-memory.\n"
+           "  To mend it, %s.\n",
+           strerror(refusal),
+           refusal == EACCES
+               ? "run 'sysctl kernel.perf_event_paranoid=2' as root, or ask who keeps the machine"
+               : "let the container or sandbox call perf_event_open (Docker: --cap-add PERFMON), "
+                 "on a kernel with CONFIG_PERF_EVENTS");
+}
+
+static void describe_source(void) {
+    cobra_event_choice choice;
+    const char *names = getenv("COBRA_EVENTS");
+    cobra_choose_events(&cobra_this_machine, names, stderr, &choice);
+    if (choice.count)
+        print_result("note", "misses will come from the source 'pmu', by these events:");
+    else if (names && *names)
+        print_result("note", "misses will come from the source 'timer': COBRA_EVENTS names no "
+                             "memory event that works here");
+    else
+        print_result("note", "misses will come from the source 'timer': no memory event can be "
+                             "opened, as in most virtual machines");
+    for (const cobra_event *event = choice.events; event < choice.events + choice.count; event++)
+        printf("  %s, at precision %u\n", event->name, (unsigned)event->attr.precise_ip);
+}
+
+/* Only a real open tells what the kernel allows. */
+static void describe_sampling(void) {
+    static uint64_t watched;
+    cobra_event clock = cobra_clock_event(INT32_MAX);
+    cobra_event watchpoint = cobra_watchpoint_event((uintptr_t)&watched);
+    int refusal = cobra_event_try(&clock);
+    if (refusal) {
+        explain_refusal(refusal);
+        return;
     }
+    print_result("ok", "perf events can be opened");
+    describe_source();
+    if (cobra_event_try(&watchpoint))
+        print_result("note", "there are no hardware watchpoints, so how predictable a branch is "
+                             "will be judged by its bias alone");
+    else
+        print_result("ok", "hardware watchpoints can sample how predictable branches are");
 }
 
 static bool examine(void) {
@@ -150,7 +178,7 @@ static bool examine(void) {
     }
     print_result("ok", "COBRA's files are all there");
     bool healthy = run_checks(prefix, scratch);
-    describe_hardware_counters();
+    describe_sampling();
     if (!cobra_scratch_remove(scratch, &error))
         print_result("warning", error.message);
     free(scratch);
@@ -173,7 +201,7 @@ const cobra_command cobra_doctor_command = {
     .summary = "check the machine and the toolchain",
     .help = "Usage: cobra-opt doctor\n\n"
             "Instruments, runs, reports on and optimises a small program in a temporary folder,\n"
-            "tries the linkers, and says how to mend what fails. A warning is about something\n"
-            "that only some builds need, and leaves the exit status 0.\n",
+            "tries the linkers, the monitor and perf events, and says how to mend what fails. A\n"
+            "warning is about something that only some need, and leaves the exit status 0.\n",
     .run = run,
 };

@@ -109,7 +109,7 @@ bool cobra_attribute(cobra_attribution *attribution, const cobra_code_map *code,
     bool is_clock = event->measures & COBRA_MEASURES_TIME;
     cobra_miss_source source = is_clock ? COBRA_SOURCE_TIMER : COBRA_SOURCE_PMU;
     cobra_fact at = {0};
-    if (record->kind == COBRA_PERF_LOST)
+    if (record->kind == COBRA_PERF_LOST || record->kind == COBRA_PERF_LOST_SAMPLES)
         return add(facts, at, COBRA_FACT_LOST_SAMPLES, source, record->lost, error);
     if (record->kind == COBRA_PERF_THROTTLE) /* at least one is lost; the kernel does not count */
         return add(facts, at, COBRA_FACT_LOST_SAMPLES, source, 1, error);

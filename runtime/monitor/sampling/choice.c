@@ -224,17 +224,6 @@ static void choose_all_named(chooser *cores, size_t core_count, const char *name
     free(list);
 }
 
-/* A miss that has an event of its own must not be counted again from the sampled loads. */
-static void leave_to_dedicated_events(cobra_event_choice *choice) {
-    unsigned dedicated = 0;
-    for (size_t i = 0; i < choice->count; i++)
-        if (!(choice->events[i].measures & COBRA_MEASURES_LATENCY))
-            dedicated |= choice->events[i].measures;
-    for (size_t i = 0; i < choice->count; i++)
-        if (choice->events[i].measures & COBRA_MEASURES_LATENCY)
-            choice->events[i].measures &= ~dedicated;
-}
-
 void cobra_choose_events(const cobra_machine *machine, const char *names, FILE *warnings,
                          cobra_event_choice *choice) {
     chooser cores[sizeof hybrid_pmus / sizeof *hybrid_pmus];
@@ -250,7 +239,7 @@ void cobra_choose_events(const cobra_machine *machine, const char *names, FILE *
     choice->count = 0;
     if (names && names[strspn(names, SEPARATORS)]) {
         choose_all_named(cores, core_count, names, warnings);
-        leave_to_dedicated_events(choice);
+        cobra_share_out_measures(choice->events, choice->count);
         return;
     }
     for (size_t i = 0; i < core_count; i++)

@@ -111,3 +111,13 @@ unsigned cobra_event_measures(const struct perf_event_attr *attr, bool is_intel)
         return is_intel ? intel_measures(attr->config) : 0;
     }
 }
+
+void cobra_share_out_measures(cobra_event *events, size_t count) {
+    unsigned dedicated = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!(events[i].measures & COBRA_MEASURES_LATENCY))
+            dedicated |= events[i].measures;
+    for (size_t i = 0; i < count; i++)
+        if (events[i].measures & COBRA_MEASURES_LATENCY)
+            events[i].measures &= ~dedicated;
+}

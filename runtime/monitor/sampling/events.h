@@ -53,4 +53,7 @@ cobra_event cobra_watchpoint_event(uint64_t address);
  * whether raw codes are Intel's. */
 unsigned cobra_event_measures(const struct perf_event_attr *attr, bool is_intel);
 
+/* Takes from the sampled loads what has an event of its own, so that no miss counts twice. */
+void cobra_share_out_measures(cobra_event *events, size_t count);
+
 #endif

@@ -7,7 +7,6 @@
 #define WORD sizeof(uint64_t)
 
 /* Newer than the oldest kernel headers that we build with. */
-#define FORMAT_LOST (1U << 4)
 #define BRANCH_COUNTERS (1U << 19)
 
 /* What `sample_id_all` appends to every record but a sample. */
@@ -39,7 +38,7 @@ static void take_counts(cobra_cursor *in, uint64_t format, cobra_sample *sample)
     uint64_t value_or_members = take_word(in);
     sample->time_enabled = take_if(in, format & PERF_FORMAT_TOTAL_TIME_ENABLED);
     sample->time_running = take_if(in, format & PERF_FORMAT_TOTAL_TIME_RUNNING);
-    unsigned extras = bit_count(format & (PERF_FORMAT_ID | FORMAT_LOST));
+    unsigned extras = bit_count(format & (PERF_FORMAT_ID | COBRA_PERF_FORMAT_LOST));
     if (format & PERF_FORMAT_GROUP)
         take_words(in, value_or_members, 1 + extras);
     else
@@ -208,7 +207,7 @@ bool cobra_perf_decode(const struct perf_event_attr *attr, const uint8_t *bytes,
     case PERF_RECORD_LOST:
     case PERF_RECORD_LOST_SAMPLES:
         take_if(&in, header.type == PERF_RECORD_LOST); /* the event's id */
-        record->kind = COBRA_PERF_LOST;
+        record->kind = header.type == PERF_RECORD_LOST ? COBRA_PERF_LOST : COBRA_PERF_LOST_SAMPLES;
         record->lost = take_word(&in);
         break;
     case PERF_RECORD_THROTTLE:

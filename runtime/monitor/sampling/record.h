@@ -6,6 +6,9 @@
 
 #include "profile/bytes.h"
 
+/* A `read_format` that is newer than the oldest kernel headers that we build with. */
+#define COBRA_PERF_FORMAT_LOST (1U << 4)
+
 /* A field that the event did not ask for is zero. */
 typedef struct {
     uint64_t ip, address, period;
@@ -37,7 +40,8 @@ typedef enum {
     COBRA_PERF_MAPPING,
     COBRA_PERF_FORK, /* of a process, not of a thread */
     COBRA_PERF_EXEC,
-    COBRA_PERF_LOST,
+    COBRA_PERF_LOST,         /* for want of room in the ring */
+    COBRA_PERF_LOST_SAMPLES, /* by the hardware */
     COBRA_PERF_THROTTLE,
 } cobra_perf_kind;
 

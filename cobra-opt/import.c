@@ -1,0 +1,97 @@
+/* cobra-opt import: adds the samples of a `perf record` file to a profile. */
+#include <inttypes.h>
+#include <signal.h>
+
+#include "cobra-opt/command.h"
+#include "cobra-opt/import/replay.h"
+
+extern const cobra_command cobra_import_command;
+
+static bool has_clock_samples(const cobra_facts *facts) {
+    return cobra_facts_get(facts,
+                           (cobra_fact){.kind = COBRA_FACT_SAMPLES, .detail = COBRA_SOURCE_TIMER});
+}
+
+static bool warn_of_two_clocks(cobra_profile *profile, cobra_error *error) {
+    const cobra_observations *observed = cobra_profile_observations(profile, error);
+    if (!observed)
+        return false;
+    bool has_its_own = has_clock_samples(&observed->unphased);
+    for (uint32_t i = 0; i < observed->phase_count; i++)
+        has_its_own |= has_clock_samples(&observed->phases[i].facts);
+    if (has_its_own)
+        cobra_note("warning: the profile has clock samples already, so a run that both cover "
+                   "will seem twice as slow; record with COBRA_MONITOR=0");
+    return true;
+}
+
+static void print_summary(const cobra_import_summary *summary) {
+    if (*summary->left_out.message)
+        cobra_note("warning: left out: %s", summary->left_out.message);
+    cobra_note("imported %" PRIu64 " samples as the source '%s': %" PRIu64 " in the profile's "
+               "code; %" PRIu64 " more were lost",
+               summary->samples, summary->source == COBRA_SOURCE_PMU ? "pmu" : "timer",
+               summary->traced, summary->lost);
+}
+
+static bool trace(const cobra_history *history, const char *path, const cobra_profile *profile,
+                  cobra_facts *facts, cobra_import_summary *summary, cobra_error *error) {
+    cobra_records *records = cobra_records_new(profile, error);
+    bool ok = records &&
+              (cobra_replay(history, records, facts, summary, error) || cobra_blame(error, path));
+    cobra_records_free(records);
+    return ok;
+}
+
+static bool import(const char *recording, const char *input, const char *output,
+                   cobra_error *error) {
+    cobra_history history;
+    cobra_profile *profile = NULL;
+    cobra_facts facts = {0};
+    cobra_import_summary summary;
+    bool ok = (cobra_history_read(&history, recording, error) || cobra_blame(error, recording)) &&
+              (profile = cobra_profile_read(input, error)) &&
+              trace(&history, recording, profile, &facts, &summary, error) &&
+              (!has_clock_samples(&facts) || warn_of_two_clocks(profile, error)) &&
+              cobra_profile_add_facts(profile, &facts, 1, error) &&
+              cobra_profile_write(profile, output, error);
+    if (ok)
+        print_summary(&summary);
+    cobra_facts_clear(&facts);
+    cobra_profile_free(profile);
+    cobra_history_clear(&history);
+    return ok;
+}
+
+static int run(int argc, char **argv) {
+    const cobra_command *command = &cobra_import_command;
+    static const struct option options[] = {{"output", required_argument, NULL, 'o'}, {0}};
+    const char *output = "";
+    for (int option;
+         (option = cobra_next_option(command, argc, argv, "o:", options)) != COBRA_OPTIONS_END;) {
+        if (option != 'o')
+            return COBRA_EXIT_USAGE;
+        output = optarg;
+    }
+    if (!*output)
+        return cobra_usage_error(command, "name the output with -o FILE");
+    if (argc - optind != 2)
+        return cobra_usage_error(command, "give one perf.data file and one profile");
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like a full disk */
+    cobra_error error;
+    return import(argv[optind], argv[optind + 1], output, &error) ? COBRA_EXIT_SUCCESS
+                                                                  : cobra_failure(&error);
+}
+
+const cobra_command cobra_import_command = {
+    .name = "import",
+    .summary = "add the miss samples of a 'perf record' file",
+    .help =
+        "Usage: cobra-opt import -o FILE PERF_DATA PROFILE\n\n"
+        "Writes PROFILE, with the samples of PERF_DATA added, to FILE. Record the instrumented\n"
+        "program in the run that makes the profile, and keep its binaries in place:\n\n"
+        "  COBRA_MONITOR=0 perf mem record ./app     loads, where there is a PMU\n"
+        "  COBRA_MONITOR=0 perf record ./app         cycles, or else the clock\n\n"
+        "  -o, --output FILE   replaced whole or not at all; it may be PROFILE\n",
+    .run = run,
+};

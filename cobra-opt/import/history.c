@@ -1,0 +1,126 @@
+#include "cobra-opt/import/history.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cobra-opt/import/measures.h"
+#include "cobra-opt/import/perf_file.h"
+#include "profile/saturate.h"
+#include "profile/sort.h"
+
+/* For a recording with too few time stamps to tell. */
+#define USUAL_CYCLE_NS 0.33
+
+/* A thread that took longer over its cycles was not running all the while. */
+#define SLOWEST_CYCLE_NS 2.0
+
+enum { TRACKED_THREADS = 256, MOST_CYCLE_TIMES = 1001 };
+
+typedef struct {
+    cobra_history *history;
+    cobra_buffer moments;
+    uint64_t overflowed, dropped;
+} collector;
+
+static bool collect(void *context, size_t event, const cobra_perf_record *record,
+                    cobra_cursor bytes __attribute__((unused)), cobra_error *error) {
+    collector *c = context;
+    cobra_moment moment = {*record, event, c->moments.size / sizeof moment};
+    if (record->kind == COBRA_PERF_LOST || record->kind == COBRA_PERF_LOST_SAMPLES) {
+        cobra_accumulate(record->kind == COBRA_PERF_LOST ? &c->overflowed : &c->dropped,
+                         record->lost);
+        return true;
+    }
+    if (record->kind == COBRA_PERF_SAMPLE)
+        moment.record.sample.branches = NULL;
+    if (record->kind == COBRA_PERF_MAPPING) {
+        const char *path = record->mapping.path;
+        if (!record->mapping.is_code)
+            return true;
+        moment.record.mapping.path =
+            cobra_pool_string(&c->history->paths, path, strlen(path), error);
+        if (!moment.record.mapping.path)
+            return false;
+    }
+    cobra_put_bytes(&c->moments, &moment, sizeof moment);
+    return !c->moments.failed || cobra_out_of_memory(error);
+}
+
+/* Where the kernel can tell, perf ends by stating all losses once more, as lost samples. */
+static uint64_t total_lost(const collector *c) {
+    const cobra_recording *recording = &c->history->recording;
+    if (recording->event_count && recording->events[0].attr.read_format & COBRA_PERF_FORMAT_LOST)
+        return c->overflowed > c->dropped ? c->overflowed : c->dropped;
+    return cobra_saturating_add(c->overflowed, c->dropped);
+}
+
+static int compare_moments(const void *left, const void *right) {
+    const cobra_moment *a = left, *b = right;
+    return a->record.time != b->record.time ? COBRA_COMPARE(a->record.time, b->record.time)
+                                            : COBRA_COMPARE(a->place_in_file, b->place_in_file);
+}
+
+static bool counts_cycles(const cobra_history *history, const cobra_moment *moment) {
+    const cobra_event *event = &history->recording.events[moment->event];
+    return moment->record.kind == COBRA_PERF_SAMPLE && event->measures == COBRA_MEASURES_TIME &&
+           event->attr.type != PERF_TYPE_SOFTWARE;
+}
+
+static int compare_doubles(const void *left, const void *right) {
+    return COBRA_COMPARE(*(const double *)left, *(const double *)right);
+}
+
+/* The median, over a thread's consecutive samples, of the time between them over the period. */
+static double cycle_time(const cobra_history *history) {
+    const cobra_perf_record *latest[TRACKED_THREADS] = {0};
+    double times[MOST_CYCLE_TIMES];
+    size_t count = 0;
+    for (size_t i = 0; i < history->count && count < MOST_CYCLE_TIMES; i++) {
+        const cobra_perf_record *now = &history->moments[i].record;
+        if (!counts_cycles(history, &history->moments[i]) || !now->sample.period)
+            continue;
+        const cobra_perf_record **last = &latest[now->tid % TRACKED_THREADS];
+        if (*last && (*last)->tid == now->tid) {
+            times[count] = (double)(now->time - (*last)->time) / (double)now->sample.period;
+            count += times[count] > 0 && times[count] < SLOWEST_CYCLE_NS;
+        }
+        *last = now;
+    }
+    qsort(times, count, sizeof *times, compare_doubles);
+    return count ? times[count / 2] : USUAL_CYCLE_NS;
+}
+
+static void convert_cycles(cobra_history *history) {
+    double cycle = cycle_time(history);
+    for (size_t i = 0; i < history->count; i++) {
+        if (!counts_cycles(history, &history->moments[i]))
+            continue;
+        cobra_sample *sample = &history->moments[i].record.sample;
+        double time = (double)sample->period * cycle;
+        sample->period = time < (double)INT64_MAX ? (uint64_t)time : INT64_MAX;
+    }
+}
+
+bool cobra_history_read(cobra_history *history, const char *path, cobra_error *error) {
+    *history = (cobra_history){0};
+    collector c = {.history = history};
+    bool ok =
+        cobra_read_perf_file(path, &history->recording, (cobra_record_visitor){collect, &c}, error);
+    history->moments = (cobra_moment *)c.moments.bytes;
+    history->count = c.moments.size / sizeof(cobra_moment);
+    if (!ok)
+        return false;
+    history->lost = total_lost(&c);
+    if (history->count)
+        qsort(history->moments, history->count, sizeof(cobra_moment), compare_moments);
+    cobra_assign_measures(&history->recording);
+    convert_cycles(history);
+    return true;
+}
+
+void cobra_history_clear(cobra_history *history) {
+    cobra_recording_clear(&history->recording);
+    cobra_pool_clear(&history->paths);
+    free(history->moments);
+    *history = (cobra_history){0};
+}

@@ -1,0 +1,25 @@
+/* A whole recording in memory, in the order of time. perf writes each processor's records apart. */
+#ifndef COBRA_OPT_IMPORT_HISTORY_H
+#define COBRA_OPT_IMPORT_HISTORY_H
+
+#include "cobra-opt/import/recording.h"
+
+typedef struct {
+    cobra_perf_record record; /* a sample has lost its branches */
+    size_t event, place_in_file;
+} cobra_moment;
+
+typedef struct {
+    cobra_recording recording; /* with the `measures` of its events */
+    cobra_moment *moments;
+    size_t count;
+    uint64_t lost;
+    cobra_pool paths;
+} cobra_history;
+
+/* Samples of cycles come out with their periods in nanoseconds. The caller clears the history even
+ * after a failure. The message does not name the file. */
+bool cobra_history_read(cobra_history *history, const char *path, cobra_error *error);
+void cobra_history_clear(cobra_history *history);
+
+#endif

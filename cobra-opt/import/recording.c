@@ -1,0 +1,158 @@
+#include "cobra-opt/import/recording.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/hash_table.h"
+
+/* Far more than a PMU can count at once, with every tracepoint besides. */
+enum { MOST_EVENTS = 8192 };
+
+/* In a build id's header: the byte after the id gives its size. */
+#define BUILD_ID_HAS_SIZE (1U << 15)
+
+struct cobra_event_id {
+    uint64_t id;
+    size_t event;
+    UT_hash_handle hh;
+};
+
+struct cobra_recorded_file {
+    cobra_build_id build_id;
+    UT_hash_handle hh;
+    char path[];
+};
+
+void cobra_recording_clear(cobra_recording *recording) {
+    HASH_CLEAR(hh, recording->ids);
+    HASH_CLEAR(hh, recording->files);
+    cobra_pool_clear(&recording->pool);
+    free(recording->events);
+    *recording = (cobra_recording){0};
+}
+
+bool cobra_fail_damaged(const char *part, cobra_error *error) {
+    return cobra_fail(error, "%s is damaged; copy the file or record it again", part);
+}
+
+static struct cobra_event_id *find_id(const cobra_recording *recording, uint64_t id) {
+    struct cobra_event_id *found;
+    HASH_FIND(hh, recording->ids, &id, sizeof id, found);
+    return found;
+}
+
+static bool add_id(cobra_recording *recording, uint64_t id, size_t event, cobra_error *error) {
+    if (find_id(recording, id))
+        return cobra_fail_damaged("its list of event ids", error);
+    struct cobra_event_id *entry = cobra_pool_array(&recording->pool, 1, sizeof *entry, error);
+    if (!entry)
+        return false;
+    *entry = (struct cobra_event_id){.id = id, .event = event};
+    HASH_ADD(hh, recording->ids, id, sizeof id, entry);
+    return COBRA_HASH_ADDED(entry->hh) || cobra_out_of_memory(error);
+}
+
+bool cobra_recording_add_event(cobra_recording *recording, cobra_cursor attr, cobra_cursor ids,
+                               cobra_error *error) {
+    size_t index = recording->event_count, size = cobra_cursor_left(&attr);
+    if (size < PERF_ATTR_SIZE_VER0)
+        return cobra_fail_damaged("its list of events", error);
+    if (index == MOST_EVENTS)
+        return cobra_fail(error, "it has more than %d events; record fewer", MOST_EVENTS);
+    cobra_event *events = reallocarray(recording->events, index + 1, sizeof *events);
+    if (!events)
+        return cobra_out_of_memory(error);
+    recording->events = events;
+    cobra_event *event = &events[recording->event_count++];
+    *event = (cobra_event){0};
+    memcpy(&event->attr, attr.next, size < sizeof event->attr ? size : sizeof event->attr);
+    snprintf(event->name, sizeof event->name, "type %u, config %#llx", event->attr.type,
+             event->attr.config);
+    while (cobra_cursor_left(&ids) >= sizeof(uint64_t))
+        if (!add_id(recording, cobra_take_fixed(&ids, sizeof(uint64_t)), index, error))
+            return false;
+    return true;
+}
+
+size_t cobra_recording_event_with_id(const cobra_recording *recording, uint64_t id) {
+    const struct cobra_event_id *found = find_id(recording, id);
+    return found ? found->event : 0;
+}
+
+static uint32_t take_count(cobra_cursor *in) {
+    return (uint32_t)cobra_take_fixed(in, sizeof(uint32_t));
+}
+
+/* Gives "" if the cursor fails. */
+static const char *take_text(cobra_cursor *in, size_t size) {
+    const uint8_t *text = cobra_take_bytes(in, size);
+    return cobra_cursor_require(in, text && memchr(text, 0, size)) ? (const char *)text : "";
+}
+
+static void take_event_names(cobra_recording *recording, cobra_cursor *in) {
+    uint32_t count = take_count(in), attr_size = take_count(in);
+    for (size_t i = 0; i < count && i < recording->event_count && !in->failed; i++) {
+        cobra_take_bytes(in, attr_size);
+        uint64_t id_count = take_count(in);
+        cobra_event *event = &recording->events[i];
+        snprintf(event->name, sizeof event->name, "%s", take_text(in, take_count(in)));
+        cobra_take_bytes(in, id_count * sizeof(uint64_t));
+    }
+}
+
+static struct cobra_recorded_file *find_file(const cobra_recording *recording, const char *path) {
+    struct cobra_recorded_file *found;
+    HASH_FIND_STR(recording->files, path, found);
+    return found;
+}
+
+static bool add_file(cobra_recording *recording, const char *path, cobra_build_id build_id,
+                     cobra_error *error) {
+    if (find_file(recording, path))
+        return true;
+    size_t length = strlen(path);
+    struct cobra_recorded_file *file =
+        cobra_pool_array(&recording->pool, 1, sizeof *file + length + 1, error);
+    if (!file)
+        return false;
+    file->build_id = build_id;
+    memcpy(file->path, path, length + 1);
+    HASH_ADD_KEYPTR(hh, recording->files, file->path, length, file);
+    return COBRA_HASH_ADDED(file->hh) || cobra_out_of_memory(error);
+}
+
+static bool take_build_id(cobra_recording *recording, cobra_cursor *in, cobra_error *error) {
+    struct {
+        struct perf_event_header header;
+        uint32_t pid;
+        uint8_t id[COBRA_BUILD_ID_BYTES], id_size, padding[3];
+    } entry;
+    const uint8_t *bytes = cobra_take_bytes(in, sizeof entry);
+    if (!bytes)
+        return true;
+    memcpy(&entry, bytes, sizeof entry);
+    const char *path = take_text(in, entry.header.size - sizeof entry);
+    cobra_build_id id = {.size = entry.header.misc & BUILD_ID_HAS_SIZE ? entry.id_size
+                                                                       : COBRA_BUILD_ID_BYTES};
+    memcpy(id.bytes, entry.id, sizeof id.bytes);
+    return !cobra_cursor_require(in, id.size <= sizeof id.bytes) ||
+           add_file(recording, path, id, error);
+}
+
+bool cobra_recording_add_feature(cobra_recording *recording, uint64_t feature, cobra_cursor content,
+                                 cobra_error *error) {
+    if (feature == COBRA_FEATURE_EVENT_NAMES)
+        take_event_names(recording, &content);
+    if (feature == COBRA_FEATURE_PROCESSOR && cobra_cursor_left(&content))
+        recording->is_intel = strstr(take_text(&content, take_count(&content)), "Intel");
+    while (feature == COBRA_FEATURE_BUILD_IDS && cobra_cursor_left(&content))
+        if (!take_build_id(recording, &content, error))
+            return false;
+    return !content.failed || cobra_fail_damaged("its header", error);
+}
+
+cobra_build_id cobra_recording_build_id(const cobra_recording *recording, const char *path) {
+    const struct cobra_recorded_file *file = find_file(recording, path);
+    return file ? file->build_id : (cobra_build_id){0};
+}
