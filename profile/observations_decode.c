@@ -23,7 +23,7 @@ static void take_phase(cobra_cursor *in, cobra_phase *phase, uint32_t phase_coun
         memcpy(&phase->signature, signature, sizeof phase->signature);
     cobra_cursor_require(in, cobra_signature_is_valid(&phase->signature));
     phase->parts = cobra_take_varint(in);
-    cobra_cursor_require(in, !(phase->parts >> (phase_count - 1) >> 1));
+    cobra_cursor_require(in, phase_count >= COBRA_MOST_PHASES || !(phase->parts >> phase_count));
     phase->time_ns = cobra_take_varint(in);
     phase->cpu_ns = cobra_take_varint(in);
     phase->visits = cobra_take_varint(in);

@@ -77,14 +77,37 @@ void cobra_print_location(FILE *out, const cobra_record *record, uint32_t locati
     cobra_print_line(out, record->unit, line);
 }
 
+typedef struct {
+    FILE *out;
+    size_t count;
+    bool is_open; /* a bracket is */
+} number_list;
+
+static void print_number(number_list *list, uint32_t line, bool is_inlined) {
+    if (list->count++ >= SHOWN_LINES)
+        return;
+    fprintf(list->out, "%s %s%" PRIu32, list->is_open && !is_inlined ? ")" : "",
+            is_inlined && !list->is_open ? "(" : "", line);
+    list->is_open = is_inlined;
+}
+
 void cobra_print_path_lines(FILE *out, const cobra_variant *variant, uint64_t id) {
     cobra_line_walk walk = cobra_walk_lines(variant, id);
-    size_t count = 0;
-    for (uint32_t line; (line = cobra_next_line_number(&walk)); count++)
-        if (count < SHOWN_LINES)
-            fprintf(out, "%s %" PRIu32, count ? "" : ", lines", line);
-    if (count > SHOWN_LINES)
-        fprintf(out, " and %zu more", count - SHOWN_LINES);
-    if (!count)
+    number_list list = {.out = out};
+    uint32_t outer = 0, own = 0;
+    for (cobra_line line; cobra_next_line(&walk, &line);) {
+        if (!list.count)
+            fputs(", lines", out);
+        if (line.outer->line != outer)
+            print_number(&list, own = outer = line.outer->line, false);
+        if (line.own != line.outer && line.own->file == line.outer->file && line.own->line &&
+            line.own->line != own)
+            print_number(&list, own = line.own->line, true);
+    }
+    if (list.is_open)
+        fputc(')', out);
+    if (list.count > SHOWN_LINES)
+        fprintf(out, " and %zu more", list.count - SHOWN_LINES);
+    if (!list.count)
         fprintf(out, ", path %" PRIu64, id);
 }

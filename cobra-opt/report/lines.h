@@ -40,7 +40,8 @@ void cobra_print_line(FILE *out, const cobra_unit *unit, cobra_line line);
 void cobra_print_location(FILE *out, const cobra_record *record, uint32_t location,
                           const char *before);
 
-/* Prints ", lines 18 20 21", shortened if need be; or the path's id if it has no lines. */
+/* Prints ", lines 18 20 21", shortened if need be; or the path's id if it has no lines.
+ * Lines that were inlined from the same file follow their call, in brackets. */
 void cobra_print_path_lines(FILE *out, const cobra_variant *variant, uint64_t id);
 
 #endif

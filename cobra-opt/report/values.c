@@ -58,6 +58,8 @@ void cobra_print_value(FILE *out, const cobra_records *records, uint32_t kind, u
         print_target(out, cobra_records_with_id(records, value));
     else if (kind == COBRA_SITE_MEMORY_SIZE)
         fprintf(out, "%s %s", cobra_count_figure(value).text, cobra_plural(value, "byte", "bytes"));
+    else if (kind == COBRA_SITE_DIVISOR && value > INT64_MAX)
+        fprintf(out, "-%s (if signed)", cobra_count_figure(-value).text);
     else
         fputs(cobra_count_figure(value).text, out);
 }
