@@ -31,14 +31,42 @@ static bool find_destination(const cobra_function *function, cobra_outcome outco
         const cobra_block *block = &function->blocks[node];
         for (uint32_t i = 0; i < block->line_count; i++) {
             *line = cobra_line_at(function, block->first_line + i);
-            if (line->outer->line && !is_same_line(*line, branch))
-                return true;
+            if (!line->outer->line || is_same_line(*line, branch))
+                continue;
+            if (!branch.outer || line->outer->line != branch.outer->line)
+                line->own = line->outer; /* what is inlined there does not matter */
+            return true;
         }
         if (cobra_graph_out_degree(&function->graph, node) != 1)
             break;
         node = function->graph.target[function->graph.first_edge[node]];
     }
     return false;
+}
+
+/* Turns a two-way branch's outcome into its opposite, if only that one leads to a line. */
+static bool turn_to_a_line(const cobra_function *function, cobra_outcome *outcome) {
+    const cobra_graph *graph = &function->graph;
+    cobra_line line;
+    if (cobra_graph_out_degree(graph, outcome->block) != 2 ||
+        find_destination(function, *outcome, &line))
+        return false;
+    const uint32_t *successors = &graph->target[graph->first_edge[outcome->block]];
+    cobra_outcome opposite = {outcome->block, successors[successors[0] == outcome->successor]};
+    if (!find_destination(function, opposite, &line))
+        return false;
+    *outcome = opposite;
+    return true;
+}
+
+static cobra_correlation in_terms_of_lines(const cobra_correlation *found) {
+    cobra_correlation pair = *found;
+    bool turned_first = turn_to_a_line(pair.variant->record.function, &pair.first);
+    bool turned_second = turn_to_a_line(pair.variant->record.function, &pair.second);
+    for (int first = 0; first < 2; first++)
+        for (int second = 0; second < 2; second++)
+            pair.runs[first][second] = found->runs[first ^ turned_first][second ^ turned_second];
+    return pair;
 }
 
 static void print_destination(FILE *out, const cobra_record *record, cobra_outcome outcome) {
@@ -79,7 +107,9 @@ bool cobra_print_correlations(FILE *out, const cobra_entry *entry, cobra_error *
     for (size_t i = 0; i < entry->variant_count; i++)
         if (!cobra_find_correlations(&entry->variants[i], &best, error))
             return false;
-    for (size_t i = 0; i < best.count; i++)
-        print_pair(out, &best.pairs[i]);
+    for (size_t i = 0; i < best.count; i++) {
+        cobra_correlation pair = in_terms_of_lines(&best.pairs[i]);
+        print_pair(out, &pair);
+    }
     return true;
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "cobra-opt/report/lines.h"
 #include "profile/flow.h"
 #include "profile/sort.h"
 
@@ -60,6 +61,11 @@ static int least_predictable_first(const void *left, const void *right) {
     return order ? order : COBRA_COMPARE(a->outcome.block, b->outcome.block);
 }
 
+/* The compiler adds branches of its own, to leave scopes. They only repeat earlier outcomes. */
+static bool is_in_source(const cobra_function *function, uint32_t node) {
+    return !function->location_count || cobra_last_line(function, node).outer;
+}
+
 static bool choose_branches(finder *self, cobra_error *error) {
     uint32_t node_count = self->graph->node_count;
     uint64_t *block_counts = xcalloc(node_count, sizeof *block_counts);
@@ -68,7 +74,7 @@ static bool choose_branches(finder *self, cobra_error *error) {
     bool ok = cobra_flow_add(&self->variant->record, block_counts, edge_counts, error);
     for (uint32_t node = 0; node < node_count; node++) {
         branch weighed = weigh_branch(self->graph, node, edge_counts, runs_to);
-        if (weighed.misses >= FEWEST_RUNS)
+        if (weighed.misses >= FEWEST_RUNS && is_in_source(self->variant->record.function, node))
             self->branches[self->branch_count++] = weighed;
     }
     qsort(self->branches, self->branch_count, sizeof *self->branches, least_predictable_first);

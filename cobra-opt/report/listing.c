@@ -14,6 +14,9 @@
 #define LAST_ROWS 6
 #define FEWEST_LEFT_OUT 3
 
+/* Of one call. In C++ the earlier ones are mostly the standard library's accessors. */
+#define INLINED_ROWS 2
+
 typedef struct {
     cobra_buffer rows; /* of cobra_line */
     cobra_tally shown; /* by outer and own place */
@@ -38,6 +41,19 @@ static bool collect_rows(row_list *list, const cobra_entry_path *path, cobra_err
             !add_row(list, line, error))
             return false;
     return true;
+}
+
+/* Keeps the last rows of each run of inlined ones, and returns how many rows are left. */
+static size_t thin_inlined_rows(cobra_line *rows, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t run = 0;
+        while (run <= INLINED_ROWS && i + run < count && rows[i + run].own != rows[i + run].outer)
+            run++;
+        if (run <= INLINED_ROWS)
+            rows[kept++] = rows[i];
+    }
+    return kept;
 }
 
 static void print_row(FILE *out, const cobra_record *record, cobra_line line,
@@ -67,8 +83,10 @@ bool cobra_print_listing(FILE *out, const cobra_entry_path *path, cobra_sources 
                          bool is_whole, cobra_error *error) {
     row_list list = {0};
     bool ok = collect_rows(&list, path, error);
-    const cobra_line *rows = (const cobra_line *)list.rows.bytes;
+    cobra_line *rows = (cobra_line *)list.rows.bytes;
     size_t count = ok ? list.rows.size / sizeof *rows : 0;
+    if (!is_whole)
+        count = thin_inlined_rows(rows, count);
     bool is_cut = !is_whole && count >= FIRST_ROWS + FEWEST_LEFT_OUT + LAST_ROWS;
     for (size_t i = 0; i < count; i++) {
         if (is_cut && i == FIRST_ROWS) {

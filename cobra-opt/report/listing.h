@@ -5,7 +5,8 @@
 #include "cobra-opt/report/catalog.h"
 #include "cobra-opt/report/sources.h"
 
-/* Each line is shown once. Unless `is_whole`, the middle of a long path is left out. */
+/* Each line is shown once. Unless `is_whole`, the middle of a long path is left out, and so are all
+ * but the last lines of an inlined call. */
 bool cobra_print_listing(FILE *out, const cobra_entry_path *path, cobra_sources *sources,
                          bool is_whole, cobra_error *error);
 

@@ -1,0 +1,88 @@
+/* Writes the first inputs of profile_fuzzer into the current folder. */
+#include <stdio.h>
+#include <string.h>
+
+#include "profile/sealed.h"
+#include "profile/unit_slots.h"
+#include "test-suite/fuzz/parts.h"
+#include "test-suite/unit/support/profile_files.h"
+#include "test-suite/unit/support/scratch.h"
+#include "test-suite/unit/support/units.h"
+
+#define SEEDS 60
+#define LARGEST_COUNT 200
+#define LARGEST_SEED 2000 /* in bytes; mutations are wasted on more */
+
+static cobra_buffer part(char letter, cobra_buffer bytes) {
+    return joined(joined(bytes_of(&letter, 1), bytes),
+                  bytes_of(PART_SEPARATOR, strlen(PART_SEPARATOR)));
+}
+
+static cobra_buffer random_slots(cobra_slot_totals totals) {
+    size_t count = totals.counters + totals.tables * sizeof(cobra_value_table) / sizeof(uint64_t);
+    uint64_t *words = scratch_array(count, sizeof *words);
+    for (size_t i = 0; i < count; i++)
+        words[i] = random_below(2) ? random_below(LARGEST_COUNT) : 0;
+    return bytes_of(words, count * sizeof *words);
+}
+
+static void put_random_rows(cobra_buffer *out, uint64_t count, bool has_values) {
+    cobra_put_varint(out, count);
+    for (uint64_t i = 0; i < count; i++) {
+        cobra_put_varint(out, i > 0);
+        if (has_values)
+            cobra_put_varint(out, random_below(LARGEST_COUNT));
+        cobra_put_varint(out, random_below(LARGEST_COUNT));
+    }
+}
+
+static cobra_buffer random_counts(cobra_slot_totals totals) {
+    cobra_buffer counts = {0};
+    put_random_rows(&counts, totals.counters + totals.tables, false);
+    put_random_rows(&counts, totals.tables, true);
+    return scratch_keep(counts);
+}
+
+static cobra_buffer unpadded_block(cobra_buffer units, cobra_buffer slots) {
+    cobra_buffer block = block_of(units, slots, 1);
+    block.size = sizeof(cobra_block_header) + slots.size;
+    ((cobra_block_header *)block.bytes)->block_size = block.size;
+    return block;
+}
+
+/* The same function in two units, one of them with a second function. */
+static cobra_buffer make_seed(int number) {
+    cobra_function functions[] = {random_function("f"), random_function("g")};
+    functions[0].file = 1;
+    cobra_unit a = unit_of("/x/a.c", functions, 1), b = unit_of("/y/a.c", functions, 2);
+    cobra_slot_totals totals = cobra_unit_slot_totals(&a);
+    cobra_buffer unit = part(PART_UNIT, describe(a)), units = units_file(describe(a));
+    cobra_buffer slots = random_slots(totals), folder = joined(unit, part(PART_FOLDER, slots));
+    cobra_buffer other = joined(part(PART_UNIT, describe(b)),
+                                part(PART_COUNTS, random_counts(cobra_unit_slot_totals(&b))));
+    cobra_buffer seeds[] = {
+        joined(other, joined(unit, part(PART_COUNTS, random_counts(totals)))),
+        joined(unit, part(PART_SNAPSHOT, joined(slots, slots))),
+        joined(folder, other),
+        joined(folder, part(PART_RAW_UNITS, units)),
+        joined(folder, part(PART_RAW_BLOCKS, unpadded_block(units, slots))),
+        part(PART_RAW_SECTIONS,
+             joined(joined(section_of(COBRA_SECTION_UNITS, packed(describe(a))),
+                           section_of(COBRA_SECTION_COUNTS, packed(random_counts(totals)))),
+                    section_of(COBRA_SECTION_SNAPSHOT, units))),
+    };
+    return seeds[number % (sizeof seeds / sizeof *seeds)];
+}
+
+int main(void) {
+    for (int number = 0; number < SEEDS; number++) {
+        char name[32];
+        snprintf(name, sizeof name, "seed-%d", number);
+        seed_random(number);
+        cobra_buffer seed = make_seed(number);
+        while (seed.size > LARGEST_SEED)
+            seed = make_seed(number);
+        write_file(name, seed.bytes, seed.size);
+        scratch_clear(NULL);
+    }
+}

@@ -1,0 +1,146 @@
+/* Fuzzes the profile reader, and then all that trusts what it has read. See parts.h. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cobra-opt/report/branches.h"
+#include "cobra-opt/report/comparison.h"
+#include "cobra-opt/report/formats.h"
+#include "cobra-opt/report/mismatches.h"
+#include "cobra-opt/report/values.h"
+#include "profile/block_match.h"
+#include "profile/sealed.h"
+#include "test-suite/fuzz/parts.h"
+#include "test-suite/unit/support/profile_files.h"
+#include "test-suite/unit/support/scratch.h"
+#include "test-suite/unit/support/units.h"
+
+/* More would only make runs slow. */
+#define MOST_PARTS 12
+
+typedef struct {
+    cobra_buffer descriptions; /* that are waiting */
+    cobra_buffer units;        /* the last KEY.units */
+    cobra_buffer sections;
+} layout;
+
+/* What was decoded must encode to something that decodes. */
+static void exercise_unit(cobra_buffer description) {
+    cobra_error error = {""};
+    cobra_unit *unit = cobra_unit_decode(description.bytes, description.size, &error);
+    if (!unit)
+        return;
+    cobra_buffer encoded = describe(*unit);
+    cobra_unit *again = cobra_unit_decode(encoded.bytes, encoded.size, &error);
+    require(again, error.message);
+    for (uint32_t i = 0; i < unit->function_count; i++) {
+        const cobra_function *edited = &again->functions[i];
+        uint32_t *old_block = scratch_array(edited->graph.node_count, sizeof *old_block);
+        require(cobra_match_blocks(unit->functions, edited, old_block, &error), error.message);
+    }
+    cobra_unit_free(again);
+    cobra_unit_free(unit);
+}
+
+static void add_unit(layout *self, cobra_buffer bytes) {
+    static const uint8_t zeros[COBRA_ALIGNMENT];
+    if (bytes.size < sizeof(cobra_unit_header))
+        return;
+    bytes = joined(bytes, bytes_of(zeros, cobra_padded(bytes.size) - bytes.size));
+    reseal_description(bytes.bytes, bytes.size);
+    exercise_unit(bytes);
+    self->descriptions = joined(self->descriptions, bytes);
+}
+
+static void add_section(layout *self, uint32_t kind, cobra_buffer payload) {
+    self->sections = joined(self->sections, section_of(kind, payload));
+}
+
+static void add_part(layout *self, uint8_t letter, cobra_buffer bytes) {
+    switch (letter) {
+    case PART_UNIT:
+        add_unit(self, bytes);
+        return;
+    case PART_COUNTS:
+        add_section(self, COBRA_SECTION_UNITS, packed(self->descriptions));
+        add_section(self, COBRA_SECTION_COUNTS, packed(bytes));
+        break;
+    case PART_SNAPSHOT:
+        add_section(self, COBRA_SECTION_SNAPSHOT, joined(units_file(self->descriptions), bytes));
+        break;
+    case PART_FOLDER:
+        self->units = units_file(self->descriptions);
+        write_keyed("folder", self->units, ".units", self->units);
+        write_keyed("folder", self->units, "-0.counts", block_of(self->units, bytes, 1));
+        break;
+    case PART_RAW_UNITS:
+        write_keyed("folder", self->units, ".units", bytes);
+        break;
+    case PART_RAW_BLOCKS:
+        write_keyed("folder", self->units, "-0.spare", bytes);
+        break;
+    default:
+        self->sections = joined(self->sections, bytes);
+    }
+    self->descriptions.size = 0;
+}
+
+static void lay_out(const uint8_t *next, const uint8_t *end) {
+    layout self = {.units = units_file((cobra_buffer){0})};
+    for (int i = 0; i < MOST_PARTS && next < end; i++) {
+        uint8_t letter = *next++;
+        const uint8_t *stop = memmem(next, end - next, PART_SEPARATOR, strlen(PART_SEPARATOR));
+        add_part(&self, letter, bytes_of(next, (stop ? stop : end) - next));
+        next = stop ? stop + strlen(PART_SEPARATOR) : end;
+    }
+    cobra_buffer sealed = sealed_file(self.sections);
+    write_file(scratch_path("sealed"), sealed.bytes, sealed.size);
+}
+
+static ssize_t discard(void *cookie, const char *bytes, size_t size) {
+    (void)cookie, (void)bytes;
+    return (ssize_t)size;
+}
+
+/* The listing of paths is left out, because it opens the source files that the input names.
+ * Returns whether some path ran. */
+static bool exercise_catalog(const cobra_catalog *catalog) {
+    cobra_error error = {""};
+    FILE *out = fopencookie(NULL, "w", (cookie_io_functions_t){.write = discard});
+    require(out, "a stream that discards");
+    bool has_paths = false;
+    for (size_t i = 0; i < catalog->ran_count; i++) {
+        const cobra_entry *entry = &catalog->entries[i];
+        cobra_report report = {"", catalog, &entry, 1, SIZE_MAX, true};
+        require(cobra_write_json_report(out, &report, &error) &&
+                    cobra_print_correlations(out, entry, &error),
+                error.message);
+        cobra_print_values(out, catalog, entry);
+        has_paths |= entry->path_count > 0;
+    }
+    cobra_print_mismatches(out, catalog->records);
+    fclose(out);
+    return has_paths;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (!size)
+        return 0;
+    lay_out(data, data + size);
+    cobra_catalog catalogs[2];
+    bool can_compare = true;
+    for (int i = 0; i < 2; i++) {
+        cobra_error error;
+        can_compare &=
+            cobra_catalog_open(&catalogs[i], scratch_path(i ? "sealed" : "folder"), &error) &&
+            exercise_catalog(&catalogs[i]);
+    }
+    if (can_compare) {
+        cobra_comparison comparison = cobra_compare(catalogs);
+        require(comparison.overlap >= 0 && comparison.overlap <= 1, "an overlap from 0 to 1");
+        cobra_comparison_free(&comparison);
+    }
+    cobra_catalog_close(&catalogs[0]);
+    cobra_catalog_close(&catalogs[1]);
+    scratch_clear(NULL);
+    return 0;
+}
