@@ -1,6 +1,7 @@
 """Compare COBRA's entry counts with those of clang's front end, which shares no code with it.
 
 One program carries both kinds of counter, so both see the same run, wherever its data lands.
+The front end leaves out system headers and implicit C++ members, so those are not compared.
 """
 
 import re
@@ -8,8 +9,8 @@ from collections import Counter
 
 LEVELS = ["-O0", "-O2"]
 
-# The front end counts a call even if it is inlined later, so nothing may be.
-NO_INLINING = ["-fno-inline", "-Dalways_inline=unused", "-D__always_inline__=__unused__"]
+# The front end counts a call even if it is inlined later, so none of the program's may be.
+NO_INLINING = ["-fno-inline", "-Dalways_inline=unused"]
 COUNTING_FLAGS = ["-fcobra-generate", "-fprofile-instr-generate=clang.profraw", *NO_INLINING]
 
 

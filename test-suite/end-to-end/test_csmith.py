@@ -8,8 +8,8 @@ RUN = [sys.executable, TEST_SUITE / "csmith/run.py", "--out", "failures"]
 
 
 def test_random_programs_print_the_same_plain_instrumented_and_rebuilt(ws):
-    done = ws.run(*RUN, "--prefix", PREFIX, "--seeds", 14)
-    assert done.stdout.startswith("14 programs printed the same, 0 failed")
+    done = ws.run(*RUN, "--prefix", PREFIX, "--seeds", 7)  # one for each build mode
+    assert done.stdout.startswith("7 programs printed the same, 0 failed")
 
 
 def test_a_build_that_changes_the_output_is_caught_and_kept(ws):
