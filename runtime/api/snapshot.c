@@ -1,6 +1,5 @@
 /* Seals this process's counts in one file, with a section an image. */
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 #include <xxhash.h>
 
 #include "runtime/api/baselines.h"
+#include "runtime/core/text.h"
 #include "runtime/core/value_table.h"
 #include "runtime/include/cobra/cobra.h"
 
@@ -73,15 +73,36 @@ static uint64_t *gather(const cobra_process *process, size_t *size) {
     return (uint64_t *)header;
 }
 
+/* Renaming would destroy a device, a pipe or a link. */
+static long check_target(const char *path) {
+    struct stat status;
+    if (!*path)
+        return -ENOENT;
+    if (cobra_os_status(AT_FDCWD, path, &status) || S_ISREG(status.st_mode))
+        return 0;
+    return S_ISDIR(status.st_mode) ? -EISDIR : -EINVAL;
+}
+
+/* Returns a descriptor or a negated error number. */
+static int create_beside(const char *path, char temporary[PATH_MAX]) {
+    int fd = -EEXIST;
+    for (unsigned attempt = 0; fd == -EEXIST; attempt++) {
+        cobra_text name = cobra_text_in(temporary, PATH_MAX);
+        cobra_text_add(&name, path);
+        cobra_text_add_char(&name, '.');
+        cobra_text_add_number(&name, attempt);
+        cobra_text_add(&name, ".new");
+        fd = name.overflowed ? -ENAMETOOLONG
+                             : cobra_os_open(AT_FDCWD, temporary, O_WRONLY | O_CREAT | O_EXCL);
+    }
+    return fd;
+}
+
 /* Returns zero or a negated error number. */
 static long replace_file(const char *path, const void *bytes, size_t size) {
     char temporary[PATH_MAX];
-    int fd = -EEXIST;
-    for (unsigned attempt = 0; fd == -EEXIST; attempt++) {
-        if (snprintf(temporary, sizeof temporary, "%s.%u.new", path, attempt) >= PATH_MAX)
-            return -ENAMETOOLONG;
-        fd = cobra_os_open(AT_FDCWD, temporary, O_WRONLY | O_CREAT | O_EXCL);
-    }
+    long refusal = check_target(path);
+    int fd = refusal ? (int)refusal : create_beside(path, temporary);
     if (fd < 0)
         return fd;
     long failure = cobra_os_write(fd, bytes, size, 0);

@@ -14,14 +14,14 @@ static const char NOT_KEPT[] = "this run's counts are not kept";
 static const char NOT_EXACT[] = "new threads and processes share counters, and may lose counts";
 
 /* Returns a descriptor or a negated error number. */
-static int open_counts(cobra_process *process, cobra_image *image) {
+static int open_counts(cobra_process *process, cobra_image *image, cobra_counts_file *file) {
     int folder = cobra_folder_open(process, image->folder);
     if (folder < 0)
         return folder;
     /* The folder may be new: deleted meanwhile, or named after a child. */
     int fd = (int)cobra_files_publish_units(folder, image);
     if (!fd)
-        fd = cobra_files_claim_counts(folder, image);
+        fd = cobra_files_claim_counts(folder, image, file);
     if (fd >= 0 && !image->spare)
         cobra_spare_set_aside(folder, image);
     /* Builds that depend on the profile look at the folder's time. */
@@ -30,18 +30,19 @@ static int open_counts(cobra_process *process, cobra_image *image) {
     return fd;
 }
 
-/* Maps a block in a file, at `address` unless that is NULL. Failing that, warns and returns NULL.
- */
+/* Maps a block in a file, at `address` unless that is NULL; or warns, and returns NULL. */
 static cobra_block_header *map_storage(cobra_process *process, cobra_image *image, void *address,
-                                       const char *consequence) {
+                                       cobra_counts_file *file, const char *consequence) {
     cobra_block_header *header = NULL;
-    int fd = open_counts(process, image);
+    int fd = open_counts(process, image, file);
     if (fd >= 0) {
         header = cobra_os_map(address, image->block_size, PROT_READ | PROT_WRITE, fd);
         COBRA_OS(SYS_close, fd);
     }
-    if (!header)
+    if (!header) {
+        file->inode = 0;
         header = cobra_spare_take(process, image, address);
+    }
     if (!header) {
         cobra_warn_unwritable(process, image->folder, fd < 0 ? fd : -ENOMEM, consequence);
         return NULL;
@@ -70,11 +71,13 @@ static cobra_block *find_stored(const cobra_image *image) {
 
 cobra_block *cobra_block_add(cobra_process *process, cobra_image *image) {
     bool has_storage = find_stored(image);
+    cobra_counts_file file = {0, 0};
     cobra_block_header *header =
-        map_storage(process, image, NULL, has_storage ? NOT_EXACT : NOT_KEPT);
+        map_storage(process, image, NULL, &file, has_storage ? NOT_EXACT : NOT_KEPT);
     if (!header && has_storage)
         return NULL;
     cobra_block *block = cobra_process_allocate(process, sizeof *block);
+    block->file = file;
     block->is_stored = header;
     block->header = header ? header : cobra_os_memory(NULL, image->block_size);
     if (process->keeps_baselines)
@@ -107,8 +110,10 @@ static cobra_block *find_orphan(const cobra_process *process, cobra_image *image
 
 cobra_block *cobra_block_of_this_thread(cobra_process *process, cobra_image *image) {
     const void *thread = __builtin_thread_pointer();
+    /* The child of a vfork acts for a thread of its parent, and cannot trust any thread id. */
+    bool knows_ids = COBRA_OS(SYS_getpid) == process->pid;
     cobra_block *block = find_by_thread(image, thread);
-    if (!block)
+    if (!block && knows_ids)
         block = find_orphan(process, image);
     if (!block)
         block = cobra_block_add(process, image);
@@ -119,29 +124,35 @@ cobra_block *cobra_block_of_this_thread(cobra_process *process, cobra_image *ima
         return block;
     }
     block->thread = thread;
-    /* The child of a vfork acts for a thread of its parent, whose id it does not know. */
-    block->tid = COBRA_OS(SYS_getpid) == process->pid ? (int)COBRA_OS(SYS_gettid) : 0;
+    block->tid = knows_ids ? (int)COBRA_OS(SYS_gettid) : 0;
     return block;
 }
 
 static void move_to_child(cobra_process *process, cobra_image *image, cobra_block *block) {
-    if (block->is_stored && !map_storage(process, image, block->header, NOT_EXACT))
+    if (block->is_stored && !map_storage(process, image, block->header, &block->file, NOT_EXACT))
         block->is_shared = true;
     if (block->baseline)
         cobra_block_take_baseline(image, block);
-    block->tid = block->thread == __builtin_thread_pointer() ? process->pid : 0;
+    block->tid = 0;
+}
+
+/* After a fork that ran no handlers, the first to notice may be a new thread. It cannot tell which
+ * of the parent's threads it was that forked. */
+static bool may_be_in_use(const cobra_process *process, const cobra_block *block) {
+    return block->is_shared || block->thread == __builtin_thread_pointer() ||
+           (block->thread && COBRA_OS(SYS_gettid) != process->pid);
 }
 
 static void leave_parent(cobra_process *process, cobra_image *image) {
     image->next_to_check = image->ledger = NULL;
     image->next_file = 0;
     for (cobra_block **link = &image->blocks, *block; (block = *link);) {
-        if (block->thread == __builtin_thread_pointer() || block->is_shared) {
+        if (may_be_in_use(process, block)) {
             move_to_child(process, image, block);
             link = &block->next;
         } else {
             /* This lets go of the file's lock. A fibre may still hold the address. */
-            cobra_os_memory(block->header, image->block_size);
+            cobra_os_map(block->header, image->block_size, PROT_READ | PROT_WRITE, -1);
             *link = block->next;
         }
     }
@@ -152,6 +163,7 @@ uint64_t cobra_blocks_lock(cobra_process *process) {
     if (!process->sentinel->is_current) {
         process->sentinel->is_current = true;
         process->pid = (int)COBRA_OS(SYS_getpid);
+        process->has_other_pids |= COBRA_OS(SYS_getppid) == 0;
         for (cobra_image *image = process->images; image; image = image->next)
             leave_parent(process, image);
     }

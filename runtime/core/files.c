@@ -48,10 +48,7 @@ static int create_temporary(int folder, char *name) {
 }
 
 static bool find_plain_file(int fd, const char *name, size_t size, struct stat *status) {
-    status->st_mode = status->st_uid = 0;
-    status->st_size = 0;
-    status->st_nlink = 0;
-    COBRA_OS(SYS_newfstatat, fd, name, status, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW);
+    cobra_os_status(fd, name, status);
     return S_ISREG(status->st_mode) && (size_t)status->st_size == size;
 }
 
@@ -185,13 +182,26 @@ static int claim(int folder, const block_file *file, uint32_t *number) {
     }
 }
 
-int cobra_files_claim_counts(int folder, cobra_image *image) {
+int cobra_files_claim_counts(int folder, cobra_image *image, cobra_counts_file *claimed) {
     block_file file = {image, COBRA_COUNTS_SUFFIX, 1, true};
     uint32_t number = image->next_file;
     int fd = claim(folder, &file, &number);
-    if (fd >= 0)
+    if (fd >= 0) {
         image->next_file = number;
+        claimed->number = number - 1;
+        claimed->inode = cobra_os_file_id(fd, "").inode;
+    }
     return fd;
+}
+
+/* The mapping keeps the inode's number from being used again. */
+bool cobra_files_is_gone(int folder, const cobra_image *image, const cobra_counts_file *claimed) {
+    block_file file = {image, COBRA_COUNTS_SUFFIX, 1, true};
+    char name[NAME_SIZE];
+    struct stat status;
+    name_blocks(name, &file, claimed->number);
+    long failure = cobra_os_status(folder, name, &status);
+    return claimed->inode && (failure ? failure == -ENOENT : status.st_ino != claimed->inode);
 }
 
 int cobra_files_claim_spare(int folder, const cobra_image *image, uint64_t block_count) {

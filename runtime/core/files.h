@@ -13,8 +13,11 @@ long cobra_files_publish_units(int folder, const cobra_image *image);
 
 /* Each takes over a file that no process holds, or makes a new one, and returns its descriptor or a
  * negated error number. A spare is sparse: its disk space is not reserved. */
-int cobra_files_claim_counts(int folder, cobra_image *image);
+int cobra_files_claim_counts(int folder, cobra_image *image, cobra_counts_file *claimed);
 int cobra_files_claim_spare(int folder, const cobra_image *image, uint64_t block_count);
+
+/* Whether a file that is still mapped has been deleted from the folder, or moved. */
+bool cobra_files_is_gone(int folder, const cobra_image *image, const cobra_counts_file *claimed);
 
 /* Writes all of a header but its owner. */
 void cobra_files_fill_header(cobra_block_header *header, const cobra_image *image,

@@ -6,6 +6,9 @@
 
 #include "runtime/core/text.h"
 
+/* The umask of a set-user-ID program is its caller's, and cannot be trusted. */
+enum { DO_NOT_MAKE = 0, SECURE_MODE = 0755, USUAL_MODE = 0777 };
+
 static void add_host(cobra_text *path) {
     struct utsname names;
     names.nodename[0] = '\0';
@@ -36,8 +39,7 @@ static bool is_at_start(cobra_process *process) {
 /* Follows only a link that this user or the administrator made. */
 static int open_link(int parent, const char *name) {
     struct stat status;
-    status.st_mode = status.st_uid = 0;
-    COBRA_OS(SYS_newfstatat, parent, name, &status, AT_SYMLINK_NOFOLLOW);
+    cobra_os_status(parent, name, &status);
     if (!S_ISLNK(status.st_mode))
         return -ENOTDIR;
     if (status.st_uid != 0 && status.st_uid != (uid_t)COBRA_OS(SYS_geteuid))
@@ -45,18 +47,17 @@ static int open_link(int parent, const char *name) {
     return (int)COBRA_OS(SYS_openat, parent, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-static int open_child(int parent, const char *name) {
+static int open_child(int parent, const char *name, int mode) {
     int child = cobra_os_open(parent, name, O_PATH | O_DIRECTORY);
-    if (child == -ENOENT) {
-        int made = (int)COBRA_OS(SYS_mkdirat, parent, name, 0777);
+    if (child == -ENOENT && mode != DO_NOT_MAKE) {
+        int made = (int)COBRA_OS(SYS_mkdirat, parent, name, mode);
         child = made && made != -EEXIST ? made : cobra_os_open(parent, name, O_PATH | O_DIRECTORY);
     }
     return child == -ENOTDIR || child == -ELOOP ? open_link(parent, name) : child;
 }
 
-/* Takes `path` apart in place. */
-static int open_each_part(char *path) {
-    int folder = cobra_os_open(AT_FDCWD, *path == '/' ? "/" : ".", O_PATH | O_DIRECTORY);
+/* Takes `path` apart in place, and closes `folder`, where it starts. */
+static int open_each_part(int folder, char *path, int mode) {
     while (*path && folder >= 0) {
         char *name = path;
         while (*path && *path != '/')
@@ -64,7 +65,7 @@ static int open_each_part(char *path) {
         if (*path)
             *path++ = '\0';
         if (*name) {
-            int child = open_child(folder, name);
+            int child = open_child(folder, name, mode);
             COBRA_OS(SYS_close, folder);
             folder = child;
         }
@@ -72,18 +73,31 @@ static int open_each_part(char *path) {
     return folder;
 }
 
+static int open_root(void) {
+    return cobra_os_open(AT_FDCWD, "/", O_PATH | O_DIRECTORY);
+}
+
+/* If the host has removed that directory, it stays removed. */
+static int open_start(cobra_process *process) {
+    if (!process->start_folder)
+        return -ENOENT;
+    if (is_at_start(process))
+        return cobra_os_open(AT_FDCWD, ".", O_PATH | O_DIRECTORY);
+    cobra_text path = cobra_text_in(process->path, sizeof process->path);
+    cobra_text_add(&path, process->start_folder);
+    return open_each_part(open_root(), path.start, DO_NOT_MAKE);
+}
+
 int cobra_folder_open(cobra_process *process, const char *pattern) {
     if (!cobra_os_same_file(process->root, cobra_os_file_id(AT_FDCWD, "/")))
         return -EXDEV;
-    bool is_relative = pattern[0] != '/';
-    if (is_relative && !process->start_folder)
-        return -ENOENT;
-    bool has_moved = is_relative && !is_at_start(process);
+    int start = pattern[0] == '/' ? open_root() : open_start(process);
+    if (start < 0)
+        return start;
     cobra_text path = cobra_text_in(process->path, sizeof process->path);
-    if (has_moved) {
-        cobra_text_add(&path, process->start_folder);
-        cobra_text_add_char(&path, '/');
-    }
     add_expanded(&path, pattern, process->pid);
-    return path.overflowed ? -ENAMETOOLONG : open_each_part(path.start);
+    if (!path.overflowed)
+        return open_each_part(start, path.start, process->is_secure ? SECURE_MODE : USUAL_MODE);
+    COBRA_OS(SYS_close, start);
+    return -ENAMETOOLONG;
 }

@@ -4,16 +4,24 @@
 #include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* The kernel returns errors in [-4095, -1]. */
 #define MAX_ERRNO 4095
 
+/* Whatever the umask: anyone who could cut a mapped file short could crash the program. */
+#define FILE_MODE 0644
+
+long cobra_os_status(int fd, const char *path, struct stat *status) {
+    status->st_dev = status->st_ino = status->st_nlink = 0;
+    status->st_mode = status->st_uid = 0;
+    status->st_size = 0;
+    return COBRA_OS(SYS_newfstatat, fd, path, status, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW);
+}
+
 cobra_file_id cobra_os_file_id(int fd, const char *path) {
     struct stat status;
-    status.st_dev = status.st_ino = 0;
-    COBRA_OS(SYS_newfstatat, fd, path, &status, AT_EMPTY_PATH);
+    cobra_os_status(fd, path, &status);
     return (cobra_file_id){status.st_dev, status.st_ino};
 }
 
@@ -23,7 +31,7 @@ bool cobra_os_same_file(cobra_file_id a, cobra_file_id b) {
 
 int cobra_os_open(int folder, const char *name, int flags) {
     flags |= O_CLOEXEC | O_NOFOLLOW | O_NOCTTY | O_NONBLOCK;
-    int fd = (int)COBRA_OS(SYS_openat, folder, name, flags, 0666);
+    int fd = (int)COBRA_OS(SYS_openat, folder, name, flags, FILE_MODE);
     if (fd < 0 || fd > STDERR_FILENO)
         return fd;
     /* A daemon's stray printf must not land in a profile. */

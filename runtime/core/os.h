@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 static inline long cobra_os_call(long number, long a, long b, long c, long d, long e, long f) {
@@ -43,7 +44,9 @@ typedef struct {
     uint64_t device, inode;
 } cobra_file_id;
 
-/* The file at `path` from `fd`, or `fd` itself if `path` is empty. */
+/* These examine `path` from `fd`, or `fd` itself if `path` is empty, and follow no final link.
+ * After a failure the device, inode, links, mode, owner and size are zero. */
+long cobra_os_status(int fd, const char *path, struct stat *status);
 cobra_file_id cobra_os_file_id(int fd, const char *path);
 bool cobra_os_same_file(cobra_file_id a, cobra_file_id b);
 

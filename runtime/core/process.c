@@ -14,7 +14,11 @@
 /* Images export no symbol, so they meet at an address: just below the executable, where nothing
  * else has reason to be. Further places serve other versions, or step past a neighbour. */
 #define MEETING_STEP ((uintptr_t)256 << 10)
-#define MEETING_PLACES 6
+enum { NEAR_PLACES = 6, MEETING_PLACES = 2 * NEAR_PLACES };
+
+/* A program that was started as `ld.so PROGRAM` has its libraries below it. It leaves free the
+ * address at which linkers put a fixed executable, so the other places lie below that. */
+#define USUAL_EXECUTABLE ((uintptr_t)4 << 20)
 
 #define ARENA_SIZE ((size_t)64 << 10)
 
@@ -22,12 +26,13 @@ enum { UNLOCKED, LOCKED, CONTENDED };
 
 void *cobra_process_allocate(cobra_process *process, size_t size) {
     size = (size + sizeof(void *) - 1) & -sizeof(void *);
-    if (size > (size_t)(process->arena_end - process->arena)) {
+    if (size > process->arena_left) {
         process->arena = cobra_os_memory(NULL, size + ARENA_SIZE);
-        process->arena_end = process->arena + size + ARENA_SIZE;
+        /* In this order, since another thread may fork between the two. */
+        __atomic_store_n(&process->arena_left, size + ARENA_SIZE, __ATOMIC_RELEASE);
     }
-    process->arena += size;
-    return process->arena - size;
+    process->arena_left -= size;
+    return process->arena + process->arena_left;
 }
 
 const char *cobra_process_copy(cobra_process *process, const char *string) {
@@ -71,20 +76,29 @@ static bool take_place(void *place) {
     return mapped == (long)place;
 }
 
+static cobra_process *meeting_place(int index) {
+    uintptr_t top = index < NEAR_PLACES ? getauxval(AT_PHDR) & -MEETING_STEP : USUAL_EXECUTABLE;
+    uintptr_t distance = (uintptr_t)(index % NEAR_PLACES + 1) * MEETING_STEP;
+    return (cobra_process *)((top > distance ? top : USUAL_EXECUTABLE) - distance);
+}
+
+/* Looks everywhere first, since a neighbour that an earlier image stepped past may have left. */
+static cobra_process *find_or_set_up(void) {
+    for (int i = 0; i < MEETING_PLACES; i++)
+        if (cobra_os_holds(meeting_place(i), PROCESS_MAGIC))
+            return meeting_place(i);
+    for (int i = 0; i < MEETING_PLACES; i++)
+        if (take_place(meeting_place(i)))
+            return set_up(meeting_place(i));
+    return set_up(cobra_os_memory(NULL, sizeof(cobra_process)));
+}
+
 /* The first call in an image comes from a constructor, which the loader serialises. */
 cobra_process *cobra_process_get(void) {
     static cobra_process *process;
-    if (process)
-        return process;
-    uintptr_t place = getauxval(AT_PHDR) & -MEETING_STEP;
-    for (int i = 0; i < MEETING_PLACES && place > MEETING_STEP; i++) {
-        place -= MEETING_STEP;
-        if (cobra_os_holds((void *)place, PROCESS_MAGIC))
-            return process = (cobra_process *)place;
-        if (take_place((void *)place))
-            return process = set_up((cobra_process *)place);
-    }
-    return process = set_up(cobra_os_memory(NULL, sizeof *process));
+    if (!process)
+        process = find_or_set_up();
+    return process;
 }
 
 uint64_t cobra_process_lock(cobra_process *process) {

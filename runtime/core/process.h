@@ -10,6 +10,12 @@
 #include "runtime/core/abi.h"
 #include "runtime/core/os.h"
 
+/* A KEY-N.counts. The inode is zero for any other storage. */
+typedef struct {
+    uint64_t inode;
+    uint32_t number;
+} cobra_counts_file;
+
 /* One thread's counters and value tables for one image. */
 typedef struct cobra_block {
     struct cobra_block *next;
@@ -17,8 +23,9 @@ typedef struct cobra_block {
     uint64_t *baseline;         /* the part of each slot that is not this process's to reset */
     const void *thread;         /* its owner's thread pointer */
     int tid;                    /* its owner; zero if unknown, and then no other thread takes it */
-    bool is_stored;             /* in a file */
-    bool is_shared;             /* with threads for which no storage was left */
+    cobra_counts_file file;
+    bool is_stored; /* in a file */
+    bool is_shared; /* with threads for which no storage was left */
 } cobra_block;
 
 /* An executable or a shared library. Loading it again, or a copy of it, finds the same record. */
@@ -49,15 +56,16 @@ typedef struct {
     size_t page_size;
     cobra_fork_sentinel *sentinel;
     cobra_image *images;
-    char *arena, *arena_end;
+    char *arena;
+    size_t arena_left;
     bool is_secure;       /* set-user-ID, or the like */
     bool keeps_baselines; /* the API is linked in */
     bool has_warned;
+    bool has_other_pids;              /* than its ancestors: a fork took it into a pid namespace */
     cobra_file_id error_stream, root; /* as they were at the start */
     const char *start_folder;         /* the working directory then, or NULL */
     const char *chosen_folder;        /* COBRA_PROFILE then, or NULL */
     char path[PATH_MAX];              /* scratch, since the host's stacks may be small */
-    char message[2 * PATH_MAX];
 } cobra_process;
 
 static inline uint64_t *cobra_block_counters(const cobra_block *block) {

@@ -8,6 +8,8 @@
 #define SPARE_BYTES ((size_t)8 << 20)
 enum { FEWEST_BLOCKS = 2, MOST_BLOCKS = 128 };
 
+#define UNKNOWN_OWNER UINT32_MAX
+
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
@@ -47,17 +49,21 @@ static bool reserve(void *pages, size_t size) {
     return !failure || failure == -EINVAL;
 }
 
-static bool take_over(cobra_block_header *header, int pid) {
+/* A process id means nothing in another pid namespace, so there a block is taken for good. */
+static bool take_over(cobra_block_header *header, const cobra_process *process) {
     uint32_t owner = __atomic_load_n(&header->owner, __ATOMIC_ACQUIRE);
-    return (!owner || COBRA_OS(SYS_kill, owner, 0) == -ESRCH) &&
-           __atomic_compare_exchange_n(&header->owner, &owner, (uint32_t)pid, false,
-                                       __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    uint32_t self = process->has_other_pids ? UNKNOWN_OWNER : (uint32_t)process->pid;
+    bool can_ask = owner != UNKNOWN_OWNER && self != UNKNOWN_OWNER;
+    bool is_free = !owner || (can_ask && COBRA_OS(SYS_kill, owner, 0) == -ESRCH);
+    return is_free && __atomic_compare_exchange_n(&header->owner, &owner, self, false,
+                                                  __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
 }
 
 /* An old size of zero asks for a second mapping of the same pages. */
 static void *map_again(void *block, size_t size, void *address) {
-    long mapped = COBRA_OS(SYS_mremap, block, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, address);
-    return mapped == (long)address ? address : NULL;
+    int flags = MREMAP_MAYMOVE | (address ? MREMAP_FIXED : 0);
+    long mapped = COBRA_OS(SYS_mremap, block, 0, size, flags, address);
+    return mapped < 0 ? NULL : (void *)mapped;
 }
 
 cobra_block_header *cobra_spare_take(const cobra_process *process, const cobra_image *image,
@@ -66,14 +72,13 @@ cobra_block_header *cobra_spare_take(const cobra_process *process, const cobra_i
         cobra_block_header *header = (cobra_block_header *)(image->spare + i * image->block_size);
         if (!reserve(header, process->page_size))
             return NULL;
-        if (!take_over(header, process->pid))
+        if (!take_over(header, process))
             continue;
         if (!reserve(header, image->block_size))
             return NULL;
         cobra_files_fill_header(header, image, block_count(image));
         /* A mapping of its own, so that a fork can replace it and leave the spare whole. */
-        return map_again(header, image->block_size,
-                         address ? address : cobra_os_memory(NULL, image->block_size));
+        return map_again(header, image->block_size, address);
     }
     return NULL;
 }

@@ -1,10 +1,14 @@
 #include "runtime/core/warning.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "runtime/core/text.h"
+
+/* Leaves room for the rest, so that the whole is one write that a ready pipe takes at once. */
+#define LONGEST_OPENING (PIPE_BUF / 4)
 
 /* strerror() may allocate, and is not safe in a signal handler. */
 static void add_cause(cobra_text *text, long number) {
@@ -22,6 +26,7 @@ static void add_cause(cobra_text *text, long number) {
         {ENOTDIR, "not a directory"},
         {ELOOP, "it is another user's symbolic link"},
         {EMFILE, "too many open files"},
+        {ENOMEM, "out of memory"},
         {ENAMETOOLONG, "the name is too long"},
         {EXDEV, "the program changed its root directory"},
     };
@@ -35,15 +40,26 @@ static void add_cause(cobra_text *text, long number) {
     cobra_text_add_number(text, (uint64_t)number);
 }
 
-/* The host may have reused the descriptor, and a write must neither block nor raise a signal. */
-static bool can_write_errors(const cobra_process *process, size_t size) {
+/* The host may have reused the descriptor, and a write must not block. */
+static bool can_write_errors(const cobra_process *process) {
     struct pollfd stream = {STDERR_FILENO, POLLOUT, 0};
     struct timespec no_wait = {0, 0};
     COBRA_OS(SYS_ppoll, &stream, 1, &no_wait);
-    long offset = COBRA_OS(SYS_lseek, STDERR_FILENO, 0, SEEK_CUR);
     return cobra_os_same_file(process->error_stream, cobra_os_file_id(STDERR_FILENO, "")) &&
-           stream.revents == POLLOUT &&
-           (offset < 0 || !cobra_os_check_file_size((uint64_t)offset + size));
+           stream.revents & POLLOUT;
+}
+
+/* The lock has blocked all signals, so one that the write raises can be taken back. */
+static void write_without_signal(const cobra_text *text) {
+    uint64_t pending = 0;
+    COBRA_OS(SYS_rt_sigpending, &pending, sizeof pending);
+    long result = COBRA_OS(SYS_write, STDERR_FILENO, text->start, text->length);
+    if (result != -EPIPE && result != -EFBIG)
+        return;
+    uint64_t raised = UINT64_C(1) << ((result == -EPIPE ? SIGPIPE : SIGXFSZ) - 1);
+    struct timespec no_wait = {0, 0};
+    if (!(pending & raised))
+        COBRA_OS(SYS_rt_sigtimedwait, &raised, NULL, &no_wait, sizeof raised);
 }
 
 void cobra_warn_unwritable(cobra_process *process, const char *folder, long cause,
@@ -51,14 +67,15 @@ void cobra_warn_unwritable(cobra_process *process, const char *folder, long caus
     if (process->has_warned)
         return;
     process->has_warned = true;
-    cobra_text text = cobra_text_in(process->message, sizeof process->message);
+    cobra_text text = cobra_text_in(process->path, LONGEST_OPENING);
     cobra_text_add(&text, "cobra: warning: cannot write the profile in ");
     cobra_text_add(&text, folder);
+    text.capacity = sizeof process->path;
     cobra_text_add(&text, ": ");
     add_cause(&text, -cause);
     cobra_text_add(&text, "; ");
     cobra_text_add(&text, consequence);
     cobra_text_add(&text, ". Set COBRA_PROFILE to a folder that the program can write\n");
-    if (can_write_errors(process, text.length))
-        COBRA_OS(SYS_write, STDERR_FILENO, text.start, text.length);
+    if (can_write_errors(process))
+        write_without_signal(&text);
 }

@@ -1,5 +1,6 @@
 /* The COBRA runtime's API. A program needs none of it to be profiled.
- * In a build that is not instrumented the functions do nothing, and succeed. */
+ * In a build that is not instrumented the functions do nothing, and succeed.
+ * Both may be called from any thread, and from a signal handler. */
 #ifndef COBRA_COBRA_H
 #define COBRA_COBRA_H
 
