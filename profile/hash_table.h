@@ -11,4 +11,15 @@
 /* After a HASH_ADD: whether there was memory for it. */
 #define COBRA_HASH_ADDED(handle) ((handle).tbl != NULL)
 
+/* Empties a table whose handle is `hh`, and calls `release` on each item. */
+#define COBRA_HASH_RELEASE(head, release)                                                          \
+    do {                                                                                           \
+        __typeof__(head) item = (head), later;                                                     \
+        HASH_CLEAR(hh, head);                                                                      \
+        for (; item; item = later) {                                                               \
+            later = item->hh.next;                                                                 \
+            release(item);                                                                         \
+        }                                                                                          \
+    } while (0)
+
 #endif

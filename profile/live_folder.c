@@ -37,9 +37,9 @@ static entry_kind kind_of_name(const char *name) {
     const char *rest = name + KEY_DIGITS;
     if (!strcmp(rest, COBRA_UNITS_SUFFIX))
         return UNITS_FILE;
-    if (*rest++ != '-' || !strspn(rest, HEX_DIGITS))
+    if (*rest != '-' || !strspn(rest + 1, HEX_DIGITS))
         return OTHER_FILE;
-    rest += strspn(rest, HEX_DIGITS);
+    rest += 1 + strspn(rest + 1, HEX_DIGITS);
     bool is_block = !strcmp(rest, COBRA_COUNTS_SUFFIX) || !strcmp(rest, COBRA_SPARE_SUFFIX);
     return is_block ? BLOCK_FILE : OTHER_FILE;
 }
@@ -53,7 +53,7 @@ static entry_kind kind_of_entry(const folder *here, const struct dirent *entry) 
                    ? DT_REG
                    : IFTODT(status.st_mode);
     if (type == DT_DIR)
-        return strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..") ? SUBFOLDER : OTHER_FILE;
+        return !strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..") ? OTHER_FILE : SUBFOLDER;
     return type == DT_REG ? kind_of_name(entry->d_name) : OTHER_FILE;
 }
 

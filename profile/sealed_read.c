@@ -98,7 +98,7 @@ static bool unpack(reader *self, payload section, cobra_pool *pool, cobra_cursor
 
 static bool read_packed(reader *self, payload section, bool (*parse)(reader *, cobra_cursor *)) {
     cobra_pool pool = {0};
-    cobra_cursor content;
+    cobra_cursor content = {0};
     bool ok = unpack(self, section, &pool, &content) && parse(self, &content);
     cobra_pool_clear(&pool);
     return ok;

@@ -23,13 +23,7 @@ static void free_stored(cobra_stored_unit *stored) {
 void cobra_profile_free(cobra_profile *profile) {
     if (!profile)
         return;
-    cobra_stored_unit *next = profile->units;
-    HASH_CLEAR(hh, profile->units);
-    while (next) {
-        cobra_stored_unit *done = next;
-        next = next->hh.next;
-        free_stored(done);
-    }
+    COBRA_HASH_RELEASE(profile->units, free_stored);
     free(profile);
 }
 

@@ -62,11 +62,5 @@ cobra_tally_row *cobra_tally_rows(const cobra_tally *tally, cobra_pool *pool, co
 }
 
 void cobra_tally_clear(cobra_tally *tally) {
-    cell *next = tally->cells;
-    HASH_CLEAR(hh, tally->cells);
-    while (next) {
-        cell *done = next;
-        next = next->hh.next;
-        free(done);
-    }
+    COBRA_HASH_RELEASE(tally->cells, free);
 }

@@ -70,7 +70,9 @@ static source *find_source(cobra_sources *sources, const char *path) {
 
 char *cobra_source_line(cobra_sources *sources, const char *path, uint32_t line) {
     source *file = find_source(sources, path);
-    if (file->starts && line > file->line_count)
+    if (!file->starts)
+        return NULL;
+    if (line > file->line_count)
         cobra_fail(&file->fault, "it has no line %u, so it has changed since it was built", line);
     if (!line || line > file->line_count)
         return NULL;
@@ -92,12 +94,11 @@ void cobra_sources_print_notes(const cobra_sources *sources, FILE *out) {
     }
 }
 
+static void free_source(source *file) {
+    cobra_pool_clear(&file->pool);
+    free(file);
+}
+
 void cobra_sources_clear(cobra_sources *sources) {
-    source *file = sources->files;
-    HASH_CLEAR(hh, sources->files);
-    for (source *later; file; file = later) {
-        later = file->hh.next;
-        cobra_pool_clear(&file->pool);
-        free(file);
-    }
+    COBRA_HASH_RELEASE(sources->files, free_source);
 }

@@ -18,11 +18,10 @@ static void assert_content(const char *path, const char *text) {
 
 static int count_files(void) {
     DIR *folder = opendir(scratch_path("."));
-    require(folder, "opendir");
     int count = 0;
-    while (readdir(folder))
+    while (folder && readdir(folder))
         count++;
-    closedir(folder);
+    require(folder && !closedir(folder), "the listing");
     return count - 2;
 }
 
