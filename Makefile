@@ -10,11 +10,11 @@ SEEDS ?= 500
 
 # The builds that these targets start have their own parallelism and their own variables.
 .NOTPARALLEL:
-unexport MAKEFLAGS MFLAGS MAKELEVEL
+unexport MAKEFLAGS MFLAGS
 
 need = @scripts/install-packages.sh
 configure = cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_ARGS)
-compile = cmake --build "$(BUILD)" --parallel $(JOBS)
+compile = MAKELEVEL= cmake --build "$(BUILD)" --parallel $(JOBS)
 
 all: ## build COBRA
 	$(need) build

@@ -26,6 +26,13 @@ lint() {
 specimens='^(test-suite/(cases|pass)|bench)/'
 warnings=(-fsyntax-only -Wall -Wextra -Werror -fopenmp -I. -Iruntime/include)
 in_parallel=(--max-procs "$jobs" --max-args 1)
+tidy=("${in_parallel[@]}" clang-tidy-19 -p "$build" --quiet --extra-arg=-fno-caret-diagnostics
+    --extra-arg=-Wno-ignored-gch)
+# Each check walks all of LLVM's headers again for every file, so C++ gets those that matter most.
+cxx_checks='-*,clang-diagnostic-*,-clang-diagnostic-deprecated-declarations'
+cxx_checks+=',bugprone-argument-comment,bugprone-dangling-handle,bugprone-inaccurate-erase'
+cxx_checks+=',bugprone-integer-division,bugprone-use-after-move,misc-redundant-expression'
+cxx_checks+=',performance-for-range-copy,performance-move-const-arg'
 
 lint clang-format clang-format-19 --dry-run --Werror < <(files '\.(c|cc|cpp|h)$')
 lint shellcheck shellcheck < <(files '\.sh$|^\.ci/run$')
@@ -37,8 +44,9 @@ lint 'C warnings' "${in_parallel[@]}" clang-19 "${warnings[@]}" < <(files "$spec
 # re2_tables.cc needs headers that only RE2's sources have.
 lint 'C++ warnings' "${in_parallel[@]}" clang++-19 -std=c++20 "${warnings[@]}" \
     < <(files "$specimens.*\.(cc|cpp)$" | grep -v /re2_tables.cc)
-lint clang-tidy "${in_parallel[@]}" clang-tidy-19 -p "$build" --quiet \
-    --extra-arg=-fno-caret-diagnostics < <(files '\.(c|cpp)$' | grep -Ev "$specimens")
+lint 'clang-tidy on C' "${tidy[@]}" < <(files '\.c$' | grep -Ev "$specimens")
+lint 'clang-tidy on C++' "${tidy[@]}" --checks="$cxx_checks" \
+    < <(files '\.cpp$' | grep -Ev "$specimens")
 
 if [ ${#failed[@]} -gt 0 ]; then
     printf 'lint: failed: %s\n' "${failed[@]}" >&2
