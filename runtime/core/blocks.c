@@ -71,13 +71,15 @@ static cobra_block *find_stored(const cobra_image *image) {
 
 cobra_block *cobra_block_add(cobra_process *process, cobra_image *image) {
     bool has_storage = find_stored(image);
-    cobra_counts_file file = {0, 0};
+    cobra_counts_file file;
+    file.inode = file.number = 0;
     cobra_block_header *header =
         map_storage(process, image, NULL, &file, has_storage ? NOT_EXACT : NOT_KEPT);
     if (!header && has_storage)
         return NULL;
     cobra_block *block = cobra_process_allocate(process, sizeof *block);
-    block->file = file;
+    block->file.inode = file.inode;
+    block->file.number = file.number;
     block->is_stored = header;
     block->header = header ? header : cobra_os_memory(NULL, image->block_size);
     if (process->keeps_baselines)

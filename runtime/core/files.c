@@ -37,7 +37,8 @@ static void name_blocks(char *name, const block_file *file, uint32_t number) {
 static int create_temporary(int folder, char *name) {
     int fd;
     do {
-        struct timespec now = {0, 0};
+        struct timespec now;
+        now.tv_nsec = 0;
         COBRA_OS(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
         cobra_text text = cobra_text_in(name, NAME_SIZE);
         cobra_text_add_hex(&text, (uint64_t)COBRA_OS(SYS_gettid) << 32 | (uint64_t)now.tv_nsec);

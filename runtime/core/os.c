@@ -57,7 +57,8 @@ void *cobra_os_memory(void *address, size_t size) {
 }
 
 long cobra_os_check_file_size(uint64_t size) {
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    struct rlimit limit;
+    limit.rlim_cur = RLIM_INFINITY;
     COBRA_OS(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
     return size > limit.rlim_cur ? -EFBIG : 0;
 }

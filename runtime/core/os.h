@@ -1,5 +1,7 @@
 /* The one layer over the kernel. It bypasses libc, whose wrappers set errno, are cancellation
  * points, and may be replaced by instrumented code of the host or by a sanitizer.
+ * For the same reason the core sets a record field by field: in a host built at -O0, an initialiser
+ * of zeros becomes a call of memset.
  * A failed call returns the negated error number. */
 #ifndef COBRA_RUNTIME_CORE_OS_H
 #define COBRA_RUNTIME_CORE_OS_H

@@ -10,8 +10,9 @@ enum { SAMPLES_PER_STEP = 4, WIDEST_GAP = 1024 };
 
 #define SMALLEST_PAGE 4096
 
-extern const char image_start[] __asm__("__ehdr_start") __attribute__((weak, visibility("hidden")));
-extern const char text_end[] __asm__("_etext") __attribute__((weak, visibility("hidden")));
+/* The linker defines these. Under other names, through __asm__, gcc would export them. */
+extern const char __ehdr_start[] __attribute__((weak, visibility("hidden")));
+extern const char _etext[] __attribute__((weak, visibility("hidden")));
 
 /* Returns how many executions the sample stands for. */
 static uint64_t wind_up(cobra_thread_state *state) {
@@ -42,7 +43,7 @@ static const uint64_t *find_id(const char *target) {
     const cobra_function_tag *tag = (const cobra_function_tag *)(address - sizeof *tag);
     if (address % _Alignof(cobra_function_tag))
         return NULL;
-    bool is_near = address > (uintptr_t)image_start && address < (uintptr_t)text_end &&
+    bool is_near = address > (uintptr_t)__ehdr_start && address < (uintptr_t)_etext &&
                    address % SMALLEST_PAGE >= sizeof *tag;
     bool is_readable = is_near || cobra_os_holds(tag, (uint32_t)COBRA_TAG_MAGIC);
     return is_readable && tag->magic == COBRA_TAG_MAGIC ? &tag->id : NULL;

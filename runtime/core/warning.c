@@ -10,6 +10,8 @@
 /* Leaves room for the rest, so that the whole is one write that a ready pipe takes at once. */
 #define LONGEST_OPENING (PIPE_BUF / 4)
 
+static const struct timespec NO_WAIT = {0, 0};
+
 /* strerror() may allocate, and is not safe in a signal handler. */
 static void add_cause(cobra_text *text, long number) {
     static const struct {
@@ -43,8 +45,7 @@ static void add_cause(cobra_text *text, long number) {
 /* The host may have reused the descriptor, and a write must not block. */
 static bool can_write_errors(const cobra_process *process) {
     struct pollfd stream = {STDERR_FILENO, POLLOUT, 0};
-    struct timespec no_wait = {0, 0};
-    COBRA_OS(SYS_ppoll, &stream, 1, &no_wait);
+    COBRA_OS(SYS_ppoll, &stream, 1, &NO_WAIT);
     return cobra_os_same_file(process->error_stream, cobra_os_file_id(STDERR_FILENO, "")) &&
            stream.revents & POLLOUT;
 }
@@ -57,9 +58,8 @@ static void write_without_signal(const cobra_text *text) {
     if (result != -EPIPE && result != -EFBIG)
         return;
     uint64_t raised = UINT64_C(1) << ((result == -EPIPE ? SIGPIPE : SIGXFSZ) - 1);
-    struct timespec no_wait = {0, 0};
     if (!(pending & raised))
-        COBRA_OS(SYS_rt_sigtimedwait, &raised, NULL, &no_wait, sizeof raised);
+        COBRA_OS(SYS_rt_sigtimedwait, &raised, NULL, &NO_WAIT, sizeof raised);
 }
 
 void cobra_warn_unwritable(cobra_process *process, const char *folder, long cause,
