@@ -21,3 +21,5 @@ foreach(source ${scenario_files})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT
     "COBRA_TEST_PREFIX=${PROJECT_BINARY_DIR};COBRA_TEST_LLVM=${LLVM_TOOLS_BINARY_DIR}")
 endforeach()
+
+add_subdirectory(pass)

@@ -1,0 +1,13 @@
+#include "effects.h"
+
+void remote(void) {
+    third();
+}
+
+static void hidden(void) {
+    fourth();
+}
+
+NOINLINE void (*remote_static(void))(void) {
+    return hidden;
+}
