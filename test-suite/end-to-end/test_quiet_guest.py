@@ -151,7 +151,7 @@ def test_a_full_disk_gives_one_warning(ws, compiler):
 
 def test_a_disk_that_fills_up_at_any_point_never_stops_the_program(ws):
     script = """for pages in $(seq 30); do
-                    rm -rf disk/profile; mount -o remount,nr_blocks=$pages disk; "$0"
+                    mount -t tmpfs -o nr_blocks=$pages none disk; "$0"
                 done; cp -r disk/profile kept"""
     done = ws.run(*on_small_disk(ws, "size=4k", script), build("many_paths.c"))
     assert "are not kept" in done.stderr and "share counters" in done.stderr
