@@ -65,8 +65,7 @@ static void remark(Function &F, const Counts &Known, bool IsCarriedOver) {
     });
 }
 
-// Returns whether the function's shape is the trained one.
-static bool annotateFunction(const Shape &Form, const Records &Found,
+static void annotateFunction(const Shape &Form, const Records &Found,
                              const WeightContext &Context) {
     const cobra_function &Trained = *Found.front()->function;
     std::optional<Counts> Known = Counts::sum(Found);
@@ -79,7 +78,6 @@ static bool annotateFunction(const Shape &Form, const Records &Found,
         setWeights(Form, *Known, Context);
         remark(Form.F, *Known, !IsExact);
     }
-    return IsExact;
 }
 
 static void promoteCalls(Module &M, ModuleAnalysisManager &Analyses) {
@@ -100,19 +98,17 @@ static void annotateModule(Module &M, ModuleAnalysisManager &Analyses,
     ProfileSummaryInfo &Summary = Analyses.getResult<ProfileSummaryAnalysis>(M);
     Summary.refresh();
     auto &PerFunction = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
-    SetVector<StringRef> Edited, Reshaped;
+    SetVector<StringRef> Edited;
     for (const SourceFunction &Source : Prepared.Sources)
         if (Trained.hasChanged(Source))
             Edited.insert(Source.Name);
     for (auto [F, BodyHash] : Prepared.Counted) {
         Shape Form(*F, PerFunction.getResult<TargetLibraryAnalysis>(*F));
         Records Found = Trained.recordsFor(Form, BodyHash);
-        if (!Found.empty() && !annotateFunction(Form, Found, {Trained, Summary, Given.IsPartial}) &&
-            linkageOf(*F) != COBRA_LINKAGE_SHARED)
-            Reshaped.insert(linkerName(*F));
+        if (!Found.empty())
+            annotateFunction(Form, Found, {Trained, Summary, Given.IsPartial});
     }
-    // An edit also reshapes the callers that inlined it. Those are named only for lack of an edit.
-    reportStale(M, Edited.empty() ? Reshaped : Edited, Prepared.Sources.size(), Given.Stale);
+    reportStale(M, Edited, Prepared.Sources.size(), Given.Stale);
 }
 
 void annotate(Module &M, ModuleAnalysisManager &Analyses, OptimizationLevel Level,
@@ -122,8 +118,12 @@ void annotate(Module &M, ModuleAnalysisManager &Analyses, OptimizationLevel Leve
         return M.getContext().emitError("cobra: " + toString(Trained.takeError()));
     if (!Trained->knowsFile())
         return;
+    // Without debug information a header cannot be told, so training's choice has to stand.
+    Options WithoutLines = Given;
+    if (Trained->leftOutAny())
+        WithoutLines.Include.clear();
     PreparedModule Prepared = prepare(M, Analyses, Level, [&](const Function &F) {
-        return isChosen(F, Given) && !Trained->leftOut(F);
+        return !Trained->leftOut(F) && isChosen(F, F.getSubprogram() ? Given : WithoutLines);
     });
     annotateModule(M, Analyses, Prepared, *Trained, Given);
     Analyses.invalidate(M, PreservedAnalyses::none());

@@ -1,6 +1,8 @@
 #include "llvm-pass/CarryOver.h"
 
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/CFG.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Utils/SampleProfileInference.h"
 
 using namespace llvm;
@@ -21,15 +23,18 @@ class Carrier {
 public:
     Carrier(const cobra_function &Trained, const Counts &Old, const Shape &Edited)
         : Trained(Trained), Old(Old), Edited(Edited), Current(Edited.describe()), New(Current),
-          OldBlock(Edited.Blocks.size()), IsKept(Edited.Blocks.size()) {
+          OldBlock(Edited.Blocks.size()), IsKept(Edited.Blocks.size()),
+          IsTaken(Trained.graph.node_count) {
         must(cobra_match_blocks, &Trained, &Current, OldBlock.data());
     }
 
     std::optional<Counts> run();
 
 private:
-    bool isUnchanged(uint32_t Node) const;
-    void keepBranch(uint32_t Node);
+    ArrayRef<uint32_t> oldTargets(uint32_t OldNode) const;
+    void keepBranch(uint32_t Node, uint32_t OldNode);
+    void findLostBranches();
+    void forgetGuesses();
     void keepSites();
     void inferRest();
 
@@ -39,33 +44,88 @@ private:
     cobra_function Current;
     Counts New;
     std::vector<uint32_t> OldBlock;
-    std::vector<bool> IsKept; // by node: its edges have their trained counts
+    std::vector<bool> IsKept;  // by node: its edges have their trained counts
+    std::vector<bool> IsTaken; // by trained node: its edges' counts were kept
 };
 
 } // namespace
 
-bool Carrier::isUnchanged(uint32_t Node) const {
-    return OldBlock[Node] != COBRA_NO_INDEX &&
-           Trained.blocks[OldBlock[Node]].strict_hash == Current.blocks[Node].strict_hash;
+ArrayRef<uint32_t> Carrier::oldTargets(uint32_t OldNode) const {
+    return {Trained.graph.target + Trained.graph.first_edge[OldNode],
+            cobra_graph_out_degree(&Trained.graph, OldNode)};
 }
 
-// Equal code may still have swapped its targets, as when a condition is negated.
-void Carrier::keepBranch(uint32_t Node) {
+// The same condition has the same outcomes, wherever they lead now.
+void Carrier::keepBranch(uint32_t Node, uint32_t OldNode) {
     auto Edges = Edited.edgesOf(Node);
-    if (!isUnchanged(Node) ||
-        cobra_graph_out_degree(&Trained.graph, OldBlock[Node]) != Edges.size())
+    if (IsKept[Node] || OldNode == COBRA_NO_INDEX || IsTaken[OldNode] ||
+        Trained.blocks[OldNode].branch_hash != Current.blocks[Node].branch_hash ||
+        oldTargets(OldNode).size() != Edges.size())
         return;
-    uint32_t FirstOld = Trained.graph.first_edge[OldBlock[Node]];
-    ArrayRef OldTargets(Trained.graph.target + FirstOld, Edges.size());
-    SmallDenseSet<uint32_t> WasTarget(OldTargets.begin(), OldTargets.end());
-    for (auto [Edge, OldTarget] : zip(Edges, OldTargets)) {
-        uint32_t Match = OldBlock[Edited.Target[Edge]];
-        if (Match != COBRA_NO_INDEX && Match != OldTarget && WasTarget.contains(Match))
-            return;
-    }
     for (auto [Offset, Edge] : enumerate(Edges))
-        New.Edges[Edge] = Old.Edges[FirstOld + Offset];
-    IsKept[Node] = true;
+        New.Edges[Edge] = Old.Edges[Trained.graph.first_edge[OldNode] + Offset];
+    IsKept[Node] = IsTaken[OldNode] = true;
+}
+
+// An edit often changes a block and leaves its branch alone. That is found by a neighbour that
+// matched, or by a condition that occurs once.
+void Carrier::findLostBranches() {
+    std::map<uint16_t, SmallVector<uint32_t, 1>> OldByHash, NewByHash;
+    std::map<std::pair<uint32_t, uint16_t>, uint32_t> Before, After; // by neighbour and hash
+    for (uint32_t OldNode : seq(Trained.graph.node_count)) {
+        uint16_t Hash = Trained.blocks[OldNode].branch_hash;
+        if (!IsTaken[OldNode] && oldTargets(OldNode).size() > 1)
+            OldByHash[Hash].push_back(OldNode);
+        for (uint32_t Target : oldTargets(OldNode)) {
+            if (!IsTaken[OldNode])
+                Before.try_emplace({Target, Hash}, OldNode);
+            if (!IsTaken[Target])
+                After.try_emplace({OldNode, Trained.blocks[Target].branch_hash}, Target);
+        }
+    }
+    auto TryNeighbour = [&](uint32_t Node, const auto &Index, uint32_t Neighbour) {
+        auto Found = Index.find({OldBlock[Neighbour], Current.blocks[Node].branch_hash});
+        if (Found != Index.end() && Edited.edgesOf(Node).size() > 1)
+            keepBranch(Node, Found->second);
+    };
+    for (uint32_t Node : Edited.nodes()) {
+        for (uint32_t Edge : Edited.edgesOf(Node)) {
+            TryNeighbour(Node, Before, Edited.Target[Edge]);
+            TryNeighbour(Edited.Target[Edge], After, Node);
+        }
+    }
+    for (uint32_t Node : Edited.nodes())
+        if (!IsKept[Node])
+            NewByHash[Current.blocks[Node].branch_hash].push_back(Node);
+    for (auto &[Hash, Nodes] : NewByHash)
+        if (Nodes.size() == 1 && OldByHash[Hash].size() == 1)
+            keepBranch(Nodes.front(), OldByHash[Hash].front());
+}
+
+// Inference has no evidence for a new condition between old arms, since it may be the old one
+// negated, nor for a new loop, which it would give no iterations.
+void Carrier::forgetGuesses() {
+    DenseSet<std::pair<uint32_t, uint32_t>> LostArms;
+    for (uint32_t OldNode : seq(Trained.graph.node_count))
+        if (auto Arms = oldTargets(OldNode); !IsTaken[OldNode] && Arms.size() == 2)
+            LostArms.insert(std::minmax(Arms[0], Arms[1]));
+    DominatorTree Dominators(Edited.F);
+    LoopInfo Loops(Dominators);
+    for (uint32_t Node : Edited.nodes()) {
+        if (IsKept[Node] || Edited.edgesOf(Node).size() != 2)
+            continue;
+        uint32_t First = *Edited.edgesOf(Node).begin();
+        std::pair<uint32_t, uint32_t> Arms =
+            std::minmax(OldBlock[Edited.Target[First]], OldBlock[Edited.Target[First + 1]]);
+        const Loop *Around = Loops.getLoopFor(Edited.Blocks[Node]);
+        auto NeverStays = [&](uint32_t Edge) {
+            return Around && Around->contains(Edited.Blocks[Edited.Target[Edge]]) &&
+                   Around->isLoopExiting(Edited.Blocks[Node]) && !New.Edges[Edge];
+        };
+        if ((Arms.second != COBRA_NO_INDEX && LostArms.contains(Arms)) || NeverStays(First) ||
+            NeverStays(First + 1))
+            New.Edges[First] = New.Edges[First + 1] = 0;
+    }
 }
 
 // Sites pair up in order within matched blocks, kind by kind.
@@ -131,6 +191,7 @@ static bool canAlwaysExit(const Shape &Form) {
 
 std::optional<Counts> Carrier::run() {
     double Kept = 0, Total = 0;
+    DenseSet<uint64_t> IsMatched(OldBlock.begin(), OldBlock.end());
     for (uint64_t Count : Old.Blocks)
         Total += double(Count);
     for (uint32_t Node : Edited.nodes()) {
@@ -138,8 +199,12 @@ std::optional<Counts> Carrier::run() {
             continue;
         New.Blocks[Node] = Old.Blocks[OldBlock[Node]];
         Kept += double(New.Blocks[Node]);
-        keepBranch(Node);
+        keepBranch(Node, OldBlock[Node]);
     }
+    findLostBranches();
+    for (uint32_t OldNode : seq(Trained.graph.node_count))
+        if (IsTaken[OldNode] && !IsMatched.contains(OldNode))
+            Kept += double(Old.Blocks[OldNode]);
     if (Kept < LeastShareKept * Total)
         return std::nullopt;
     New.Entries = Old.Entries;
@@ -147,6 +212,7 @@ std::optional<Counts> Carrier::run() {
     if (Edited.Blocks.size() > 1 && Edited.Blocks.size() <= MostBlocksInferred &&
         canAlwaysExit(Edited))
         inferRest();
+    forgetGuesses();
     return New;
 }
 

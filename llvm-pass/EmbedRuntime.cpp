@@ -18,6 +18,8 @@ using namespace llvm;
 
 namespace cobra {
 
+constexpr StringLiteral EntryPointPrefix = "__cobra_";
+
 // Only the entry points keep their names. The rest take the bitcode's hash, so that copies from two
 // builds of COBRA can never be mixed, even by LTO.
 static void shareAcrossObjects(Module &Core, uint64_t BuildHash) {
@@ -25,7 +27,7 @@ static void shareAcrossObjects(Module &Core, uint64_t BuildHash) {
     for (GlobalObject &Object : Core.global_objects()) {
         if (Object.isDeclaration())
             continue;
-        if (!Object.getName().starts_with("__cobra_"))
+        if (!Object.getName().starts_with(EntryPointPrefix))
             Object.setName("__cobra." + Object.getName() + "." + Twine::utohexstr(BuildHash));
         Object.setLinkage(GlobalValue::LinkOnceAnyLinkage);
         Object.setVisibility(GlobalValue::HiddenVisibility);
@@ -55,9 +57,9 @@ void embedRuntime(Module &M) {
     shareAcrossObjects(*Core, xxh3_64bits(Bitcode));
     Linker::linkModules(M, std::move(Core));
     // Whichever object's group the linker keeps must serve all others, so none may lose a member.
-    for (StringRef Name : {COBRA_SPELL(COBRA_ATTACH), COBRA_SPELL(COBRA_SAMPLE_VALUE),
-                           COBRA_SPELL(COBRA_SAMPLE_TARGET), COBRA_SPELL(COBRA_START)})
-        M.getFunction(Name)->setLinkage(GlobalValue::WeakAnyLinkage);
+    for (Function &F : M)
+        if (F.getName().starts_with(EntryPointPrefix) && F.hasLinkOnceLinkage())
+            F.setLinkage(GlobalValue::WeakAnyLinkage);
 }
 
 } // namespace cobra

@@ -25,11 +25,14 @@ static std::vector<std::string> namesOf(const Function &F) {
     return Names;
 }
 
-// Equality comes first, for names such as operator[].
+// Equality comes first, for names such as operator[]. A glob with no slash is not tried on
+// folders, or parse_* would take every file of a project that lies in parse_tools/.
 static bool matches(ArrayRef<std::string> Globs, ArrayRef<std::string> Names) {
     for (const std::string &Glob : Globs)
         for (const std::string &Name : Names)
-            if (Glob == Name || fnmatch(Glob.c_str(), Name.c_str(), 0) == 0)
+            if (Glob == Name ||
+                ((StringRef(Glob).contains('/') || !StringRef(Name).contains('/')) &&
+                 fnmatch(Glob.c_str(), Name.c_str(), 0) == 0))
                 return true;
     return false;
 }

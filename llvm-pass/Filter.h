@@ -8,7 +8,8 @@
 
 namespace cobra {
 
-// A glob is tried on the function's names, and on every ending of its files' paths.
+// A glob is tried on the function's names and its files' names; one with a slash, on every ending
+// of those files' paths.
 // An exclusion wins over an inclusion.
 bool isChosen(const llvm::Function &F, const Options &Given);
 

@@ -4,6 +4,7 @@
 
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Operator.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace llvm;
@@ -16,8 +17,10 @@ void Hasher::add(uint64_t Word) {
 }
 
 // By name, since LLVM renumbers its opcodes between releases.
+// Signed and unsigned forms are alike, as a check elsewhere may turn one into the other.
 static uint64_t hashOpcode(const Instruction &I) {
-    return xxh3_64bits(StringRef(I.getOpcodeName()));
+    bool HasSign = I.isIntDivRem() || isa<ZExtInst, SExtInst, AShrOperator, LShrOperator>(I);
+    return xxh3_64bits(StringRef(I.getOpcodeName()).drop_front(HasSign));
 }
 
 // A number after a dot depends on what else the file holds.
@@ -35,9 +38,57 @@ static uint64_t hashOperand(const Instruction &User, const Value &Operand) {
         return Parameter->getArgNo() + 1;
     if (const auto *Symbol = dyn_cast<GlobalValue>(&Operand))
         return hashSymbol(*Symbol);
+    if (!isa<CmpInst, SwitchInst, BinaryOperator>(User))
+        return 0;
+    if (const auto *Real = dyn_cast<ConstantFP>(&Operand))
+        return Real->getValueAPF().bitcastToAPInt().getLimitedValue();
     const auto *Number = dyn_cast<ConstantInt>(&Operand);
-    bool Decides = isa<CmpInst, SwitchInst, BinaryOperator>(User);
-    return Number && Decides ? Number->getLimitedValue() : 0;
+    return Number ? Number->getLimitedValue() : 0;
+}
+
+static void addInstruction(Hasher &Hash, const Instruction &I) {
+    Hash.add(hashOpcode(I));
+    Hash.add(I.getType()->getScalarSizeInBits());
+    if (const auto *Compare = dyn_cast<CmpInst>(&I))
+        Hash.add(Compare->isSigned() ? CmpInst::getUnsignedPredicate(Compare->getPredicate())
+                                     : Compare->getPredicate());
+    for (const Value *Operand : I.operand_values())
+        Hash.add(hashOperand(I, *Operand));
+}
+
+// Where in its object a loaded value lies; zero for any other value.
+static int64_t fieldOffset(const Value &Loaded, const DataLayout &Layout) {
+    const auto *Load = dyn_cast<LoadInst>(&Loaded);
+    if (!Load)
+        return 0;
+    APInt Offset(Layout.getIndexTypeSizeInBits(Load->getPointerOperandType()), 0);
+    Load->getPointerOperand()->stripAndAccumulateInBoundsConstantOffsets(Layout, Offset);
+    return Offset.getSExtValue();
+}
+
+// Fields count by their order alone, so a branch keeps its weights when a struct grows.
+static void addCondition(Hasher &Hash, const Value &Part, unsigned Depth) {
+    const auto *I = dyn_cast<Instruction>(&Part);
+    if (const auto *Parameter = dyn_cast<Argument>(&Part))
+        Hash.add(Parameter->getArgNo() + 1);
+    if (!I || isa<PHINode>(I))
+        return;
+    addInstruction(Hash, *I);
+    if (isa<CmpInst>(I))
+        Hash.add(fieldOffset(*I->getOperand(0), I->getDataLayout()) <
+                 fieldOffset(*I->getOperand(1), I->getDataLayout()));
+    if (Depth && !isa<CallBase, LoadInst>(I))
+        for (const Value *Operand : I->operand_values())
+            addCondition(Hash, *Operand, Depth - 1);
+}
+
+static uint64_t hashBranch(const Instruction &Terminator) {
+    constexpr unsigned ConditionDepth = 3; // from `a && b` past a comparison and a cast to a load
+    Hasher Hash;
+    addInstruction(Hash, Terminator);
+    if (isa<BranchInst, SwitchInst>(Terminator))
+        addCondition(Hash, *Terminator.getOperand(0), ConditionDepth);
+    return Hash.value();
 }
 
 cobra_block hashBlock(const BasicBlock &Block) {
@@ -49,13 +100,10 @@ cobra_block hashBlock(const BasicBlock &Block) {
             continue;
         Result.size++;
         Loose.add(hashOpcode(I));
-        Strict.add(hashOpcode(I));
-        Strict.add(I.getType()->getScalarSizeInBits());
-        if (const auto *Compare = dyn_cast<CmpInst>(&I))
-            Strict.add(Compare->getPredicate());
-        for (const Value *Operand : I.operand_values())
-            Strict.add(hashOperand(I, *Operand));
+        addInstruction(Strict, I);
     }
+    Result.branch_hash = hashBranch(*Block.getTerminator());
+    Strict.add(Result.branch_hash);
     Result.strict_hash = Strict.value();
     Result.loose_hash = Loose.value();
     return Result;
@@ -68,6 +116,10 @@ uint32_t hashBody(const Function &F) {
     Hasher Body;
     for (const BasicBlock &Block : F) {
         Body.add(hashBlock(Block).strict_hash);
+        for (const Instruction &I : Block)
+            if (isa<CmpInst>(I))
+                for (const Value *Compared : I.operand_values())
+                    Body.add(fieldOffset(*Compared, F.getDataLayout()));
         for (const BasicBlock *Next : successors(&Block))
             Body.add(Position[Next]);
     }

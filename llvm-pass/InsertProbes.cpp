@@ -25,6 +25,7 @@ private:
     Value *advanced(int64_t Increment);
     void emit(const cobra_probe &Step);
     void emitIfFrom(const cobra_probe &Step, BasicBlock &From, BasicBlock &To);
+    void spareAsmOutputs(Instruction &Terminator);
     void probeEdge(uint32_t Node, uint32_t Edge);
     void promoteRegister();
 
@@ -34,6 +35,8 @@ private:
     IRBuilder<> Builder;
     AllocaInst *Register = nullptr;
     SmallPtrSet<Value *, 32> Sums;
+    std::vector<Instruction *> Terminators; // by node
+    DenseMap<BasicBlock *, BasicBlock *> SecondHalf;
 };
 
 } // namespace
@@ -53,11 +56,12 @@ static BasicBlock *splitEdge(Instruction &Terminator, unsigned Index) {
 
 // With a pad for each invoke, the probes of an exception cost nothing until one is thrown.
 static void unshareLandingPad(BasicBlock &Pad) {
+    constexpr unsigned UnwindSuccessor = 1;
     LandingPadInst *Shared = Pad.getLandingPadInst();
     SmallVector<BasicBlock *> Invokers(predecessors(&Pad));
     SmallVector<Instruction *> Copies;
     for (BasicBlock *Invoker : Invokers) {
-        BasicBlock *Own = splitEdge(*Invoker->getTerminator(), /*unwind=*/1);
+        BasicBlock *Own = splitEdge(*Invoker->getTerminator(), UnwindSuccessor);
         Copies.push_back(Shared->clone());
         Copies.back()->insertBefore(Own->getTerminator());
     }
@@ -102,12 +106,29 @@ void PathProbes::emitIfFrom(const cobra_probe &Step, BasicBlock &From, BasicBloc
     Builder.CreateStore(Builder.CreateSelect(Taken, Next, advanced(0)), Register);
 }
 
+// At -O0 LLVM loses the outputs of an asm goto in a target that uses any other value. Clang's own
+// targets only store them, so probes go in a block after that.
+void PathProbes::spareAsmOutputs(Instruction &Terminator) {
+    auto *Assembly = dyn_cast<CallBrInst>(&Terminator);
+    if (!Assembly || Assembly->use_empty())
+        return;
+    for (BasicBlock *Target : Assembly->getIndirectDests()) {
+        Instruction *End = Target->getTerminator();
+        bool OnlyStores = all_of(*Target, [&](Instruction &I) {
+            return isa<ExtractValueInst, CastInst, StoreInst>(I) ||
+                   (&I == End && isa<BranchInst>(I));
+        });
+        if (OnlyStores && Target->getUniquePredecessor() && !SecondHalf.contains(Target))
+            SecondHalf[Target] = Target->splitBasicBlock(End);
+    }
+}
+
 void PathProbes::probeEdge(uint32_t Node, uint32_t Edge) {
     const cobra_probe &Step = Plan.EdgeProbes[Edge];
     if (!Step.increment && !Step.counts && !Step.restarts)
         return;
-    BasicBlock &From = *Form.Blocks[Node];
-    Instruction &Terminator = *From.getTerminator();
+    Instruction &Terminator = *Terminators[Node];
+    BasicBlock &From = *Terminator.getParent();
     BasicBlock *To = Terminator.getSuccessor(Form.SuccessorIndex[Edge]);
     if (Terminator.getNumSuccessors() == 1 && !isa<CallBrInst>(Terminator)) {
         Builder.SetInsertPoint(Plan.Ends[Node]);
@@ -119,6 +140,8 @@ void PathProbes::probeEdge(uint32_t Node, uint32_t Edge) {
         return emitIfFrom(Step, From, *To);
     if (!IsOnlyWay)
         To = splitEdge(Terminator, Form.SuccessorIndex[Edge]);
+    else if (BasicBlock *Later = SecondHalf.lookup(To))
+        To = Later;
     Builder.SetInsertPoint(To, To->getFirstInsertionPt());
     emit(Step);
 }
@@ -140,6 +163,10 @@ void PathProbes::promoteRegister() {
 }
 
 void PathProbes::insert() {
+    for (BasicBlock *Block : Form.Blocks)
+        Terminators.push_back(Block->getTerminator());
+    for (Instruction *Terminator : Terminators)
+        spareAsmOutputs(*Terminator);
     for (BasicBlock *Block : Form.Blocks)
         if (Block->isLandingPad() && !Block->getSinglePredecessor())
             unshareLandingPad(*Block);

@@ -21,7 +21,8 @@ bool alwaysContinues(const Instruction &I) {
         return Variable->isStaticAlloca();
     if (const Value *Address = getLoadStorePointerOperand(&I)) {
         const Value *Object = Address->stripInBoundsConstantOffsets();
-        return !I.isVolatile() && isa<AllocaInst, GlobalVariable>(Object);
+        if (isa<AllocaInst, GlobalVariable>(Object))
+            return !I.isVolatile();
     }
     return isSafeToSpeculativelyExecute(&I);
 }

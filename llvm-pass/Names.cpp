@@ -12,7 +12,8 @@ namespace cobra {
 static std::string absolutePath(StringRef Folder, StringRef Name) {
     SmallString<256> Path(sys::path::is_absolute(Name) ? "" : Folder);
     sys::path::append(Path, Name);
-    (void)sys::fs::make_absolute(Path); // with no working directory the name stays as it is
+    if (sys::fs::make_absolute(Path))
+        return std::string(Name); // there is no working directory
     sys::path::remove_dots(Path, /*remove_dot_dot=*/true);
     return std::string(Path);
 }

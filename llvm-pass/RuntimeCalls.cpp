@@ -59,6 +59,22 @@ static Function *declareRuntime(Module &M, StringRef Name, Type *Result, ArrayRe
     return New;
 }
 
+// What a resolver calls in this file has no probes, but what it calls in another may.
+static void prepareResolvers(Module &M) {
+    Function *Prepare = nullptr;
+    SmallPtrSet<Function *, 4> Done;
+    for (GlobalIFunc &IFunc : M.ifuncs()) {
+        Function *Resolver = IFunc.getResolverFunction();
+        if (!Resolver || Resolver->isDeclaration() || !Done.insert(Resolver).second)
+            continue;
+        IRBuilder<> Builder(&*Resolver->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+        if (!Prepare)
+            Prepare =
+                declareRuntime(M, COBRA_SPELL(COBRA_BEFORE_RESOLVER), Builder.getVoidTy(), {});
+        Builder.CreateCall(Prepare);
+    }
+}
+
 RuntimeCalls::RuntimeCalls(Module &M) : M(M) {
     IRBuilder<> Types(M.getContext());
     auto *StateType = ArrayType::get(Types.getInt8Ty(), sizeof(cobra_thread_state));
@@ -73,6 +89,7 @@ RuntimeCalls::RuntimeCalls(Module &M) : M(M) {
                               {Table, Types.getInt64Ty()}, nullptr);
     SampleTarget = defineThunk("cobra.record.target", COBRA_SPELL(COBRA_SAMPLE_TARGET), Void,
                                {Table, Pointer}, nullptr);
+    prepareResolvers(M);
     appendToGlobalCtors(M, declareRuntime(M, COBRA_SPELL(COBRA_START), Void, {}),
                         ConstructorPriority);
 }

@@ -17,7 +17,7 @@ bool awaitsRuntime(const llvm::Module &M);
 // costs its fast path nothing.
 class RuntimeCalls {
 public:
-    // Also adds the module's constructor.
+    // Also adds the module's constructor, and prepares its ifunc resolvers.
     explicit RuntimeCalls(llvm::Module &M);
 
     // The address of a field of this thread's cobra_thread_state.

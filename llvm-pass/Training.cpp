@@ -46,16 +46,24 @@ static size_t commonEnding(StringRef A, StringRef B) {
 // How much a unit's functions look like the module's.
 struct Likeness {
     size_t SameBodies = 0, SameNames = 0;
+    size_t Exports = 0, SameExports = 0; // external functions, which belong to one file
 };
 
 static Likeness likeness(const cobra_unit &Unit, const Module &M) {
     Likeness Result;
     for (const cobra_function &Trained : ArrayRef(Unit.functions, Unit.function_count)) {
         const Function *F = M.getFunction(Trained.name);
-        if (!F || F->isDeclaration())
-            continue;
-        Result.SameBodies += hashBody(*F) == Trained.source_hash;
-        Result.SameNames += F->getName() != "main"; // every program has one
+        bool IsDefined = F && !F->isDeclaration();
+        bool IsMain = StringRef(Trained.name) == "main"; // every program has one
+        if (Trained.linkage == COBRA_LINKAGE_EXTERNAL && !IsMain &&
+            !(IsDefined && F->isWeakForLinker())) {
+            Result.Exports++;
+            Result.SameExports += IsDefined;
+        }
+        if (IsDefined) {
+            Result.SameBodies += hashBody(*F) == Trained.source_hash;
+            Result.SameNames += !IsMain;
+        }
     }
     return Result;
 }
@@ -77,7 +85,8 @@ void Training::findOwnUnits() {
             continue;
         Likeness Like = likeness(*Unit, M);
         // A file name alone is weak evidence: many projects have several a main.c or a util.c.
-        bool IsStranger = Parts == 1 && !Like.SameBodies && !Like.SameNames;
+        bool IsStranger =
+            Parts == 1 && (Like.Exports ? !Like.SameExports : !Like.SameBodies && !Like.SameNames);
         if (auto Score = std::tuple(Parts, Like.SameBodies, Like.SameNames);
             !IsStranger && Score > BestScore) {
             BestScore = Score;
@@ -104,6 +113,10 @@ bool Training::leftOut(const Function &F) const {
            all_of(Known, [](uint32_t Hash) { return Hash == COBRA_UNCOUNTED_HASH; });
 }
 
+bool Training::leftOutAny() const {
+    return is_contained(make_second_range(Bodies), COBRA_UNCOUNTED_HASH);
+}
+
 bool Training::hasChanged(const SourceFunction &Source) const {
     auto Known = make_second_range(make_range(Bodies.equal_range(Source.NameHash)));
     return Source.BodyHash != COBRA_UNCOUNTED_HASH && !Known.empty() &&
@@ -123,8 +136,9 @@ Records Training::recordsFor(const Shape &Form, uint32_t BodyHash) const {
     auto OwnKey = shapeKey(Form.describe());
     MapVector<decltype(OwnKey), Records> Groups;
     Records Moved;
-    for (const cobra_record *Record = cobra_records_named(All.get(), linkerName(Form.F).data());
-         Record; Record = Record->next_of_name) {
+    std::string Name(linkerName(Form.F));
+    for (const cobra_record *Record = cobra_records_named(All.get(), Name.c_str()); Record;
+         Record = Record->next_of_name) {
         const cobra_function &Trained = *Record->function;
         bool IsSameBody = Trained.source_hash == BodyHash;
         // The linker keeps any one copy of an inline function, and its counts are in that unit.
@@ -146,6 +160,18 @@ Records Training::recordsFor(const Shape &Form, uint32_t BodyHash) const {
     return Best == Groups.end() ? Moved : Best->second;
 }
 
+// What the compiler calls another file now, supposing that it has moved as this one has.
+std::string Training::presentName(const cobra_unit &Unit) const {
+    StringRef Old = OwnUnits.front()->module_name;
+    StringRef New = M.getSourceFileName(), Name = Unit.module_name;
+    while (!Old.empty() && !New.empty() && sys::path::filename(Old) == sys::path::filename(New) &&
+           Old != New) {
+        Old = sys::path::parent_path(Old);
+        New = sys::path::parent_path(New);
+    }
+    return !Old.empty() && Name.consume_front(Old) ? (New + Name).str() : Name.str();
+}
+
 uint64_t Training::targetHash(uint64_t Id) const {
     const cobra_record *Record = cobra_records_with_id(All.get(), Id);
     if (!Record)
@@ -156,7 +182,7 @@ uint64_t Training::targetHash(uint64_t Id) const {
     if (const Function *Own = OwnUnits.contains(Record->unit) ? M.getFunction(Name) : nullptr)
         return IndexedInstrProf::ComputeHash(getIRPGOFuncName(*Own));
     return IndexedInstrProf::ComputeHash(GlobalValue::getGlobalIdentifier(
-        Name, GlobalValue::InternalLinkage, Record->unit->module_name));
+        Name, GlobalValue::InternalLinkage, presentName(*Record->unit)));
 }
 
 } // namespace cobra

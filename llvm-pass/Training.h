@@ -25,6 +25,7 @@ public:
 
     // Whether training left this function out on purpose.
     bool leftOut(const llvm::Function &F) const;
+    bool leftOutAny() const;
 
     // Whether this file's training knew the function, and only with other bodies.
     bool hasChanged(const SourceFunction &Source) const;
@@ -39,14 +40,15 @@ public:
     std::vector<const cobra_record *> allRecords() const;
 
 private:
-    Training(const llvm::Module &M, Owned<cobra_profile> Profile);
+    Training(const llvm::Module &M, Owned<cobra_profile> Read);
     void findOwnUnits();
     void indexBodies();
+    std::string presentName(const cobra_unit &Unit) const;
 
     const llvm::Module &M;
     Owned<cobra_profile> Profile;
     Owned<cobra_records> All;
-    llvm::SmallPtrSet<const cobra_unit *, 2> OwnUnits;
+    llvm::SetVector<const cobra_unit *> OwnUnits;
     std::multimap<uint32_t, uint32_t> Bodies; // in the own units, by the hash of the name
 };
 

@@ -42,6 +42,7 @@ typedef struct {
 typedef struct {
     uint32_t strict_hash; /* of its instructions, their constants and the symbols that they name */
     uint16_t loose_hash;  /* of its opcodes alone */
+    uint16_t branch_hash; /* of the condition that it ends with */
     uint32_t size;        /* in IR instructions */
     /* Its stretch of the function's `block_lines`. A branch's own location comes last. */
     uint32_t first_line, line_count;

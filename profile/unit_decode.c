@@ -12,7 +12,7 @@
 #include "profile/unit_slots.h"
 
 /* The fewest bytes that one of each takes in a description. */
-enum { MIN_FUNCTION_BYTES = 40, MIN_BLOCK_BYTES = 9, MIN_LOCATION_BYTES = 3, MIN_SITE_BYTES = 2 };
+enum { MIN_FUNCTION_BYTES = 40, MIN_BLOCK_BYTES = 11, MIN_LOCATION_BYTES = 3, MIN_SITE_BYTES = 2 };
 
 typedef struct {
     cobra_unit unit; /* first, so that cobra_unit_free finds the pool */
@@ -145,6 +145,7 @@ static bool take_blocks(decoder *self, cobra_function *function) {
     for (cobra_block *block = blocks; block < blocks + node_count; block++) {
         block->strict_hash = (uint32_t)cobra_take_fixed(&self->in, sizeof block->strict_hash);
         block->loose_hash = (uint16_t)cobra_take_fixed(&self->in, sizeof block->loose_hash);
+        block->branch_hash = (uint16_t)cobra_take_fixed(&self->in, sizeof block->branch_hash);
     }
     for (cobra_block *block = blocks; block < blocks + node_count; block++) {
         block->size = take_u32(self);

@@ -54,6 +54,7 @@ static void put_blocks(cobra_buffer *out, const cobra_function *function) {
     for (const cobra_block *block = first; block < end; block++) {
         cobra_put_bytes(out, &block->strict_hash, sizeof block->strict_hash);
         cobra_put_bytes(out, &block->loose_hash, sizeof block->loose_hash);
+        cobra_put_bytes(out, &block->branch_hash, sizeof block->branch_hash);
     }
     for (const cobra_block *block = first; block < end; block++) {
         cobra_put_varint(out, block->size);

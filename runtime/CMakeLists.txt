@@ -1,5 +1,5 @@
 # Each linked image holds its own copy of these, as they name its section and its text.
-set(image_sources core/image.c core/sampler.c)
+set(image_sources core/image.c core/resolver.c core/sampler.c)
 set(process_sources core/blocks.c core/files.c core/folder.c core/os.c core/process.c core/spare.c
                     core/text.c core/warning.c)
 set(api_sources api/baselines.c api/reset.c api/snapshot.c)

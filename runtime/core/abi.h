@@ -16,6 +16,7 @@
 
 #define COBRA_UNIT_SECTION COBRA_VERSIONED(cobra_units)
 #define COBRA_START COBRA_VERSIONED(__cobra_start)
+#define COBRA_BEFORE_RESOLVER COBRA_VERSIONED(__cobra_before_resolver)
 #define COBRA_ATTACH COBRA_VERSIONED(__cobra_attach)
 #define COBRA_SAMPLE_VALUE COBRA_VERSIONED(__cobra_sample_value)
 #define COBRA_SAMPLE_TARGET COBRA_VERSIONED(__cobra_sample_target)
@@ -50,6 +51,9 @@ typedef struct {
 
 /* The constructor of each object file. */
 void COBRA_START(void);
+
+/* Called first by an ifunc resolver that may reach instrumented code. */
+void COBRA_BEFORE_RESOLVER(void);
 
 /* Returns the calling thread's counters for `unit`, and notes them in `state`. Cannot fail. */
 uint64_t *COBRA_ATTACH(cobra_unit_descriptor *unit, cobra_thread_state *state);

@@ -115,9 +115,8 @@ def test_a_moved_tree_gives_no_message_though_code_holds_its_path(ws):
         ("    trace(__LINE__);", ""),
         ("    assert(i >= 0);", ""),
         ("        third();", "        third(), last_line++;"),
-        EDIT_INLINED,
     ],
-    ids=["early-return", "new-branch", "less-code", "fewer-branches", "loop-body", "condition"],
+    ids=["early-return", "new-branch", "less-code", "fewer-branches", "loop-body"],
 )
 def test_unchanged_blocks_keep_their_weights(trained, edit):
     feedback = edited(trained, edit)
@@ -141,6 +140,11 @@ def test_a_negated_condition_does_not_keep_its_weights(trained, function, old, n
     assert named(feedback.messages) == [function]
     calls = feedback.calls(function)
     assert calls["first"] < 2 * calls["second"]
+
+
+def test_an_edited_condition_loses_its_own_weights_and_no_others(trained):
+    calls = edited(trained, EDIT_INLINED).calls("classify")
+    assert calls == pytest.approx({**calls, **CLASSIFY, "first": 500, "second": 500}, rel=0.02)
 
 
 def test_a_condition_negated_with_its_arms_keeps_their_weights(trained):

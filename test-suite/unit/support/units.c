@@ -52,6 +52,7 @@ static void add_random_blocks(cobra_function *function) {
     for (cobra_block *block = blocks; block < blocks + count; block++) {
         block->strict_hash = random_word();
         block->loose_hash = (uint16_t)random_word();
+        block->branch_hash = (uint16_t)random_word();
         block->size = random_word();
         block->first_line = line_count;
         block->line_count = random_below(MOST_BLOCK_LINES + 1);
