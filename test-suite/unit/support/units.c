@@ -59,6 +59,7 @@ static void add_random_blocks(cobra_function *function) {
     for (cobra_block *block = blocks; block < blocks + count; block++) {
         block->strict_hash = random_word();
         block->loose_hash = (uint16_t)random_word();
+        block->branch_hash = (uint16_t)random_word();
         block->size = random_word();
         block->loop = random_optional(function->loop_count);
         block->branch_access = random_optional(function->access_count);
