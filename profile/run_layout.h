@@ -1,9 +1,9 @@
 /* What a watched process and the monitor share, beside the counters; docs/phases.md explains it.
  *
- *   N.run          one process; its claim lasts as long as its mapping, as for counts
+ *   N.run          one process, which holds its lock for as long as it has it mapped
  *   monitor.lock   the folder's monitor holds a lock on it, and counts its ticks there
  *
- * Each also carries a lock of the open file description, which can be tested without being taken.
+ * Both locks are those of the open file description, which can be tested without being taken.
  * None of this is part of the profile. Times are those of CLOCK_MONOTONIC. */
 #ifndef COBRA_PROFILE_RUN_LAYOUT_H
 #define COBRA_PROFILE_RUN_LAYOUT_H

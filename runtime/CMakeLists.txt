@@ -1,8 +1,8 @@
 # Each linked image holds its own copy of these, as they name its section and its text.
 set(image_sources core/bursts.c core/image.c core/resolver.c core/sampler.c)
-set(process_sources core/blocks.c core/files.c core/folder.c core/os.c core/process.c core/spare.c
-                    core/text.c core/warning.c)
-set(api_sources api/baselines.c api/reset.c api/snapshot.c)
+set(process_sources core/blocks.c core/files.c core/folder.c core/launch.c core/os.c
+                    core/process.c core/spare.c core/text.c core/warning.c core/watch.c)
+set(api_sources api/baselines.c api/regions.c api/reset.c api/snapshot.c)
 
 # The core runs before libc is ready, and must not call a memcpy that the host has replaced.
 set(core_flags -O2 -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE -fno-sanitize=all -fno-lto)

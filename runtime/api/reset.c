@@ -3,6 +3,7 @@
 #include "runtime/core/blocks.h"
 #include "runtime/core/files.h"
 #include "runtime/core/folder.h"
+#include "runtime/core/watch.h"
 #include "runtime/include/cobra/cobra.h"
 
 /* Whether the block is part of the profile. A folder that cannot be opened is taken to be whole. */
@@ -58,5 +59,6 @@ void cobra_reset(void) {
     uint64_t signal_mask = cobra_baselines_lock(process);
     for (cobra_image *image = process->images; image; image = image->next)
         reset_image(process, image);
+    cobra_watch_reset(process);
     cobra_process_unlock(process, signal_mask);
 }

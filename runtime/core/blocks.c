@@ -6,6 +6,7 @@
 #include "runtime/core/folder.h"
 #include "runtime/core/spare.h"
 #include "runtime/core/warning.h"
+#include "runtime/core/watch.h"
 
 /* Bounds the system calls that a new thread makes among thousands of live ones. */
 #define MOST_OWNERS_CHECKED 64
@@ -82,6 +83,7 @@ cobra_block *cobra_block_add(cobra_process *process, cobra_image *image) {
     block->file.number = file.number;
     block->is_stored = header;
     block->header = header ? header : cobra_os_memory(NULL, image->block_size);
+    cobra_watch_block(image, block, 0);
     if (process->keeps_baselines)
         cobra_block_take_baseline(image, block);
     block->next = image->blocks;
@@ -127,6 +129,7 @@ cobra_block *cobra_block_of_this_thread(cobra_process *process, cobra_image *ima
     }
     block->thread = thread;
     block->tid = knows_ids ? (int)COBRA_OS(SYS_gettid) : 0;
+    cobra_watch_block(image, block, block->tid);
     return block;
 }
 
@@ -136,6 +139,8 @@ static void move_to_child(cobra_process *process, cobra_image *image, cobra_bloc
     if (block->baseline)
         cobra_block_take_baseline(image, block);
     block->tid = 0;
+    bool is_own = block->thread == __builtin_thread_pointer();
+    cobra_watch_block(image, block, is_own ? (int)COBRA_OS(SYS_gettid) : 0);
 }
 
 /* After a fork that ran no handlers, the first to notice may be a new thread. It cannot tell which
@@ -166,6 +171,7 @@ uint64_t cobra_blocks_lock(cobra_process *process) {
         process->sentinel->is_current = true;
         process->pid = (int)COBRA_OS(SYS_getpid);
         process->has_other_pids |= COBRA_OS(SYS_getppid) == 0;
+        cobra_watch_child(process);
         for (cobra_image *image = process->images; image; image = image->next)
             leave_parent(process, image);
     }

@@ -115,8 +115,7 @@ static bool can_adopt(int fd, const block_file *file) {
     return !failure || failure == -EOPNOTSUPP;
 }
 
-/* Without this a full disk would be a SIGBUS in the host. */
-static long reserve(int fd, size_t size) {
+long cobra_files_reserve(int fd, size_t size) {
     long failure = COBRA_OS(SYS_fallocate, fd, 0, 0, size);
     if (failure != -EOPNOTSUPP)
         return failure;
@@ -128,11 +127,11 @@ static long reserve(int fd, size_t size) {
 
 static long lay_out(int fd, const block_file *file) {
     cobra_block_header header;
-    header.owner = 0;
+    header.address = header.run = header.thread = header.owner = 0;
     cobra_files_fill_header(&header, file->image, file->block_count);
     long failure = cobra_os_check_file_size(file_size(file));
     if (!failure)
-        failure = file->is_reserved ? reserve(fd, file_size(file))
+        failure = file->is_reserved ? cobra_files_reserve(fd, file_size(file))
                                     : COBRA_OS(SYS_ftruncate, fd, file_size(file));
     return failure ? failure : cobra_os_write(fd, &header, sizeof header, 0);
 }

@@ -19,7 +19,11 @@ int cobra_files_claim_spare(int folder, const cobra_image *image, uint64_t block
 /* Whether a file that is still mapped has been deleted from the folder, or moved. */
 bool cobra_files_is_gone(int folder, const cobra_image *image, const cobra_counts_file *claimed);
 
-/* Writes all of a header but its owner. */
+/* Finds disk space for a file that holds nothing worth keeping. Without it a full disk would be a
+ * SIGBUS in the host. Returns zero or a negated error number. */
+long cobra_files_reserve(int fd, size_t size);
+
+/* Writes the part of a header that readers use. */
 void cobra_files_fill_header(cobra_block_header *header, const cobra_image *image,
                              uint64_t block_count);
 

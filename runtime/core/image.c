@@ -6,6 +6,7 @@
 #include "runtime/core/files.h"
 #include "runtime/core/folder.h"
 #include "runtime/core/text.h"
+#include "runtime/core/watch.h"
 
 #define DEFAULT_FOLDER "cobra-profile"
 
@@ -76,7 +77,8 @@ static cobra_image *find_or_add_image(cobra_process *process) {
 
     cobra_image *image = cobra_process_allocate(process, sizeof *image);
     survey_units(image);
-    size_t used = sizeof(cobra_block_header) + cobra_image_slot_count(image) * sizeof(uint64_t);
+    size_t used = sizeof(cobra_block_header) + cobra_image_slot_count(image) * sizeof(uint64_t) +
+                  sizeof(cobra_block_tail);
     image->block_size = (used + process->page_size - 1) & -process->page_size;
     image->folder = cobra_process_copy(process, folder);
     image->units = keep_descriptions(process, image);
@@ -85,9 +87,19 @@ static cobra_image *find_or_add_image(cobra_process *process) {
     return image;
 }
 
+static void offer_to_monitor(cobra_process *process) {
+    for (const cobra_unit_descriptor *unit = FIRST_UNIT; unit != UNITS_END; unit++) {
+        if (unit->flags & COBRA_UNIT_WANTS_MONITOR) {
+            cobra_watch_image(process, this_image, unit->monitor);
+            return;
+        }
+    }
+}
+
 static void register_image(cobra_process *process) {
     process->keeps_baselines |= cobra_reset || cobra_snapshot;
     this_image = find_or_add_image(process);
+    offer_to_monitor(process);
     /* Taken now, while the process still has its privileges. */
     uint64_t *counters = cobra_block_counters(cobra_block_of_this_thread(process, this_image));
     for (size_t i = 0; early_counters && i < this_image->counter_count; i++)
@@ -136,7 +148,10 @@ uint64_t *COBRA_ATTACH(cobra_unit_descriptor *unit, cobra_thread_state *state) {
     uint64_t signal_mask = cobra_blocks_lock(process);
     if (!this_image)
         register_image(process);
-    uint64_t *counters = cobra_block_counters(cobra_block_of_this_thread(process, this_image));
+    cobra_block *block = cobra_block_of_this_thread(process, this_image);
+    uint64_t *counters = cobra_block_counters(block);
+    state->first_table = (uint32_t)unit->first_table;
+    state->recent = this_image->watch ? &cobra_block_tail_of(this_image, block)->values : NULL;
     state->tables = (cobra_value_table *)(counters + this_image->counter_count) + unit->first_table;
     state->counters = counters + unit->first_counter;
     cobra_process_unlock(process, signal_mask);

@@ -71,6 +71,30 @@ long cobra_os_write(int fd, const void *bytes, size_t size, uint64_t offset) {
     return written < 0 ? written : 0;
 }
 
+static long ask_for_lock(int fd, int command, struct flock *lock) {
+    lock->l_type = F_WRLCK;
+    lock->l_whence = SEEK_SET;
+    lock->l_start = lock->l_len = lock->l_pid = 0;
+    return COBRA_OS(SYS_fcntl, fd, command, lock);
+}
+
+long cobra_os_lock(int fd) {
+    struct flock lock;
+    return ask_for_lock(fd, F_OFD_SETLK, &lock);
+}
+
+bool cobra_os_is_locked(int fd) {
+    struct flock lock;
+    return !ask_for_lock(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+}
+
+uint64_t cobra_os_namespace(const char *link) {
+    struct stat status;
+    status.st_ino = 0;
+    COBRA_OS(SYS_newfstatat, AT_FDCWD, link, &status, 0);
+    return status.st_ino;
+}
+
 bool cobra_os_holds(const void *word, uint32_t value) {
     /* This compares the word, then wakes and moves no waiter. */
     return COBRA_OS(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, word, value) == 0;

@@ -67,6 +67,14 @@ void *cobra_os_memory(void *address, size_t size);
 long cobra_os_check_file_size(uint64_t size);
 long cobra_os_write(int fd, const void *bytes, size_t size, uint64_t offset);
 
+/* Locks a file for as long as it is open or mapped. Returns zero, or the error. Unlike flock, such
+ * a lock can be tested without being taken. */
+long cobra_os_lock(int fd);
+bool cobra_os_is_locked(int fd);
+
+/* The number of the namespace that this link in /proc names, or zero. */
+uint64_t cobra_os_namespace(const char *link);
+
 /* Whether `word` can be read and holds `value`. Never faults. */
 bool cobra_os_holds(const void *word, uint32_t value);
 

@@ -62,6 +62,9 @@ static cobra_process *set_up(cobra_process *process) {
     process->error_stream = cobra_os_file_id(STDERR_FILENO, "");
     process->root = cobra_os_file_id(AT_FDCWD, "/");
     process->chosen_folder = copy_variable(process, "COBRA_PROFILE=");
+    process->chosen_monitor = copy_variable(process, "COBRA_MONITOR=");
+    process->events = copy_variable(process, "COBRA_EVENTS=");
+    process->log = copy_variable(process, "COBRA_LOG=");
     if (COBRA_OS(SYS_getcwd, process->path, sizeof process->path) > 0 && process->path[0] == '/')
         process->start_folder = cobra_process_copy(process, process->path);
     atomic_store_explicit(&process->magic, PROCESS_MAGIC, memory_order_release);

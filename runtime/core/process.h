@@ -42,6 +42,7 @@ typedef struct cobra_image {
     cobra_block *ledger;        /* holds what cobra_reset() took back */
     uint32_t next_file;         /* this process holds, or has passed over, those before it */
     char *spare;                /* the blocks of a KEY-N.spare, or NULL */
+    struct cobra_watch *watch;  /* or NULL, if no monitor is wanted */
 } cobra_image;
 
 /* The kernel zeroes this in the child of any kind of fork, but not of vfork. */
@@ -56,6 +57,8 @@ typedef struct {
     size_t page_size;
     cobra_fork_sentinel *sentinel;
     cobra_image *images;
+    struct cobra_watch *watches;
+    struct cobra_memory_model *memory; /* of -fcobra-memory, or NULL */
     char *arena;
     size_t arena_left;
     bool is_secure;       /* set-user-ID, or the like */
@@ -65,7 +68,8 @@ typedef struct {
     cobra_file_id error_stream, root; /* as they were at the start */
     const char *start_folder;         /* the working directory then, or NULL */
     const char *chosen_folder;        /* COBRA_PROFILE then, or NULL */
-    char path[PATH_MAX];              /* scratch, since the host's stacks may be small */
+    const char *chosen_monitor, *events, *log; /* the other variables, likewise */
+    char path[PATH_MAX];                       /* scratch, since the host's stacks may be small */
 } cobra_process;
 
 static inline uint64_t *cobra_block_counters(const cobra_block *block) {

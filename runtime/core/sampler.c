@@ -1,5 +1,6 @@
 /* Samples values by a countdown. Its sequence is the same in every thread and every run, and is
  * jittered so that it cannot fall into step with a loop. */
+#include "profile/run_layout.h"
 #include "runtime/core/abi.h"
 #include "runtime/core/os.h"
 #include "runtime/core/value_table.h"
@@ -24,6 +25,21 @@ static uint64_t wind_up(cobra_thread_state *state) {
     return weight;
 }
 
+/* A table holds a whole run's values. The monitor needs those of the last few milliseconds. */
+static void note_recent(cobra_recent_values *recent, uint32_t table, const uint64_t *value) {
+    uint64_t count = recent->count + 1;
+    for (uint64_t ring = 0, slot = count; ring < COBRA_VALUE_RINGS; ring++) {
+        cobra_recent_value *entry = &recent->rings[ring][slot % COBRA_VALUE_RING_SIZE];
+        entry->value = value ? *value : 0;
+        entry->table = table;
+        entry->is_known = value != NULL;
+        if (slot % (1 << COBRA_VALUE_RING_SHIFT))
+            break;
+        slot >>= COBRA_VALUE_RING_SHIFT;
+    }
+    __atomic_store_n(&recent->count, count, __ATOMIC_RELEASE);
+}
+
 static void record(cobra_thread_state *state, uint32_t table, const uint64_t *value) {
     uint64_t weight = wind_up(state);
     if (!state->tables)
@@ -31,6 +47,8 @@ static void record(cobra_thread_state *state, uint32_t table, const uint64_t *va
     state->tables[table].total_weight += weight;
     if (value)
         cobra_value_table_add(&state->tables[table], *value, weight);
+    if (state->recent)
+        note_recent(state->recent, state->first_table + table, value);
 }
 
 void COBRA_SAMPLE_VALUE(cobra_thread_state *state, uint32_t table, uint64_t value) {

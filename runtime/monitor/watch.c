@@ -83,6 +83,13 @@ static void save(monitor *self, bool has_ended, uint64_t now_ns) {
     self->next_save_ns = now_ns + cobra_clamp(cost_ns * SAVE_SPACING, SAVE_PERIOD_NS, UINT64_MAX);
 }
 
+/* A host that has adopted the monitor as an orphan may be waiting for all its children to end. */
+static bool has_reason_to_stay(const monitor *self) {
+    const cobra_watched_process *first = self->list.processes;
+    bool was_started_by_host = self->lock.file == STDIN_FILENO;
+    return first && (first->next || !was_started_by_host || (pid_t)first->run.pid != getppid());
+}
+
 /* Returns the CPU time that the hosts have used since the last. */
 static uint64_t tick(monitor *self, uint64_t now_ns) {
     uint64_t used_ns = 0;
@@ -91,7 +98,7 @@ static uint64_t tick(monitor *self, uint64_t now_ns) {
     if (self->archive.is_changed && (has_ended || now_ns >= self->next_save_ns))
         save(self, has_ended, now_ns);
     cobra_monitor_lock_beat(&self->lock);
-    if (self->list.processes)
+    if (has_reason_to_stay(self))
         self->busy_ns = now_ns;
     return used_ns;
 }
@@ -102,7 +109,7 @@ static bool must_stay(monitor *self) {
     uint64_t beat = *self->lock.beat;
     cobra_monitor_lock_release(&self->lock);
     cobra_discover_runs(&self->list);
-    if (!self->list.processes || !cobra_monitor_lock_take(&self->lock))
+    if (!has_reason_to_stay(self) || !cobra_monitor_lock_take(&self->lock))
         return false;
     if (*self->lock.beat != beat) {
         cobra_archive_clear(&self->archive);

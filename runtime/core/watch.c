@@ -1,0 +1,158 @@
+#include "runtime/core/watch.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+#include "runtime/core/files.h"
+#include "runtime/core/folder.h"
+#include "runtime/core/launch.h"
+#include "runtime/core/text.h"
+
+enum { NAME_SIZE = 32, RUN_MODE = 0644, RUN_FILE_SIZE = 8192 };
+_Static_assert(sizeof(cobra_run) <= RUN_FILE_SIZE, "a run fits in its file");
+
+/* Leaves the low bits to the clock, so that two runs differ even if one process makes both. */
+#define PID_SHIFT 42
+
+static uint64_t now_ns(void) {
+    struct timespec now;
+    now.tv_sec = now.tv_nsec = 0;
+    COBRA_OS(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* The monitor trusts only a file that nobody else can write. */
+static bool can_adopt(int fd) {
+    struct stat status;
+    cobra_os_status(fd, "", &status);
+    return S_ISREG(status.st_mode) && status.st_nlink == 1 &&
+           status.st_uid == (uid_t)COBRA_OS(SYS_geteuid) && !cobra_os_lock(fd) &&
+           (!(status.st_mode & (S_IWGRP | S_IWOTH)) || !COBRA_OS(SYS_fchmod, fd, RUN_MODE));
+}
+
+/* Returns a descriptor or a negated error number. A file that this process has just made and
+ * cannot lock, though nobody holds it, shows that the next would fare no better. */
+static int claim_run(int folder) {
+    char name[NAME_SIZE];
+    for (uint32_t number = 0;; number++) {
+        cobra_text text = cobra_text_in(name, sizeof name);
+        cobra_text_add_number(&text, number);
+        cobra_text_add(&text, COBRA_RUN_SUFFIX);
+        bool is_new = !cobra_os_file_id(folder, name).inode;
+        int fd = cobra_os_open(folder, name, is_new ? O_RDWR | O_CREAT | O_EXCL : O_RDWR);
+        if (fd >= 0 && can_adopt(fd))
+            return fd;
+        bool is_taken = fd == -EEXIST || (fd >= 0 && cobra_os_is_locked(fd));
+        if (fd >= 0)
+            COBRA_OS(SYS_close, fd);
+        if (is_new && !is_taken)
+            return -EPERM;
+    }
+}
+
+static cobra_run *map_run(int folder) {
+    int fd = cobra_os_check_file_size(RUN_FILE_SIZE) ? -EFBIG : claim_run(folder);
+    if (fd < 0)
+        return NULL;
+    cobra_run *run = cobra_files_reserve(fd, RUN_FILE_SIZE)
+                         ? NULL
+                         : cobra_os_map(NULL, sizeof *run, PROT_READ | PROT_WRITE, fd);
+    COBRA_OS(SYS_close, fd);
+    return run;
+}
+
+static void copy_text(char *field, size_t size, const char *string) {
+    cobra_text text = cobra_text_in(field, size);
+    cobra_text_add(&text, string ? string : "");
+}
+
+static void describe_process(cobra_run *run, const cobra_process *process) {
+    struct utsname names;
+    names.nodename[0] = '\0';
+    COBRA_OS(SYS_uname, &names);
+    __atomic_store_n(&run->id, 0, __ATOMIC_SEQ_CST);
+    run->file.magic = COBRA_RUN_MAGIC;
+    run->file.major = COBRA_FORMAT_MAJOR;
+    run->file.minor = COBRA_FORMAT_MINOR;
+    run->start_ns = now_ns();
+    run->pid_namespace = cobra_os_namespace("/proc/self/ns/pid");
+    run->pid = (uint32_t)process->pid;
+    run->reset_ns = run->phase = 0;
+    copy_text(run->host, sizeof run->host, names.nodename);
+    copy_text(run->events, sizeof run->events, process->events);
+    cobra_text log = cobra_text_in(run->log, sizeof run->log);
+    if (process->log && !cobra_add_absolute(&log, process, process->log))
+        run->log[0] = '\0';
+    __atomic_store_n(&run->id, run->start_ns + ((uint64_t)run->pid << PID_SHIFT), __ATOMIC_SEQ_CST);
+}
+
+/* The run is published before the lock is tested. A monitor that leaves does the reverse. */
+static void begin_run(cobra_process *process, cobra_watch *watch) {
+    int folder = cobra_folder_open(process, watch->folder);
+    if (folder < 0)
+        return;
+    watch->run = map_run(folder);
+    if (watch->run) {
+        describe_process(watch->run, process);
+        /* The monitor looks for runs when the folder's time changes. */
+        COBRA_OS(SYS_utimensat, folder, ".", NULL, 0);
+        if (watch->monitor && !cobra_launch_monitor(process, watch->monitor, folder))
+            watch->monitor = NULL;
+    }
+    COBRA_OS(SYS_close, folder);
+}
+
+void cobra_watch_image(cobra_process *process, cobra_image *image, const char *built_with) {
+    const char *choice = process->chosen_monitor;
+    if (image->watch || process->is_secure || (choice && cobra_text_equal(choice, "0")))
+        return;
+    for (cobra_watch *watch = process->watches; watch && !image->watch; watch = watch->next)
+        if (cobra_text_equal(watch->folder, image->folder))
+            image->watch = watch;
+    if (image->watch)
+        return;
+    cobra_watch *watch = cobra_process_allocate(process, sizeof *watch);
+    watch->folder = image->folder;
+    watch->monitor = cobra_find_monitor(process, built_with);
+    if (watch->monitor && process->events && !process->watches)
+        cobra_launch_event_check(watch->monitor);
+    watch->next = process->watches;
+    __atomic_store_n(&process->watches, watch, __ATOMIC_RELEASE);
+    image->watch = watch;
+    begin_run(process, watch);
+}
+
+void cobra_watch_child(cobra_process *process) {
+    for (cobra_watch *watch = process->watches; watch; watch = watch->next) {
+        if (watch->run)
+            COBRA_OS(SYS_munmap, watch->run, sizeof *watch->run);
+        watch->run = NULL;
+        begin_run(process, watch);
+    }
+}
+
+void cobra_watch_block(const cobra_image *image, const cobra_block *block, int tid) {
+    cobra_block_header *header = block->header;
+    cobra_run *run = image->watch && tid ? image->watch->run : NULL;
+    if (block->is_shared ||
+        (run ? header->run == run->id && header->thread == (uint32_t)tid : !header->run))
+        return;
+    __atomic_store_n(&header->run, 0, __ATOMIC_SEQ_CST);
+    if (!run)
+        return;
+    cobra_block_tail *tail = cobra_block_tail_of(image, block);
+    tail->marks.count = tail->marks.depth = 0;
+    tail->taken_ns = now_ns();
+    header->thread = (uint32_t)tid;
+    header->address = (uintptr_t)header;
+    __atomic_store_n(&header->run, run->id, __ATOMIC_RELEASE);
+    __atomic_fetch_add(&run->block_changes, 1, __ATOMIC_RELEASE);
+}
+
+void cobra_watch_reset(const cobra_process *process) {
+    for (const cobra_watch *watch = process->watches; watch; watch = watch->next)
+        if (watch->run)
+            __atomic_store_n(&watch->run->reset_ns, now_ns(), __ATOMIC_RELEASE);
+}
