@@ -5,13 +5,14 @@
 #include "profile/sealed.h"
 #include "profile/unit_slots.h"
 #include "test-suite/fuzz/parts.h"
+#include "test-suite/unit/support/observed.h"
 #include "test-suite/unit/support/profile_files.h"
 #include "test-suite/unit/support/scratch.h"
 #include "test-suite/unit/support/units.h"
 
 #define SEEDS 60
 #define LARGEST_COUNT 200
-#define LARGEST_SEED 2000 /* in bytes; mutations are wasted on more */
+#define LARGEST_SEED 4000 /* in bytes; mutations are wasted on more */
 
 static cobra_buffer part(char letter, cobra_buffer bytes) {
     return joined(joined(bytes_of(&letter, 1), bytes),
@@ -50,6 +51,14 @@ static cobra_buffer unpadded_block(cobra_buffer units, cobra_buffer slots) {
     return block;
 }
 
+static cobra_buffer random_observations(cobra_buffer description) {
+    cobra_observations observations = {0};
+    fill_at_random(&observations, 2, ((cobra_unit_header *)description.bytes)->checksum);
+    cobra_buffer encoded = encoded_observations(&observations);
+    cobra_observations_clear(&observations);
+    return encoded;
+}
+
 /* The same function in two units, one of them with a second function. */
 static cobra_buffer make_seed(int number) {
     cobra_function functions[] = {random_function("f"), random_function("g")};
@@ -64,6 +73,7 @@ static cobra_buffer make_seed(int number) {
         joined(other, joined(unit, part(PART_COUNTS, random_counts(totals)))),
         joined(unit, part(PART_SNAPSHOT, joined(slots, slots))),
         joined(folder, other),
+        joined(folder, part(PART_OBSERVED, random_observations(describe(a)))),
         joined(folder, part(PART_RAW_UNITS, units)),
         joined(folder, part(PART_RAW_BLOCKS, unpadded_block(units, slots))),
         part(PART_RAW_SECTIONS,

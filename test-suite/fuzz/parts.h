@@ -11,6 +11,7 @@ enum {
     PART_COUNTS = 'C',   /* UNIT and CNTS sections in the sealed file; the bytes are the counts */
     PART_SNAPSHOT = 'S', /* a SNAP section in the sealed file; the bytes are the slots */
     PART_FOLDER = 'F',   /* a KEY.units and a block in the folder; the bytes are the slots */
+    PART_OBSERVED = 'O', /* observations, for both the sealed file and the folder */
     PART_RAW_SECTIONS = 'r', /* goes into the sealed file as it is */
     PART_RAW_UNITS = 'u',    /* replaces the last KEY.units */
     PART_RAW_BLOCKS = 'b',   /* a KEY-N.spare for the last KEY.units */

@@ -1,15 +1,19 @@
 /* Fuzzes the profile reader, and then all that trusts what it has read. See parts.h. */
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "cobra-opt/report/branches.h"
 #include "cobra-opt/report/comparison.h"
 #include "cobra-opt/report/formats.h"
 #include "cobra-opt/report/mismatches.h"
+#include "cobra-opt/report/outcomes.h"
+#include "cobra-opt/report/phase_text.h"
 #include "cobra-opt/report/values.h"
 #include "profile/block_match.h"
 #include "profile/sealed.h"
 #include "test-suite/fuzz/parts.h"
+#include "test-suite/unit/support/observed.h"
 #include "test-suite/unit/support/profile_files.h"
 #include "test-suite/unit/support/scratch.h"
 #include "test-suite/unit/support/units.h"
@@ -55,6 +59,16 @@ static void add_section(layout *self, uint32_t kind, cobra_buffer payload) {
     self->sections = joined(self->sections, section_of(kind, payload));
 }
 
+static void add_observations(layout *self, cobra_buffer encoded) {
+    add_section(self, COBRA_SECTION_OBSERVED, packed(encoded));
+    cobra_file_header header = {COBRA_OBSERVATIONS_MAGIC, COBRA_FORMAT_MAJOR, COBRA_FORMAT_MINOR};
+    cobra_buffer file = joined(bytes_of(&header, sizeof header), encoded);
+    uint64_t checksum = XXH3_64bits(file.bytes, file.size);
+    file = joined(file, bytes_of(&checksum, sizeof checksum));
+    write_keyed("folder", self->units, ".units", self->units); /* makes the folder */
+    write_file(scratch_path("folder/" COBRA_OBSERVATIONS_FILE), file.bytes, file.size);
+}
+
 static void add_part(layout *self, uint8_t letter, cobra_buffer bytes) {
     switch (letter) {
     case PART_UNIT:
@@ -71,6 +85,9 @@ static void add_part(layout *self, uint8_t letter, cobra_buffer bytes) {
         self->units = units_file(self->descriptions);
         write_keyed("folder", self->units, ".units", self->units);
         write_keyed("folder", self->units, "-0.counts", block_of(self->units, bytes, 1));
+        break;
+    case PART_OBSERVED:
+        add_observations(self, bytes);
         break;
     case PART_RAW_UNITS:
         write_keyed("folder", self->units, ".units", bytes);
@@ -101,22 +118,38 @@ static ssize_t discard(void *cookie, const char *bytes, size_t size) {
     return (ssize_t)size;
 }
 
-/* The listing of paths is left out, because it opens the source files that the input names.
- * Returns whether some path ran. */
-static bool exercise_catalog(const cobra_catalog *catalog) {
+/* What was read must merge with itself, into something that can be read. */
+static void exercise_observations(const cobra_observations *observations) {
+    cobra_error error = {""};
+    cobra_observations sum = {0}, again = {0};
+    for (uint64_t weight = 1; weight <= 2; weight++)
+        require(cobra_observations_fold(&sum, observations, weight, &error), error.message);
+    cobra_buffer encoded = encoded_observations(&sum);
+    cobra_cursor in = {encoded.bytes, encoded.bytes + encoded.size, false};
+    require(cobra_observations_decode(&again, &in, &error), error.message);
+    cobra_observations_clear(&sum);
+    cobra_observations_clear(&again);
+}
+
+/* Listings of paths and misses are left out, because they open the source files that the input
+ * names. Returns whether some path ran. */
+static bool exercise_catalog(const cobra_catalog *catalog, const cobra_findings *findings) {
     cobra_error error = {""};
     FILE *out = fopencookie(NULL, "w", (cookie_io_functions_t){.write = discard});
     require(out, "a stream that discards");
     bool has_paths = false;
     for (size_t i = 0; i < catalog->ran_count; i++) {
         const cobra_entry *entry = &catalog->entries[i];
-        cobra_report report = {"", catalog, &entry, 1, SIZE_MAX, true};
+        cobra_report report = {"", catalog, &entry, 1, SIZE_MAX, true, findings, SIZE_MAX};
         require(cobra_write_json_report(out, &report, &error) &&
-                    cobra_print_correlations(out, entry, &error),
+                    cobra_print_correlations(out, entry, &error) &&
+                    cobra_print_outcomes(out, entry, &findings->facts, &error),
                 error.message);
         cobra_print_values(out, catalog, entry);
         has_paths |= entry->path_count > 0;
     }
+    cobra_print_phases(out, findings, catalog->profile, SIZE_MAX, &error);
+    exercise_observations(findings->observations);
     cobra_print_mismatches(out, catalog->records);
     fclose(out);
     return has_paths;
@@ -130,9 +163,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     bool can_compare = true;
     for (int i = 0; i < 2; i++) {
         cobra_error error;
+        cobra_findings findings;
         can_compare &=
-            cobra_catalog_open(&catalogs[i], scratch_path(i ? "sealed" : "folder"), &error) &&
-            exercise_catalog(&catalogs[i]);
+            cobra_findings_open(&findings, &catalogs[i], scratch_path(i ? "sealed" : "folder"),
+                                COBRA_NO_PHASE, &error) &&
+            exercise_catalog(&catalogs[i], &findings);
+        cobra_findings_close(&findings);
     }
     if (can_compare) {
         cobra_comparison comparison = cobra_compare(catalogs);

@@ -24,8 +24,8 @@ link_program() {
     compile -o "$1" "$root/test-suite/fuzz/$1.c" ./*.o -fsanitize="$2" \
         -lzstd -lxxhash -ljson-c -liberty -lm
 }
-compile -fsanitize=fuzzer-no-link -c "$root"/path-numbering/*.c "$root"/profile/*.c \
-    "$root"/cobra-opt/report/*.c "$root"/test-suite/unit/support/*.c
+compile -fsanitize=fuzzer-no-link -c "$root"/path-numbering/*.c "$root"/phases/*.c \
+    "$root"/profile/*.c "$root"/cobra-opt/report/*.c "$root"/test-suite/unit/support/*.c
 link_program make_seeds fuzzer-no-link
 link_program profile_fuzzer fuzzer
 

@@ -178,7 +178,7 @@ TEST(unknown_extension_records_are_skipped) {
     size_t size = plain.size;
     while (!plain.bytes[size - 1])
         size--;
-    size += 1 + 8 + 3;
+    size += 1 + 10 + 3;
     static const uint8_t tail[] = {7, 2, 'h', 'i', 9, 0, 0, 0, 5, 1, 0xff, 0, 0, 0, 0, 0, 0, 0, 0};
     cobra_buffer longer =
         joined(bytes_of(plain.bytes, size), bytes_of(tail, cobra_padded(size + 12) - size));
