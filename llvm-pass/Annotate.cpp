@@ -69,6 +69,9 @@ static void annotateFunction(const Shape &Form, const Records &Found,
                              const WeightContext &Context) {
     const cobra_function &Trained = *Found.front()->function;
     std::optional<Counts> Known = Counts::sum(Found);
+    // Sampling can miss a function that is entered seldom, however long its loop runs.
+    if (Found.front()->is_estimate && Trained.loop_count && !Known->hasRun())
+        return;
     bool IsExact = shapeKey(Trained) == shapeKey(Form.describe());
     if (!IsExact && Known->hasRun())
         Known = carryOver(Trained, *Known, Form);

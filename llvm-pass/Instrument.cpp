@@ -5,6 +5,7 @@
 #include "llvm-pass/FunctionTags.h"
 #include "llvm-pass/LoopCounters.h"
 #include "llvm-pass/LowerProbes.h"
+#include "llvm-pass/MemoryProbes.h"
 #include "llvm-pass/Names.h"
 #include "llvm-pass/PathProbes.h"
 #include "llvm-pass/Placeholders.h"
@@ -25,12 +26,15 @@ static void instrumentFunction(Function &F, uint32_t BodyHash, FunctionAnalysisM
     Shape Form(F, Analyses);
     PathPlan Plan(Form, Analyses.getResult<BlockFrequencyAnalysis>(F));
     Points Marked(Form);
-    Marked.label(Unit.add(Plan, Marked, Analyses.getResult<LoopAnalysis>(F), BodyHash));
+    const cobra_function &Description =
+        Unit.add(Plan, Marked, Analyses.getResult<LoopAnalysis>(F), BodyHash);
+    Marked.label(Description);
     uint64_t FirstCounter = Next.Counter;
     Next.Counter += Plan.HasEntryCounter + Plan.PathCount;
     insertSiteProbes(Form, Analyses, Next, Given.RecordsValues);
     Analyses.invalidate(F, PreservedAnalyses::none());
     insertPathProbes(Plan, FirstCounter);
+    Marked.labelProbes(Description);
 }
 
 void instrument(Module &M, ModuleAnalysisManager &Analyses, OptimizationLevel Level,
@@ -58,7 +62,7 @@ void instrument(Module &M, ModuleAnalysisManager &Analyses, OptimizationLevel Le
 
 bool finishInstrumenting(Module &M, ModuleAnalysisManager &Analyses, const Options &Given) {
     if (!awaitsRuntime(M))
-        return false;
+        return insertMemoryProbes(M);
     FunctionAnalysisManager &PerFunction = functionAnalyses(M, Analyses);
     RuntimeCalls Runtime(M);
     for (Function &F : M) {
@@ -75,6 +79,8 @@ bool finishInstrumenting(Module &M, ModuleAnalysisManager &Analyses, const Optio
     for_each(M, tagFunction);
     erasePlaceholders(M);
     Runtime.dropUnused();
+    if (Given.ModelsMemory)
+        planMemoryProbes(M, Given);
     if (Given.EmbedsRuntime)
         embedRuntime(M);
     return true;

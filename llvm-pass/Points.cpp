@@ -1,6 +1,7 @@
 #include "llvm-pass/Points.h"
 
 #include "llvm-pass/Instructions.h"
+#include "llvm-pass/Placeholders.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Instructions.h"
@@ -64,15 +65,32 @@ uint32_t Points::accessBehind(const Instruction &I) const {
     return Latest.value_or(COBRA_NO_INDEX);
 }
 
+static void setPoint(Instruction &I, const cobra_function &Description, uint32_t Point) {
+    if (const DILocation *Location = I.getDebugLoc())
+        I.setDebugLoc(
+            Location->cloneWithDiscriminator(cobra_point_discriminator(&Description, Point)));
+}
+
+void Points::labelProbes(const cobra_function &Description) const {
+    DenseMap<const BasicBlock *, uint32_t> NodeOf;
+    for (uint32_t Node : Form.nodes())
+        NodeOf[Form.Blocks[Node]] = Node;
+    for (const Probe &Next : probesOf(Form.F)) {
+        // One on an edge counts as part of the edge's target.
+        const BasicBlock *Block = Next.Call->getParent();
+        auto Found = NodeOf.find(NodeOf.contains(Block) ? Block : Block->getSingleSuccessor());
+        if (Found != NodeOf.end())
+            setPoint(*Next.Call, Description, Found->second);
+    }
+}
+
 void Points::label(const cobra_function &Description) const {
     for (uint32_t Node : Form.nodes()) {
         for (Instruction &I : *Form.Blocks[Node]) {
             if (!I.getDebugLoc() || isMarker(I))
                 continue;
             uint32_t Access = accessBehind(I);
-            uint32_t Point = Access == COBRA_NO_INDEX ? Node : Form.Blocks.size() + Access;
-            I.setDebugLoc(I.getDebugLoc()->cloneWithDiscriminator(
-                cobra_point_discriminator(&Description, Point)));
+            setPoint(I, Description, Access == COBRA_NO_INDEX ? Node : Form.Blocks.size() + Access);
         }
     }
 }

@@ -17,6 +17,9 @@ public:
     // Writes each instruction's point into its debug location, which every optimisation keeps.
     void label(const cobra_function &Description) const;
 
+    // A probe is born with its neighbour's location, but its time is not that access's.
+    void labelProbes(const cobra_function &Description) const;
+
     std::vector<llvm::Instruction *> Accesses;
     std::vector<cobra_access> AccessInfo; // without locations
 
