@@ -10,6 +10,7 @@ from builds import Builder
 from kit import Workload
 from processes import CORES, in_parallel
 from recipes import PLAIN, Recipe
+from solo import SoloRun, run_solo
 from timing import Method, take_turns, time_round
 from toolchain import Toolchain
 
@@ -58,6 +59,7 @@ class Harness:
     _wanted: list[tuple[Workload, Recipe]] = field(default_factory=list)
     _timed: dict[tuple[Workload, Method], list[Recipe]] = field(default_factory=dict)
     _times: dict[tuple[Workload, Method], Times] = field(default_factory=dict)
+    _solo_runs: dict[tuple[Workload, Recipe], SoloRun] = field(default_factory=dict)
 
     def chosen(self, workloads: Sequence[Workload]) -> list[Workload]:
         return [workload for workload in workloads if workload.name in self.workload_names]
@@ -78,6 +80,17 @@ class Harness:
         # One thread more than cores, as a build may be waiting for its trainer.
         in_parallel(lambda job: self.builder.build(*job), jobs, CORES + 1)
 
+    def solo_run(self, workload: Workload, recipe: Recipe) -> SoloRun:
+        if (workload, recipe) not in self._solo_runs:
+            self._solo_runs[workload, recipe] = run_solo(self.builder.build(workload, recipe))
+        return self._solo_runs[workload, recipe]
+
+    def _with_monitor(
+        self, workload: Workload, recipe: Recipe, seconds: Sequence[float]
+    ) -> tuple[float, ...]:
+        share = self.solo_run(workload, recipe).monitor_share if recipe.starts_monitor() else 0
+        return tuple(each * (1 + share) for each in seconds)
+
     def times(self, workload: Workload, method: Method = take_turns) -> Times:
         """Time, on the first call, all of the workload's builds that any table asked for."""
         if (workload, method) not in self._times:
@@ -86,5 +99,8 @@ class Harness:
             builds = [self.builder.build(workload, recipe) for recipe in [*recipes, PLAIN]]
             rounds = [time_round(builds, method, layout) for layout in range(self.rounds)]
             *columns, plain_again = zip(*rounds)
-            self._times[workload, method] = Times(dict(zip(recipes, columns)), plain_again)
+            seconds = dict(zip(recipes, columns))
+            if method is take_turns:  # wall time has the monitor in it already
+                seconds = {key: self._with_monitor(workload, key, seconds[key]) for key in seconds}
+            self._times[workload, method] = Times(seconds, plain_again)
         return self._times[workload, method]

@@ -17,6 +17,9 @@ class Recipe:
     trainer: Recipe | None = None  # the build whose `train` run gives the profile
     trained_on: Workload | None = None  # if the trainer is built from other sources
 
+    def starts_monitor(self) -> bool:
+        return "-fcobra-generate" in self.flags and "-fcobra-counts-only" not in self.flags
+
     def adding(self, title: str, *flags: str) -> Recipe:
         """This recipe with more flags, and the same training."""
         return replace(self, title=title, flags=self.flags + flags)
@@ -28,3 +31,6 @@ CLANG_ATOMIC = CLANG_GENERATE.adding("clang atomic", "-fprofile-update=atomic")
 CLANG_USE = Recipe("clang", ("-O2", "-fprofile-use={profile}"), trainer=CLANG_GENERATE)
 COBRA_GENERATE = Recipe("COBRA", ("-O2", "-fcobra-generate"), cobra=True)
 COBRA_USE = Recipe("COBRA", ("-O2", "-fcobra-use={profile}"), cobra=True, trainer=COBRA_GENERATE)
+COBRA_COUNTS_ALONE = COBRA_GENERATE.adding("counts", "-fcobra-counts-only", "-fcobra-no-values")
+COBRA_SAMPLED = COBRA_GENERATE.adding("sampled", "-fcobra-sampled")
+COBRA_SAMPLED_USE = replace(COBRA_USE, title="from sampled", trainer=COBRA_SAMPLED)

@@ -14,7 +14,7 @@ from builds import Builder
 from harness import Harness
 from processes import CORES, BenchError
 from recipes import COBRA_GENERATE, COBRA_USE
-from tables import costs, counting, drift, feedback, scaling, threads
+from tables import costs, counting, drift, feedback, monitor, sampled, scaling, threads
 from toolchain import Toolchain
 from workloads import REAL_PROGRAMS, THREADED
 
@@ -25,6 +25,8 @@ TABLES = {
     "costs": costs,
     "drift": drift,
     "scaling": scaling,
+    "monitor": monitor,
+    "sampled": sampled,
 }
 WORKLOADS = [workload.name for workload in REAL_PROGRAMS + THREADED]
 DEFAULT_ROUNDS = 5  # brings the standard error of a ratio to about 1%

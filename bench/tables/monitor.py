@@ -1,0 +1,34 @@
+"""What the monitor and the probes for data values add to exact counting."""
+
+from statistics import geometric_mean
+
+from figures import at_most, table, with_error
+from harness import Harness
+from recipes import COBRA_COUNTS_ALONE, COBRA_GENERATE
+from workloads import REAL_PROGRAMS
+
+MEAN_COST = at_most(1.02)
+
+
+def request(harness: Harness) -> None:
+    for workload in harness.chosen(REAL_PROGRAMS):
+        harness.want_times(workload, [COBRA_GENERATE, COBRA_COUNTS_ALONE])
+
+
+def render(harness: Harness) -> str:
+    rows, costs = [], []
+    for workload in harness.chosen(REAL_PROGRAMS):
+        times = harness.times(workload)
+        cost = times.ratio(COBRA_GENERATE, COBRA_COUNTS_ALONE)
+        share = harness.solo_run(workload, COBRA_GENERATE).monitor_share
+        costs.append(cost.value)
+        rows.append([workload.name, with_error(times.noise()), with_error(cost), f"{share:.1%}"])
+    if rows:
+        rows.append(["geometric mean", "", MEAN_COST.judge(geometric_mean(costs)), ""])
+    return table(
+        "Monitor",
+        "CPU time of `-fcobra-generate`, the monitor's included, over that with\n"
+        "`-fcobra-counts-only -fcobra-no-values`.",
+        ["Program", "A/A", "with / without", "the monitor's own part"],
+        rows,
+    )
