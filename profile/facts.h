@@ -16,7 +16,9 @@ enum {
     /* `index` is a value table of the unit. */
     COBRA_FACT_VALUE = 2, /* samples of the value `detail` */
     /* `index` is a point of the unit. */
-    COBRA_FACT_TIME = 3,         /* nanoseconds of clock samples */
+    /* Nanoseconds of clock samples. `detail` is zero, or one more than the block of the function
+     * at whose start they fell: then they are shared among the ways into that block. */
+    COBRA_FACT_TIME = 3,
     COBRA_FACT_MISSES = 4,       /* last-level misses: hardware samples times their period */
     COBRA_FACT_LATENCY = 5,      /* cycles of load latency, likewise */
     COBRA_FACT_COHERENCE = 6,    /* loads served by another core, likewise; `detail` is a sharing */

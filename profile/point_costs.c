@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     identity key;
     cobra_function_costs costs;
+    double *entry_time; /* by block: fell at its start, and has not been given to an access */
     UT_hash_handle hh;
 } entry;
 
@@ -40,7 +41,8 @@ static entry *add_entry(entry **table, const cobra_function *function, cobra_poo
     costs->points = cobra_pool_array(pool, key.blocks + key.accesses, sizeof *costs->points, error);
     costs->block_counts = cobra_pool_array(pool, key.blocks, sizeof(uint64_t), error);
     costs->edge_counts = cobra_pool_array(pool, key.edges, sizeof(uint64_t), error);
-    if (!costs->points || !costs->block_counts || !costs->edge_counts)
+    added->entry_time = cobra_pool_array(pool, key.blocks, sizeof(double), error);
+    if (!added->entry_time || !costs->points || !costs->block_counts || !costs->edge_counts)
         return NULL;
     HASH_ADD(hh, *table, key, sizeof key, added);
     return COBRA_HASH_ADDED(added->hh) || cobra_out_of_memory(error) ? added : NULL;
@@ -69,6 +71,11 @@ static void add_to_point(cobra_point_cost *cost, const cobra_fact *fact) {
     }
 }
 
+static bool is_at_entry(const cobra_fact *fact, const cobra_function *function) {
+    return fact->kind == COBRA_FACT_TIME && fact->detail &&
+           fact->detail <= function->graph.node_count;
+}
+
 static bool add_fact(entry **table, const cobra_records *records, const cobra_fact *fact,
                      cobra_costs *costs, cobra_error *error) {
     if (fact->kind == COBRA_FACT_TIME || fact->kind == COBRA_FACT_FOREIGN_TIME)
@@ -80,7 +87,8 @@ static bool add_fact(entry **table, const cobra_records *records, const cobra_fa
     entry *owner = find_entry(*table, record->function);
     if (!owner && !(owner = add_entry(table, record->function, &costs->pool, error)))
         return false;
-    add_to_point(&owner->costs.points[fact->index - record->first_point], fact);
+    if (!is_at_entry(fact, record->function))
+        add_to_point(&owner->costs.points[fact->index - record->first_point], fact);
     return true;
 }
 
@@ -97,6 +105,42 @@ static bool add_counts(entry *table, const cobra_record *record, cobra_costs *co
     return cobra_flow_add(record, owner->costs.block_counts, owner->costs.edge_counts, error);
 }
 
+/* The access that lies above a block in the code leads into it at most as often as it runs. So a
+ * load before a loop is not blamed for the loop's own time. */
+static void add_entry_time(entry *table, const cobra_records *records, const cobra_fact *fact) {
+    const cobra_record *record = fact->kind == COBRA_FACT_TIME
+                                     ? cobra_records_at_point(records, fact->unit, fact->index)
+                                     : NULL;
+    if (!record || !is_at_entry(fact, record->function))
+        return;
+    entry *owner = find_entry(table, record->function);
+    cobra_function_costs *costs = &owner->costs;
+    uint32_t point = fact->index - record->first_point, blocks = record->function->graph.node_count;
+    double entries = (double)costs->block_counts[fact->detail - 1];
+    double from_above = point < blocks ? 0 : cobra_access_executions(costs, point - blocks);
+    double share = from_above < entries ? from_above / entries : 1;
+    costs->points[point].time_ns += share * (double)fact->count;
+    owner->entry_time[fact->detail - 1] += (1 - share) * (double)fact->count;
+}
+
+/* The rest goes back along each edge, by its count, to the load that the branch waited for. */
+static void share_entry_time(entry *owner) {
+    cobra_function_costs *costs = &owner->costs;
+    const cobra_function *function = costs->record->function;
+    const cobra_graph *graph = &function->graph;
+    for (uint32_t from = 0; from < graph->node_count; from++) {
+        uint32_t access = function->blocks[from].branch_access;
+        uint32_t point = access == COBRA_NO_INDEX ? from : graph->node_count + access;
+        for (uint32_t edge = graph->first_edge[from]; edge < graph->first_edge[from + 1]; edge++) {
+            uint32_t to = graph->target[edge];
+            double taken = (double)costs->edge_counts[edge], all = (double)costs->block_counts[to];
+            if (taken > 0)
+                costs->points[point].time_ns +=
+                    owner->entry_time[to] * (taken < all ? taken / all : 1);
+        }
+    }
+}
+
 bool cobra_gather_costs(const cobra_records *records, const cobra_facts *facts, cobra_costs *costs,
                         cobra_error *error) {
     *costs = (cobra_costs){0};
@@ -108,6 +152,10 @@ bool cobra_gather_costs(const cobra_records *records, const cobra_facts *facts, 
         ok = add_fact(&table, records, &list[i], costs, error);
     for (size_t i = 0; ok && i < cobra_records_count(records); i++)
         ok = add_counts(table, cobra_records_at(records, i), costs, error);
+    for (size_t i = 0; ok && i < count; i++)
+        add_entry_time(table, records, &list[i]);
+    for (entry *owner = table; ok && owner; owner = owner->hh.next)
+        share_entry_time(owner);
     HASH_CLEAR(hh, table);
     free(list);
     return ok;

@@ -27,13 +27,16 @@ static bool find_point(cobra_attribution *attribution, const cobra_code_map *cod
     const cobra_code_range *range = record->in_user_mode ? cobra_code_map_find(code, ip) : NULL;
     cobra_line_place place;
     cobra_point point;
+    uint32_t entered = COBRA_NO_INDEX;
     if (!range || !cobra_binary_find(range->binary, ip - range->start + range->offset, &place))
         return false;
-    if (!(is_exact(event, record) ? cobra_point_at(&attribution->points, &place, &point)
-                                  : cobra_point_before(&attribution->points, &place, &point)))
+    if (!(is_exact(event, record)
+              ? cobra_point_at(&attribution->points, &place, &point)
+              : cobra_point_before(&attribution->points, &place, &point, &entered)))
         return false;
     fact->unit = point.unit;
     fact->index = point.first_point + point.index;
+    fact->detail = entered == COBRA_NO_INDEX ? 0 : entered + 1;
     attribution->traced++;
     return true;
 }
@@ -119,7 +122,7 @@ bool cobra_attribute(cobra_attribution *attribution, const cobra_code_map *code,
         return false;
     bool is_traced = find_point(attribution, code, event, record, &at);
     if (is_clock)
-        return add(facts, at, is_traced ? COBRA_FACT_TIME : COBRA_FACT_FOREIGN_TIME, 0,
+        return add(facts, at, is_traced ? COBRA_FACT_TIME : COBRA_FACT_FOREIGN_TIME, at.detail,
                    scaled_period(&record->sample), error);
     return !is_traced || add_memory_facts(attribution, event, record, at, facts, error);
 }

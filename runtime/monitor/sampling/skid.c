@@ -27,40 +27,31 @@ bool cobra_point_at(cobra_point_index *index, const cobra_line_place *place, cob
     return point_of_row(index, place, place->row, point);
 }
 
-static bool has_edge(const cobra_graph *graph, uint32_t from, uint32_t to) {
-    for (uint32_t edge = graph->first_edge[from]; edge < graph->first_edge[from + 1]; edge++)
-        if (graph->target[edge] == to)
+static bool divides(const cobra_function *function, uint32_t block) {
+    for (uint32_t i = 0; i < function->site_count && function->sites[i].block <= block; i++)
+        if (function->sites[i].block == block && function->sites[i].kind == COBRA_SITE_DIVISOR)
             return true;
     return false;
 }
 
-/* The load that a branch into `block` waits for, or COBRA_NO_INDEX. Of several, it takes the first,
- * which runs before the others and so is the likeliest to meet a line that is not cached. */
-static uint32_t access_before(const cobra_function *function, uint32_t block) {
-    for (uint32_t from = 0; from < function->graph.node_count; from++)
-        if (function->blocks[from].branch_access != COBRA_NO_INDEX &&
-            has_edge(&function->graph, from, block))
-            return function->blocks[from].branch_access;
-    return COBRA_NO_INDEX;
-}
-
-bool cobra_point_before(cobra_point_index *index, const cobra_line_place *place,
-                        cobra_point *point) {
+bool cobra_point_before(cobra_point_index *index, const cobra_line_place *place, cobra_point *point,
+                        uint32_t *entered) {
+    *entered = COBRA_NO_INDEX;
     if (!cobra_point_at(index, place, point))
         return false;
     if (!place->starts_row)
         return true;
-    const cobra_function *function = point->function;
     uint32_t block = block_of(point);
     cobra_point above;
-    bool has_above = place->row && point_of_row(index, place, place->row - 1, &above) &&
-                     above.function == function;
-    if (has_above && (block_of(&above) == block ||
-                      (is_access(&above) && has_edge(&function->graph, block_of(&above), block)))) {
+    if (!place->row || !point_of_row(index, place, place->row - 1, &above) ||
+        above.function != point->function) {
+        point->index = *entered = block;
+    } else if (block_of(&above) == block ||
+               (!is_access(&above) && divides(above.function, above.index))) {
         *point = above;
-        return true;
+    } else {
+        point->index = is_access(&above) ? above.index : block;
+        *entered = block;
     }
-    uint32_t access = access_before(function, block);
-    point->index = access == COBRA_NO_INDEX ? block : function->graph.node_count + access;
     return true;
 }

@@ -9,8 +9,11 @@
 /* The point of the instruction at `place`. False if it is not instrumented code. */
 bool cobra_point_at(cobra_point_index *index, const cobra_line_place *place, cobra_point *point);
 
-/* The point of the instruction that most likely ran just before it. */
-bool cobra_point_before(cobra_point_index *index, const cobra_line_place *place,
-                        cobra_point *point);
+/* The point of the instruction that most likely ran just before it. At the start of a block a jump
+ * may have led here instead, and only the exact counts can say how often: `entered` is then that
+ * block, and the point is the access above it, or else the block. Otherwise it is COBRA_NO_INDEX.
+ */
+bool cobra_point_before(cobra_point_index *index, const cobra_line_place *place, cobra_point *point,
+                        uint32_t *entered);
 
 #endif
