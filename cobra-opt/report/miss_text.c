@@ -1,6 +1,7 @@
 #include "cobra-opt/report/miss_text.h"
 
 #include <inttypes.h>
+#include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,14 +41,11 @@ void cobra_print_miss_site(FILE *out, const cobra_miss_line *site) {
     if (site->kind != COBRA_MISS_UNKNOWN)
         fprintf(out, ", %s", cobra_kind_word(site->kind));
     if (site->heaviest.stall_ns > 0)
-        fprintf(out, ", stalls about %s each time",
-                cobra_time_figure(site->heaviest.stall_ns).text);
+        fprintf(out, ", stalls %s on average", cobra_time_figure(site->heaviest.stall_ns).text);
 }
 
-static void print_phases(FILE *out, const cobra_findings *findings, const cobra_miss_line *site) {
-    double shares[COBRA_MOST_PHASES];
-    cobra_find_site_phases(findings, site, shares);
-    uint32_t phase_count = findings->observations->phase_count, shown = 0;
+static void print_phases(FILE *out, const double *shares, uint32_t phase_count) {
+    uint32_t shown = 0;
     for (uint32_t id = 0; phase_count > 1 && id < phase_count; id++)
         if (shares[id] >= COBRA_LEAST_PHASE_SHARE)
             fprintf(out, "%s phase %" PRIu32 " (%s)", shown++ ? "," : "         stalls in", id,
@@ -64,27 +62,57 @@ static bool runs_block(const cobra_variant *variant, uint64_t id, uint32_t block
     return false;
 }
 
-/* A sample names an access and not a path, so its paths share it by their counts. */
-static bool print_likeliest_path(FILE *out, const cobra_miss_site *site, cobra_error *error) {
+/* A path that runs a site's access, and its part of the site's stalls. */
+typedef struct {
+    cobra_path_count path;
+    double share;
+} suspect;
+
+static double runs_in(const cobra_facts *facts, const cobra_record *record, cobra_path_count path) {
+    if (!facts)
+        return (double)path.count;
+    uint32_t counter = record->first_counter + record->function->has_entry_counter + path.id;
+    return (double)cobra_facts_get(
+        facts, (cobra_fact){record->unit_checksum, COBRA_FACT_COUNT, counter, 0, 0});
+}
+
+/* Divides `share` by the paths' counts in `facts`, or by their own if that is NULL.
+ * Returns whether any of them ran there. */
+static bool apportion(suspect *first, suspect *end, const cobra_record *record,
+                      const cobra_facts *facts, double share) {
+    double total = 0;
+    for (const suspect *next = first; next < end; next++)
+        total += runs_in(facts, record, next->path);
+    for (suspect *next = first; total > 0 && next < end; next++)
+        next->share += share * runs_in(facts, record, next->path) / total;
+    return total > 0;
+}
+
+/* A sample names an access and not a path, so in each phase its paths share it by their counts. */
+static bool print_likeliest_path(FILE *out, const cobra_miss_site *site, const cobra_phase *phases,
+                                 const double shares[COBRA_MOST_PHASES], cobra_error *error) {
     const cobra_record *record = site->record;
     cobra_variant variant;
     if (!cobra_variant_of(&variant, record, error))
         return false;
-    cobra_path_count best = {0};
-    double total = 0;
-    for (const cobra_path_count *path = record->paths; path < record->paths + record->path_count;
-         path++) {
-        if (!runs_block(&variant, path->id, record->function->accesses[site->access].block))
-            continue;
-        total += (double)path->count;
-        best = path->count > best.count ? *path : best;
-    }
-    if (best.count) {
-        fprintf(out, "         likeliest path (an estimate: %s of its runs)",
-                cobra_share_figure((double)best.count, total).text);
-        cobra_print_path_lines(out, &variant, best.id);
+    suspect *first = xcalloc(record->path_count, sizeof *first), *end = first, *best = first;
+    for (size_t i = 0; i < record->path_count; i++)
+        if (runs_block(&variant, record->paths[i].id,
+                       record->function->accesses[site->access].block))
+            end++->path = record->paths[i];
+    double rest = 1;
+    for (uint32_t id = 0; id < COBRA_MOST_PHASES; id++)
+        if (shares[id] > 0 && apportion(first, end, record, &phases[id].facts, shares[id]))
+            rest -= shares[id];
+    if (apportion(first, end, record, NULL, rest)) {
+        for (suspect *next = first; next < end; next++)
+            best = next->share > best->share ? next : best;
+        fprintf(out, "         likeliest path (an estimate: %s of its stalls)",
+                cobra_share_figure(best->share, 1).text);
+        cobra_print_path_lines(out, &variant, best->path.id);
         fputc('\n', out);
     }
+    free(first);
     cobra_numbering_free(variant.numbering);
     return true;
 }
@@ -98,8 +126,11 @@ static bool print_site(FILE *out, const cobra_findings *findings, const cobra_mi
     if (text)
         fprintf(out, "         | %s\n", text + strspn(text, " "));
     free(text);
-    print_phases(out, findings, site);
-    return print_likeliest_path(out, &site->heaviest, error);
+    double shares[COBRA_MOST_PHASES];
+    cobra_find_site_phases(findings, site, shares);
+    print_phases(out, shares, findings->observations->phase_count);
+    return print_likeliest_path(out, &site->heaviest, findings->observations->phases, shares,
+                                error);
 }
 
 bool cobra_print_misses(FILE *out, const cobra_findings *findings, size_t most,
