@@ -14,7 +14,7 @@ from builds import Builder
 from harness import Harness
 from processes import CORES, BenchError
 from recipes import COBRA_GENERATE, COBRA_USE
-from tables import costs, counting, drift, feedback, monitor, phases, sampled, scaling, threads
+from tables import costs, counting, drift, feedback, memory, monitor, phases, sampled, scaling, threads
 from toolchain import Toolchain
 from workloads import REAL_PROGRAMS, THREADED
 
@@ -25,6 +25,7 @@ TABLES = {
     "costs": costs,
     "drift": drift,
     "scaling": scaling,
+    "memory": memory,
     "phases": phases,
     "monitor": monitor,
     "sampled": sampled,

@@ -3,6 +3,7 @@ add_library(cobra_profile STATIC
   profile.c records.c replace_file.c sealed_check.c sealed_read.c sealed_write.c store.c tally.c
   unit_decode.c unit_encode.c
   misses.c misses_pmu.c misses_timer.c point_costs.c predictability.c
+  memory_file.c memory_model.c misses_model.c statstack.c
   facts.c growth.c unit_rows.c observed_inputs.c
   observations.c observations_decode.c observations_encode.c observations_file.c observations_fold.c)
 target_include_directories(cobra_profile PUBLIC ${UTHASH_INCLUDE_DIR})

@@ -12,6 +12,7 @@
 
 #include "profile/format_limits.h"
 #include "profile/image_reader.h"
+#include "profile/memory_file.h"
 #include "profile/monitor_sync.h"
 #include "profile/observed_inputs.h"
 
@@ -187,6 +188,16 @@ static bool read_images(reader *self, const folder *here) {
     return true;
 }
 
+static bool read_memory_files(reader *self, const folder *here) {
+    for (int i = 0; !self->profile->takes_counts_only && i < here->entry_count; i++) {
+        const char *name = here->entries[i]->d_name;
+        if (!cobra_memory_file_add(self->profile, here->descriptor, name, self->weight,
+                                   self->error))
+            return blame_file(here, name, self->error);
+    }
+    return true;
+}
+
 static bool read_folder(reader *self, const char *path, int depth);
 
 static bool read_subfolder(reader *self, const folder *here, const char *name, int depth) {
@@ -215,7 +226,7 @@ static bool read_folder(reader *self, const char *path, int depth) {
     if (here.descriptor >= 0)
         here.entry_count = scandirat(here.descriptor, ".", &here.entries, NULL, by_bytes);
     bool ok = here.entry_count >= 0
-                  ? read_images(self, &here) &&
+                  ? read_images(self, &here) && read_memory_files(self, &here) &&
                         cobra_note_observed_folder(self->profile, path, self->weight, self->error)
                   : cobra_fail(self->error, "%s: %s", path, strerror(errno));
     for (int i = 0; i < here.entry_count; i++) {

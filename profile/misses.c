@@ -29,6 +29,8 @@ static bool find_sites(const cobra_records *records, const cobra_facts *facts, c
     switch (misses->source) {
     case COBRA_SOURCE_PMU:
         return cobra_find_pmu_misses(records, facts, misses, error);
+    case COBRA_SOURCE_MODEL:
+        return cobra_find_model_misses(records, facts, misses, error);
     case COBRA_SOURCE_TIMER:
         return cobra_find_timer_misses(records, facts, misses, error);
     default:

@@ -3,6 +3,7 @@
 #include "cobra-opt/report/json_findings.h"
 #include "cobra-opt/report/json_values.h"
 #include "cobra-opt/report/lines.h"
+#include "cobra-opt/report/memory.h"
 
 #define SCHEMA 1
 
@@ -46,6 +47,8 @@ bool cobra_write_json_report(FILE *out, const cobra_report *report, cobra_error 
     fputs("\n]", out);
     if (!cobra_write_json_findings(out, report->findings))
         return cobra_out_of_memory(error);
+    if (!cobra_write_json_memory(out, report, error))
+        return false;
     fputs("}\n", out);
     return true;
 }

@@ -5,6 +5,7 @@
 #include "cobra-opt/report/branches.h"
 #include "cobra-opt/report/formats.h"
 #include "cobra-opt/report/listing.h"
+#include "cobra-opt/report/memory.h"
 #include "cobra-opt/report/miss_text.h"
 #include "cobra-opt/report/outcomes.h"
 #include "cobra-opt/report/phase_text.h"
@@ -121,7 +122,8 @@ static bool print_findings(FILE *out, const cobra_report *report, cobra_sources 
     const cobra_findings *findings = report->findings;
     size_t most = report->most_findings;
     return cobra_print_phases(out, findings, report->catalog->profile, most, error) &&
-           cobra_print_misses(out, findings, most, sources, error);
+           cobra_print_misses(out, findings, most, sources, error) &&
+           cobra_print_memory(out, report, error);
 }
 
 bool cobra_write_text_report(FILE *out, const cobra_report *report, cobra_error *error) {
