@@ -14,7 +14,17 @@ from builds import Builder
 from harness import Harness
 from processes import CORES, BenchError
 from recipes import COBRA_GENERATE, COBRA_USE
-from tables import costs, counting, drift, feedback, memory, monitor, phases, sampled, scaling, threads
+from tables import (
+    costs,
+    counting,
+    drift,
+    feedback,
+    monitor,
+    sampled,
+    scaling,
+    server,
+    threads,
+)
 from toolchain import Toolchain
 from workloads import REAL_PROGRAMS, THREADED
 
@@ -29,6 +39,7 @@ TABLES = {
     "phases": phases,
     "monitor": monitor,
     "sampled": sampled,
+    "server": server,
 }
 WORKLOADS = [workload.name for workload in REAL_PROGRAMS + THREADED]
 DEFAULT_ROUNDS = 5  # brings the standard error of a ratio to about 1%

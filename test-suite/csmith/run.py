@@ -24,9 +24,10 @@ class Variant:
     name: str
     generate: tuple[str, ...] = ()  # added to -fcobra-generate
     use: tuple[str, ...] = ()  # added to -fcobra-use
+    is_exact: bool = True
 
 
-VARIANTS = [Variant("default")]
+VARIANTS = [Variant("default"), Variant("sampled", ("-fcobra-sampled",), is_exact=False)]
 
 # A seed picks one of these, for all of its builds.
 MODES = [
@@ -79,7 +80,8 @@ class Case:
             profile = f"{variant.name}-profile"
             generate = [f"-fcobra-generate={profile}", *variant.generate]
             self._compare(f"{variant.name}-instrumented", generate, expected)
-            self._check_profile(profile)
+            if variant.is_exact:
+                self._check_profile(profile)
             use = [f"-fcobra-use={profile}", "-fcobra-stale=error", *variant.use]
             self._compare(f"{variant.name}-rebuilt", use, expected)
         return Outcome.SAME

@@ -1,0 +1,69 @@
+"""-fcobra-sampled keeps a program's behaviour, and estimates its counts."""
+
+import json
+
+import pytest
+from plugin_checks import CODE, USE, Feedback, compile_with, train
+from workspace import CASES
+
+SAMPLED = ("-fcobra-sampled", "-fcobra-counts-only")
+ROUNDS = 30_000_000
+TRUE_ENTRIES = {
+    "choose": ROUNDS,
+    "rare": ROUNDS / 8,
+    "common": ROUNDS * 7 / 8,
+    "leaves": 2**25 - 1,
+    "step": ROUNDS,
+    "by_value": ROUNDS,
+    "by_list": ROUNDS,
+}
+# Bursts are spaced by the clock, so where one part of the run gives way to the next is blurred.
+TOLERANCE = 0.2
+
+
+def plain_output(ws, *words):
+    compile_with(ws, *words, "-o", "plain")
+    return ws.run("./plain").stdout
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -flto=thin -fuse-ld=lld"])
+def test_estimates_are_near_the_true_counts(ws, flags):
+    words = [*flags.split(), CODE / "bursts.c"]
+    assert train(ws, *SAMPLED, *words) == plain_output(ws, *words)
+    entries = {function["name"]: function["entries"] for function in ws.functions()}
+    estimates = {name: entries.get(name, 0) for name in TRUE_ENTRIES}
+    assert estimates == pytest.approx(TRUE_ENTRIES, rel=TOLERANCE)
+
+
+def test_paths_keep_their_lines_and_are_called_estimates(ws):
+    train(ws, *SAMPLED, "-O2", CASES / "correlated.c", arguments=["together", "4"])
+    paths = {tuple(path["lines"]): path["count"] for path in ws.function("route")["paths"]}
+    expected = {(18, 19, 20, 21, 22): 8_000_000, (18, 20, 21): 8_000_000}
+    assert paths == pytest.approx(expected, rel=2 * TOLERANCE)
+    assert json.loads(ws.run("cobra-opt", "report", "--json", "cobra-profile").stdout)["estimated"]
+    assert "estimate" in ws.run("cobra-opt", "report", "cobra-profile").stdout
+
+
+def test_a_sampled_profile_feeds_a_build(ws):
+    expected = train(ws, *SAMPLED, "-O2", CODE / "bursts.c")
+    feedback = Feedback(ws, CODE / "bursts.c")
+    calls = feedback.calls("choose")
+    assert feedback.messages == ""
+    assert calls["common"] / calls["rare"] == pytest.approx(7, rel=TOLERANCE)
+    assert plain_output(ws, "-O2", USE, CODE / "bursts.c") == expected
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize(
+    "name",
+    ["exceptions.cc", "longjmp.c", "computed_goto.c", "asm_goto.c", "irreducible.c", "musttail.c",
+     "coroutines.cc", "vfork.c"],
+)
+def test_any_code_keeps_its_behaviour(ws, name, level):
+    words = [level, f"-I{CODE}", CODE / name]
+    assert train(ws, *SAMPLED, *words) == plain_output(ws, *words)
+
+
+def test_tail_calls_stay_tail_calls(ws):
+    words = ["-O2", f"-I{CODE}", CODE / "tail_calls.c"]
+    assert train(ws, *SAMPLED, *words) == plain_output(ws, *words)
