@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "profile/memory_layout.h"
 #include "profile/sealed.h"
 #include "profile/unit_slots.h"
 #include "test-suite/fuzz/parts.h"
@@ -59,6 +60,19 @@ static cobra_buffer random_observations(cobra_buffer description) {
     return encoded;
 }
 
+static cobra_buffer random_memory_file(cobra_buffer description) {
+    enum { CELLS = 32, POINTS = 12, KINDS = COBRA_FACT_THREAD_PAIR - COBRA_FACT_ACCESSES + 1 };
+    cobra_memory_header header = {
+        {COBRA_MEMORY_MAGIC, COBRA_FORMAT_MAJOR, COBRA_FORMAT_MINOR}, CELLS, 0};
+    cobra_memory_cell cells[CELLS] = {{COBRA_FACT_SAMPLES, 0, 0, COBRA_SOURCE_MODEL, UINT16_MAX}};
+    for (int i = 1; i < CELLS; i++)
+        cells[i] = (cobra_memory_cell){COBRA_FACT_ACCESSES + i % KINDS, random_below(POINTS),
+                                       ((cobra_unit_header *)description.bytes)->checksum,
+                                       i % KINDS ? random_below(COBRA_SHARING_FALSE + 1) : 0,
+                                       random_below(LARGEST_COUNT)};
+    return joined(bytes_of(&header, sizeof header), bytes_of(cells, sizeof cells));
+}
+
 /* The same function in two units, one of them with a second function. */
 static cobra_buffer make_seed(int number) {
     cobra_function functions[] = {random_function("f"), random_function("g")};
@@ -74,6 +88,7 @@ static cobra_buffer make_seed(int number) {
         joined(unit, part(PART_SNAPSHOT, joined(slots, slots))),
         joined(folder, other),
         joined(folder, part(PART_OBSERVED, random_observations(describe(a)))),
+        joined(folder, part(PART_MEMORY, random_memory_file(describe(a)))),
         joined(folder, part(PART_RAW_UNITS, units)),
         joined(folder, part(PART_RAW_BLOCKS, unpadded_block(units, slots))),
         part(PART_RAW_SECTIONS,

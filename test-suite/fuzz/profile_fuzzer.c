@@ -6,6 +6,7 @@
 #include "cobra-opt/report/branches.h"
 #include "cobra-opt/report/comparison.h"
 #include "cobra-opt/report/formats.h"
+#include "cobra-opt/report/memory.h"
 #include "cobra-opt/report/mismatches.h"
 #include "cobra-opt/report/outcomes.h"
 #include "cobra-opt/report/phase_text.h"
@@ -89,6 +90,9 @@ static void add_part(layout *self, uint8_t letter, cobra_buffer bytes) {
     case PART_OBSERVED:
         add_observations(self, bytes);
         break;
+    case PART_MEMORY:
+        write_keyed("folder", self->units, "-0.memory", bytes);
+        break;
     case PART_RAW_UNITS:
         write_keyed("folder", self->units, ".units", bytes);
         break;
@@ -142,6 +146,7 @@ static bool exercise_catalog(const cobra_catalog *catalog, const cobra_findings 
         const cobra_entry *entry = &catalog->entries[i];
         cobra_report report = {"", catalog, &entry, 1, SIZE_MAX, true, findings, SIZE_MAX};
         require(cobra_write_json_report(out, &report, &error) &&
+                    cobra_print_memory(out, &report, &error) &&
                     cobra_print_correlations(out, entry, &error) &&
                     cobra_print_outcomes(out, entry, &findings->facts, &error),
                 error.message);
