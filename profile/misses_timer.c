@@ -1,5 +1,5 @@
 /* Misses from the clock. An access's samples, over its exact count, give the cost of one execution.
- * What a cache hit and the branches that it feeds do not explain is taken for a stall. */
+ * What a cache hit and the branches around it do not explain is taken for a stall. */
 #include <stdlib.h>
 
 #include "profile/misses.h"
@@ -25,15 +25,35 @@ static double mispredictions(const cobra_function_costs *f, uint32_t block) {
                    : 0;
 }
 
-/* Fills `explained`, by access, with the time that each would show if it always hit. */
-static void explain(const cobra_function_costs *f, double *explained) {
+/* A misprediction shows at the start of the block that the branch goes to, where it is taken for
+ * the branch's own load, or on the first loads there. `refills` gets the latter, by block. */
+static void explain_branch(const cobra_function_costs *f, uint32_t block, double *explained,
+                           double *refills) {
     const cobra_function *function = f->record->function;
-    for (uint32_t access = 0; access < function->access_count; access++)
-        explained[access] = HIT_COST * cobra_access_executions(f, access);
+    const cobra_graph *graph = &function->graph;
+    double wrong = mispredictions(f, block);
+    if (function->blocks[block].branch_access != COBRA_NO_INDEX)
+        explained[function->blocks[block].branch_access] += MISPREDICTION_COST * wrong;
+    for (uint32_t edge = graph->first_edge[block]; edge < graph->first_edge[block + 1]; edge++) {
+        double taken = (double)f->edge_counts[edge];
+        refills[graph->target[edge]] += MISPREDICTION_COST * (taken < wrong ? taken : wrong);
+    }
+}
+
+/* By access, the time that each could show if it always hit. NULL if memory runs out. */
+static double *explain(const cobra_function_costs *f) {
+    const cobra_function *function = f->record->function;
+    double *explained = calloc(cobra_function_point_count(function), sizeof *explained);
+    if (!explained)
+        return NULL;
+    double *refills = explained + function->access_count;
     for (uint32_t block = 0; block < function->graph.node_count; block++)
-        if (function->blocks[block].branch_access != COBRA_NO_INDEX)
-            explained[function->blocks[block].branch_access] +=
-                MISPREDICTION_COST * mispredictions(f, block);
+        explain_branch(f, block, explained, refills);
+    for (uint32_t access = 0; access < function->access_count; access++) {
+        double refill = refills[function->accesses[access].block];
+        explained[access] += HIT_COST * cobra_access_executions(f, access) + refill;
+    }
+    return explained;
 }
 
 /* The number of samples is a Poisson count, so its variance is itself. */
@@ -46,10 +66,9 @@ static bool is_significant(double time, double stalled, double period) {
 static bool add_sites(const cobra_function_costs *f, double period, cobra_misses *misses,
                       cobra_error *error) {
     const cobra_function *function = f->record->function;
-    double *explained = calloc(function->access_count + 1UL, sizeof *explained);
+    double *explained = explain(f);
     if (!explained)
         return cobra_out_of_memory(error);
-    explain(f, explained);
     bool ok = true;
     for (uint32_t access = 0; ok && access < function->access_count; access++) {
         double time = cobra_access_cost(f, access)->time_ns, stalled = time - explained[access];

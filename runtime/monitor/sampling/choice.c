@@ -172,20 +172,13 @@ static void choose_defaults(chooser *c) {
     offer_kernel_events(c);
 }
 
-static bool is_intel(void) {
-#ifdef __x86_64__
-    return !__builtin_cpu_is("amd");
-#else
-    return false;
-#endif
-}
-
 /* Gives the reason why it cannot be used, or NULL. */
 static const char *choose_named(chooser *cores, size_t core_count, const char *name) {
     cobra_event event;
     if (encode(name, 0, &event) != PFM_SUCCESS)
         return "libpfm4 knows no such event on this processor";
-    event.measures = cobra_event_measures(&event.attr, is_intel());
+    /* libpfm4 gives only Intel's events such names. */
+    event.measures = cobra_event_measures(&event.attr, strcasestr(name, "_RETIRED"));
     if (event.measures == COBRA_MEASURES_TIME)
         return NULL; /* the clock is sampled in any case */
     if (!event.measures)

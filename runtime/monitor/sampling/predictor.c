@@ -47,7 +47,11 @@ static void guess_and_learn(cobra_predictor *predictor, uint64_t context, uint8_
     struct cobra_guess *guess = &predictor->guesses[context % COBRA_GUESSES];
     uint16_t tag = (uint16_t)(context >> 48) | 1;
     if (guess->tag != tag) {
-        *guess = (struct cobra_guess){tag, truth, 0};
+        /* Long contexts of a coin toss never recur, and must not push out what has been proven. */
+        if (guess->confidence)
+            guess->confidence--;
+        else
+            *guess = (struct cobra_guess){tag, truth, 0};
         return;
     }
     *way = guess->way;

@@ -16,7 +16,7 @@
 /* The period doubles after 1, 4 and 16 seconds of the thread's time. */
 enum { FIRST_SLOWING = 1000000000, AGE_FACTOR = 4, MOST_SLOWING = 8 };
 
-/* Over half a second of samples. */
+/* A second of the clock's samples. */
 enum { RING_PAGES = 4 };
 
 /* Their rings lock 5 MB, which the usual limit allows. An event may take two descriptors. */
