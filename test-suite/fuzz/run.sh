@@ -1,33 +1,66 @@
 #!/bin/sh
-# Fuzzes the profile reader under the address and undefined-behaviour sanitizers.
-# Usage: [BUILD=FOLDER] run.sh SECONDS
-# The corpus, and any input that fails, stay in BUILD/fuzz.
+# Fuzzes our parsers under the address and undefined-behaviour sanitizers, for SECONDS in all.
+# Usage: [BUILD=FOLDER] run.sh SECONDS [profile|perf_data|line_table]...
+# The corpora, and any input that fails, stay in BUILD/fuzz.
 set -eu
 
 case ${1:-} in
 '' | *[!0-9]* | 0*)
-    echo "usage: [BUILD=FOLDER] $0 SECONDS" >&2
+    echo "usage: [BUILD=FOLDER] $0 SECONDS [TARGET]..." >&2
     exit 2
     ;;
 esac
 
+seconds=$1
+shift
+[ $# -gt 0 ] || set -- profile perf_data line_table
+
 root=$(cd "$(dirname "$0")/../.." && pwd)
-mkdir -p "${BUILD:-build}/fuzz/corpus"
+mkdir -p "${BUILD:-build}/fuzz"
 cd "${BUILD:-build}/fuzz"
 
-rm -f ./*.o
+rm -rf objects
 compile() {
     clang-19 -std=gnu11 -D_GNU_SOURCE -I"$root" -g -O1 -fsanitize=address,undefined \
         -fno-sanitize-recover=all "$@"
 }
 link_program() {
-    compile -o "$1" "$root/test-suite/fuzz/$1.c" ./*.o -fsanitize="$2" \
-        -lzstd -lxxhash -ljson-c -liberty -lm
+    compile -o "$1" "$root/test-suite/fuzz/$1.c" objects/*/*.o -fsanitize="$2" \
+        -lzstd -lxxhash -ljson-c -liberty -lelf -lpfm -lm
 }
-compile -fsanitize=fuzzer-no-link -c "$root"/path-numbering/*.c "$root"/phases/*.c \
-    "$root"/profile/*.c "$root"/cobra-opt/report/*.c "$root"/test-suite/unit/support/*.c
-link_program make_seeds fuzzer-no-link
-link_program profile_fuzzer fuzzer
+for folder in path-numbering phases profile runtime/monitor/sampling cobra-opt/import \
+    cobra-opt/report test-suite/unit/support; do
+    mkdir -p "objects/${folder##*/}"
+    (cd "objects/${folder##*/}" && compile -fsanitize=fuzzer-no-link -c "$root/$folder"/*.c)
+done
 
-(cd corpus && ../make_seeds)
-exec ./profile_fuzzer -max_total_time="$1" -max_len=4096 -timeout=20 -print_final_stats=1 corpus
+# Each of these writes seeds into the current folder.
+seed_profile() {
+    (cd .. && link_program make_seeds fuzzer-no-link)
+    ../make_seeds
+}
+record() {
+    perf record -q -N --no-bpf-event -c 100000 -e cpu-clock:u "$@" true
+}
+seed_perf_data() {
+    record -o plain -d -W -g
+    record -o packed -z -e task-clock:u
+    record -o - --call-graph dwarf,64 >piped
+}
+seed_line_table() {
+    for version in 4 5; do
+        clang-19 -O2 -gdwarf-$version -fdebug-info-for-profiling -o ../lines \
+            "$root/test-suite/cases/hash_probe.c"
+        llvm-objcopy-19 --dump-section .debug_line=dwarf-$version ../lines
+    done
+}
+
+for target; do
+    link_program "${target}_fuzzer" fuzzer
+    mkdir -p "$target"
+    (cd "$target" && "seed_$target")
+    longest=4096
+    [ "$target" != perf_data ] || longest=32768
+    "./${target}_fuzzer" -max_total_time=$(((seconds + $# - 1) / $#)) -max_len=$longest \
+        -timeout=20 -print_final_stats=1 "$target"
+done

@@ -1,0 +1,92 @@
+"""Writes perf.data files as processors that we do not have would, and finds code to aim them at."""
+
+import ctypes
+import os
+import platform
+import re
+import struct
+
+import pytest
+
+IP, TID, TIME, ADDR, ID, PERIOD = 1, 2, 4, 8, 0x40, 0x100
+WEIGHT, DATA_SRC, WEIGHT_STRUCT = 1 << 14, 1 << 15, 1 << 24
+USER, EXACT, EXEC = 2, 1 << 14, 1 << 13
+BASE = 0x7F0000000000
+
+# Data sources: an operation, a level that was hit, and what snooping found.
+LOAD, NO_ACCESS = 2, 1
+FROM_L1 = LOAD | (0x02 | 0x08) << 5
+FROM_RAM = LOAD | (0x02 | 0x80) << 5
+FROM_RAM_BY_NUMBER = LOAD | 0x0D << 33
+FROM_OTHER_CORE = LOAD | (0x02 | 0x40) << 5 | 0x10 << 19
+
+# Type, config, precision and the form of the weight.
+PEBS = (4, 0x1CD, 2, WEIGHT_STRUCT)
+IBS = (11, 0, 0, WEIGHT)
+CYCLES = (0, 0, 2, WEIGHT)
+INSTRUCTIONS = (0, 1, 0, WEIGHT)
+
+
+class Recording:
+    def __init__(self, event):
+        self.event, self.records, self.now = event, [], 0
+
+    def add(self, kind, misc, body):
+        self.records.append(struct.pack("<IHH", kind, misc, 8 + len(body)) + body)
+
+    def note(self, kind, pid, body, misc=USER):
+        self.now += 1
+        self.add(kind, misc, body + struct.pack("<IIQQ", pid, pid, self.now, 1))
+
+    def map(self, path, pid=1):
+        name = bytes(path) + bytes(8 - len(bytes(path)) % 8)
+        self.note(10, pid, struct.pack("<IIQQQ24xII", pid, pid, BASE, 1 << 24, 0, 5, 2) + name)
+
+    def fork(self, parent, child):
+        self.note(7, child, struct.pack("<IIIIQ", child, parent, child, parent, self.now))
+
+    def execute(self, pid):
+        self.note(3, pid, struct.pack("<II8s", pid, pid, b"other"), USER | EXEC)
+
+    def lose(self, count):
+        self.note(2, 1, struct.pack("<QQ", 1, count))
+
+    def sample(self, offset, source=0, latency=0, pid=1, tid=1, address=64, period=1000, took=1):
+        self.now += took
+        place = struct.pack("<QIIQQQQ", BASE + offset, pid, tid, self.now, address, 1, period)
+        self.add(9, USER | EXACT, place + struct.pack("<QQ", latency, source))
+
+    def write(self, path):
+        kind, config, precision, weight = self.event
+        fields = IP | TID | TIME | ADDR | ID | PERIOD | DATA_SRC | weight
+        flags = precision << 15 | 1 << 18
+        attr = struct.pack("<IIQQQQQ80x", kind, 128, config, 1000, fields, 0, flags)
+        events = attr + struct.pack("<QQ", 104, 8)
+        data = b"".join(self.records)
+        sections = (112, len(events), 112 + len(events), len(data))
+        header = struct.pack("<8sQQQQQQ48x", b"PERFILE2", 104, len(events), *sections)
+        path.write_bytes(header + struct.pack("<Q", 1) + events + data)
+        return path
+
+
+def instruction(ws, program, function, line, pattern):
+    """The file offset of the last instruction of a source line that matches a pattern."""
+    listing = ws.run("objdump", "-dlF", f"--disassemble={function}", program).stdout
+    start = re.search(r"^(\w+) <.*File Offset: 0x(\w+)", listing, re.M)
+    found, current = [], 0
+    for text in listing.splitlines():
+        if place := re.match(r"/.*:(\d+)", text):
+            current = int(place[1])
+        elif current == line and re.search(pattern, text):
+            found.append(int(text.split(":")[0], 16))
+    return found[-1] - int(start[1], 16) + int(start[2], 16)
+
+
+def need_perf_events():
+    """Opens the clock on this thread, for user mode only."""
+    attr = struct.pack("<IIQQQQQ80x", 1, 128, 0, 0, 0, 0, 3 << 5)
+    number = {"x86_64": 298, "aarch64": 241}[platform.machine()]
+    descriptor = ctypes.CDLL(None).syscall(number, attr, 0, -1, -1, ctypes.c_long(0))
+    if descriptor < 0:
+        pytest.skip("perf events are forbidden")
+    os.close(descriptor)

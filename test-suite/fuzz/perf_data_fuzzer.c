@@ -1,0 +1,46 @@
+/* Reads any bytes as a perf.data file, and replays what it accepts against an empty profile. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "cobra-opt/import/replay.h"
+
+/* The paths are the fuzzer's, so they are made to name no file. */
+static void hide_paths(cobra_history *history) {
+    for (size_t i = 0; i < history->count; i++)
+        if (history->moments[i].record.kind == COBRA_PERF_MAPPING)
+            history->moments[i].record.mapping.path = "[hidden]";
+}
+
+static void replay(const cobra_history *history) {
+    cobra_error error;
+    cobra_profile *profile = cobra_profile_new(&error);
+    cobra_records *records = cobra_records_new(profile, &error);
+    cobra_facts facts = {0};
+    cobra_import_summary summary;
+    if (cobra_replay(history, records, &facts, &summary, &error))
+        abort(); /* no sample can be in an empty profile's code */
+    cobra_facts_clear(&facts);
+    cobra_records_free(records);
+    cobra_profile_free(profile);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    int file = memfd_create("perf.data", 0);
+    if (write(file, bytes, size) != (ssize_t)size)
+        abort();
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    cobra_history history;
+    cobra_error error = {""};
+    if (cobra_history_read(&history, path, &error)) {
+        hide_paths(&history);
+        replay(&history);
+    } else if (!*error.message) {
+        abort();
+    }
+    cobra_history_clear(&history);
+    close(file);
+    return 0;
+}

@@ -1,0 +1,146 @@
+/* Bursts of outcomes: which counters are watched, what is seen, and how it is scored. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "runtime/monitor/sampling/events.h"
+#include "runtime/monitor/sampling/watch.h"
+#include "test-suite/unit/support/check.h"
+#include "test-suite/unit/support/graphs.h"
+#include "test-suite/unit/support/scratch.h"
+#include "test-suite/unit/support/units.h"
+
+enum { BURSTS = 6 };
+
+/* In percent. Each burst starts anywhere in the pattern, where '?' is a coin toss. */
+static unsigned mispredicted(const char *pattern) {
+    cobra_predictor predictor = {0};
+    unsigned wrong = 0, all = 0;
+    for (int burst = 0; burst < BURSTS; burst++) {
+        cobra_outcome outcomes[COBRA_BURST_HITS];
+        size_t start = random_below(1000);
+        for (size_t i = 0; i < LENGTH(outcomes); i++) {
+            char letter = pattern[(start + i) % strlen(pattern)];
+            uint32_t way = letter == '?' ? random_below(2) : (uint32_t)(letter - '0');
+            outcomes[i] = (cobra_outcome){way, 0, way};
+        }
+        cobra_score score = cobra_predictor_run(&predictor, outcomes, LENGTH(outcomes));
+        wrong += score.mispredicted;
+        all += score.mispredicted + score.predicted;
+    }
+    assert_true(all > BURSTS * COBRA_BURST_HITS * 3 / 4);
+    return 100 * wrong / all;
+}
+
+TEST(a_coin_toss_is_told_from_patterns_of_the_same_bias) {
+    static const char *const patterns[] = {"01", "0011", "00010111", "0000011111", "012", "0102"};
+    for (uint64_t seed = 1; seed <= 20; seed++) {
+        seed_random(seed);
+        assert_in_range(mispredicted("?"), 40, 60);
+        assert_in_range(mispredicted("0?1?"), 18, 45);
+        for (size_t i = 0; i < LENGTH(patterns); i++)
+            assert_in_range(mispredicted(patterns[i]), 0, 2);
+    }
+}
+
+typedef struct {
+    cobra_unit unit;
+    cobra_known_unit known;
+    uint64_t slots[16];
+    cobra_hot_counter counters[16];
+    size_t count;
+} subject;
+
+static subject *subject_of(cobra_function function, const uint64_t *increases, size_t count) {
+    subject *s = scratch_array(1, sizeof *s);
+    s->unit = unit_of("/a.c", &function, 1);
+    s->known = (cobra_known_unit){.unit = &s->unit, .checksum = 7};
+    for (s->count = 0; s->count < count; s->count++)
+        s->counters[s->count] = (cobra_hot_counter){
+            &s->known, (uint32_t)s->count, (uintptr_t)&s->slots[s->count], increases[s->count]};
+    return s;
+}
+
+static size_t forks_planned(uint32_t branches, const uint64_t *increases) {
+    subject *s = subject_of(bare_function("f", diamonds(branches)), increases, 1U << branches);
+    cobra_fork_history history = {0};
+    cobra_watch_plan plan;
+    cobra_plan_watch(&history, s->counters, s->count, &plan);
+    cobra_fork_history_clear(&history);
+    return plan.fork_count;
+}
+
+TEST(biased_branches_and_those_that_four_paths_do_not_cover_are_not_watched) {
+    assert_int_equal(forks_planned(1, (uint64_t[]){990, 10}), 0);
+    assert_int_equal(forks_planned(2, (uint64_t[]){5, 5, 5, 5}), 2);
+    assert_int_equal(forks_planned(3, (uint64_t[]){5, 5, 5, 5, 5, 5, 5, 5}), 0);
+}
+
+static uint64_t outcomes(const cobra_facts *facts, uint32_t kind, uint32_t index, uint64_t detail) {
+    return cobra_facts_get(facts, (cobra_fact){7, kind, index, detail, 0});
+}
+
+TEST(a_select_that_is_counted_in_registers_stays_unknown) {
+    static const cobra_site sites[] = {{COBRA_SITE_SELECT, 0, COBRA_NO_INDEX},
+                                       {COBRA_SITE_SELECT_FALSE, 0, COBRA_NO_INDEX}};
+    cobra_function function = bare_function("f", parse_graph(";"));
+    function.sites = sites;
+    function.site_count = LENGTH(sites);
+    subject *s = subject_of(function, (uint64_t[]){100, 50, 50}, 3);
+    cobra_fork_history history = {0};
+    cobra_watch_plan plan;
+    assert_true(cobra_plan_watch(&history, s->counters, s->count, &plan));
+    for (int is_one_instruction = 0; is_one_instruction < 2; is_one_instruction++) {
+        cobra_hit hits[COBRA_BURST_HITS];
+        for (size_t i = 0; i < LENGTH(hits); i++)
+            hits[i] = (cobra_hit){i % 2, is_one_instruction ? 0 : i % 2};
+        cobra_facts facts = {0};
+        assert_succeeds(cobra_score_watch(&history, &plan, hits, LENGTH(hits), &facts, &error));
+        assert_int_equal(outcomes(&facts, COBRA_FACT_SELECT_OUTCOMES, 1, COBRA_OUTCOME_PREDICTED) >
+                             0,
+                         is_one_instruction);
+        cobra_facts_clear(&facts);
+    }
+    cobra_fork_history_clear(&history);
+}
+
+/* Two branches that go in step, by the toss of a coin: only the first is hard. */
+TEST(real_watchpoints_see_consecutive_outcomes_within_the_budget) {
+    subject *s = subject_of(bare_function("f", diamonds(2)), (uint64_t[]){9, 0, 0, 9}, 4);
+    cobra_event probe = cobra_watchpoint_event(s->counters[0].address);
+    if (cobra_event_try(&probe)) {
+        print_message("skipped: there are no hardware watchpoints\n");
+        skip();
+    }
+    static cobra_watcher watcher;
+    cobra_facts facts = {0};
+    unsigned bursts = 0;
+    for (watcher.age = 0; watcher.age < 2000000000; watcher.age += 10000000) {
+        cobra_watcher_start(&watcher, gettid(), s->counters, s->count);
+        bursts += watcher.tid != 0;
+        for (int i = 0; i < 1000; i++)
+            ((volatile uint64_t *)s->slots)[3 * random_below(2)]++;
+        assert_succeeds(cobra_watcher_drain(&watcher, gettid(), &facts, &error));
+        assert_int_equal(watcher.tid, 0);
+    }
+    assert_in_range(bursts, 6, 12);
+    size_t count;
+    cobra_fact *all;
+    assert_succeeds(all = cobra_facts_sorted(&facts, &count, &error));
+    assert_true(count == 3 || (count == 4 && all[3].count < all[2].count / 50));
+    assert_true(all[0].index == 0 && all[1].index == 0 && all[2].detail == COBRA_OUTCOME_PREDICTED);
+    assert_in_range(100 * all[1].count / (all[0].count + all[1].count), 40, 60);
+    assert_in_range(all[2].count, 50 * bursts, 120 * bursts);
+    free(all);
+    cobra_facts_clear(&facts);
+    cobra_watcher_clear(&watcher);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(a_coin_toss_is_told_from_patterns_of_the_same_bias),
+        SCRATCH_TEST(biased_branches_and_those_that_four_paths_do_not_cover_are_not_watched),
+        SCRATCH_TEST(a_select_that_is_counted_in_registers_stays_unknown),
+        SCRATCH_TEST(real_watchpoints_see_consecutive_outcomes_within_the_budget),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
