@@ -12,6 +12,8 @@
 #define WORKING_SET_TOLERANCE 0.3
 /* One value must hold this much of a site to be a feature. Random values never do. */
 #define PURE 0.75
+/* A value's share of its site wanders by this much from one interval to the next. */
+#define PURITY_NOISE 0.25
 /* The share of the value samples that may change their value. Rarer sites are too noisy. */
 #define VALUE_TOLERANCE 0.2
 /* Frequency scaling and a busy sibling thread alone can halve a core's speed. */
@@ -79,14 +81,18 @@ static double path_distance(cobra_monitor_kind monitor, const cobra_signature *a
     return total > 0 ? (there.lacking + back.lacking) / total / tolerance : 0;
 }
 
-/* How far one site has moved, from 0 to 1. A mere shift in a value's share is no move. */
+/* The most that `value` can have of the site. */
+static double share_at_most(const cobra_hot_value *site, uint64_t value) {
+    double purity = fraction(site->purity);
+    return site->value == value || purity < 1 - purity ? purity : 1 - purity;
+}
+
+/* How far one site has moved, from 0 to 1. */
 static double site_change(const cobra_hot_value *a, const cobra_hot_value *b) {
-    double purest = fraction(a->purity > b->purity ? a->purity : b->purity);
-    double other = fraction(a->purity > b->purity ? b->purity : a->purity);
-    if (purest < PURE)
-        return 0;
-    double kept = a->value == b->value ? other : other < 1 - other ? other : 1 - other;
-    return greater(0, 2 * (purest - kept) - 1);
+    const cobra_hot_value *purer = a->purity > b->purity ? a : b, *other = purer == a ? b : a;
+    double loss = fraction(purer->purity) - share_at_most(other, purer->value);
+    return fraction(purer->purity) < PURE ? 0
+                                          : greater(0, loss - PURITY_NOISE) / (1 - PURITY_NOISE);
 }
 
 /* A site that only one of them reaches shows in the paths. */
@@ -117,4 +123,56 @@ double cobra_signature_distance_by(cobra_monitor_kind monitor, const cobra_signa
 
 double cobra_signature_distance(const cobra_signature *a, const cobra_signature *b) {
     return cobra_signature_distance_by(COBRA_DEFAULT_MONITOR, a, b);
+}
+
+/* Sums for the least-squares place of a mixture on the line from `b` to `a`. */
+typedef struct {
+    double along, length;
+} projection;
+
+static void project(projection *sums, double weight, double mixed, double a, double b) {
+    sums->along += weight * (mixed - b) * (a - b);
+    sums->length += weight * (a - b) * (a - b);
+}
+
+static double path_share(const cobra_signature *signature, uint32_t key) {
+    const cobra_hot_path *path = cobra_signature_path(signature, key);
+    return path ? path->share : 0;
+}
+
+static void project_paths(projection *sums, const cobra_signature *mixed, const cobra_signature *a,
+                          const cobra_signature *b) {
+    for (const cobra_hot_path *path = a->paths; path < a->paths + a->path_count; path++)
+        project(sums, 1, path_share(mixed, path->key), path->share, path_share(b, path->key));
+    for (const cobra_hot_path *path = b->paths; path < b->paths + b->path_count; path++)
+        if (!cobra_signature_path(a, path->key))
+            project(sums, 1, path_share(mixed, path->key), 0, path->share);
+}
+
+static void project_values(projection *sums, const cobra_signature *mixed, const cobra_signature *a,
+                           const cobra_signature *b) {
+    for (const cobra_hot_value *in_a = a->values; in_a < a->values + a->value_count; in_a++) {
+        const cobra_hot_value *in_b = cobra_signature_value(b, in_a->key);
+        const cobra_hot_value *in_mixed = cobra_signature_value(mixed, in_a->key);
+        if (!in_b || !in_mixed)
+            continue;
+        uint64_t value = in_a->purity > in_b->purity ? in_a->value : in_b->value;
+        project(sums, in_a->share, share_at_most(in_mixed, value), share_at_most(in_a, value),
+                share_at_most(in_b, value));
+    }
+}
+
+/* Paths are counted exactly, so they decide if they can. Cost is the noisiest. */
+double cobra_signature_share_of(const cobra_signature *mixed, const cobra_signature *a,
+                                const cobra_signature *b) {
+    projection sums = {0, 0};
+    if (value_distance(a, b) > COBRA_SAME_PHASE &&
+        path_distance(COBRA_MONITOR_VECTOR, a, b) <= COBRA_SAME_PHASE)
+        project_values(&sums, mixed, a, b);
+    else if (cost_distance(a->cost_ps, b->cost_ps) > COBRA_SAME_PHASE && mixed->cost_ps &&
+             path_distance(COBRA_MONITOR_VECTOR, a, b) <= COBRA_SAME_PHASE)
+        project(&sums, 1, mixed->cost_ps, a->cost_ps, b->cost_ps);
+    else
+        project_paths(&sums, mixed, a, b);
+    return sums.along <= 0 ? 0 : sums.along < sums.length ? sums.along / sums.length : 1;
 }

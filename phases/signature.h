@@ -59,6 +59,10 @@ double cobra_signature_distance(const cobra_signature *a, const cobra_signature 
 double cobra_signature_distance_by(cobra_monitor_kind monitor, const cobra_signature *a,
                                    const cobra_signature *b);
 
+/* Takes `mixed` for a mixture of the other two, and gives the share of its counts that is `a`. */
+double cobra_signature_share_of(const cobra_signature *mixed, const cobra_signature *a,
+                                const cobra_signature *b);
+
 /* The weighted mean, in integer arithmetic. The region and the part count are those of `a`. */
 cobra_signature cobra_signature_blend(const cobra_signature *a, uint64_t a_weight,
                                       const cobra_signature *b, uint64_t b_weight);

@@ -1,6 +1,7 @@
 #include "phases/tracker.h"
 
 #include <math.h>
+#include <stddef.h>
 
 /* A streak shows a phase once it has this many intervals and this much CPU time. */
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
 
 static const evidence FOR_KNOWN_PHASE = {2, 20 * COBRA_NS_PER_MS};
 static const evidence FOR_NEW_PHASE = {3, 50 * COBRA_NS_PER_MS};
+static const evidence FOR_PRELUDE = {6, 150 * COBRA_NS_PER_MS};
 
 /* A loop that runs once at start-up and fills an array is no phase, unless it takes this long.
  * A streak of this length also needs no second interval. */
@@ -47,52 +49,97 @@ static void add_to_mean(cobra_interval_mean *mean, const cobra_interval *interva
     mean->aligned_count += interval->is_aligned;
 }
 
-/* How long a mixed interval was still in the current phase. Its distances give the mix of counts,
- * and each side's cost turns that into time. */
+/* The share of an interval's counts that was still in the current phase. */
+static double counts_before_border(const cobra_tracker *tracker, const cobra_interval *interval,
+                                   uint32_t next) {
+    const cobra_table_entry *entries = tracker->table->entries;
+    if (isinf(distance_to(tracker, &interval->signature, tracker->current)))
+        return 0;
+    if (isinf(distance_to(tracker, &interval->signature, next)))
+        return 1;
+    return cobra_signature_share_of(&interval->signature, &entries[tracker->current].signature,
+                                    &entries[next].signature);
+}
+
+/* Each side's cost turns that share into time. */
 static uint64_t time_before_border(const cobra_tracker *tracker, const cobra_interval *interval,
                                    uint32_t next) {
-    double from_old = distance_to(tracker, &interval->signature, tracker->current);
-    double from_new = distance_to(tracker, &interval->signature, next);
-    if (isinf(from_old) || isinf(from_new))
-        return isinf(from_old) ? 0 : interval->end_ns - interval->start_ns;
-    double old_cost = tracker->table->entries[tracker->current].signature.cost_ps;
-    double new_cost = tracker->table->entries[next].signature.cost_ps;
-    double old_part = from_new * (old_cost > 0 && new_cost > 0 ? old_cost / new_cost : 1);
-    double part = old_part > 0 ? old_part / (old_part + from_old) : 0;
+    double part = counts_before_border(tracker, interval, next);
+    if (part > 0 && part < 1) {
+        double old_cost = tracker->table->entries[tracker->current].signature.cost_ps;
+        double new_cost = tracker->table->entries[next].signature.cost_ps;
+        if (old_cost > 0 && new_cost > 0)
+            part = part * old_cost / (part * old_cost + (1 - part) * new_cost);
+    }
     return (uint64_t)(part * (double)(interval->end_ns - interval->start_ns));
 }
 
-/* Settles all that wait. The first `mixed` of them may lie partly in the current phase. */
+/* Takes the interval's part out of the time that is left before the border. */
+static void settle(cobra_tracker *tracker, cobra_interval *interval, uint32_t next,
+                   uint64_t *before_ns) {
+    uint64_t length = interval->end_ns - interval->start_ns;
+    uint64_t part = *before_ns < length ? *before_ns : length;
+    *before_ns -= part;
+    bool is_before =
+        part && (part == length || counts_before_border(tracker, interval, next) > 0.5);
+    cobra_verdict verdict = {tracker->current, next, interval->start_ns + part,
+                             is_before ? tracker->current : next};
+    tracker->settle(tracker->owner, interval, verdict);
+}
+
+/* Settles all. The held one and the first `mixed` that wait may lie on both sides of the border. */
 static void move_to(cobra_tracker *tracker, uint32_t next, uint32_t mixed) {
     uint64_t before_ns = 0;
+    if (tracker->held && next != tracker->current)
+        before_ns = time_before_border(tracker, tracker->held, next);
     for (uint32_t i = 0; i < mixed; i++)
         before_ns += time_before_border(tracker, tracker->waiting[i], next);
-    for (uint32_t i = 0; i < tracker->all.count; i++) {
-        cobra_interval *interval = tracker->waiting[i];
-        uint64_t length = interval->end_ns - interval->start_ns;
-        uint64_t part = before_ns < length ? before_ns : length;
-        before_ns -= part;
-        cobra_verdict verdict = {tracker->current, next, interval->start_ns + part,
-                                 part > length / 2 ? tracker->current : next};
-        tracker->settle(tracker->owner, interval, verdict);
-    }
+    if (tracker->held)
+        settle(tracker, tracker->held, next, &before_ns);
+    for (uint32_t i = 0; i < tracker->all.count; i++)
+        settle(tracker, tracker->waiting[i], next, &before_ns);
     tracker->current = next;
     tracker->has_had_phase |= next != COBRA_NO_PHASE;
+    tracker->held = NULL;
     tracker->all = tracker->streak = (cobra_interval_mean){0};
+}
+
+/* Likewise, but holds the last one back. */
+static void move_and_hold(cobra_tracker *tracker, uint32_t next, uint32_t mixed) {
+    cobra_interval *last = tracker->waiting[--tracker->all.count];
+    move_to(tracker, next, mixed < tracker->all.count ? mixed : tracker->all.count);
+    tracker->held = last;
 }
 
 static uint32_t name(cobra_tracker *tracker, const cobra_interval_mean *mean, double reach) {
     return cobra_phase_table_name(tracker->table, &mean->signature, mean->cpu_ns, reach);
 }
 
+/* At start-up, varied work before the first streak is a phase too, if it is long and is not just
+ * loops that run once. */
+static void settle_prelude(cobra_tracker *tracker) {
+    cobra_interval_mean streak = tracker->streak, prelude = {0};
+    while (prelude.count < tracker->all.count - streak.count)
+        add_to_mean(&prelude, tracker->waiting[prelude.count]);
+    if (prelude.cpu_ns < FOR_PRELUDE.cpu_ns || prelude.aligned_count < FOR_PRELUDE.intervals)
+        return;
+    tracker->all = prelude;
+    move_to(tracker, name(tracker, &prelude, REACH), 0);
+    for (uint32_t i = 0; i < streak.count; i++)
+        tracker->waiting[i] = tracker->waiting[prelude.count + i];
+    tracker->all = tracker->streak = streak;
+}
+
 /* The streak's first interval may still hold some of what came before. */
 static void move_to_streak(cobra_tracker *tracker) {
+    if (tracker->current == COBRA_NO_PHASE)
+        settle_prelude(tracker);
     uint32_t mixed = tracker->all.count - tracker->streak.count + 1;
     cobra_interval_mean pure = {0};
     for (uint32_t i = mixed; i < tracker->all.count; i++)
         add_to_mean(&pure, tracker->waiting[i]);
     bool is_enough = 2 * pure.cpu_ns >= tracker->streak.cpu_ns;
-    move_to(tracker, name(tracker, is_enough ? &pure : &tracker->streak, REACH), mixed);
+    move_and_hold(tracker, name(tracker, is_enough ? &pure : &tracker->streak, REACH), mixed);
 }
 
 static bool streak_is_known(const cobra_tracker *tracker) {
@@ -133,7 +180,7 @@ static bool is_current(const cobra_tracker *tracker, const cobra_signature *sign
 /* An excursion that came to nothing stays in the phase around it. */
 static void stay(cobra_tracker *tracker, const cobra_signature *signature, uint64_t cpu_ns) {
     cobra_phase_table_learn(tracker->table, tracker->current, signature, cpu_ns);
-    move_to(tracker, tracker->current, 0);
+    move_and_hold(tracker, tracker->current, 0);
 }
 
 static bool is_named(const cobra_tracker *tracker, uint32_t phase) {
@@ -175,8 +222,12 @@ static void settle_first(cobra_tracker *tracker) {
     move_to(tracker, name(tracker, mean, is_short ? SHORT_THREAD_REACH : REACH), 0);
 }
 
+const cobra_interval *cobra_tracker_unsettled(const cobra_tracker *tracker) {
+    return tracker->held ? tracker->held : tracker->all.count ? tracker->waiting[0] : NULL;
+}
+
 void cobra_tracker_pause(cobra_tracker *tracker) {
-    if (tracker->current != COBRA_NO_PHASE)
+    if (tracker->current != COBRA_NO_PHASE || (tracker->held && !tracker->all.count))
         move_to(tracker, tracker->current, 0);
     else if (tracker->all.cpu_ns >= FOR_NEW_PHASE.cpu_ns ||
              (tracker->all.count && streak_is_known(tracker)))

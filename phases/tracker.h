@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     uint32_t before, after;
     uint64_t border_ns;
-    uint32_t phase; /* the one of the two that has most of it */
+    uint32_t phase; /* the one of the two that has most of its counts */
 } cobra_verdict;
 
 /* Called once for each interval, in order. It hands the interval back to its owner. */
@@ -37,6 +37,7 @@ typedef struct {
     void *owner;
     uint32_t current;
     bool has_had_phase;
+    cobra_interval *held; /* the last that fitted the current phase: it may hide a border */
     cobra_interval *waiting[COBRA_MOST_WAITING];
     cobra_interval_mean all;    /* of those that wait */
     cobra_interval_mean streak; /* of the last ones, which are like each other */
@@ -47,6 +48,9 @@ void cobra_tracker_start(cobra_tracker *tracker, cobra_phase_table *table, cobra
 
 /* Intervals come in order. Each must last until it is settled. */
 void cobra_tracker_add(cobra_tracker *tracker, cobra_interval *interval);
+
+/* The first interval that is not settled, or NULL. */
+const cobra_interval *cobra_tracker_unsettled(const cobra_tracker *tracker);
 
 /* For a thread that is blocked: settles those that wait, unless they are too short to be a phase
  * and have none to join. */

@@ -21,7 +21,7 @@ CASES = "{bench}/../test-suite/cases"
 MONITORS = ["vector", "working-set"]
 STEPS = 9  # in a schedule, which runs twice over so that there is something to predict
 ACCURACY = at_least(90, "%", 1)
-LUA_STEPS = {"a": "numeric:1", "b": "strings:1", "c": "objects:2", "d": "tables:2"}
+LUA_STEPS = {"a": "numeric:3", "b": "strings:4", "c": "objects:5", "d": "tables:4"}
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,29 @@
 #ifndef COBRA_RUNTIME_MONITOR_PACE_H
 #define COBRA_RUNTIME_MONITOR_PACE_H
 
+#include <stdbool.h>
+
 #include "runtime/monitor/clock.h"
 
 #define COBRA_SHORTEST_PAUSE_NS (10 * COBRA_NS_PER_MS)
 
+/* What a tick saw of the hosts. */
+typedef struct {
+    uint64_t used_ns; /* of CPU time, since the last */
+    bool is_in_doubt; /* a thread may be entering another phase */
+    bool has_changed; /* a process has entered one */
+} cobra_activity;
+
 /* A zeroed one has seen no tick. */
 typedef struct {
-    double cost_ns; /* the monitor's CPU time a tick, smoothed */
-    double cores;   /* how many the hosts keep busy, smoothed */
+    double cost_ns;   /* the monitor's CPU time a tick, smoothed */
+    double cores;     /* how many the hosts keep busy, smoothed */
+    double credit_ns; /* of CPU time that hurried ticks may spend */
+    uint64_t calm_ns; /* the wall time since the last change of phase */
 } cobra_pace;
 
-/* Takes in one tick, with the wall time since the last and the hosts' CPU time in it.
- * Returns the pause before the next. */
-uint64_t cobra_pace_next(cobra_pace *pace, uint64_t cost_ns, uint64_t wall_ns, uint64_t used_ns);
+/* Takes in one tick, with the wall time since the last. Returns the pause before the next. */
+uint64_t cobra_pace_next(cobra_pace *pace, uint64_t cost_ns, uint64_t wall_ns,
+                         cobra_activity activity);
 
 #endif

@@ -157,7 +157,7 @@ static uint64_t agreed_ns(const cobra_watched_process *process, uint64_t now_ns)
     uint64_t first = now_ns, last = 0;
     for (const cobra_watched_thread *thread = process->threads; thread; thread = thread->next) {
         uint64_t settled_ns = cobra_recorder_settled_ns(&thread->recorder);
-        bool is_waiting = thread->recorder.tracker.all.count;
+        bool is_waiting = cobra_tracker_unsettled(&thread->recorder.tracker);
         if (thread->state == COBRA_LONG_IDLE || (thread->state == COBRA_IDLE && !is_waiting))
             continue;
         first = settled_ns < first ? settled_ns : first;
@@ -166,10 +166,10 @@ static uint64_t agreed_ns(const cobra_watched_process *process, uint64_t now_ns)
     return last > first + LONGEST_LAG_NS ? last - LONGEST_LAG_NS : first;
 }
 
-static void poll_threads(cobra_watched_process *process, uint64_t *used_ns) {
+static void poll_threads(cobra_watched_process *process, cobra_activity *activity) {
     for (cobra_watched_thread **link = &process->threads, *thread; (thread = *link);) {
         uint64_t now_ns = cobra_clock_ns(CLOCK_MONOTONIC);
-        if (cobra_watched_thread_poll(thread, now_ns, used_ns)) {
+        if (cobra_watched_thread_poll(thread, now_ns, activity)) {
             link = &thread->next;
             continue;
         }
@@ -181,9 +181,9 @@ static void poll_threads(cobra_watched_process *process, uint64_t *used_ns) {
 }
 
 void cobra_watched_process_poll(cobra_watched_process *process, uint64_t now_ns,
-                                uint64_t *used_ns) {
+                                cobra_activity *activity) {
     follow_reset(process);
-    poll_threads(process, used_ns);
+    poll_threads(process, activity);
     uint32_t block_changes = process->shared->block_changes;
     process->has_new_blocks |= block_changes != process->run.block_changes;
     process->run.block_changes = block_changes;
@@ -191,8 +191,11 @@ void cobra_watched_process_poll(cobra_watched_process *process, uint64_t now_ns,
     cobra_global_advance(&process->history.global, agreed_ns(process, process->polled_ns));
     process->polled_ns = now_ns;
     uint32_t phase = process->history.global.current + 1;
-    if (process->shared->phase != phase && keeps_file(process))
+    if (process->shared->phase != phase && keeps_file(process)) {
         process->shared->phase = phase;
+        activity->has_changed = true;
+    }
+    activity->is_in_doubt |= process->has_new_blocks;
 }
 
 void cobra_watched_process_publish(cobra_watched_process *process, bool with_timeline) {

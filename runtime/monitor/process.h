@@ -36,8 +36,9 @@ bool cobra_watched_process_is_alive(const cobra_watched_process *process);
 void cobra_watched_process_add_block(cobra_watched_process *process, const cobra_known_image *image,
                                      int file, uint64_t offset, const cobra_block_header *header);
 
-/* Adds the CPU time that its threads have used to `used_ns`. */
-void cobra_watched_process_poll(cobra_watched_process *process, uint64_t now_ns, uint64_t *used_ns);
+/* Adds what its threads did to `activity`. */
+void cobra_watched_process_poll(cobra_watched_process *process, uint64_t now_ns,
+                                cobra_activity *activity);
 
 /* Brings the archive up to date with a live process. */
 void cobra_watched_process_publish(cobra_watched_process *process, bool with_timeline);

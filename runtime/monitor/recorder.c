@@ -76,6 +76,8 @@ static void settle(void *owner, cobra_interval *interval, cobra_verdict verdict)
                 (cobra_stretch){interval->start_ns, verdict.border_ns, verdict.before, is_light});
     add_stretch(recorder,
                 (cobra_stretch){verdict.border_ns, interval->end_ns, verdict.after, is_light});
+    if (recorder->last_closed == interval)
+        recorder->last_closed = NULL;
     cobra_facts_clear(&closed->facts);
     free(closed);
 }
@@ -138,6 +140,12 @@ void cobra_recorder_extend(cobra_recorder *recorder, uint64_t end_ns, uint64_t c
     progress->crossed_border = dominant && cobra_watched_block_saw_border(dominant_block, dominant);
 }
 
+void cobra_recorder_prolong(cobra_recorder *recorder, uint64_t end_ns) {
+    if (recorder->start_ns == recorder->end_ns && recorder->last_closed)
+        recorder->last_closed->end_ns = recorder->start_ns = end_ns;
+    recorder->end_ns = end_ns;
+}
+
 void cobra_recorder_gather(cobra_recorder *recorder) {
     cobra_error error;
     for (cobra_watched_block *block = recorder->blocks; block; block = block->next)
@@ -180,6 +188,7 @@ static void find_hot_counters(const cobra_recorder *recorder, closed_interval *c
     cobra_signature *signature = &closed->interval.signature;
     cobra_hot_counter hot[MOST_HOT_COUNTERS];
     size_t hot_count = 0;
+    bool is_wanted = recorder->sampler && cobra_thread_sampler_wants_watch(recorder->sampler);
     double to_share = COBRA_WHOLE_SHARE / ((double)recorder->scaled_counts + 1);
     for (const grown_counter *grown = closed->counters; grown < closed->counters + closed->count;
          grown++) {
@@ -189,10 +198,10 @@ static void find_hot_counters(const cobra_recorder *recorder, closed_interval *c
             continue;
         if (!cobra_signature_path(signature, counter->key))
             cobra_signature_offer_path(signature, (cobra_hot_path){counter->key, (uint32_t)share});
-        if (hot_count < MOST_HOT_COUNTERS)
+        if (is_wanted && hot_count < MOST_HOT_COUNTERS)
             hot[hot_count++] = describe(grown, counter);
     }
-    if (recorder->sampler)
+    if (hot_count)
         cobra_thread_sampler_watch(recorder->sampler, hot, hot_count);
 }
 
@@ -222,10 +231,11 @@ void cobra_recorder_close(cobra_recorder *recorder) {
     recorder->scaled_counts = 0;
     recorder->start_ns = recorder->end_ns;
     cobra_archive_open_to(recorder->history->archive, recorder->history->run->id);
+    recorder->last_closed = interval;
     cobra_tracker_add(&recorder->tracker, interval);
 }
 
 uint64_t cobra_recorder_settled_ns(const cobra_recorder *recorder) {
-    const cobra_tracker *tracker = &recorder->tracker;
-    return tracker->all.count ? tracker->waiting[0]->start_ns : recorder->start_ns;
+    const cobra_interval *first = cobra_tracker_unsettled(&recorder->tracker);
+    return first ? first->start_ns : recorder->start_ns;
 }

@@ -16,6 +16,8 @@ typedef struct {
     cobra_span span;        /* the thread's latest, which may still grow */
     uint32_t settled_phase; /* the one that the counters' `settled` belongs to */
 
+    cobra_interval *last_closed; /* until it is settled */
+
     /* The open interval. */
     uint64_t start_ns, end_ns;
     cobra_interval_progress progress;
@@ -41,6 +43,9 @@ typedef struct {
 /* Extends the open interval. */
 void cobra_recorder_extend(cobra_recorder *recorder, uint64_t end_ns, uint64_t cpu_ns,
                            cobra_portion portion);
+
+/* Takes the thread to have gone on as it was, unseen, until this time. */
+void cobra_recorder_prolong(cobra_recorder *recorder, uint64_t end_ns);
 
 /* Adds the values and samples taken since the last call to the open interval. */
 void cobra_recorder_gather(cobra_recorder *recorder);

@@ -23,6 +23,8 @@
 #define SHORTEST_GAP_NS COBRA_NS_PER_MS
 /* What is left when a thread stops is an interval only with this much in it. */
 #define SHORTEST_FIRST_NS (8 * COBRA_NS_PER_MS)
+/* Enough for a mixed interval and the streak that makes a new phase. */
+#define MOST_HURRIED_INTERVALS 6
 
 _Static_assert((int)COBRA_MARK_NAME_SIZE == (int)COBRA_REGION_NAME_SIZE, "marks name phases");
 
@@ -149,7 +151,7 @@ static void share_out(cobra_watched_thread *thread, const cobra_region_mark *mar
 
 /* Closes the open interval early, unless it would be all that the thread ever had and is short. */
 static void close_remainder(cobra_recorder *recorder) {
-    bool is_first = !recorder->span.end_ns && !recorder->tracker.all.count;
+    bool is_first = !recorder->span.end_ns && !cobra_tracker_unsettled(&recorder->tracker);
     if (recorder->end_ns > recorder->start_ns &&
         (recorder->region[0] || !is_first ||
          (recorder->progress.counts && recorder->progress.cpu_ns >= SHORTEST_FIRST_NS)))
@@ -188,13 +190,23 @@ static void note_work(cobra_watched_thread *thread, uint64_t now_ns, uint64_t cp
         cobra_recorder_close(&thread->recorder);
 }
 
-bool cobra_watched_thread_poll(cobra_watched_thread *thread, uint64_t now_ns, uint64_t *used_ns) {
+/* Whether a few quick polls may settle what phase it is in. */
+static bool is_in_doubt(const cobra_recorder *recorder) {
+    const cobra_tracker *tracker = &recorder->tracker;
+    if (tracker->all.count)
+        return tracker->all.count <= MOST_HURRIED_INTERVALS;
+    return !tracker->has_had_phase && recorder->progress.wall_ns < IDLE_NS;
+}
+
+bool cobra_watched_thread_poll(cobra_watched_thread *thread, uint64_t now_ns,
+                               cobra_activity *activity) {
     uint64_t cpu_ns;
     if (!read_cpu_time(thread->clock, &cpu_ns) || !keeps_blocks(thread))
         return false;
     if (cpu_ns > thread->cpu_ns) {
         note_work(thread, now_ns, cpu_ns - thread->cpu_ns);
-        *used_ns += cpu_ns - thread->cpu_ns;
+        activity->used_ns += cpu_ns - thread->cpu_ns;
+        activity->is_in_doubt |= is_in_doubt(&thread->recorder);
     } else {
         note_rest(thread, now_ns);
     }
@@ -212,18 +224,34 @@ static uint64_t estimate_end(const cobra_watched_thread *thread, uint64_t counts
     return length < (double)(now_ns - from) ? from + (uint64_t)length : now_ns;
 }
 
-void cobra_watched_thread_poll_last(cobra_watched_thread *thread, uint64_t now_ns) {
+static void read_last_counts(cobra_watched_thread *thread, uint64_t now_ns) {
     cobra_region_mark marks[MOST_MARKS];
-    if (keeps_blocks(thread)) {
-        if (thread->state != COBRA_BUSY)
-            wake(thread, now_ns, UINT64_MAX);
-        size_t mark_count = read_marks(thread, marks);
-        uint64_t counts = read_counts(thread, 0), from = thread->recorder.end_ns;
-        uint64_t end_ns = counts ? estimate_end(thread, counts, now_ns) : from;
-        if (mark_count)
-            end_ns = cobra_clamp(marks[mark_count - 1].time_ns, end_ns, now_ns);
-        if (keeps_blocks(thread))
-            share_out(thread, marks, mark_count, end_ns, end_ns - from);
-    }
+    if (thread->state != COBRA_BUSY)
+        wake(thread, now_ns, UINT64_MAX);
+    size_t mark_count = read_marks(thread, marks);
+    double rate = thread->usual_rate;
+    uint64_t counts = read_counts(thread, 0), from = thread->recorder.end_ns;
+    uint64_t end_ns = counts ? estimate_end(thread, counts, now_ns) : from;
+    if (mark_count)
+        end_ns = cobra_clamp(marks[mark_count - 1].time_ns, end_ns, now_ns);
+    double cpu_ns = rate > 0 ? (double)counts / rate : 0;
+    if (keeps_blocks(thread))
+        share_out(thread, marks, mark_count, end_ns,
+                  cpu_ns < (double)(end_ns - from) ? (uint64_t)cpu_ns : end_ns - from);
+}
+
+/* Its last counts are mixed with its successor's, which has noted when it took over. */
+static void guess_last_stretch(cobra_watched_thread *thread, uint64_t now_ns) {
+    cobra_recorder *recorder = &thread->recorder;
+    if (thread->state == COBRA_BUSY && thread->prior_counts)
+        cobra_recorder_prolong(
+            recorder, cobra_clamp(recorder->blocks->tail->taken_ns, recorder->end_ns, now_ns));
+}
+
+void cobra_watched_thread_poll_last(cobra_watched_thread *thread, uint64_t now_ns) {
+    if (keeps_blocks(thread))
+        read_last_counts(thread, now_ns);
+    else
+        guess_last_stretch(thread, now_ns);
     close_remainder(&thread->recorder);
 }

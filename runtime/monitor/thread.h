@@ -2,6 +2,7 @@
 #ifndef COBRA_RUNTIME_MONITOR_THREAD_H
 #define COBRA_RUNTIME_MONITOR_THREAD_H
 
+#include "runtime/monitor/pace.h"
 #include "runtime/monitor/recorder.h"
 
 typedef struct cobra_watched_thread {
@@ -21,8 +22,9 @@ typedef struct cobra_watched_thread {
 cobra_watched_thread *cobra_watched_thread_new(cobra_history *history, uint32_t tid,
                                                uint32_t number, uint64_t start_ns);
 
-/* Returns false if the thread has ended. Adds the CPU time that it has used to `used_ns`. */
-bool cobra_watched_thread_poll(cobra_watched_thread *thread, uint64_t now_ns, uint64_t *used_ns);
+/* Returns false if the thread has ended. Adds what it did to `activity`. */
+bool cobra_watched_thread_poll(cobra_watched_thread *thread, uint64_t now_ns,
+                               cobra_activity *activity);
 
 /* Takes in what an ended thread counted after its last poll. */
 void cobra_watched_thread_poll_last(cobra_watched_thread *thread, uint64_t now_ns);

@@ -47,11 +47,11 @@ static void search(monitor *self, uint64_t now_ns) {
 }
 
 /* Says whether any process has ended. */
-static bool poll_processes(monitor *self, uint64_t now_ns, uint64_t *used_ns) {
+static bool poll_processes(monitor *self, uint64_t now_ns, cobra_activity *activity) {
     bool has_ended = false;
     for (cobra_watched_process **link = &self->list.processes, *process; (process = *link);) {
         if (cobra_watched_process_is_alive(process)) {
-            cobra_watched_process_poll(process, now_ns, used_ns);
+            cobra_watched_process_poll(process, now_ns, activity);
             link = &process->next;
         } else {
             *link = process->next;
@@ -90,17 +90,16 @@ static bool has_reason_to_stay(const monitor *self) {
     return first && (first->next || !was_started_by_host || (pid_t)first->run.pid != getppid());
 }
 
-/* Returns the CPU time that the hosts have used since the last. */
-static uint64_t tick(monitor *self, uint64_t now_ns) {
-    uint64_t used_ns = 0;
-    bool has_ended = poll_processes(self, now_ns, &used_ns);
+static cobra_activity tick(monitor *self, uint64_t now_ns) {
+    cobra_activity activity = {0};
+    bool has_ended = poll_processes(self, now_ns, &activity);
     search(self, now_ns);
     if (self->archive.is_changed && (has_ended || now_ns >= self->next_save_ns))
         save(self, has_ended, now_ns);
     cobra_monitor_lock_beat(&self->lock);
     if (has_reason_to_stay(self))
         self->busy_ns = now_ns;
-    return used_ns;
+    return activity;
 }
 
 /* A host publishes its run and then tests the lock; this does the reverse. So one of the two sees
@@ -131,11 +130,13 @@ static void run(monitor *self) {
     self->busy_ns = last_ns;
     self->next_save_ns = last_ns + SAVE_PERIOD_NS / 4;
     while (!cobra_monitor_lock_is_gone(&self->lock)) {
-        uint64_t now_ns = cobra_clock_ns(CLOCK_MONOTONIC), used_ns = tick(self, now_ns);
+        uint64_t now_ns = cobra_clock_ns(CLOCK_MONOTONIC);
+        cobra_activity activity = tick(self, now_ns);
         if (now_ns - self->busy_ns >= LINGER_NS && !must_stay(self))
             return;
         uint64_t cpu_ns = cobra_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-        uint64_t pause_ns = cobra_pace_next(&pace, cpu_ns - last_cpu_ns, now_ns - last_ns, used_ns);
+        uint64_t pause_ns =
+            cobra_pace_next(&pace, cpu_ns - last_cpu_ns, now_ns - last_ns, activity);
         last_ns = now_ns;
         last_cpu_ns = cpu_ns;
         if (!self->list.processes) {

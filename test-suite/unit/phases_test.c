@@ -133,11 +133,21 @@ TEST(a_mixed_interval_places_the_border_and_is_no_phase) {
     feed(mixture(of_kind(0), 3, of_kind(1), 7), 1);
     feed(of_kind(1), 10);
     feed(of_kind(0), 3);
+    cobra_tracker_finish(&stream.tracker);
     assert_int_equal(stream.table.count, 2);
     assert_int_equal(stream.verdicts[10].before, 0);
     assert_int_equal(stream.verdicts[10].after, 1);
     assert_in_range(stream.verdicts[10].border_ns, 102 * MS, 104 * MS);
     assert_int_equal(stream.verdicts[21].phase, 0);
+}
+
+TEST(a_border_is_found_inside_an_interval_that_fitted_the_old_phase) {
+    feed(with_value(7, 1), 10);
+    feed(with_value(7, 0.8), 1);
+    feed(with_value(10, 1), 10);
+    assert_int_equal(stream.verdicts[10].phase, 0);
+    assert_int_equal(stream.verdicts[10].after, 1);
+    assert_in_range(stream.verdicts[10].border_ns, 107 * MS, 109 * MS);
 }
 
 TEST(start_up_loops_and_blips_are_no_phases) {
@@ -147,6 +157,14 @@ TEST(start_up_loops_and_blips_are_no_phases) {
     feed(of_kind(3), 3);
     feed(of_kind(0), 10);
     assert_one_phase();
+}
+
+TEST(long_and_varied_work_at_start_up_is_a_phase) {
+    for (uint32_t kind = 1; kind <= 20; kind++)
+        feed(of_kind(kind), 1);
+    feed(of_kind(0), 10);
+    assert_int_equal(stream.verdicts[19].phase, 0);
+    assert_int_equal(stream.verdicts[20].phase, 1);
 }
 
 TEST(a_value_that_is_new_in_each_interval_is_no_feature) {
@@ -164,6 +182,7 @@ TEST(behaviours_in_quick_turns_are_one_phase) {
 TEST(a_full_table_takes_the_nearest) {
     for (uint32_t kind = 0; kind < COBRA_MOST_PHASES + 10; kind++)
         feed(of_kind(kind), 5);
+    cobra_tracker_finish(&stream.tracker);
     assert_int_equal(stream.table.count, COBRA_MOST_PHASES);
     assert_in_range(stream.verdicts[stream.fed - 1].phase, 0, COBRA_MOST_PHASES - 1);
 }
@@ -235,7 +254,9 @@ int main(void) {
         cmocka_unit_test(only_the_vector_sees_a_shift_among_the_same_paths),
         cmocka_unit_test(blends_are_valid_and_distances_symmetric),
         STREAM_TEST(a_mixed_interval_places_the_border_and_is_no_phase),
+        STREAM_TEST(a_border_is_found_inside_an_interval_that_fitted_the_old_phase),
         STREAM_TEST(start_up_loops_and_blips_are_no_phases),
+        STREAM_TEST(long_and_varied_work_at_start_up_is_a_phase),
         STREAM_TEST(a_value_that_is_new_in_each_interval_is_no_feature),
         STREAM_TEST(behaviours_in_quick_turns_are_one_phase),
         STREAM_TEST(a_full_table_takes_the_nearest),
