@@ -6,11 +6,13 @@
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 extern "C" {
 #include "runtime/memory/abi.h"
@@ -34,6 +36,10 @@ struct Access {
 
 GlobalVariable *unitOf(Module &M) {
     return M.getNamedGlobal("cobra.unit");
+}
+
+bool isCall(const Instruction &I) {
+    return isa<CallBase>(I) && !isa<IntrinsicInst>(I);
 }
 
 // The unit's points, read back from its description.
@@ -69,7 +75,7 @@ public:
         for (Instruction &I : instructions(F)) {
             if (!I.hasMetadata(LLVMContext::MD_nosanitize))
                 visit(I);
-            if (I.isTerminator() || (isa<CallBase>(I) && !isa<IntrinsicInst>(I)))
+            if (I.isTerminator() || isCall(I))
                 endStretch();
         }
     }
@@ -129,7 +135,7 @@ private:
     size_t StretchStart = 0;
 };
 
-// On x86-64 a stretch costs a subtraction from memory, a shift and a load, and each access a shift,
+// On x86-64 a stretch costs a subtraction, a store, a shift and a load, and each access a shift,
 // a mask, a comparison with memory and a branch.
 class Prober {
 public:
@@ -143,11 +149,12 @@ public:
     }
 
     void probe(Function &F, const PointIndex &Index) {
-        afterVariables(F.getEntryBlock());
+        Instruction &Start = afterVariables(F.getEntryBlock());
         std::vector<Access> Accesses = AccessFinder(F, Index).Found;
         if (Accesses.empty())
             return;
         forgetMemoryEffects(F);
+        copyCountdown(F, Start);
         GlobalVariable *Sites = defineSites(Accesses);
         std::vector<Value *> Conditions;
         for (const Access &Next : Accesses)
@@ -157,6 +164,8 @@ public:
             callRuntime(Accesses[I], Conditions[I],
                         Builder.CreateConstInBoundsGEP1_64(Builder.getInt8Ty(), Sites,
                                                            I * sizeof(cobra_memory_site)));
+        DominatorTree Dominators(F);
+        PromoteMemToReg({Copy}, Dominators);
     }
 
 private:
@@ -230,12 +239,38 @@ private:
         return Load;
     }
 
-    void startStretch(uint32_t Length) {
+    Value *countdown() {
         static_assert(offsetof(cobra_memory_thread, countdown) == 0);
-        Value *Countdown = Builder.CreateThreadLocalAddress(Thread);
-        Value *Left =
-            Builder.CreateSub(load(Builder.getInt64Ty(), Countdown), Builder.getInt64(Length));
-        Builder.CreateStore(Left, Countdown)->setNoSanitizeMetadata();
+        return Builder.CreateThreadLocalAddress(Thread);
+    }
+
+    void refreshCopy(Instruction *Before) {
+        Builder.SetInsertPoint(Before);
+        Builder.CreateStore(load(Builder.getInt64Ty(), countdown()), Copy);
+    }
+
+    // Read from memory, each stretch would wait for the store of the one before. So the function
+    // keeps a copy, which only a call can make stale.
+    void copyCountdown(Function &F, Instruction &Start) {
+        SmallVector<Instruction *> Returns = {&Start};
+        for (Instruction &I : make_filter_range(instructions(F), isCall)) {
+            if (I.isTerminator())
+                for (BasicBlock *Next : successors(&I))
+                    Returns.push_back(&*Next->getFirstInsertionPt());
+            else if (!cast<CallInst>(I).isMustTailCall())
+                Returns.push_back(I.getNextNode());
+        }
+        Builder.SetInsertPoint(&Start);
+        Copy = Builder.CreateAlloca(Builder.getInt64Ty());
+        for (Instruction *Before : Returns)
+            refreshCopy(Before);
+    }
+
+    void startStretch(uint32_t Length) {
+        Value *Left = Builder.CreateSub(Builder.CreateLoad(Builder.getInt64Ty(), Copy),
+                                        Builder.getInt64(Length));
+        Builder.CreateStore(Left, Copy);
+        Builder.CreateStore(Left, countdown())->setNoSanitizeMetadata();
         Threshold = Builder.CreateTrunc(Builder.CreateAShr(Left, 63), Builder.getInt8Ty());
         FilterBytes = load(Builder.getPtrTy(), Filter);
     }
@@ -265,11 +300,13 @@ private:
             Next.Length ? COBRA_SPELL(COBRA_MEMORY_RANGE) : COBRA_SPELL(COBRA_MEMORY_ACCESS);
         Builder.CreateCall(thunkFor(Callee, Arguments), Arguments)
             ->setCallingConv(CallingConv::PreserveMost);
+        refreshCopy(&*Builder.GetInsertPoint());
     }
 
     Module &M;
     IRBuilder<> Builder;
     GlobalVariable *Thread, *Filter;
+    AllocaInst *Copy = nullptr; // of the countdown
     // Of the current stretch. The threshold is -1 once the countdown has run out, and else zero, so
     // one comparison serves for both reasons to call the runtime.
     Value *Threshold = nullptr, *FilterBytes = nullptr;

@@ -23,7 +23,7 @@ enum {
     COBRA_FACT_LATENCY = 5,      /* cycles of load latency, likewise */
     COBRA_FACT_COHERENCE = 6,    /* loads served by another core, likewise; `detail` is a sharing */
     COBRA_FACT_ACCESSES = 7,     /* executions, as the memory model sampled them */
-    COBRA_FACT_REUSE = 8,        /* of those, the ones in the reuse-distance bucket `detail` */
+    COBRA_FACT_REUSE = 8,        /* executions that reuse a line, by the distance's bucket */
     COBRA_FACT_STRIDE = 9,       /* samples whose next address lay `detail` bytes on, signed */
     COBRA_FACT_SHARING = 10,     /* modelled coherence misses; `detail` is a sharing */
     COBRA_FACT_PARTNER = 11,     /* the same, by the discriminator `detail` of the other access */

@@ -9,7 +9,7 @@
 #define COBRA_MEMORY_SUFFIX ".memory"
 #define COBRA_MEMORY_MAGIC 0x4d4c4152424f4389ULL /* "\x89COBRALM" */
 
-/* 16 MB: several times what SQLite fills. */
+/* 16 MB, which bounds what a reader must take in. */
 #define COBRA_MOST_MEMORY_CELLS ((uint64_t)1 << 19)
 
 #define COBRA_LINE_SHIFT 6

@@ -15,7 +15,7 @@
 #define COBRA_MEMORY_FILTER COBRA_VERSIONED(__cobra_memory_filter)
 #define COBRA_MEMORY_THREAD COBRA_VERSIONED(__cobra_memory_thread)
 
-/* With a gigabyte of data in use, 3% of all accesses share their byte with a watched line. */
+/* With a gigabyte of data in use, about 1% of all accesses share their byte with a watched line. */
 #define COBRA_FILTER_SIZE (1 << 18)
 
 #define COBRA_NO_POINT UINT32_MAX

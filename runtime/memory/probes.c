@@ -6,8 +6,8 @@
 #include "runtime/memory/lines.h"
 
 /* The mean gap between samples starts narrow, so that a short run is sampled well. At its widest a
- * sample's 300 ns or so are spread over 2,048 accesses. */
-enum { NARROWEST_GAP = 64, SAMPLES_PER_STEP = 16, WIDEST_GAP = 2048 };
+ * sample's 300 ns or so are spread over 8,192 accesses. */
+enum { NARROWEST_GAP = 64, SAMPLES_PER_STEP = 8, WIDEST_GAP = 8192 };
 
 /* Every access takes the slow path while a stride is sought, so only loops this short show one. */
 #define LONGEST_SEARCH 48

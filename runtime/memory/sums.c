@@ -11,7 +11,7 @@
 
 enum {
     FEWEST_CELLS = 1 << 13,
-    DESCRIPTION_BYTES_PER_CELL = 4, /* leaves the real programs' tables under half full */
+    DESCRIPTION_BYTES_PER_CELL = 4, /* so that the table grows with the code */
     MOST_PROBES = 32,
     MOST_FILES = 4096, /* processes that run at once */
     MOST_CACHES = 8,   /* that the kernel lists for a core */

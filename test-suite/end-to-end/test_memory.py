@@ -70,16 +70,16 @@ def on_one_core():
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
 
-def build_sharing(ws, turns=6000000):
-    source = ws.write("sharing.c", (CASES / "sharing.c").read_text().replace("30000000", str(turns)))
-    ws.run("cobra-cc", *MODEL, "-I", CASES, source, "-pthread", "-o", "app")
+def build_sharing(ws):
+    source = CASES / "sharing.c"
+    ws.run("cobra-cc", *MODEL, source, "-pthread", "-o", "app")
     return source
 
 
 @pytest.mark.parametrize("confine", [None, on_one_core])
 def test_packed_counters_share_falsely(ws, confine):
-    line = marked_line(build_sharing(ws, 20000000))
-    assert ws.run("./app", "packed", preexec_fn=confine).stdout == "40000000\n"
+    line = marked_line(build_sharing(ws))
+    assert ws.run("./app", "packed", preexec_fn=confine).stdout == "60000000\n"
     found = report(ws)
     top = found["misses"]["sites"][0]
     assert (found["misses"]["source"], top["line"], top["kind"]) == ("model", line, "false-sharing")
@@ -97,7 +97,7 @@ def test_padded_counters_share_nothing(ws):
     assert not [site for site in found["misses"]["sites"] if "sharing" in site["kind"]]
     (access,) = found["memory_model"]["accesses"]
     assert "sharing" not in access
-    assert access["executions"] == pytest.approx(12000000, rel=0.05)
+    assert access["executions"] == pytest.approx(60000000, rel=0.05)
 
 
 def test_a_buffer_that_is_handed_over_is_shared_truly(ws):
@@ -143,6 +143,32 @@ def test_loops_are_still_vectorised(ws):
     ws.write("sum.c", "int sum(int *a, int n) { int s = 0; while (n--) s += *a++; return s; }")
     code = ws.run("cobra-cc", *MODEL, "-S", "-emit-llvm", "sum.c", "-o", "-").stdout
     assert "load <4 x i32>" in code and "__cobra_memory_access" in code
+
+
+def test_accesses_are_counted_across_calls_and_exceptions(ws):
+    ws.write(
+        "app.cpp",
+        """
+        volatile int inner, outer;
+        [[gnu::noinline]] void work(int round) {
+            for (int i = 0; i < 300; i++)
+                inner = i;
+            if (round % 2)
+                throw round;
+        }
+        int main() {
+            for (int round = 0; round < 4000; round++) {
+                try { work(round); } catch (int) {}
+                for (int i = 0; i < 100; i++)
+                    outer = i;
+            }
+        }
+        """,
+    )
+    ws.run("cobra-c++", *MODEL, "-fverify-intermediate-code", "app.cpp", "-o", "app")
+    ws.run("./app")
+    found = {each["line"]: each["executions"] for each in report(ws)["memory_model"]["accesses"]}
+    assert found == pytest.approx({4: 1200000, 12: 400000}, rel=0.1)
 
 
 def test_the_curve_is_that_of_an_exact_cache(ws):
