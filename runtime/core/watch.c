@@ -13,6 +13,9 @@
 enum { NAME_SIZE = 32, RUN_MODE = 0644, RUN_FILE_SIZE = 8192 };
 _Static_assert(sizeof(cobra_run) <= RUN_FILE_SIZE, "a run fits in its file");
 
+/* Each folder takes a process, and a program may load a thousand libraries with one each. */
+#define MOST_WATCHES 4
+
 /* Leaves the low bits to the clock, so that two runs differ even if one process makes both. */
 #define PID_SHIFT 42
 
@@ -108,10 +111,11 @@ void cobra_watch_image(cobra_process *process, cobra_image *image, const char *b
     const char *choice = process->chosen_monitor;
     if (image->watch || process->is_secure || (choice && cobra_text_equal(choice, "0")))
         return;
-    for (cobra_watch *watch = process->watches; watch && !image->watch; watch = watch->next)
+    int count = 0;
+    for (cobra_watch *watch = process->watches; watch; watch = watch->next, count++)
         if (cobra_text_equal(watch->folder, image->folder))
             image->watch = watch;
-    if (image->watch)
+    if (image->watch || count == MOST_WATCHES)
         return;
     cobra_watch *watch = cobra_process_allocate(process, sizeof *watch);
     watch->folder = image->folder;

@@ -13,6 +13,8 @@
 
 /* A script's next run finds the monitor still there. */
 #define LINGER_NS COBRA_NS_PER_SECOND
+/* Once no run follows at once, it looks only this often. */
+#define IDLE_PAUSE_NS (30 * COBRA_NS_PER_MS)
 #define SAVE_PERIOD_NS COBRA_NS_PER_SECOND
 /* A costly save waits this many times its cost for the next. */
 #define SAVE_SPACING 1000
@@ -141,7 +143,8 @@ static void run(monitor *self) {
         last_cpu_ns = cpu_ns;
         if (!self->list.processes) {
             pace = (cobra_pace){0};
-            pause_ns = COBRA_SHORTEST_PAUSE_NS;
+            pause_ns =
+                cobra_clamp((now_ns - self->busy_ns) / 4, COBRA_SHORTEST_PAUSE_NS, IDLE_PAUSE_NS);
         }
         sleep_for(pause_ns);
     }

@@ -8,7 +8,7 @@ import pytest
 from runtime_programs import (BARE_PLUGIN, PLAIN, PREFIX, SHARED, WRAPPER, assert_batches,
                               blocks_used, both_ways, build, build_core, run_quietly)
 
-API = {"cobra_reset", "cobra_snapshot"}
+API = {"cobra_region_begin", "cobra_region_end", "cobra_reset", "cobra_snapshot"}
 hosts = pytest.mark.parametrize("host", [PLAIN, WRAPPER], ids=["plain_host", "instrumented_host"])
 
 
