@@ -61,7 +61,7 @@ def pretend_cache_size(ws, size):
     """So that small inputs miss, whatever machine this is."""
     (path,) = memory_files(ws)
     data = bytearray(path.read_bytes())
-    free = 1 + [cell[0] for cell in CELL.iter_unpack(data[CELL.size :])].index(0)
+    free = [cell[0] for cell in CELL.iter_unpack(data)].index(0)
     CELL.pack_into(data, free * CELL.size, CACHE_SIZE_FACT, 0, 0, size, 100)
     path.write_bytes(data)
 
@@ -242,7 +242,7 @@ def test_a_damaged_file_is_refused_and_an_unfinished_one_is_not(ws):
     ws.run("./app")
     (path,) = memory_files(ws)
     whole = path.read_bytes()
-    strange = whole[: -CELL.size] + CELL.pack(1, 0, 0, 0, 1)
+    strange = whole[:-CELL.size] + CELL.pack(1, 0, 0, 0, 1)
     for damaged, cause in (whole[:-8], "cut"), (whole + b"x", "size"), (strange, "never keeps"):
         path.write_bytes(damaged)
         message = ws.run("cobra-opt", "report", "cobra-profile", status=1).stderr
