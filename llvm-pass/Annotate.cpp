@@ -2,6 +2,7 @@
 
 #include "llvm-pass/CarryOver.h"
 #include "llvm-pass/Filter.h"
+#include "llvm-pass/Instructions.h"
 #include "llvm-pass/Names.h"
 #include "llvm-pass/Weights.h"
 
@@ -69,8 +70,10 @@ static void annotateFunction(const Shape &Form, const Records &Found,
                              const WeightContext &Context) {
     const cobra_function &Trained = *Found.front()->function;
     std::optional<Counts> Known = Counts::sum(Found);
-    // Sampling can miss a function that is entered seldom, however long its loop runs.
-    if (Found.front()->is_estimate && Trained.loop_count && !Known->hasRun())
+    // Sampling can miss a function that is entered seldom, however long its loop runs, and never
+    // sees one that it cannot copy.
+    if (Found.front()->is_estimate && !Known->hasRun() &&
+        (Trained.loop_count || !canCopyBody(Form.F)))
         return;
     bool IsExact = shapeKey(Trained) == shapeKey(Form.describe());
     if (!IsExact && Known->hasRun())

@@ -1,7 +1,10 @@
 #include "llvm-pass/Instructions.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -54,6 +57,21 @@ Instruction &afterVariables(BasicBlock &Entry) {
             if (&I != &First)
                 Variable->moveBefore(&First);
     return First;
+}
+
+static bool definesSymbol(const CallBase &Call) {
+    static const Regex NamedLabel("(^|[\n;:])[ \t]*[A-Za-z_.][A-Za-z0-9_.]*[ \t]*:");
+    const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
+    StringRef Text = Assembly ? StringRef(Assembly->getAsmString()) : "";
+    return NamedLabel.match(Text) && !Text.contains(".ifndef"); // as <sys/sdt.h> guards its own
+}
+
+bool canCopyBody(const Function &F) {
+    return none_of(instructions(F), [](const Instruction &I) {
+        const auto *Call = dyn_cast<CallBase>(&I);
+        return I.getType()->isTokenTy() ||
+               (Call && (Call->cannotDuplicate() || definesSymbol(*Call)));
+    });
 }
 
 } // namespace cobra

@@ -22,6 +22,9 @@ bool hasFixedTargets(const llvm::Instruction &Terminator);
 // Where the entry block can be split. Its variables, which must stay in it, are moved before that.
 llvm::Instruction &afterVariables(llvm::BasicBlock &Entry);
 
+// Whether a second copy of its code keeps the program whole.
+bool canCopyBody(const llvm::Function &F);
+
 } // namespace cobra
 
 #endif

@@ -13,12 +13,20 @@
 #include "llvm-pass/SiteProbes.h"
 #include "llvm-pass/UnitWriter.h"
 
+#include "llvm/TargetParser/Triple.h"
+
 using namespace llvm;
 
 namespace cobra {
 
 static FunctionAnalysisManager &functionAnalyses(Module &M, ModuleAnalysisManager &Analyses) {
     return Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+}
+
+// Tests of the IR name no target.
+static bool hasRuntime(const Triple &Target) {
+    return Target.str().empty() || (Target.isOSLinux() && Target.isArch64Bit() && !Target.isX32() &&
+                                    (Target.isX86() || Target.getArch() == Triple::aarch64));
 }
 
 static void instrumentFunction(Function &F, uint32_t BodyHash, FunctionAnalysisManager &Analyses,
@@ -39,6 +47,9 @@ static void instrumentFunction(Function &F, uint32_t BodyHash, FunctionAnalysisM
 
 void instrument(Module &M, ModuleAnalysisManager &Analyses, OptimizationLevel Level,
                 const Options &Given) {
+    if (!hasRuntime(Triple(M.getTargetTriple())))
+        return M.getContext().emitError("cobra: cannot instrument for " + M.getTargetTriple() +
+                                        "; the runtime needs 64-bit Linux on x86-64 or AArch64");
     PreparedModule Prepared =
         prepare(M, Analyses, Level, [&](const Function &F) { return isChosen(F, Given); });
     if (Prepared.Counted.empty())

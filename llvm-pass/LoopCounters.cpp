@@ -2,7 +2,8 @@
 
 #include "llvm-pass/Placeholders.h"
 
-#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/LoopIterator.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -149,11 +150,19 @@ void CountedLoop::moveProbes(ScalarEvolution &Evolution) {
     }
 }
 
+// A cycle with two entries is no loop to LLVM, yet its blocks run many times an iteration.
+static bool hidesCycle(Loop &L, LoopInfo &Loops) {
+    LoopBlocksRPO Order(&L);
+    Order.perform(&Loops);
+    return containsIrreducibleCFG<const BasicBlock *>(Order, Loops);
+}
+
 void countLoopsInRegisters(Function &F, FunctionAnalysisManager &Analyses) {
     auto &Loops = Analyses.getResult<LoopAnalysis>(F);
     auto &Dominators = Analyses.getResult<DominatorTreeAnalysis>(F);
     for (Loop *L : Loops.getLoopsInPreorder()) {
-        if (!L->isInnermost() || !CountedLoop(*L, Dominators).hasOnePlainPath())
+        if (!L->isInnermost() || !CountedLoop(*L, Dominators).hasOnePlainPath() ||
+            hidesCycle(*L, Loops))
             continue;
         auto &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
         simplifyLoop(L, &Dominators, &Loops, &Evolution, nullptr, nullptr, /*PreserveLCSSA=*/false);

@@ -1,5 +1,7 @@
 #include "llvm-pass/Resolvers.h"
 
+#include "llvm-pass/Instructions.h"
+
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -9,7 +11,8 @@ using namespace llvm;
 namespace cobra {
 
 static Function *copyIfSafe(Function &F) {
-    if (F.isInterposable() || any_of(F, [](BasicBlock &Block) { return Block.hasAddressTaken(); }))
+    if (F.isInterposable() || !canCopyBody(F) ||
+        any_of(F, [](BasicBlock &Block) { return Block.hasAddressTaken(); }))
         return &F;
     ValueToValueMapTy Map;
     Function *Copy = CloneFunction(&F, Map);

@@ -14,7 +14,8 @@ namespace cobra {
 
 Expected<Training> Training::load(const std::string &Path, const Module &M) {
     cobra_error Error;
-    Owned<cobra_profile> Profile(cobra_profile_read_counts(Path.c_str(), &Error), cobra_profile_free);
+    Owned<cobra_profile> Profile(cobra_profile_read_counts(Path.c_str(), &Error),
+                                 cobra_profile_free);
     if (!Profile)
         return createStringError(Twine(Error.message));
     return Training(M, std::move(Profile));

@@ -4,9 +4,7 @@
 #include "llvm-pass/PathProbes.h"
 
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/InlineAsm.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/Support/Regex.h"
+
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/SSAUpdaterBulk.h"
@@ -40,20 +38,6 @@ private:
 };
 
 } // namespace
-
-static bool definesSymbol(const CallBase &Call) {
-    static const Regex NamedLabel("(^|[\n;])[ \t]*[A-Za-z_.][A-Za-z0-9_.]*:");
-    const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
-    return Assembly && NamedLabel.match(Assembly->getAsmString());
-}
-
-bool canCopyBody(const Function &F) {
-    return none_of(instructions(F), [](const Instruction &I) {
-        const auto *Call = dyn_cast<CallBase>(&I);
-        return I.getType()->isTokenTy() ||
-               (Call && (Call->cannotDuplicate() || definesSymbol(*Call)));
-    });
-}
 
 void Twinner::shareUpTo(Instruction &First) {
     BasicBlock *Head = First.getParent();

@@ -23,9 +23,6 @@ struct TwinBodies {
     llvm::SmallVector<llvm::BasicBlock *> Twin; // the new copy's blocks
 };
 
-// Whether copying its code keeps the program whole.
-bool canCopyBody(const llvm::Function &F);
-
 // Gates go at the entry, on `BackEdges`, and at each label whose address is taken: both copies jump
 // to the same labels, so it does not matter where their addresses have gone.
 TwinBodies makeTwinBodies(llvm::Function &F, llvm::ArrayRef<LoopEdge> BackEdges);

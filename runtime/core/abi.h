@@ -36,6 +36,15 @@ typedef struct {
     const char *monitor; /* where cobra-monitor was at compile time, or empty */
 } cobra_unit_descriptor;
 
+/* The gap before a burst is run in stretches. All lengths are in polls. */
+typedef struct {
+    uint64_t stretch_start; /* by the processor's clock */
+    uint32_t stretch;
+    uint32_t until_next; /* after this stretch */
+    uint32_t length;     /* of the next burst */
+    uint32_t may_grow;
+} cobra_bursts;
+
 /* Each object file has one, thread-local and zero at first. */
 typedef struct {
     uint64_t *counters;
@@ -48,9 +57,7 @@ typedef struct {
     uint32_t first_table;               /* the unit's, in a block */
     struct cobra_recent_values *recent; /* in the block */
     int32_t burst_end; /* while `polls` is negative and not below this, the thread counts */
-    uint32_t earned;   /* plain polls that no burst has answered yet */
-    uint32_t bursts;
-    uint64_t since; /* when the last burst began */
+    cobra_bursts bursts;
 } cobra_thread_state;
 
 /* Stands right before each function that may be called through a pointer. A table of addresses

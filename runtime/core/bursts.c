@@ -1,16 +1,15 @@
-/* Plans the bursts of -fcobra-sampled. Plain polls earn credit, and a burst spends it, so one poll
- * in COBRA_SAMPLING_PERIOD is counted whatever the clock says. The clock only spaces the bursts:
- * far enough apart to repay the warming of the counting code, and near enough to catch short
- * phases. */
-#include <stdbool.h>
-
+/* Plans the bursts of -fcobra-sampled. Where a burst starts is decided by counting polls, so every
+ * poll has the same chance, in a program that sleeps too. The clock only tunes the bursts' length:
+ * long enough to repay the warming of the counting code, and short enough to catch brief phases. */
 #include "runtime/core/abi.h"
 
 #define PLAIN_POLLS (COBRA_SAMPLING_PERIOD - 1) /* for each counted one */
 
 enum {
-    LONGEST_STRETCH = 8192, /* in polls: how late a change of pace may be noticed */
-    SLOWEST_BURST = 8,      /* times the length that the plain polls foretold */
+    LONGEST_STRETCH = 16384, /* in polls: how late a change of pace may be noticed */
+    LONGEST_BURST = 1 << 20,
+    GROWTH = 16,   /* bursts start at one poll, and grow by this fraction, so brief runs get many */
+    SHRINKAGE = 4, /* the most that one slow stretch divides them by: it may have been a sleep */
 };
 
 #if defined(__x86_64__)
@@ -36,54 +35,53 @@ static uint64_t burst_spacing(void) {
 }
 #endif
 
-static uint32_t at_most(uint64_t number, uint32_t limit) {
-    return number < limit ? (uint32_t)number : limit;
+static uint64_t random_below(uint64_t limit, uint64_t now) {
+    uint64_t mixed = now * 0x9e3779b97f4a7c15ULL;
+    mixed = (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93ULL;
+    return (mixed >> 32) * limit >> 32;
 }
 
-/* Short stretches at first and where polls are rare, so that a brief run is sampled too. Their
- * lengths are random, so that they cannot fall into step with a loop. */
-static void plan_plain(cobra_thread_state *state, uint64_t elapsed) {
-    uint64_t usual = state->earned + PLAIN_POLLS;
-    if (elapsed > burst_spacing() / 2)
-        usual = state->earned / 8 + PLAIN_POLLS;
-    state->random = state->random * 1664525 + 1013904223;
-    state->polls = (int32_t)((state->random >> 16) * at_most(2 * usual, LONGEST_STRETCH) >> 16);
-    state->burst_end = 0;
-    state->earned += (uint32_t)state->polls;
+/* The way to the next burst shrinks with it, so the share of counted polls stays as it is. */
+static void follow_pace(cobra_bursts *bursts, uint64_t elapsed) {
+    uint64_t fitting = bursts->stretch * burst_spacing() / (PLAIN_POLLS * (elapsed + 1)) + 1;
+    bursts->may_grow = bursts->length < fitting && bursts->length < LONGEST_BURST;
+    if (bursts->length <= 2 * fitting)
+        return;
+    uint64_t length = fitting > bursts->length / SHRINKAGE ? fitting : bursts->length / SHRINKAGE;
+    bursts->until_next = (uint32_t)(bursts->until_next * length / bursts->length);
+    bursts->length = (uint32_t)length;
 }
 
-static void plan_burst(cobra_thread_state *state) {
-    uint32_t length =
-        at_most(state->earned / PLAIN_POLLS, LONGEST_STRETCH / COBRA_SAMPLING_PERIOD * 4);
-    state->earned -= length * PLAIN_POLLS;
-    state->polls = 0;
-    state->burst_end = -(int32_t)length;
-}
-
-/* The spacing grows to its full size over the first few hundred bursts. */
-static uint64_t spacing_now(const cobra_thread_state *state) {
-    enum { RAMP_BURSTS = 256 };
-    return burst_spacing() / RAMP_BURSTS * at_most(state->bursts, RAMP_BURSTS);
+/* Jittered, so that bursts cannot fall into step with a loop. The present poll is the gap's first.
+ */
+static void plan_gap(cobra_bursts *bursts, uint64_t now) {
+    if (bursts->may_grow)
+        bursts->length += bursts->length / GROWTH + 1;
+    uint64_t mean = (uint64_t)bursts->length * PLAIN_POLLS;
+    bursts->until_next = (uint32_t)(mean - mean / 2 + random_below(mean, now) - 1);
 }
 
 void COBRA_POLL(cobra_unit_descriptor *unit, cobra_thread_state *state) {
+    cobra_bursts *bursts = &state->bursts;
     if (!state->counters)
         COBRA_ATTACH(unit, state);
-    uint64_t now = read_clock(), elapsed = now - state->since;
-    bool is_bursting = state->burst_end != 0;
-    state->earned++; /* this poll is a plain one */
-    /* Polls have become much heavier, and the rest of the burst would weigh too much. */
-    if (is_bursting && elapsed > burst_spacing() / PLAIN_POLLS * SLOWEST_BURST)
-        state->earned %= PLAIN_POLLS;
-    bool goes_on = is_bursting && state->earned >= PLAIN_POLLS;
-    bool begins = !is_bursting && state->earned >= PLAIN_POLLS && elapsed >= spacing_now(state) &&
-                  state->counters;
-    if (begins) {
-        state->since = now;
-        state->bursts += state->bursts < UINT16_MAX;
+    uint64_t now = read_clock();
+    if (!bursts->length) {
+        bursts->length = 1;
+        bursts->until_next = (uint32_t)random_below(COBRA_SAMPLING_PERIOD, now);
+    } else if (state->burst_end) {
+        plan_gap(bursts, now);
+    } else {
+        follow_pace(bursts, now - bursts->stretch_start);
     }
-    if (begins || goes_on)
-        plan_burst(state);
-    else
-        plan_plain(state, elapsed);
+    if (!bursts->until_next && state->counters) {
+        state->polls = 0;
+        state->burst_end = -(int32_t)bursts->length;
+        return;
+    }
+    bursts->stretch = bursts->until_next < LONGEST_STRETCH ? bursts->until_next : LONGEST_STRETCH;
+    bursts->until_next -= bursts->stretch;
+    bursts->stretch_start = now;
+    state->burst_end = 0;
+    state->polls = (int32_t)bursts->stretch - 1; /* its last poll comes back here */
 }

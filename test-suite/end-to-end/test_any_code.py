@@ -223,3 +223,31 @@ def test_paths_are_those_that_a_random_program_walked(ws, seed, level):
         joined = {step for lines in whole for step in zip(lines, lines[1:])}
         assert paths == split_walks(walked, joined), name
         assert functions[name]["entries"] == len(walked)
+
+
+def test_a_counted_loop_that_hides_a_cycle_counts_as_it_goes(ws):
+    text = """
+        int sum, table[64];
+        static int leaf(int x) { return x * 3 + 1; }
+        __attribute__((noinline)) void outer(int n) {
+            for (int i = 0; i < n; i++) {
+                int k = 0;
+                if (table[i & 63]) goto second;
+            first:
+                sum = leaf(sum & 255);
+                if (++k >= table[1] + 5) continue;
+            second:
+                sum ^= k >> table[2];
+                goto first;
+            }
+        }
+        int main(int argc, char **argv) { table[5] = argc; outer(1000 * argc); }
+    """
+    train(ws, "-O2", "-fcobra-include=leaf", ws.write("cycle.c", text))
+    assert ws.entries("leaf") == 5000
+
+
+def test_a_target_with_no_runtime_is_refused_by_name(ws):
+    source = ws.write("a.c", "int one(void) { return 1; }")
+    done = compile_with(ws, GENERATE, "--target=i386-linux-gnu", "-c", source, status=1)
+    assert "cannot instrument for i386" in done.stderr

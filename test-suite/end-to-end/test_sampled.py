@@ -17,7 +17,7 @@ TRUE_ENTRIES = {
     "by_value": ROUNDS,
     "by_list": ROUNDS,
 }
-# Bursts are spaced by the clock, so where one part of the run gives way to the next is blurred.
+# Few bursts fall in each part of so short a run.
 TOLERANCE = 0.2
 
 
@@ -67,3 +67,47 @@ def test_any_code_keeps_its_behaviour(ws, name, level):
 def test_tail_calls_stay_tail_calls(ws):
     words = ["-O2", f"-I{CODE}", CODE / "tail_calls.c"]
     assert train(ws, *SAMPLED, *words) == plain_output(ws, *words)
+
+
+STEPS = """
+    #include <pthread.h>
+    #include <unistd.h>
+    volatile int sink;
+    #define STEP(name) __attribute__((noinline)) void name(int i) { sink += i; }
+    STEP(parse) STEP(compute) STEP(reply)
+    void *serve(void *size) {
+        for (long i = 0; i < (long)size; i++) parse(i);
+        for (long i = 0; i < (long)size; i++) compute(i);
+        for (long i = 0; i < (long)size; i++) reply(i);
+        return 0;
+    }
+    int main(void) { %s }
+"""
+
+
+@pytest.mark.parametrize(
+    "main, calls",
+    [
+        ("for (int i = 0; i < 1000; i++) serve((void *)20000), usleep(2000);", 20_000_000),
+        (
+            "for (int i = 0; i < 4000; i++) { pthread_t t;"
+            " pthread_create(&t, 0, serve, (void *)8); pthread_join(t, 0); }",
+            32_000,
+        ),
+    ],
+    ids=["sleeping-server", "short-threads"],
+)
+def test_every_part_of_a_request_has_the_same_chance(ws, main, calls):
+    train(ws, *SAMPLED, "-O2", ws.write("server.c", STEPS % main))
+    estimates = [ws.entries(name) for name in ("parse", "compute", "reply")]
+    assert estimates == pytest.approx([calls] * 3, rel=2 * TOLERANCE)
+
+
+def test_a_function_that_cannot_be_copied_is_built_and_not_called_cold(ws):
+    text = """
+        __attribute__((noinline)) void marked(void) { __asm__ volatile("1: only_once : nop"); }
+        int main(void) { for (int i = 0; i < 1000000; i++) marked(); }
+    """
+    source = ws.write("marked.c", text)
+    train(ws, *SAMPLED, "-O2", source)
+    assert Feedback(ws, source).entries("marked") is None
