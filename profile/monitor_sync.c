@@ -58,7 +58,7 @@ static bool has_monitor(const char *folder) {
 
 /* Zero unless the file is that of the live process `pid`. */
 static uint32_t read_phase_field(int folder, const char *name, pid_t pid) {
-    int file = openat(folder, name, READ_FLAGS);
+    int file = folder < 0 ? -1 : openat(folder, name, READ_FLAGS);
     if (file < 0)
         return 0;
     cobra_run run;

@@ -10,8 +10,8 @@
 #include "profile/monitor_sync.h"
 
 /* Opens a plain file of this user. */
-static int open_own(DIR *listing, const char *name, int access, struct stat *status) {
-    int file = openat(dirfd(listing), name, access | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+static int open_own(int folder, const char *name, int access, struct stat *status) {
+    int file = openat(folder, name, access | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (file < 0)
         return -1;
     if (!fstat(file, status) && S_ISREG(status->st_mode) && status->st_uid == geteuid())
@@ -47,7 +47,7 @@ static bool read_new_run(const cobra_watchlist *list, int file, cobra_run *run) 
 
 static void consider_run(cobra_watchlist *list, const char *name) {
     struct stat status;
-    int file = open_own(list->listing, name, O_RDWR, &status);
+    int file = open_own(list->folder, name, O_RDWR, &status);
     if (file < 0)
         return;
     cobra_run run;
@@ -81,8 +81,7 @@ static void consider_blocks(cobra_watchlist *list, int file, uint64_t size) {
         cobra_watched_process *process = find_process(list, header.run);
         if (!process || !process->has_new_blocks)
             continue;
-        const cobra_known_image *image =
-            cobra_images_get(&list->images, dirfd(list->listing), header.key);
+        const cobra_known_image *image = cobra_images_get(&list->images, list->folder, header.key);
         if (image)
             cobra_watched_process_add_block(process, image, file, offset, &header);
     }
@@ -102,7 +101,7 @@ void cobra_discover_blocks(cobra_watchlist *list) {
     for (const struct dirent *entry; (entry = readdir(list->listing));) {
         struct stat status;
         int file = names_blocks(entry->d_name)
-                       ? open_own(list->listing, entry->d_name, O_RDONLY, &status)
+                       ? open_own(list->folder, entry->d_name, O_RDONLY, &status)
                        : -1;
         if (file >= 0) {
             consider_blocks(list, file, (uint64_t)status.st_size);

@@ -8,6 +8,7 @@
 
 typedef struct {
     DIR *listing;
+    int folder; /* the listing's descriptor */
     cobra_archive *archive;
     cobra_known_image *images;
     cobra_watched_process *processes; /* the one found last comes first */

@@ -35,8 +35,7 @@ typedef struct {
 
 static void search(monitor *self, uint64_t now_ns) {
     struct stat status;
-    if (!fstat(dirfd(self->list.listing), &status) &&
-        cobra_ns_of(status.st_mtim) != self->folder_time) {
+    if (!fstat(self->list.folder, &status) && cobra_ns_of(status.st_mtim) != self->folder_time) {
         self->folder_time = cobra_ns_of(status.st_mtim);
         self->changed_ns = now_ns;
     }
@@ -80,7 +79,7 @@ static void save(monitor *self, bool has_ended, uint64_t now_ns) {
     cobra_archive_save(&self->archive, self->path, &error);
     /* Whoever is deleting the folder may have listed it already. */
     if (cobra_monitor_lock_is_gone(&self->lock))
-        unlinkat(dirfd(self->list.listing), COBRA_OBSERVATIONS_FILE, 0);
+        unlinkat(self->list.folder, COBRA_OBSERVATIONS_FILE, 0);
     uint64_t cost_ns = cobra_clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
     self->next_save_ns = now_ns + cobra_clamp(cost_ns * SAVE_SPACING, SAVE_PERIOD_NS, UINT64_MAX);
 }
@@ -151,11 +150,12 @@ static void run(monitor *self) {
 }
 
 static bool open_folder(monitor *self, const char *path, cobra_error *error) {
-    self->list.listing = opendir(path);
+    self->list.folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    self->list.listing = self->list.folder < 0 ? NULL : fdopendir(self->list.folder);
     if (!self->list.listing || chdir("/"))
         return cobra_fail_errno(error);
-    snprintf(self->path, sizeof self->path, "/proc/self/fd/%d", dirfd(self->list.listing));
-    return cobra_monitor_lock_open(&self->lock, dirfd(self->list.listing), error) &&
+    snprintf(self->path, sizeof self->path, "/proc/self/fd/%d", self->list.folder);
+    return cobra_monitor_lock_open(&self->lock, self->list.folder, error) &&
            (cobra_monitor_lock_take(&self->lock) ||
             cobra_fail(error, "another monitor watches it already"));
 }
