@@ -50,7 +50,7 @@ static bool read_events(const cobra_input_file *file, const file_header *header,
     if (header->event_size <= sizeof(section) || header->events.size % header->event_size)
         return cobra_fail_damaged("its list of events", error);
     cobra_buffer list_bytes = {0}, id_bytes = {0};
-    cobra_cursor list, ids;
+    cobra_cursor list = {0}, ids = {0};
     bool ok = read_section(file, header->events, &list_bytes, &list, error);
     while (ok && cobra_cursor_left(&list)) {
         cobra_cursor attr = {cobra_take_bytes(&list, header->event_size - sizeof(section)), 0, 0};
@@ -77,7 +77,7 @@ static bool read_features(const cobra_input_file *file, const file_header *heade
                           cobra_recording *recording, cobra_error *error) {
     section entry = {header->data.offset + header->data.size, sizeof(section)};
     cobra_buffer bytes = {0};
-    cobra_cursor content;
+    cobra_cursor content = {0};
     bool ok = true;
     for (unsigned feature = 0; ok && feature < FEATURE_LIMIT; feature++) {
         if (!has_feature(header, feature))

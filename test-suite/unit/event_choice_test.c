@@ -43,6 +43,8 @@ static cobra_event_choice choose(const char *model, int (*kernel)(const cobra_ev
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     cobra_machine machine = {scratch_path("."), kernel};
     FILE *warnings = fopen(scratch_path("warnings"), "w");
+    if (!warnings || shared == MAP_FAILED)
+        abort();
     if (!fork()) {
         if (model)
             setenv("LIBPFM_FORCE_PMU", model, 1);

@@ -26,8 +26,9 @@ static fake_ring *new_ring(void) {
 /* Writes a record so that `before_end` of its bytes come before the ring's end. */
 static void write_straddling(fake_ring *fake, const void *bytes, size_t size, size_t before_end) {
     fake->control.data_tail = fake->control.data_head = 3 * sizeof fake->data - before_end;
-    for (size_t i = 0; i < size; i++)
-        fake->data[fake->control.data_head++ % sizeof fake->data] = ((const uint8_t *)bytes)[i];
+    memcpy(fake->data + sizeof fake->data - before_end, bytes, before_end);
+    memcpy(fake->data, (const uint8_t *)bytes + before_end, size - before_end);
+    fake->control.data_head += size;
 }
 
 typedef struct {

@@ -38,7 +38,8 @@ static bool has_inode(const struct stat *status, uint64_t inode) {
 /* It is read, not mapped: a file that shrinks must not kill us. NULL if it has been overwritten. */
 static Elf *begin_reading(const cobra_binary *binary) {
     struct stat now;
-    if (fstat(binary->descriptor, &now) || !is_same_file(&now, &binary->status))
+    if (binary->descriptor < 0 || fstat(binary->descriptor, &now) ||
+        !is_same_file(&now, &binary->status))
         return NULL;
     elf_version(EV_CURRENT);
     return elf_begin(binary->descriptor, ELF_C_READ, NULL);

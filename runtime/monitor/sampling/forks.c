@@ -26,7 +26,7 @@ static void forget_numbering(walk *w) {
 }
 
 static const cobra_function *walk_to(walk *w, const cobra_hot_counter *hot) {
-    if (w->unit != hot->unit) {
+    if (!w->unit || w->unit != hot->unit) {
         forget_numbering(w);
         *w = (walk){.unit = hot->unit};
     }

@@ -11,7 +11,7 @@
 /* Executions that pass unseen make a pattern look like noise, so this many must be watched. */
 #define LEAST_COVERAGE 0.75
 
-/* Each holds a predictor of 2 KB. The one met longest ago makes room. */
+/* Each holds a predictor of 2 KB. Past this many, learning starts afresh. */
 enum { MOST_REMEMBERED = 256 };
 
 struct cobra_fork_state {
@@ -33,19 +33,13 @@ static struct cobra_fork_state *find_state(const cobra_fork_history *history,
     return state;
 }
 
-static void forget_oldest(cobra_fork_history *history) {
-    struct cobra_fork_state *oldest = history->forks;
-    HASH_DEL(history->forks, oldest);
-    free(oldest);
-}
-
 static struct cobra_fork_state *ensure_state(cobra_fork_history *history,
                                              const cobra_fork_key *key) {
     struct cobra_fork_state *state = find_state(history, key);
     if (state || !(state = calloc(1, sizeof *state)))
         return state;
     if (HASH_COUNT(history->forks) == MOST_REMEMBERED)
-        forget_oldest(history);
+        cobra_fork_history_clear(history);
     state->key = *key;
     HASH_ADD(hh, history->forks, key, sizeof state->key, state);
     if (COBRA_HASH_ADDED(state->hh))
