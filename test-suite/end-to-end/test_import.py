@@ -100,7 +100,7 @@ def test_cycles_become_time_at_the_rate_that_the_time_stamps_show(app):
         recording.sample(app.first, period=2000, took=520)
     misses, _ = imported(app, recording)
     assert misses["source"] == "timer"
-    assert "stalls about 50" in app.run("cobra-opt", "report", "out").stdout
+    assert "stalls 50 ns" in app.run("cobra-opt", "report", "out").stdout
 
 
 def test_a_file_cut_anywhere_is_refused(app):
