@@ -74,6 +74,20 @@ static bool isWorthPolling(const Loop &L) {
     return Size >= SmallestPolledLoop;
 }
 
+// An interpreter can stay in its dispatch loop for a whole run.
+static bool dispatches(const Loop &L, const LoopInfo &Loops) {
+    constexpr unsigned FewestOpcodes = 16;
+    return any_of(L.blocks(), [&](const BasicBlock *Block) {
+        return Loops.getLoopFor(Block) == &L && succ_size(Block) >= FewestOpcodes;
+    });
+}
+
+// A poll in an inner loop makes the loops around it irreducible, which costs their plain code more
+// than the poll itself does.
+static bool needsPoll(const Loop &L, const LoopInfo &Loops) {
+    return dispatches(L, Loops) || (L.isOutermost() && (!L.isInnermost() || isWorthPolling(L)));
+}
+
 // The labels that a computed goto reaches poll by themselves.
 static bool leadsToPoll(const BasicBlock &Block) {
     return Block.hasAddressTaken() || isa<IndirectBrInst>(Block.getTerminator());
@@ -88,7 +102,7 @@ static SmallVector<LoopEdge> choosePolledEdges(Function &F) {
                                                                           Found.end());
     DenseSet<const BasicBlock *> Unpolled;
     for (const Loop *L : Loops.getLoopsInPreorder())
-        if (L->isInnermost() && !isWorthPolling(*L))
+        if (!needsPoll(*L, Loops))
             Unpolled.insert(L->getHeader());
     SmallVector<LoopEdge> Edges;
     for (BasicBlock &From : F)
@@ -188,9 +202,13 @@ BasicBlock *Versioner::poll(BranchInst &Gate, bool IsInTwin) const {
     Gate.eraseFromParent();
 
     Builder.SetInsertPoint(Expired);
+    // Read again, so that the countdown stays one instruction on memory.
+    LoadInst *Again =
+        Runtime.loadState(Builder, Builder.getInt32Ty(), offsetof(cobra_thread_state, polls));
+    Again->setVolatile(true);
     Value *End =
         Runtime.loadState(Builder, Builder.getInt32Ty(), offsetof(cobra_thread_state, burst_end));
-    Builder.CreateCondBr(Builder.CreateICmpSLT(Left, End), Renew, Counting, Rarely);
+    Builder.CreateCondBr(Builder.CreateICmpSLT(Again, End), Renew, Counting, Rarely);
 
     Builder.SetInsertPoint(Renew);
     Builder.CreateCall(Runtime.Poll)->setCallingConv(Runtime.Poll->getCallingConv());
