@@ -8,6 +8,8 @@
 #define VECTOR_TOLERANCE 0.25
 /* A path is hot at this fraction of the hottest path's share. */
 #define HOT_FRACTION 0.08
+/* A path that falls to this part of its share has left the hot set, wherever it lands. */
+#define COOLED 0.33
 /* This part of the two hot sets may lie outside their overlap. */
 #define WORKING_SET_TOLERANCE 0.3
 /* One value must hold this much of a site to be a feature. Random values never do. */
@@ -65,7 +67,8 @@ static shortfall working_set_shortfall(const cobra_signature *a, const cobra_sig
     double hot = hot_share(a), warm = hot_share(b) / 2;
     for (const cobra_hot_path *path = a->paths; path < a->paths + a->path_count; path++) {
         const cobra_hot_path *other = cobra_signature_path(b, path->key);
-        result.lacking += path->share >= hot && (!other || other->share < warm);
+        result.lacking +=
+            path->share >= hot && (!other || other->share < greater(warm, COOLED * path->share));
         result.total += path->share >= hot;
     }
     return result;

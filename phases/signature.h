@@ -46,7 +46,7 @@ typedef enum {
     COBRA_MONITOR_WORKING_SET, /* the hot working set, by overlap */
 } cobra_monitor_kind;
 
-#define COBRA_DEFAULT_MONITOR COBRA_MONITOR_VECTOR
+#define COBRA_DEFAULT_MONITOR COBRA_MONITOR_WORKING_SET
 
 /* Distances up to this mean the same phase. */
 #define COBRA_SAME_PHASE 1.0

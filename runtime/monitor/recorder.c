@@ -205,8 +205,10 @@ static void find_hot_counters(const cobra_recorder *recorder, closed_interval *c
         cobra_thread_sampler_watch(recorder->sampler, hot, hot_count);
 }
 
+/* Bursts come too unevenly for one interval's counts to give a cost. */
 static uint32_t cost_of(const cobra_recorder *recorder) {
-    if (!recorder->scaled_counts || recorder->progress.cpu_ns < LEAST_COSTED_NS)
+    if (!recorder->scaled_counts || recorder->progress.is_sampled ||
+        recorder->progress.cpu_ns < LEAST_COSTED_NS)
         return 0;
     double cost = PS_PER_NS * (double)recorder->progress.cpu_ns / (double)recorder->scaled_counts;
     return cost < UINT32_MAX ? (uint32_t)cost : UINT32_MAX;

@@ -55,11 +55,13 @@ TEST(both_monitors_weigh_paths_values_and_cost) {
     assert_int_equal(votes(with_cost(1000), with_cost(5000)), 0);
 }
 
-TEST(only_the_vector_sees_a_shift_among_the_same_paths) {
-    cobra_signature a = mixture(of_kind(0), 4, of_kind(1), 1);
-    cobra_signature b = mixture(of_kind(0), 1, of_kind(1), 4);
+TEST(only_the_vector_sees_a_mild_shift_among_the_same_paths) {
+    cobra_signature a = mixture(of_kind(0), 2, of_kind(1), 1);
+    cobra_signature b = mixture(of_kind(0), 1, of_kind(1), 2);
     assert_true(cobra_signature_distance_by(COBRA_MONITOR_VECTOR, &a, &b) > COBRA_SAME_PHASE);
     assert_int_equal(votes(a, b), 1);
+    assert_int_equal(
+        votes(mixture(of_kind(0), 4, of_kind(1), 1), mixture(of_kind(0), 1, of_kind(1), 4)), 0);
 }
 
 static cobra_signature random_signature(void) {
@@ -251,7 +253,7 @@ TEST(the_predictor_learns_a_cycle_that_needs_history) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_monitors_weigh_paths_values_and_cost),
-        cmocka_unit_test(only_the_vector_sees_a_shift_among_the_same_paths),
+        cmocka_unit_test(only_the_vector_sees_a_mild_shift_among_the_same_paths),
         cmocka_unit_test(blends_are_valid_and_distances_symmetric),
         STREAM_TEST(a_mixed_interval_places_the_border_and_is_no_phase),
         STREAM_TEST(a_border_is_found_inside_an_interval_that_fitted_the_old_phase),
