@@ -81,7 +81,7 @@ def test_a_steady_program_has_one_phase(ws):
 
 
 def test_threads_in_different_phases_make_a_global_phase(ws):
-    a, b, c = phases_of(ws, "abc", "threads.c", ms=600)
+    a, b, c = phases_of(ws, "abc", "threads.c", ms=400)
     assert report(ws)["phases"][c]["parts"] == sorted([a, b])
 
 
