@@ -19,7 +19,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Variant:
-    """A way to instrument and rebuild. Every program goes through every variant."""
+    """A way to instrument and rebuild. Every program takes the first; the rest take turns."""
 
     name: str
     generate: tuple[str, ...] = ()  # added to -fcobra-generate
@@ -27,7 +27,12 @@ class Variant:
     is_exact: bool = True
 
 
-VARIANTS = [Variant("default"), Variant("sampled", ("-fcobra-sampled",), is_exact=False)]
+VARIANTS = [
+    Variant("default"),
+    Variant("sampled", ("-fcobra-sampled",), is_exact=False),
+    Variant("memory", ("-fcobra-memory",)),
+]
+TURNS = 5  # one seed in so many takes each further variant; prime to the number of modes
 
 # A seed picks one of these, for all of its builds.
 MODES = [
@@ -67,6 +72,8 @@ class Case:
         self.seed = seed
         self.mode = MODES[seed % len(MODES)]
         self.folder = folder
+        turn = seed % TURNS
+        self.extra_variant = VARIANTS[1:][turn:turn + 1]
 
     def check(self) -> Outcome:
         """Raises Failure, or TimeoutExpired, if a step fails or an output differs."""
@@ -76,7 +83,7 @@ class Case:
             expected = self._step("./plain", limit_s=PLAIN_LIMIT_S)
         except subprocess.TimeoutExpired:
             return Outcome.TOO_SLOW
-        for variant in VARIANTS:
+        for variant in [VARIANTS[0], *self.extra_variant]:
             profile = f"{variant.name}-profile"
             generate = [f"-fcobra-generate={profile}", *variant.generate]
             self._compare(f"{variant.name}-instrumented", generate, expected)

@@ -37,7 +37,8 @@ def jobs(ws, *arguments, compiler="cobra-cc", **options):
 
 def plugin_options(ws, *arguments, inherited=""):
     words = shlex.split(jobs(ws, "-c", "a.c", *arguments, env={"COBRA_FLAGS": inherited}))
-    return [word for word in words if word.startswith("-cobra-") and "linked-runtime" not in word]
+    always = ("-cobra-linked-runtime", "-cobra-monitor=")
+    return [word for word in words if word.startswith("-cobra-") and not word.startswith(always)]
 
 
 def assert_counts(ws, profile="cobra-profile"):
