@@ -8,7 +8,7 @@ enum { ROUNDS = 50000 };
 
 static _Thread_local volatile uint64_t sink;
 
-NOINLINE static void stir(void) {
+__attribute__((unused)) NOINLINE static void stir(void) {
     uint64_t state = sink | 1;
     for (int i = 0; i < ROUNDS; i++)
         sink = next_random(&state);
