@@ -15,7 +15,8 @@ packages_of() {
         ;;
     lint) echo clang-format-19 clang-tidy-19 shellcheck flake8 mypy libbz2-dev libre2-dev ;;
     programs)
-        echo python3 dpkg-dev lld-19 libclang-rt-19-dev time ninja-build tcl tcl-dev libgtest-dev libevent-dev
+        echo python3 dpkg-dev lld-19 libclang-rt-19-dev time ninja-build tcl tcl-dev libgtest-dev \
+            libevent-dev perl python3-six unicode-data
         ;;
     *)
         echo "$0: unknown group '$1'; the groups are build, test, lint and programs" >&2
