@@ -39,7 +39,7 @@ static void instrumentFunction(Function &F, uint32_t BodyHash, FunctionAnalysisM
     Marked.label(Description);
     uint64_t FirstCounter = Next.Counter;
     Next.Counter += Plan.HasEntryCounter + Plan.PathCount;
-    insertSiteProbes(Form, Analyses, Next, Given.RecordsValues);
+    insertSiteProbes(Form, Next, Given.RecordsValues);
     Analyses.invalidate(F, PreservedAnalyses::none());
     insertPathProbes(Plan, FirstCounter);
     Marked.labelProbes(Description);

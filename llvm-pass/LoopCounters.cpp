@@ -38,7 +38,6 @@ private:
     bool admit(Instruction &I);
     bool runsInLastIteration(const Probe &Count) const;
     void countRuns(IRBuilder<> &AtExit, const Probe &Count, const Indexes &Index, Value *Runs);
-    void countSum(IRBuilder<> &AtExit, const Probe &Count, Value *Runs);
     Value *sumInRegister(const Probe &Count);
 
     Loop &L;
@@ -49,7 +48,7 @@ private:
 } // namespace
 
 static bool isPlainCount(const Probe &Count) {
-    return Count.Kind == ProbeKind::Count && match(Count.operand(), m_One());
+    return match(Count.operand(), m_One());
 }
 
 std::optional<Indexes> CountedLoop::indexesOf(const Probe &Count) const {
@@ -72,7 +71,7 @@ std::optional<Indexes> CountedLoop::indexesOf(const Probe &Count) const {
 bool CountedLoop::admit(Instruction &I) {
     if (std::optional<Probe> Found = Probe::of(I)) {
         std::optional<Indexes> Index;
-        if (Found->counts() && (Index = indexesOf(*Found)))
+        if (Found->Kind == ProbeKind::Count && (Index = indexesOf(*Found)))
             Probes.emplace_back(*Found, *Index);
         return Index && Dominators.dominates(I.getParent(), L.getLoopLatch());
     }
@@ -113,19 +112,10 @@ Value *CountedLoop::sumInRegister(const Probe &Count) {
     IRBuilder<> Builder(L.getHeader(), L.getHeader()->begin());
     PHINode *Before = Builder.CreatePHI(Builder.getInt64Ty(), 2, "cobra.sum");
     Builder.SetInsertPoint(Count.Call);
-    Value *After =
-        Builder.CreateAdd(Before, Builder.CreateZExt(Count.operand(), Before->getType()));
+    Value *After = Builder.CreateAdd(Before, Count.operand());
     Before->addIncoming(Builder.getInt64(0), L.getLoopPreheader());
     Before->addIncoming(After, L.getLoopLatch());
     return runsInLastIteration(Count) ? After : Before;
-}
-
-void CountedLoop::countSum(IRBuilder<> &AtExit, const Probe &Count, Value *Runs) {
-    Value *Sum = sumInRegister(Count);
-    emitProbe(AtExit, ProbeKind::Count, Count.index(), Sum);
-    if (Count.Kind == ProbeKind::CountArm)
-        emitProbe(AtExit, ProbeKind::Count, AtExit.CreateAdd(Count.index(), AtExit.getInt64(1)),
-                  AtExit.CreateSub(Runs, Sum));
 }
 
 void CountedLoop::moveProbes(ScalarEvolution &Evolution) {
@@ -145,7 +135,7 @@ void CountedLoop::moveProbes(ScalarEvolution &Evolution) {
         if (isPlainCount(Count))
             countRuns(AtExit, Count, Index, Runs);
         else
-            countSum(AtExit, Count, Runs);
+            emitProbe(AtExit, ProbeKind::Count, Count.index(), sumInRegister(Count));
         Count.Call->eraseFromParent();
     }
 }

@@ -43,16 +43,11 @@ static Value *findCounters(Instruction &Before, const RuntimeCalls &Runtime) {
 // Volatile, or LLVM would hold the count in a register through a loop that never ends.
 static void lowerCount(const Probe &Count, Value *Counters) {
     IRBuilder<> Builder(Count.Call);
-    Value *Index = Count.index(), *Step = Count.operand();
-    if (Count.Kind == ProbeKind::CountArm) {
-        Index =
-            Builder.CreateAdd(Index, Builder.CreateZExt(Builder.CreateNot(Step), Index->getType()));
-        Step = Builder.getInt64(1);
-    }
-    Value *Counter = Builder.CreateGEP(Builder.getInt64Ty(), Counters, Index);
+    Value *Counter = Builder.CreateGEP(Builder.getInt64Ty(), Counters, Count.index());
     Value *Old =
         unsanitized(Builder.CreateLoad(Builder.getInt64Ty(), Counter, /*isVolatile=*/true));
-    unsanitized(Builder.CreateStore(Builder.CreateAdd(Old, Step), Counter, /*isVolatile=*/true));
+    unsanitized(
+        Builder.CreateStore(Builder.CreateAdd(Old, Count.operand()), Counter, /*isVolatile=*/true));
 }
 
 Value *countDown(IRBuilder<> &Builder, const RuntimeCalls &Runtime, size_t Offset) {
@@ -100,7 +95,7 @@ void lowerProbesWith(Function &F, const RuntimeCalls &Runtime,
     // Backwards, so that splitting a long block moves each instruction once.
     SmallVector<Probe> Probes = probesOf(F);
     for (const Probe &Next : reverse(Probes)) {
-        if (Next.counts())
+        if (Next.Kind == ProbeKind::Count)
             lowerCount(Next, FindCounters(*Next.Call));
         else
             lowerSample(Next, Runtime);

@@ -19,7 +19,7 @@ struct Options {
     bool WantsMonitor;
     std::string Monitor; // where it is now, if the wrapper knows
     bool IsSampled;
-    bool RecordsValues; // those that are the program's data: sizes, divisors, trip counts
+    bool RecordsValues; // those that are the program's data: sizes and divisors
     bool ModelsMemory;
 
     static Options fromCommandLine();

@@ -7,8 +7,7 @@ using namespace llvm;
 
 namespace cobra {
 
-constexpr StringLiteral Names[] = {"cobra.count", "cobra.count.arm", "cobra.sample.value",
-                                   "cobra.sample.target"};
+constexpr StringLiteral Names[] = {"cobra.count", "cobra.sample.value", "cobra.sample.target"};
 
 static Function *declare(Module &M, ProbeKind Kind, Type *Operand) {
     StringRef Name = Names[static_cast<int>(Kind)];

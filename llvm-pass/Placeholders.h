@@ -10,7 +10,6 @@ namespace cobra {
 // Each takes an index into the module's counters or tables, and an operand.
 enum class ProbeKind {
     Count,        // adds the operand
-    CountArm,     // adds one to this counter if the operand is true, and else to the next
     SampleValue,  // may record the operand
     SampleTarget, // may record the function that the operand points to
 };
@@ -23,7 +22,6 @@ struct Probe {
     ProbeKind Kind;
 
     static std::optional<Probe> of(llvm::Instruction &I);
-    bool counts() const { return Kind == ProbeKind::Count || Kind == ProbeKind::CountArm; }
     llvm::Value *index() const { return Call->getArgOperand(0); }
     llvm::Value *operand() const { return Call->getArgOperand(1); }
 };

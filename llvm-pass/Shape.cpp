@@ -4,10 +4,8 @@
 #include "llvm-pass/Instructions.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
-#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
@@ -28,7 +26,7 @@ Shape::Shape(Function &F, FunctionAnalysisManager &Analyses) : F(F) {
         BlockInfo.push_back(hashBlock(*Blocks[Node]));
         if (isAfterSuspend(Node))
             continue;
-        findTripCount(Node, Analyses);
+
         findSites(Node, Analyses.getResult<TargetLibraryAnalysis>(F));
     }
     hash();
@@ -93,25 +91,6 @@ void Shape::addSite(uint32_t Kind, uint32_t Node, Site Place) {
     Sites.push_back(Place);
 }
 
-// Only innermost loops are peeled or unrolled. Path counts give every loop's mean in any case.
-void Shape::findTripCount(uint32_t Node, FunctionAnalysisManager &Analyses) {
-    const Loop *L = Analyses.getResult<LoopAnalysis>(F).getLoopFor(Blocks[Node]);
-    if (!L || L->getHeader() != Blocks[Node] || !L->isInnermost() || F.hasOptNone())
-        return;
-    BasicBlock *Before = L->getLoopPredecessor();
-    if (!Before || !isa<BranchInst>(Before->getTerminator()))
-        return;
-    auto &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
-    const SCEV *BackEdges = Evolution.getBackedgeTakenCount(L);
-    if (!isa<SCEVCouldNotCompute, SCEVConstant>(BackEdges) &&
-        BackEdges->getType()->getScalarSizeInBits() <= 64 &&
-        !Evolution.containsAddRecurrence(BackEdges) && // that would cost the outer loop a register
-        SCEVExpander(Evolution, F.getDataLayout(), "")
-            .isSafeToExpandAt(BackEdges, Before->getTerminator()))
-        addSite(COBRA_SITE_TRIP_COUNT, Node,
-                {Blocks[Node]->getTerminator(), nullptr, L, BackEdges});
-}
-
 static Value *variableDivisor(Instruction &I) {
     bool Divides =
         I.isIntDivRem() && I.getType()->isIntegerTy() && I.getType()->getIntegerBitWidth() <= 64;
@@ -129,12 +108,10 @@ void Shape::findSites(uint32_t Node, const TargetLibraryInfo &Library) {
             Value *Condition = Select->getCondition();
             if (Condition->getType()->isVectorTy())
                 continue;
-            if (auto [Leader, IsFirst] = Leaders.try_emplace(Condition, Select); IsFirst) {
+            if (auto [Leader, IsFirst] = Leaders.try_emplace(Condition, Select); IsFirst)
                 Add(COBRA_SITE_SELECT, Condition);
-                Add(COBRA_SITE_SELECT_FALSE, Condition);
-            } else {
+            else
                 FollowingSelects.push_back({Select, Leader->second});
-            }
         } else if (Value *Divisor = variableDivisor(I)) {
             Add(COBRA_SITE_DIVISOR, Divisor);
         } else if (auto *Call = dyn_cast<CallBase>(&I)) {

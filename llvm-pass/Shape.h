@@ -6,7 +6,6 @@
 
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Function.h"
 
@@ -15,9 +14,6 @@ namespace cobra {
 struct Site {
     llvm::Instruction *At;
     llvm::Value *Observed;
-    // In place of those two, for a trip count: how often the loop will take its back edge.
-    const llvm::Loop *Loop = nullptr;
-    const llvm::SCEV *BackEdges = nullptr;
 };
 
 // A select that needs no counter, as it tests what its block's branch or an earlier select does.
@@ -56,7 +52,6 @@ private:
     void findBlocks();
     void findEdges();
     void addSite(uint32_t Kind, uint32_t Node, Site Place);
-    void findTripCount(uint32_t Node, llvm::FunctionAnalysisManager &Analyses);
     void findSites(uint32_t Node, const llvm::TargetLibraryInfo &Library);
     void hash();
 

@@ -10,10 +10,8 @@ struct NextSlots {
     uint64_t Counter = 0, Table = 0;
 };
 
-// Counts selects and samples values, taking slots in the order that profile/unit.h gives. It may
-// put blocks on the edges into loops. `Analyses` must be as the shape left them.
-void insertSiteProbes(const Shape &Form, llvm::FunctionAnalysisManager &Analyses, NextSlots &Next,
-                      bool RecordsValues);
+// Counts selects and samples values, taking slots in the order that profile/unit.h gives.
+void insertSiteProbes(const Shape &Form, NextSlots &Next, bool RecordsValues);
 
 } // namespace cobra
 

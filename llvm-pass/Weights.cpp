@@ -80,9 +80,9 @@ static void setValueProfile(Instruction &I, const SiteCounts &Site, InstrProfVal
 }
 
 static void weighSites(const Shape &Form, const Counts &Known, const WeightContext &Context) {
-    for (auto [Index, Info, Place, Site] : enumerate(Form.SiteInfo, Form.Sites, Known.Sites)) {
+    for (auto [Info, Place, Site] : zip(Form.SiteInfo, Form.Sites, Known.Sites)) {
         if (Info.kind == COBRA_SITE_SELECT) {
-            uint64_t Arms[] = {Site.Total, Known.Sites[Index + 1].Total};
+            uint64_t Arms[] = {Site.Total, Site.Executions - std::min(Site.Total, Site.Executions)};
             setBranchWeights(*Place.At, Arms, Context);
         } else if (Info.kind == COBRA_SITE_CALL_TARGET) {
             setValueProfile(*Place.At, Site, IPVK_IndirectCallTarget, Context.Trained);

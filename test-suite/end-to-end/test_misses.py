@@ -140,31 +140,28 @@ def test_a_named_event_is_sampled_and_an_unknown_one_gets_one_warning(timer):
     assert misses["sites"][0]["function"] == "main"  # which touches the table first
 
 
-def test_a_coin_toss_is_told_from_a_pattern_in_branches_and_selects(timer):
+def test_a_coin_toss_is_told_from_a_pattern(timer):
     timer.write("a.c", """
         volatile long sink;
         #define KEEP __attribute__((weak))
         KEEP void tossed(long x) { if (x) sink++; }
         KEEP void periodic(long x) { if (x) sink++; }
-        KEEP long tossed_select(long x, long a, long b) { return x ? a : b; }
-        KEEP long periodic_select(long x, long a, long b) { return x ? a : b; }
         int main(void) {
             unsigned long state = 1;
             for (long i = 0; i < 60000000; i++) {
                 state = state * 6364136223846793005 + 1442695040888963407;
                 tossed(state >> 63), periodic(i & 2);
-                tossed_select(state >> 62 & 1, i, 2), periodic_select(i & 1, i, 2);
             }
         }
     """)
     build(timer, "a.c")
     timer.run("./a")
     text = timer.run("cobra-opt", "report", "cobra-profile").stdout
-    found = re.findall(r"([\d.]+)%  the (?:branch|select) on line (\d+)", text)
+    found = re.findall(r"([\d.]+)%  the branch on line (\d+)", text)
     if not found and "no hardware watchpoints" in timer.run("cobra-opt", "doctor").stdout:
         pytest.skip("there are no hardware watchpoints")
     rates = {int(line): float(rate) for rate, line in found}
-    assert min(rates[3], rates[5]) > 20 and max(rates[4], rates[6]) < 5
+    assert rates[3] > 20 and rates[4] < 5
 
 
 def test_where_perf_is_forbidden_counting_goes_on_and_doctor_says_why(ws):

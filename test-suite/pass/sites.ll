@@ -6,8 +6,8 @@ declare i32 @memcmp(ptr, ptr, i64)
 ; A condition may be poison if its select is unused.
 ; CHECK-LABEL: define i32 @selects
 ; CHECK: freeze i1 %condition
-; CHECK: call void @cobra.count.arm(i64 {{[0-9]+}}, i1 %
-; CHECK-NOT: call void @cobra.count.arm(i64 {{[0-9]+}}, i1 %
+; CHECK: call void @cobra.count(i64 {{[0-9]+}}, i64 %
+; CHECK-NOT: call void @cobra.count(i64 {{[0-9]+}}, i64 %
 ; CHECK: ret i32
 define i32 @selects(i1 %condition, <2 x i1> %lanes) {
   %first = select i1 %condition, i32 1, i32 2
