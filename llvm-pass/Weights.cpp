@@ -73,7 +73,9 @@ static void setValueProfile(Instruction &I, const SiteCounts &Site, InstrProfVal
     SmallVector<InstrProfValueData> Values;
     for (auto [Value, Count] : Merged)
         Values.push_back({Value, Count});
-    stable_sort(Values, [](const auto &A, const auto &B) { return A.Count > B.Count; });
+    sort(Values, [](const auto &A, const auto &B) {
+        return std::tie(B.Count, A.Value) < std::tie(A.Count, B.Value);
+    });
     if (!Values.empty())
         annotateValueSite(*I.getModule(), I, Values, Executions, Kind,
                           IsCall ? MostTargets : MostSizes);
