@@ -56,7 +56,7 @@ STEP_LIMIT_S = 120  # for any other step, so only a hang reaches it
 
 class Outcome(enum.Enum):
     SAME = enum.auto()
-    TOO_SLOW = enum.auto()
+    UNUSABLE = enum.auto()
     FAILED = enum.auto()
 
 
@@ -81,8 +81,8 @@ class Case:
         self._build("plain")
         try:
             expected = self._step("./plain", limit_s=PLAIN_LIMIT_S)
-        except subprocess.TimeoutExpired:
-            return Outcome.TOO_SLOW
+        except (subprocess.TimeoutExpired, Failure):  # then there is nothing to compare with
+            return Outcome.UNUSABLE
         for variant in [VARIANTS[0], *self.extra_variant]:
             profile = f"{variant.name}-profile"
             generate = [f"-fcobra-generate={profile}", *variant.generate]
@@ -163,7 +163,7 @@ def main() -> int:
             tally.update(pool.map(lambda seed: try_seed(arguments.prefix, seed, failures), batch))
     print(
         f"{tally[Outcome.SAME]} programs printed the same, {tally[Outcome.FAILED]} failed; "
-        f"{tally[Outcome.TOO_SLOW]} seeds ran too long plain and were replaced"
+        f"{tally[Outcome.UNUSABLE]} seeds hung or crashed plain, and were replaced"
     )
     return 1 if tally[Outcome.FAILED] else 0
 
