@@ -77,6 +77,7 @@ def _parse_arguments() -> argparse.Namespace:
             help=f"some of {', '.join(known)} (default: all)")
     add("--rounds", type=int, default=DEFAULT_ROUNDS, metavar="N",
         help="link orders to time (default: %(default)s)")
+    add("--build-only", action="store_true", help="make the builds, and time nothing")
     add("--out", type=Path, metavar="DIR", help="where builds are kept (default: PREFIX/bench)")
     add("--variant", type=_variant, action="append", default=[], metavar="NAME=FLAGS",
         help="add a column for COBRA with more flags, both to instrument and to optimise")
@@ -118,6 +119,8 @@ def main() -> None:
     for table in tables:
         table.request(harness)
     harness.build_all()
+    if arguments.build_only:
+        return
     print(_preamble(harness))
     for table in tables:
         print(table.render(harness), end="", flush=True)
