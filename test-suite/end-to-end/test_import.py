@@ -5,6 +5,7 @@ import shutil
 
 import perf_data
 import pytest
+from enough_work import ENOUGH_SAMPLES, doubling
 from perf_data import Recording, instruction
 from workspace import CASES, Workspace
 
@@ -151,9 +152,15 @@ def record(ws, options):
     perf_data.need_perf_events()
     if not shutil.which("perf"):
         pytest.skip("perf is not installed")
-    command = f"perf record -q --no-bpf-event -e cpu-clock:u {options} sh -c './a 1 23 2 >&2'"
     ws.env["HOME"] = str(ws.path)
-    ws.run("sh", "-c", f"{command} > piped", env=NO_MONITOR)
+    for rounds in doubling(4):
+        shutil.rmtree(ws.path / "cobra-profile", ignore_errors=True)
+        command = f"perf record -q --no-bpf-event -e cpu-clock:u {options} sh -c"
+        ws.run("sh", "-c", f"{command} './a 1 23 {rounds} >&2' > piped", env=NO_MONITOR)
+        if "-o -" in options:
+            shutil.copy(ws.path / "piped", ws.path / "perf.data")
+        if imported(ws)[0]["samples"] >= ENOUGH_SAMPLES:
+            return
 
 
 def build_probe(ws, *flags):
@@ -163,8 +170,7 @@ def build_probe(ws, *flags):
 def test_a_piped_and_compressed_recording_of_the_clock_finds_the_marked_line(ws):
     build_probe(ws, "-fuse-ld=lld")
     record(ws, "-z -o -")
-    whole = (ws.path / "piped").read_bytes()
-    (ws.path / "perf.data").write_bytes(whole)
+    whole = (ws.path / "perf.data").read_bytes()
     misses, _ = imported(ws)
     assert (misses["source"], misses["sites"][0]["line"]) == ("timer", 20)
     (ws.path / "perf.data").write_bytes(whole[:-3])

@@ -3,8 +3,10 @@
 import errno
 import json
 import re
+import shutil
 
 import pytest
+from enough_work import doubling, run_until, run_until_sampled, sample_count
 from perf_data import need_perf_events
 from workspace import CASES
 
@@ -66,52 +68,56 @@ def assert_top_site_is_marked(ws, case, *options):
 )
 def test_the_top_site_is_the_marked_line(timer, case, flags):
     build(timer, CASES / f"{case}.c", *flags.split())
-    timer.run("./a", *ARGUMENTS[case])
+    run_until_sampled(timer, "./a", *ARGUMENTS[case])
     assert assert_top_site_is_marked(timer, case)["kind"] == "capacity"
 
 
 @pytest.mark.parametrize("case", ARGUMENTS)
 def test_a_library_is_traced_even_if_it_is_replaced_during_the_run(timer, case):
-    build(timer, CASES / f"{case}.c", "-shared", "-fPIC", "-Dmain=work", output="libwork.so")
+    build(timer, CASES / f"{case}.c", "-shared", "-fPIC", "-Dmain=work", output="original.so")
     timer.write("host.c", """
         #include <dlfcn.h>
         #include <stdio.h>
-        #include <unistd.h>
+        #include <stdlib.h>
         int main(int argc, char **argv) {
             int (*work)(int, char **) = dlsym(dlopen("./libwork.so", RTLD_NOW), "work");
-            usleep(300000);
-            rename("host.c", "libwork.so");
+            system("cobra-opt report cobra-profile"); /* waits until the monitor has looked */
+            rename("junk", "libwork.so");
             work(argc, argv);
         }
     """)
     timer.run("clang", "host.c", "-o", "a")
-    timer.run("./a", *ARGUMENTS[case])
+    script = 'cp original.so libwork.so; cp host.c junk; exec ./a "$@"'
+    run_until_sampled(timer, "sh", "-c", script, "sh", *ARGUMENTS[case])
     assert_top_site_is_marked(timer, case)
 
 
 def test_a_program_that_was_deleted_before_it_started_is_traced(timer):
     build(timer, CASES / "hash_probe.c")
-    timer.run("sh", "-c", "exec 3< a; rm a; exec /proc/self/fd/3 1 23 3")
+    run_until_sampled(timer, "sh", "-c", "cp a b; exec 3< b; rm b; exec /proc/self/fd/3 1 23 3")
     assert_top_site_is_marked(timer, "hash_probe")
 
 
 def test_stripped_code_has_samples_but_no_sites(timer):
     build(timer, CASES / "hash_probe.c", "-s")
-    timer.run("./a", 1, 22, 2)
-    misses = report(timer)["misses"]
-    assert misses["samples"] > 0 and not misses["sites"]
+    run_until_sampled(timer, "./a", 1, 22, 2)
+    assert not report(timer)["misses"]["sites"]
 
 
 def test_a_graph_that_fits_the_cache_has_no_site(timer):
     build(timer, CASES / "graph_relax.c")
-    timer.run("./a", 1, 8, 100000)
-    misses = report(timer)["misses"]
-    assert misses["samples"] > 0 and not misses["sites"]
+    run_until_sampled(timer, "./a", 1, 8, 100000)
+    assert not report(timer)["misses"]["sites"]
 
 
 def test_a_load_misses_in_its_own_phase_and_not_where_it_feeds_a_division(timer):
     build(timer, CASES / "phased.c")
-    truth = timer.run("./a", "bc", 600).stderr.split()
+    for batches in doubling(1000):
+        truth = timer.run("./a", "bc", batches).stderr.split()
+        lengths = [int(end) - int(start) for start, end in (truth[1:3], truth[4:6])]
+        if min(lengths) >= 150 and sample_count(timer) >= 400:
+            break
+        shutil.rmtree(timer.path / "cobra-profile")
     timeline = report(timer)["timeline"]
 
     def phase_during(start, end):
@@ -127,41 +133,55 @@ def test_a_load_misses_in_its_own_phase_and_not_where_it_feeds_a_division(timer)
 
 def test_the_timer_does_not_guess_why_an_atomic_access_is_slow(timer):
     build(timer, CASES / "sharing.c", "-pthread")
-    timer.run("./a", "packed")
+    run_until_sampled(timer, "./a", "packed")
     assert {site["kind"] for site in report(timer)["misses"]["sites"]} <= {"unknown"}
 
 
 def test_a_named_event_is_sampled_and_an_unknown_one_gets_one_warning(timer):
-    build(timer, CASES / "hash_probe.c")
-    done = timer.run("./a", 1, 23, 1, env={"COBRA_EVENTS": "bogus,page-faults:period=16,bogus"})
+    timer.write("a.c", """
+        #include <sys/mman.h>
+        __attribute__((noinline)) void touch(volatile char *page) { *page = 1; }
+        int main(void) {
+            char *page = mmap(0, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            for (int i = 0; i < 50000; i++)
+                touch(page), madvise(page, 1, MADV_DONTNEED);
+        }
+    """)
+    build(timer, "a.c")
+    timer.env["COBRA_EVENTS"] = "bogus,page-faults:period=16,bogus"
+    done = run_until_sampled(timer, "./a")
     assert len(done.stderr.splitlines()) == 1 and "'bogus'" in done.stderr
     misses = report(timer)["misses"]
     assert misses["source"] == "pmu"
-    assert misses["sites"][0]["function"] == "main"  # which touches the table first
+    assert misses["sites"][0]["function"] == "touch"
 
 
 def test_a_coin_toss_is_told_from_a_pattern(timer):
     timer.write("a.c", """
+        #include <time.h>
         volatile long sink;
         #define KEEP __attribute__((weak))
         KEEP void tossed(long x) { if (x) sink++; }
         KEEP void periodic(long x) { if (x) sink++; }
         int main(void) {
             unsigned long state = 1;
-            for (long i = 0; i < 60000000; i++) {
+            for (long i = 0; i % 1000000 || clock() < CLOCKS_PER_SEC / 2; i++) {
                 state = state * 6364136223846793005 + 1442695040888963407;
                 tossed(state >> 63), periodic(i & 2);
             }
         }
     """)
     build(timer, "a.c")
-    timer.run("./a")
-    text = timer.run("cobra-opt", "report", "cobra-profile").stdout
-    found = re.findall(r"([\d.]+)%  the branch on line (\d+)", text)
-    if not found and "no hardware watchpoints" in timer.run("cobra-opt", "doctor").stdout:
+    if "no hardware watchpoints" in timer.run("cobra-opt", "doctor").stdout:
         pytest.skip("there are no hardware watchpoints")
-    rates = {int(line): float(rate) for rate, line in found}
-    assert rates[3] > 20 and rates[4] < 5
+
+    def rates():
+        text = timer.run("cobra-opt", "report", "cobra-profile").stdout
+        found = re.findall(r"([\d.]+)%  the branch on line (\d+)", text)
+        return {int(line): float(rate) for rate, line in found}
+
+    run_until(timer, lambda: {4, 5} <= rates().keys(), "./a")
+    assert rates()[4] > 20 and rates()[5] < 5
 
 
 def test_where_perf_is_forbidden_counting_goes_on_and_doctor_says_why(ws):

@@ -65,7 +65,6 @@ def eventually(condition):
 
 def test_paths_and_values_tell_phases_apart_and_runs_name_them_alike(ws):
     assert phases_of(ws, "abcb") == [0, 1, 2, 1]
-    os.kill(*monitors(ws), signal.SIGKILL)
     eventually(lambda: not monitors(ws))
     assert phases_of(ws, "ca") == [2, 0]
     assert len(report(ws)["phases"]) == 3
@@ -122,10 +121,11 @@ def test_a_short_run_leaves_no_observations(ws):
 @both_ways
 def test_the_host_sees_no_child_and_an_unknown_event_gets_one_warning(ws, compiler):
     script = program("script.c", compiler, PREFIX / "lib" / "libcobra_rt.a")
-    done = ws.run(script, "C", env={"COBRA_EVENTS": "no_such_event"})
-    assert done.stdout == "no children, 0 signals\n"
-    assert done.stderr.count("no_such_event") == 1
-    assert len(monitors(ws)) == 1
+    ws.env["COBRA_EVENTS"] = "no_such_event"
+    with waiting(ws, script, "WC") as host:
+        eventually(lambda: len(monitors(ws)) == 1)
+    assert host.output == "no children, 0 signals\n"
+    assert host.errors.count("no_such_event") == 1
 
 
 def test_the_monitor_keeps_nothing_of_the_host_and_leaves_when_idle(ws):

@@ -4,6 +4,8 @@ import json
 import re
 
 import pytest
+from enough_work import run_until_sampled
+from perf_data import need_perf_events
 from workspace import CASES, PREFIX, Workspace
 
 # `./a LETTERS` spends 150 ms of CPU time on each letter.
@@ -129,10 +131,9 @@ def test_a_sampled_profile_says_that_its_counts_are_estimates(ws):
 
 def test_a_miss_site_has_its_line_phase_and_path(ws):
     ws.run("cobra-cc", "-fcobra-generate", "-O2", CASES / "phased.c", "-o", "a")
-    ws.run("./a", "c", "2000")
+    need_perf_events()
+    run_until_sampled(ws, "./a", "c", "4000")
     misses = data(ws, "cobra-profile")["misses"]
-    if not misses["samples"]:
-        pytest.skip("perf events are not allowed here")
     lines = (CASES / "phased.c").read_text().splitlines()
     [site, *_] = [s for s in misses["sites"] if "MISSES HERE" in lines[s["line"] - 1]]
     assert (site["function"], site["file"]) == ("scan", str(CASES / "phased.c"))

@@ -1,11 +1,17 @@
 /* The sampler on a real thread: this one. */
 #include <dirent.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "runtime/monitor/sampling.h"
 #include "runtime/monitor/sampling/seats.h"
 #include "test-suite/unit/support/check.h"
+
+/* Each drain has a sample, and a thousand samples make a thread old. */
+enum { MOST_DRAINS = 2000 };
+/* More than a ring holds, even with pages of 64 KB. */
+enum { OVERFLOWING_FAULTS = 20000 };
 
 static size_t open_descriptors(void) {
     DIR *folder = opendir("/proc/self/fd");
@@ -36,23 +42,62 @@ static uint64_t total(const cobra_facts *facts, uint32_t kind, uint64_t detail) 
     return cobra_facts_get(facts, (cobra_fact){.kind = kind, .detail = detail});
 }
 
-TEST(a_full_ring_counts_its_losses_and_an_older_thread_is_sampled_less) {
+static uint64_t samples(const cobra_facts *facts) {
+    return total(facts, COBRA_FACT_SAMPLES, COBRA_SOURCE_TIMER);
+}
+
+/* How many samples a spin gives depends on the machine. */
+static void drain_until_sampled(cobra_thread_sampler *sampler, cobra_facts *facts) {
+    while (!samples(facts)) {
+        spin(5);
+        assert_succeeds(cobra_thread_sampler_drain(sampler, facts, &error));
+    }
+}
+
+static uint64_t present_period(cobra_thread_sampler *sampler) {
+    cobra_facts facts = {0};
+    drain_until_sampled(sampler, &facts);
+    uint64_t period = total(&facts, COBRA_FACT_FOREIGN_TIME, 0) / samples(&facts);
+    cobra_facts_clear(&facts);
+    return period;
+}
+
+TEST(an_older_thread_is_sampled_less) {
     cobra_process_sampler *process = cobra_process_sampler_new(getpid(), "cpu-clock");
     cobra_thread_sampler *sampler = sample_this_thread(process);
-    cobra_facts young = {0}, old = {0};
-    spin(1400);
-    assert_succeeds(cobra_thread_sampler_drain(sampler, &young, &error));
-    spin(100);
-    assert_succeeds(cobra_thread_sampler_drain(sampler, &old, &error));
-    uint64_t period = total(&young, COBRA_FACT_FOREIGN_TIME, 0) /
-                      total(&young, COBRA_FACT_SAMPLES, COBRA_SOURCE_TIMER);
-    assert_in_range(period, 900000, 1100000);
-    assert_true(total(&old, COBRA_FACT_LOST_SAMPLES, COBRA_SOURCE_TIMER) > 0);
-    assert_int_equal(total(&old, COBRA_FACT_FOREIGN_TIME, 0),
-                     2 * period * total(&old, COBRA_FACT_SAMPLES, COBRA_SOURCE_TIMER));
-    assert_in_range(total(&old, COBRA_FACT_SAMPLES, COBRA_SOURCE_TIMER), 1, 90);
-    cobra_facts_clear(&young);
-    cobra_facts_clear(&old);
+    uint64_t first = present_period(sampler), later = first;
+    assert_in_range(first, 900000, 1100000);
+    for (int i = 0; i < MOST_DRAINS && later == first; i++)
+        later = present_period(sampler);
+    assert_int_equal(later, 2 * first);
+    cobra_thread_sampler_free(sampler);
+    cobra_process_sampler_free(process);
+}
+
+static void fault_pages(size_t count) {
+    size_t size = (size_t)getpagesize();
+    volatile char *page =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    while (count--) {
+        *page = 1;
+        madvise((void *)page, size, MADV_DONTNEED);
+    }
+    munmap((void *)page, size);
+}
+
+/* Unlike the clock, faults give a known number of samples. The next one reports the loss. */
+TEST(a_full_ring_counts_its_losses) {
+    cobra_process_sampler *process = cobra_process_sampler_new(getpid(), "page-faults:period=1");
+    cobra_thread_sampler *sampler = sample_this_thread(process);
+    cobra_facts facts = {0};
+    for (int round = 0; round < 2; round++) {
+        fault_pages(round ? 1 : OVERFLOWING_FAULTS);
+        assert_succeeds(cobra_thread_sampler_drain(sampler, &facts, &error));
+    }
+    uint64_t lost = total(&facts, COBRA_FACT_LOST_SAMPLES, COBRA_SOURCE_PMU);
+    assert_true(lost > 0);
+    assert_true(lost + total(&facts, COBRA_FACT_SAMPLES, COBRA_SOURCE_PMU) > OVERFLOWING_FAULTS);
+    cobra_facts_clear(&facts);
     cobra_thread_sampler_free(sampler);
     cobra_process_sampler_free(process);
 }
@@ -85,7 +130,8 @@ TEST(only_a_thread_that_has_been_idle_gives_up_its_seat) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_full_ring_counts_its_losses_and_an_older_thread_is_sampled_less),
+        cmocka_unit_test(an_older_thread_is_sampled_less),
+        cmocka_unit_test(a_full_ring_counts_its_losses),
         cmocka_unit_test(thousands_of_threads_take_a_bounded_number_of_descriptors),
         cmocka_unit_test(only_a_thread_that_has_been_idle_gives_up_its_seat),
     };
