@@ -5,6 +5,8 @@
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/Names.h"
 #include "llvm-pass/Weights.h"
+#include "llvm-pass/optimise/Pipeline.h"
+#include "llvm-pass/optimise/Scramble.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
@@ -80,10 +82,15 @@ static void annotateFunction(const Shape &Form, const Records &Found,
         Known = carryOver(Trained, *Known, Form);
     else if (!IsExact)
         Known = Counts(Form.describe());
-    if (Known) {
-        setWeights(Form, *Known, Context);
-        remark(Form.F, *Known, !IsExact);
-    }
+    if (!Known)
+        return;
+    if (std::optional<Scrambler> Noise = Scrambler::of(Form.F))
+        Noise->scramble(*Known);
+    setWeights(Form, *Known, Context);
+    remark(Form.F, *Known, !IsExact);
+    if (!Form.F.hasOptNone() && !Form.F.hasOptSize())
+        applyEvidence({Form, *Known, IsExact ? ArrayRef(Found) : ArrayRef<const cobra_record *>(),
+                       Context.Trained.facts(), Context.Trained, Context.Summary});
 }
 
 static void promoteCalls(Module &M, ModuleAnalysisManager &Analyses) {
@@ -135,13 +142,6 @@ void annotate(Module &M, ModuleAnalysisManager &Analyses, OptimizationLevel Leve
     Analyses.invalidate(M, PreservedAnalyses::none());
     if (Level != OptimizationLevel::O0)
         promoteCalls(M, Analyses);
-}
-
-bool hasSizeProfile(const Instruction &I) {
-    const auto *Call = dyn_cast<CallInst>(&I);
-    uint64_t Total;
-    return Call && Call->hasMetadata(LLVMContext::MD_prof) &&
-           !getValueProfDataFromInst(I, IPVK_MemOPSize, 1, Total).empty();
 }
 
 } // namespace cobra

@@ -12,8 +12,6 @@ namespace cobra {
 void annotate(llvm::Module &M, llvm::ModuleAnalysisManager &Analyses, llvm::OptimizationLevel Level,
               const Options &Given);
 
-bool hasSizeProfile(const llvm::Instruction &I);
-
 } // namespace cobra
 
 #endif

@@ -1,9 +1,6 @@
 # LLVM's symbols come from the clang that loads the plugin.
-add_library(CobraPass MODULE
-  Annotate.cpp CarryOver.cpp Counts.cpp EmbedRuntime.cpp Filter.cpp FunctionTags.cpp Hashing.cpp
-   Instructions.cpp Instrument.cpp LoopCounters.cpp LowerProbes.cpp MemoryProbes.cpp Names.cpp Options.cpp
-  PathPlan.cpp PathProbes.cpp Points.cpp SiteProbes.cpp Sampled.cpp TwinBodies.cpp Placeholders.cpp Plugin.cpp Prepare.cpp Resolvers.cpp RuntimeCalls.cpp Shape.cpp
-  Training.cpp UnitWriter.cpp Weights.cpp)
+file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS *.cpp)
+add_library(CobraPass MODULE ${plugin_sources})
 set_target_properties(CobraPass PROPERTIES PREFIX "")
 target_include_directories(CobraPass SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(CobraPass PRIVATE COBRA_VERSION="${PROJECT_VERSION}")

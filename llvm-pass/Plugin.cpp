@@ -1,11 +1,10 @@
 // Hooks COBRA into clang's pipeline.
 #include "llvm-pass/Annotate.h"
 #include "llvm-pass/Instrument.h"
+#include "llvm-pass/optimise/Pipeline.h"
 
-#include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/PassPlugin.h"
-#include "llvm/Transforms/Instrumentation/PGOInstrumentation.h"
 
 using namespace llvm;
 
@@ -41,14 +40,6 @@ struct LatePass : PassInfoMixin<LatePass> {
     }
 };
 
-// LLVM's pass computes block frequencies before it looks for work, and this hook fires often.
-struct MemorySizePass : PassInfoMixin<MemorySizePass> {
-    static PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
-        bool HasWork = any_of(instructions(F), hasSizeProfile);
-        return HasWork ? PGOMemOPSizeOpt().run(F, Analyses) : PreservedAnalyses::all();
-    }
-};
-
 } // namespace
 
 static void registerPasses(PassBuilder &Builder) {
@@ -56,10 +47,7 @@ static void registerPasses(PassBuilder &Builder) {
         [](ModulePassManager &Passes, OptimizationLevel Level) {
             Passes.addPass(EarlyPass(Level));
         });
-    Builder.registerPeepholeEPCallback([](FunctionPassManager &Passes, OptimizationLevel) {
-        if (!Options::fromCommandLine().Profile.empty())
-            Passes.addPass(MemorySizePass());
-    });
+    registerTransforms(Builder);
     // After inlining and the splitting of coroutines, and before the vectoriser.
     Builder.registerOptimizerEarlyEPCallback(
         [](ModulePassManager &Passes, OptimizationLevel Level) {

@@ -14,25 +14,28 @@ namespace cobra {
 
 Expected<Training> Training::load(const std::string &Path, const Module &M) {
     cobra_error Error;
-    Owned<cobra_profile> Profile(cobra_profile_read_counts(Path.c_str(), &Error),
-                                 cobra_profile_free);
-    if (!Profile)
+    Owned<cobra_profile> Profile(cobra_profile_read(Path.c_str(), &Error), cobra_profile_free);
+    const cobra_observations *Seen =
+        Profile ? cobra_profile_observations(Profile.get(), &Error) : nullptr;
+    if (!Seen)
         return createStringError(Twine(Error.message));
-    return Training(M, std::move(Profile));
+    return Training(M, std::move(Profile), *Seen);
 }
 
-Training::Training(const Module &M, Owned<cobra_profile> Read)
+static void deleteFacts(cobra_facts *Facts) {
+    cobra_facts_clear(Facts);
+    delete Facts;
+}
+
+Training::Training(const Module &M, Owned<cobra_profile> Read, const cobra_observations &Seen)
     : M(M), Profile(std::move(Read)),
-      All(must(cobra_records_new, Profile.get()), cobra_records_free) {
+      All(must(cobra_records_new, Profile.get()), cobra_records_free), Observed(&Seen),
+      Facts(new cobra_facts(), deleteFacts) {
+    for (size_t Index : seq(cobra_records_count(All.get())))
+        Listed.push_back(cobra_records_at(All.get(), Index));
+    must(cobra_observations_sum, Observed, Facts.get());
     findOwnUnits();
     indexBodies();
-}
-
-std::vector<const cobra_record *> Training::allRecords() const {
-    std::vector<const cobra_record *> Result;
-    for (size_t Index : seq(cobra_records_count(All.get())))
-        Result.push_back(cobra_records_at(All.get(), Index));
-    return Result;
 }
 
 static size_t commonEnding(StringRef A, StringRef B) {

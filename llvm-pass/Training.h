@@ -37,10 +37,15 @@ public:
     // What LLVM's value profiles call the function with this id; zero if it is unknown.
     uint64_t targetHash(uint64_t Id) const;
 
-    std::vector<const cobra_record *> allRecords() const;
+    llvm::ArrayRef<const cobra_record *> allRecords() const { return Listed; }
+    const cobra_records &records() const { return *All; }
+
+    // What the monitor, the memory model and `import` saw: by phase, and summed over the run.
+    const cobra_observations &observations() const { return *Observed; }
+    const cobra_facts &facts() const { return *Facts; }
 
 private:
-    Training(const llvm::Module &M, Owned<cobra_profile> Read);
+    Training(const llvm::Module &M, Owned<cobra_profile> Read, const cobra_observations &Seen);
     void findOwnUnits();
     void indexBodies();
     std::string presentName(const cobra_unit &Unit) const;
@@ -48,6 +53,9 @@ private:
     const llvm::Module &M;
     Owned<cobra_profile> Profile;
     Owned<cobra_records> All;
+    std::vector<const cobra_record *> Listed;
+    const cobra_observations *Observed;
+    Owned<cobra_facts> Facts;
     llvm::SetVector<const cobra_unit *> OwnUnits;
     std::multimap<uint32_t, uint32_t> Bodies; // in the own units, by the hash of the name
 };

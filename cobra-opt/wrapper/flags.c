@@ -35,6 +35,9 @@ static const flag_kind kinds[] = {
      "with use: how to treat functions edited since training", .modes = COBRA_MODE_USE},
     {"-fcobra-partial", NULL, "-cobra-partial", "with use: code that never ran is not cold",
      .modes = COBRA_MODE_USE},
+    {"-fcobra-disable", "paths|selects|trips|dispatch|values|prefetch|coherence|layout",
+     "-cobra-disable", "with use: leave out a transform; may repeat", .modes = COBRA_MODE_USE,
+     .repeats = true},
     {"-fcobra-include", "GLOB", "-cobra-include", "only these functions or files; may repeat",
      .modes = EITHER_MODE, .repeats = true},
     {"-fcobra-exclude", "GLOB", "-cobra-exclude", "not these functions or files; may repeat",
@@ -48,6 +51,8 @@ void cobra_describe_flags(FILE *stream) {
         int width = fprintf(stream, "  %s", kind->name);
         if (kind->value)
             width += fprintf(stream, kind->value_is_optional ? "[=%s]" : "=%s", kind->value);
+        if (width >= HELP_COLUMN)
+            width = fprintf(stream, "\n") - 1;
         fprintf(stream, "%*s%s\n", HELP_COLUMN - width, "", kind->help);
     }
 }

@@ -1,0 +1,47 @@
+#include "llvm-pass/optimise/Pipeline.h"
+
+#include "llvm-pass/Options.h"
+#include "llvm-pass/optimise/Policy.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/ProfileData/InstrProf.h"
+#include "llvm/Transforms/Instrumentation/PGOInstrumentation.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+static bool hasSizeProfile(const Instruction &I) {
+    const auto *Call = dyn_cast<CallInst>(&I);
+    uint64_t Total;
+    return Call && Call->hasMetadata(LLVMContext::MD_prof) &&
+           !getValueProfDataFromInst(I, IPVK_MemOPSize, 1, Total).empty();
+}
+
+namespace {
+
+// LLVM's pass computes block frequencies before it looks for work, and this hook fires often.
+struct MemorySizePass : PassInfoMixin<MemorySizePass> {
+    static PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
+        bool HasWork = any_of(instructions(F), hasSizeProfile);
+        return HasWork ? PGOMemOPSizeOpt().run(F, Analyses) : PreservedAnalyses::all();
+    }
+};
+
+} // namespace
+
+void applyEvidence(const Evidence &) {}
+
+static bool usesProfile() {
+    return !Options::fromCommandLine().Profile.empty();
+}
+
+void registerTransforms(PassBuilder &Builder) {
+    Builder.registerPeepholeEPCallback([](FunctionPassManager &Passes, OptimizationLevel) {
+        if (usesProfile())
+            Passes.addPass(MemorySizePass());
+    });
+}
+
+} // namespace cobra
