@@ -68,8 +68,8 @@ static void remark(Function &F, const Counts &Known, bool IsCarriedOver) {
     });
 }
 
-static void annotateFunction(const Shape &Form, const Records &Found,
-                             const WeightContext &Context) {
+static void annotateFunction(const Shape &Form, const Records &Found, const WeightContext &Context,
+                             const Stalls &Stalled) {
     const cobra_function &Trained = *Found.front()->function;
     std::optional<Counts> Known = Counts::sum(Found);
     // Sampling can miss a function that is entered seldom, however long its loop runs, and never
@@ -90,7 +90,7 @@ static void annotateFunction(const Shape &Form, const Records &Found,
     remark(Form.F, *Known, !IsExact);
     if (!Form.F.hasOptNone() && !Form.F.hasOptSize())
         applyEvidence({Form, *Known, IsExact ? ArrayRef(Found) : ArrayRef<const cobra_record *>(),
-                       Context.Trained.facts(), Context.Trained, Context.Summary});
+                       Context.Trained.facts(), Stalled, Context.Trained, Context.Summary});
 }
 
 static void promoteCalls(Module &M, ModuleAnalysisManager &Analyses) {
@@ -115,11 +115,12 @@ static void annotateModule(Module &M, ModuleAnalysisManager &Analyses,
     for (const SourceFunction &Source : Prepared.Sources)
         if (Trained.hasChanged(Source))
             Edited.insert(Source.Name);
+    Stalls Stalled(Trained.records(), Trained.facts());
     for (auto [F, BodyHash] : Prepared.Counted) {
         Shape Form(*F, PerFunction);
         Records Found = Trained.recordsFor(Form, BodyHash);
         if (!Found.empty())
-            annotateFunction(Form, Found, {Trained, Summary, Given.IsPartial});
+            annotateFunction(Form, Found, {Trained, Summary, Given.IsPartial}, Stalled);
     }
     reportStale(M, Edited, Prepared.Sources.size(), Given.Stale);
 }

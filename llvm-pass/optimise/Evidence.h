@@ -4,6 +4,7 @@
 
 #include "llvm-pass/Counts.h"
 #include "llvm-pass/Training.h"
+#include "llvm-pass/optimise/Stalls.h"
 
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 
@@ -16,6 +17,7 @@ struct Evidence {
     // indexes of paths and points mean nothing.
     llvm::ArrayRef<const cobra_record *> Exact;
     const cobra_facts &Facts; // of the same stretch of training
+    const Stalls &Stalled;    // likewise; Stalled.of(*this) lists the function's own
     const Training &Trained;
     const llvm::ProfileSummaryInfo &Summary;
 };
