@@ -35,6 +35,9 @@ all-with-tests:
 test: all-with-tests ## run the tests
 	ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error
 
+test-all: test ## run the slow tests too
+	COBRA_TEST_PREFIX="$$(realpath "$(BUILD)")" pytest-3 -rs -p no:cacheprovider test-suite/slow
+
 lint: all-with-tests ## check the format and the warnings of all code
 	$(need) lint
 	scripts/lint.sh "$(BUILD)" $(JOBS)
@@ -61,4 +64,5 @@ clean: ## delete BUILD, if it is a build folder and nothing else
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-15s%s\n", $$1, $$2 }' Makefile
 
-.PHONY: all all-with-tests bench clean csmith fuzz help install lint profile-build test test-programs
+.PHONY: all all-with-tests bench clean csmith fuzz help install lint profile-build test \
+	test-all test-programs
