@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cache import digest, digest_files, filled
-from kit import Workload, with_headers
+from kit import BENCH, Workload, with_headers
 from processes import CORES, Argv, Finished, call, in_parallel
 from recipes import Recipe
 from toolchain import Toolchain, profile_variables
@@ -50,36 +50,20 @@ class Profile:
 class Builder:
     """Builds under `out`. Any thread may call it; it runs one compiler a core."""
 
-    def __init__(self, toolchain: Toolchain, out: Path) -> None:
+    def __init__(self, toolchain: Toolchain, trainer_toolchain: Toolchain, out: Path) -> None:
         self._toolchain = toolchain
+        self._trainer_toolchain = trainer_toolchain
         self.out = out.resolve()
         self._cores = threading.Semaphore(CORES)
 
     def build(self, workload: Workload, recipe: Recipe) -> Build:
-        units = workload.units()
-        inputs, flags = with_headers(units), list(recipe.flags)
-        if recipe.trainer:
-            profile = self.profile(recipe.trained_on or workload, recipe.trainer).merged
-            flags = [flag.replace("{profile}", str(profile)) for flag in flags]
-            inputs.append(profile)
-        cflags = workload.expand(workload.cflags) + flags
-        cobra_digest = self._toolchain.cobra_digest if recipe.cobra else ""
-        key = digest(self._toolchain.clang_version, cobra_digest, digest_files(inputs))
-
-        def fill(folder: Path) -> None:
-            print(f"building {workload.name} {' '.join(recipe.flags)}\n", end="", file=sys.stderr)
-            self._compile(units, recipe.cobra, cflags, folder)
-
-        name = digest([str(unit) for unit in units], cflags, recipe.cobra)
-        folder = filled(self.out / (workload.package or workload.name) / name, fill, key)
-        linker = self._toolchain.compiler(recipe.cobra, any(map(_is_cxx, units)))
-        return Build(workload, " ".join(recipe.flags), folder, [str(linker), *flags])
+        return self._build(self._toolchain, workload, recipe)
 
     def profile(self, workload: Workload, recipe: Recipe) -> Profile:
         """The profile of the `train` run of an instrumented build."""
-        build = self.build(workload, recipe)
+        build = self._build(self._trainer_toolchain, workload, recipe)
         arguments = workload.expand(workload.train)
-        merger = self._toolchain.merger(recipe.cobra)
+        merger = self._trainer_toolchain.merger(recipe.cobra)
         folder = build.folder / f"train-{workload.name}"
         profile = Profile(folder / "live", folder / "merged")
 
@@ -90,10 +74,33 @@ class Builder:
         filled(folder, fill, digest(arguments, digest_files([merger])))
         return profile
 
-    def _compile(self, units: list[Path], cobra: bool, cflags: list[str], folder: Path) -> None:
+    def _build(self, toolchain: Toolchain, workload: Workload, recipe: Recipe) -> Build:
+        units = workload.units()
+        inputs, flags = with_headers(units), list(recipe.flags)
+        if recipe.trainer:
+            profile = self.profile(recipe.trained_on or workload, recipe.trainer).merged
+            flags = [flag.replace("{profile}", str(profile)) for flag in flags]
+            inputs.append(profile)
+        cflags = workload.expand(workload.cflags) + flags
+        cobra_digest = toolchain.cobra_digest if recipe.cobra else ""
+        key = digest(toolchain.clang_version, cobra_digest, digest_files(inputs))
+
+        def fill(folder: Path) -> None:
+            print(f"building {workload.name} {' '.join(recipe.flags)}\n", end="", file=sys.stderr)
+            self._compile(toolchain, units, recipe.cobra, cflags, folder)
+
+        driver = toolchain.compiler(recipe.cobra, any(map(_is_cxx, units)))
+        # Copies of this folder can share `out`: its path is in no name, and its files are in `key`.
+        words = [str(word).replace(str(BENCH), "") for word in [driver, *units, *cflags]]
+        folder = filled(self.out / (workload.package or workload.name) / digest(words), fill, key)
+        return Build(workload, " ".join(recipe.flags), folder, [str(driver), *flags])
+
+    def _compile(
+        self, toolchain: Toolchain, units: list[Path], cobra: bool, cflags: list[str], folder: Path
+    ) -> None:
         def compile_unit(index: int) -> Finished:
             unit = units[index]
-            compiler = self._toolchain.compiler(cobra, _is_cxx(unit))
+            compiler = toolchain.compiler(cobra, _is_cxx(unit))
             # Clang's profiles name a static function by the path on the command line. A bare file
             # name lets them apply to a copy of the sources.
             output = folder / f"{index:03}-{unit.stem}.o"

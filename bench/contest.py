@@ -6,6 +6,7 @@ from statistics import geometric_mean
 
 from figures import Target, table, with_error
 from harness import Harness, Ratio, Times
+from kit import Workload
 from recipes import PLAIN, Recipe
 from workloads import REAL_PROGRAMS
 
@@ -18,13 +19,14 @@ class Contest:
     entrants: Sequence[Recipe]
     each: Target  # a ceiling on an entrant's time over the peer's, or a floor on the inverse
     mean: Target
+    workloads: Sequence[Workload] = tuple(REAL_PROGRAMS)
 
     def request(self, harness: Harness) -> None:
-        for workload in harness.chosen(REAL_PROGRAMS):
+        for workload in harness.chosen(self.workloads):
             harness.want_times(workload, [self.peer, *self.entrants])
 
     def render(self, harness: Harness) -> str:
-        results = {each.name: harness.times(each) for each in harness.chosen(REAL_PROGRAMS)}
+        results = {each.name: harness.times(each) for each in harness.chosen(self.workloads)}
         rows = [[name, *self._row(times)] for name, times in results.items()]
         if len(rows) > 1:
             rows.append(["geometric mean", *self._mean_row(list(results.values()))])

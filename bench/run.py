@@ -29,7 +29,7 @@ from tables import (
     threads,
 )
 from toolchain import Toolchain
-from workloads import REAL_PROGRAMS, THREADED
+from workloads import FEEDBACK_PROGRAMS, THREADED
 
 TABLES = {
     "counting": counting,
@@ -45,7 +45,7 @@ TABLES = {
     "sampled": sampled,
     "server": server,
 }
-WORKLOADS = [workload.name for workload in REAL_PROGRAMS + THREADED]
+WORKLOADS = [workload.name for workload in FEEDBACK_PROGRAMS + THREADED]
 DEFAULT_ROUNDS = 5  # brings the standard error of a ratio to about 1%
 
 
@@ -79,6 +79,9 @@ def _parse_arguments() -> argparse.Namespace:
         help="link orders to time (default: %(default)s)")
     add("--build-only", action="store_true", help="make the builds, and time nothing")
     add("--out", type=Path, metavar="DIR", help="where builds are kept (default: PREFIX/bench)")
+    add("--trainer-prefix", type=Path, metavar="DIR",
+        help="a copy of COBRA that makes the training builds, so that they outlast changes to "
+        "the optimiser (default: PREFIX)")
     add("--variant", type=_variant, action="append", default=[], metavar="NAME=FLAGS",
         help="add a column for COBRA with more flags, both to instrument and to optimise")
     add("--use-variant", type=_variant, action="append", default=[], metavar="NAME=FLAGS",
@@ -91,7 +94,8 @@ def _parse_arguments() -> argparse.Namespace:
 
 def _harness(arguments: argparse.Namespace) -> Harness:
     toolchain = Toolchain(arguments.prefix)
-    builder = Builder(toolchain, arguments.out or arguments.prefix / "bench")
+    trainer_toolchain = Toolchain(arguments.trainer_prefix or arguments.prefix)
+    builder = Builder(toolchain, trainer_toolchain, arguments.out or arguments.prefix / "bench")
     generate = [COBRA_GENERATE.adding(*variant) for variant in arguments.variant]
     use = [
         replace(COBRA_USE.adding(*variant), trainer=trainer)

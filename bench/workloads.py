@@ -8,12 +8,15 @@ MB = 1_000_000
 
 # Input data comes from the sqlite3 source package; train and ref share no file.
 TRAIN_FILES = ["ext/fts5/*.c", "doc/*", "src/*.c"]
+LARGE_TRAIN_FILES = ["src/*", "doc/*", "tool/*", "ext/*/*", "ext/*/test/*"]
 REF_FILES = ["www/c3ref/*", "test/e_*", "www/*.html", "test/*.test"]
 
 
-def _inputs(train_size: int, ref_size: int) -> dict[str, dict[str, object]]:
+def _inputs(
+    train_size: int, ref_size: int, train_files: list[str] = TRAIN_FILES
+) -> dict[str, dict[str, object]]:
     return {
-        "train.dat": {"package": "sqlite3", "globs": TRAIN_FILES, "size": train_size},
+        "train.dat": {"package": "sqlite3", "globs": train_files, "size": train_size},
         "ref.dat": {"package": "sqlite3", "globs": REF_FILES, "size": ref_size},
     }
 
@@ -98,6 +101,50 @@ RE2 = Workload(
     ref=["{work}/ref.dat"],
 )
 
+# Bound by memory: sorts the suffixes of a text, checks them and searches them.
+DIVSUFSORT = Workload(
+    name="divsufsort",
+    package="libdivsufsort",
+    prepare=["cmake -S {src} -B . -DBUILD_EXAMPLES=OFF -DCMAKE_C_COMPILER=clang-19"],
+    sources=["{src}/lib/*.c", "{bench}/programs/divsufsort_main.c"],
+    cflags=["-I{work}/include", "-I{src}/include", "-DHAVE_CONFIG_H", "-DNDEBUG"],
+    # Five bytes of memory for each of text, so that training outgrows the cache too.
+    inputs=_inputs(11 * MB, 14 * MB, LARGE_TRAIN_FILES),
+    train=["{work}/train.dat", "100000"],
+    ref=["{work}/ref.dat", "150000"],
+    is_memory_bound=True,
+)
+
+# Phases: coarsens, cuts and refines a mesh, all at once and then by recursive bisection.
+METIS = Workload(
+    name="metis",
+    package="metis",
+    sources=[
+        "{src}/libmetis/*.c",
+        *(f"{{src}}/GKlib/{name}.c" for name in "error mcore memory random timers util".split()),
+        "{bench}/programs/metis_main.c",
+    ],
+    exclude=["frename.c", "mesh.c", "meshpart.c", "parmetis.c", "stat.c"],
+    cflags=[
+        *(f"-I{{src}}/{folder}" for folder in ("include", "libmetis", "GKlib")),
+        *("-DLINUX", "-DNDEBUG", "-DNDEBUG2", "-fno-strict-aliasing"),
+    ],
+    libs=["-lm"],
+    train=["{src}/graphs/copter2.graph", "12", "100"],
+    ref=["{src}/graphs/mdual.graph", "8", "256"],
+)
+
+# C++ with many virtual calls: builds, parses, copies, compares, visits and prints documents.
+TINYXML2 = Workload(
+    name="tinyxml2",
+    package="tinyxml2",
+    sources=["{src}/tinyxml2.cpp", "{bench}/programs/tinyxml2_main.cc"],
+    cflags=["-I{src}", "-DNDEBUG"],
+    inputs=_inputs(4 * MB, 10 * MB),
+    train=["{work}/train.dat", "6"],
+    ref=["{work}/ref.dat", "8"],
+)
+
 # Two compression threads that run the same code.
 ZSTD_MT = replace(
     ZSTD,
@@ -116,4 +163,5 @@ CORRELATED = Workload(
 )
 
 REAL_PROGRAMS = [LUA, SQLITE, ZSTD, BZIP2, RE2]
+FEEDBACK_PROGRAMS = [*REAL_PROGRAMS, DIVSUFSORT, METIS, TINYXML2]
 THREADED = [ZSTD_MT, CORRELATED]

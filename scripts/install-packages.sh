@@ -13,10 +13,13 @@ packages_of() {
         echo libcmocka-dev python3 python3-pytest llvm-19-tools lld-19 libclang-rt-19-dev \
             libomp-19-dev csmith libcsmith-dev linux-perf
         ;;
-    lint) echo clang-format-19 clang-tidy-19 shellcheck flake8 mypy libbz2-dev libre2-dev ;;
+    lint)
+        echo clang-format-19 clang-tidy-19 shellcheck flake8 mypy libbz2-dev libre2-dev \
+            libdivsufsort-dev libmetis-dev libtinyxml2-dev
+        ;;
     programs)
         echo python3 dpkg-dev lld-19 libclang-rt-19-dev time ninja-build tcl tcl-dev libgtest-dev \
-            libevent-dev perl python3-six unicode-data
+            libevent-dev perl python3-six unicode-data bolt-19 file
         ;;
     *)
         echo "$0: unknown group '$1'; the groups are build, test, lint and programs" >&2

@@ -4,6 +4,7 @@ from contest import Contest
 from figures import at_least
 from harness import Harness
 from recipes import CLANG_USE, COBRA_USE
+from workloads import FEEDBACK_PROGRAMS
 
 
 def _contest(harness: Harness) -> Contest:
@@ -13,8 +14,9 @@ def _contest(harness: Harness) -> Contest:
         "than 1 means that COBRA's build is the faster.",
         CLANG_USE,
         [COBRA_USE, *harness.use_variants],
-        each=at_least(0.97),
-        mean=at_least(0.99),
+        each=at_least(0.99),
+        mean=at_least(1.05),
+        workloads=FEEDBACK_PROGRAMS,
     )
 
 
