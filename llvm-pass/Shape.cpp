@@ -2,6 +2,7 @@
 
 #include "llvm-pass/Hashing.h"
 #include "llvm-pass/Instructions.h"
+#include "llvm-pass/Strides.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/IR/CFG.h"
@@ -28,6 +29,8 @@ Shape::Shape(Function &F, FunctionAnalysisManager &Analyses) : F(F) {
             continue;
 
         findSites(Node, Analyses.getResult<TargetLibraryAnalysis>(F));
+        for (auto &Stride : stridesAfter(*Blocks[Node], Analyses.getResult<LoopAnalysis>(F)))
+            addSite(COBRA_SITE_STRIDE, Node, {Blocks[Node]->getTerminator(), Stride.first});
     }
     hash();
 }

@@ -24,6 +24,7 @@ enum {
     COBRA_SITE_MEMORY_SIZE = 3,  /* values are byte counts */
     COBRA_SITE_DIVISOR = 5,
     COBRA_SITE_TRIP_COUNT = 7, /* of the loop whose header is its block, taken on the way in */
+    COBRA_SITE_STRIDE = 9,     /* of an address in the loop that its block leads into; signed */
 };
 
 static inline bool cobra_site_has_table(uint32_t kind) {

@@ -37,6 +37,8 @@ static wording wording_of(uint32_t kind) {
         return (wording){"divisor", "Divisors of the division"};
     case COBRA_SITE_TRIP_COUNT:
         return (wording){"trip count", "Trip counts of the loop"};
+    case COBRA_SITE_STRIDE:
+        return (wording){"stride", "Strides of the loop"};
     default:
         return (wording){NULL, NULL};
     }
@@ -58,7 +60,7 @@ void cobra_print_value(FILE *out, const cobra_records *records, uint32_t kind, u
         print_target(out, cobra_records_with_id(records, value));
     else if (kind == COBRA_SITE_MEMORY_SIZE)
         fprintf(out, "%s %s", cobra_count_figure(value).text, cobra_plural(value, "byte", "bytes"));
-    else if (kind == COBRA_SITE_DIVISOR && value > INT64_MAX)
+    else if ((kind == COBRA_SITE_DIVISOR || kind == COBRA_SITE_STRIDE) && value > INT64_MAX)
         fprintf(out, "-%s (if signed)", cobra_count_figure(-value).text);
     else
         fputs(cobra_count_figure(value).text, out);
