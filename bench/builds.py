@@ -1,11 +1,14 @@
 """Build and train workloads, keeping whatever is still current."""
 
+import os
 import random
+import shutil
 import sys
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import bolt
 from cache import digest, digest_files, filled
 from kit import BENCH, Workload, with_headers
 from processes import CORES, Argv, Finished, call, in_parallel
@@ -21,6 +24,7 @@ class Build:
     title: str
     folder: Path
     linker: list[str]
+    rewritten: Path | None = None  # BOLT's program, which stands for every link order
 
     def compile_s(self) -> float:
         """The CPU time that compiling the objects took."""
@@ -31,12 +35,26 @@ class Build:
 
     def link(self, folder: Path, layout: int = 0) -> Path:
         """Link a program in `folder`, with the objects in the order that `layout` seeds."""
-        objects = sorted(self.folder.glob("*.o"))
-        random.Random(layout).shuffle(objects)
         folder.mkdir(exist_ok=True)
         program = folder / "program"
+        if self.rewritten:
+            shutil.copy(self.rewritten, program)
+            return program
+        objects = sorted(self.folder.glob("*.o"))
+        random.Random(layout).shuffle(objects)
         call([*self.linker, *objects, *self.workload.libs, "-o", program])
         return program
+
+    def sample(self) -> Path:
+        """The program in one link order, kept to be inspected."""
+        if self.rewritten:
+            return self.rewritten
+        key = digest(self.linker, self.workload.libs)
+        return filled(self.folder / "sample", self.link, key) / "program"
+
+    def fingerprint(self) -> str:
+        """Equal for builds that make the same program."""
+        return digest_files([self.sample()])
 
 
 @dataclass(frozen=True)
@@ -57,7 +75,8 @@ class Builder:
         self._cores = threading.Semaphore(CORES)
 
     def build(self, workload: Workload, recipe: Recipe) -> Build:
-        return self._build(self._toolchain, workload, recipe)
+        build = self._build(self._toolchain, workload, recipe)
+        return self._rewrite(build) if recipe.bolt else build
 
     def profile(self, workload: Workload, recipe: Recipe) -> Profile:
         """The profile of the `train` run of an instrumented build."""
@@ -66,10 +85,12 @@ class Builder:
         merger = self._trainer_toolchain.merger(recipe.cobra)
         folder = build.folder / f"train-{workload.name}"
         profile = Profile(folder / "live", folder / "merged")
+        # Context-sensitive counts are added to those that their build was optimised with.
+        earlier = [self.profile(workload, recipe.trainer).merged] if recipe.trainer else []
 
         def fill(folder: Path) -> None:
             call([build.link(folder), *arguments], folder, profile_variables(profile.live))
-            call([merger, "merge", "-o", profile.merged, profile.live])
+            call([merger, "merge", "-o", profile.merged, profile.live, *earlier])
 
         filled(folder, fill, digest(arguments, digest_files([merger])))
         return profile
@@ -84,12 +105,16 @@ class Builder:
         cflags = workload.expand(workload.cflags) + flags
         cobra_digest = toolchain.cobra_digest if recipe.cobra else ""
         key = digest(toolchain.clang_version, cobra_digest, digest_files(inputs))
+        driver = toolchain.compiler(recipe.cobra, any(map(_is_cxx, units)))
 
         def fill(folder: Path) -> None:
             print(f"building {workload.name} {' '.join(recipe.flags)}\n", end="", file=sys.stderr)
-            self._compile(toolchain, units, recipe.cobra, cflags, folder)
+            steps = self._compile(toolchain, units, recipe.cobra, cflags, folder)
+            if "-flto=thin" in flags:
+                steps.append(self._make_native([driver, *flags], workload.libs, folder))
+            (folder / "seconds").write_text(str(sum(step.cpu_s for step in steps)))
+            (folder / "messages").write_text("".join(step.stderr for step in steps))
 
-        driver = toolchain.compiler(recipe.cobra, any(map(_is_cxx, units)))
         # Copies of this folder can share `out`: its path is in no name, and its files are in `key`.
         words = [str(word).replace(str(BENCH), "") for word in [driver, *units, *cflags]]
         folder = filled(self.out / (workload.package or workload.name) / digest(words), fill, key)
@@ -97,7 +122,7 @@ class Builder:
 
     def _compile(
         self, toolchain: Toolchain, units: list[Path], cobra: bool, cflags: list[str], folder: Path
-    ) -> None:
+    ) -> list[Finished]:
         def compile_unit(index: int) -> Finished:
             unit = units[index]
             compiler = toolchain.compiler(cobra, _is_cxx(unit))
@@ -108,9 +133,36 @@ class Builder:
             with self._cores:
                 return call(argv, unit.parent)
 
-        done = in_parallel(compile_unit, range(len(units)), CORES)
-        (folder / "seconds").write_text(str(sum(step.cpu_s for step in done)))
-        (folder / "messages").write_text("".join(step.stderr for step in done))
+        return in_parallel(compile_unit, range(len(units)), CORES)
+
+    def _make_native(self, linker: Argv, libs: list[str], folder: Path) -> Finished:
+        """Replace bitcode by the objects that ThinLTO makes of it, to make later links cheap."""
+        bitcode = sorted(folder.glob("*.o"))
+        options = f"-Wl,--thinlto-jobs=1,--lto-obj-path={folder}/native"
+        with self._cores:
+            done = call([*linker, options, *bitcode, *libs, "-o", os.devnull])
+        for path in bitcode:
+            path.unlink()
+        for path in list(folder.glob("native*")):
+            if path.stat().st_size:
+                path.rename(folder / f"{path.name.removeprefix('native'):0>3}.o")
+        return done
+
+    def _rewrite(self, build: Build) -> Build:
+        """The build after BOLT, or as it is if BOLT cannot instrument it."""
+        training = build.workload.expand(build.workload.train)
+        linkable = replace(build, linker=build.linker + bolt.LINK_FLAGS)
+        output = build.folder / f"bolt-{build.workload.name}" / "rewritten"
+
+        def fill(folder: Path) -> None:
+            with self._cores:
+                tool = self._toolchain.llvm / "llvm-bolt"
+                bolt.rewrite(tool, linkable.link(folder), training, output)
+
+        filled(output.parent, fill, digest(training, bolt.OPTIONS))
+        if not output.exists():
+            return build
+        return replace(build, title=f"{build.title}, then BOLT", rewritten=output)
 
 
 def _is_cxx(unit: Path) -> bool:

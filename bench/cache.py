@@ -17,7 +17,7 @@ def digest_files(paths: Iterable[Path]) -> str:
     return digest(*(hashlib.sha256(path.read_bytes()).hexdigest() for path in paths))
 
 
-def filled(folder: Path, fill: Callable[[Path], None], key: str = "") -> Path:
+def filled(folder: Path, fill: Callable[[Path], object], key: str = "") -> Path:
     """Return `folder`, first emptying and filling it unless it is complete under this `key`.
 
     Callers may be concurrent, or have been interrupted.

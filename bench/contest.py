@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import geometric_mean
 
-from figures import Target, table, with_error
-from harness import Harness, Ratio, Times
+from figures import Target, mean_of, table, with_error
+from harness import Harness, Times
 from kit import Workload
 from recipes import PLAIN, Recipe
 from workloads import REAL_PROGRAMS
@@ -47,14 +46,10 @@ class Contest:
         return row
 
     def _mean_row(self, results: Sequence[Times]) -> list[str]:
-        row = ["", f"{_mean([times.noise() for times in results]):.3f}"]
-        row.append(f"{_mean([times.ratio(self.peer) for times in results]):.3f}")
+        row = ["", f"{mean_of([times.noise() for times in results]):.3f}"]
+        row.append(f"{mean_of([times.ratio(self.peer) for times in results]):.3f}")
         for entrant in self.entrants:
-            over_plain = _mean([times.ratio(entrant) for times in results])
-            score = _mean([times.ratio(*self._pair(entrant)) for times in results])
+            over_plain = mean_of([times.ratio(entrant) for times in results])
+            score = mean_of([times.ratio(*self._pair(entrant)) for times in results])
             row += [f"{over_plain:.3f}", self.mean.judge(score)]
         return row
-
-
-def _mean(ratios: Sequence[Ratio]) -> float:
-    return geometric_mean(ratio.value for ratio in ratios)

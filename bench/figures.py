@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import geometric_mean
 
 from harness import Ratio
 
@@ -35,6 +36,10 @@ def at_least(limit: float, unit: str = "", digits: int = 3) -> Target:
 
 def with_error(ratio: Ratio) -> str:
     return f"{ratio.value:.3f}" + ("" if math.isnan(ratio.error) else f" ±{ratio.error:.3f}")
+
+
+def mean_of(ratios: Sequence[Ratio]) -> float:
+    return geometric_mean(ratio.value for ratio in ratios)
 
 
 def table(title: str, caption: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -11,7 +11,7 @@ from kit import Workload
 from processes import CORES, in_parallel
 from recipes import PLAIN, Recipe
 from solo import SoloRun, run_solo
-from timing import Method, take_turns, time_round
+from timing import Method, take_turns, time_rounds
 from toolchain import Toolchain
 
 
@@ -96,10 +96,13 @@ class Harness:
         if (workload, method) not in self._times:
             recipes = list(dict.fromkeys(self._timed[workload, method]))
             print(f"timing {workload.name}", file=sys.stderr)
-            builds = [self.builder.build(workload, recipe) for recipe in [*recipes, PLAIN]]
-            rounds = [time_round(builds, method, layout) for layout in range(self.rounds)]
+            builds = {recipe: self.builder.build(workload, recipe) for recipe in recipes}
+            # Builds that make the same program are timed as one.
+            distinct = {build.fingerprint(): build for build in builds.values()}
+            rounds = time_rounds([*distinct.values(), builds[PLAIN]], method, self.rounds)
             *columns, plain_again = zip(*rounds)
-            seconds = dict(zip(recipes, columns))
+            timed = dict(zip(distinct, columns))
+            seconds = {recipe: timed[build.fingerprint()] for recipe, build in builds.items()}
             if method is take_turns:  # wall time has the monitor in it already
                 seconds = {key: self._with_monitor(workload, key, seconds[key]) for key in seconds}
             self._times[workload, method] = Times(seconds, plain_again)

@@ -94,7 +94,7 @@ class Workload:
     inputs: dict[str, dict[str, Any]] = field(default_factory=dict)  # name -> _corpus arguments
     prepare: list[str] = field(default_factory=list)  # shell lines, run once in {work}
     keep: str = ""  # if set, only the matches of this regex count as output
-    is_memory_bound: bool = False  # so nothing is timed on another core meanwhile
+    is_timed_in_pairs: bool = False  # two rounds at once; not for a program bound by memory
 
     @cached_property
     def _places(self) -> dict[str, Path]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from kit import Workload
 
+THIN_LTO = ("-flto=thin", "-fuse-ld=lld")
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -16,6 +18,7 @@ class Recipe:
     cobra: bool = False  # built by the wrappers, not by clang itself
     trainer: Recipe | None = None  # the build whose `train` run gives the profile
     trained_on: Workload | None = None  # if the trainer is built from other sources
+    bolt: bool = False  # BOLT rewrites the linked program
 
     def starts_monitor(self) -> bool:
         return "-fcobra-generate" in self.flags and "-fcobra-counts-only" not in self.flags
@@ -29,8 +32,13 @@ PLAIN = Recipe("plain", ("-O2",))
 CLANG_GENERATE = PLAIN.adding("clang", "-fprofile-generate")
 CLANG_ATOMIC = CLANG_GENERATE.adding("clang atomic", "-fprofile-update=atomic")
 CLANG_USE = Recipe("clang", ("-O2", "-fprofile-use={profile}"), trainer=CLANG_GENERATE)
+CLANG_CS_GENERATE = CLANG_USE.adding("CS-PGO", "-fcs-profile-generate")
+CLANG_CS_USE = replace(CLANG_USE, title="CS-PGO", trainer=CLANG_CS_GENERATE)
+CLANG_LTO = CLANG_USE.adding("PGO + ThinLTO", *THIN_LTO)
+CLANG_BOLT = replace(CLANG_LTO, title="BOLT", bolt=True)
 COBRA_GENERATE = Recipe("COBRA", ("-O2", "-fcobra-generate"), cobra=True)
 COBRA_USE = Recipe("COBRA", ("-O2", "-fcobra-use={profile}"), cobra=True, trainer=COBRA_GENERATE)
+COBRA_LTO = COBRA_USE.adding("COBRA + ThinLTO", *THIN_LTO)
 COBRA_COUNTS_ALONE = COBRA_GENERATE.adding("counts", "-fcobra-counts-only", "-fcobra-no-values")
 COBRA_SAMPLED = COBRA_GENERATE.adding("sampled", "-fcobra-sampled")
 COBRA_SAMPLED_USE = replace(COBRA_USE, title="from sampled", trainer=COBRA_SAMPLED)

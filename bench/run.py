@@ -22,11 +22,13 @@ from tables import (
     memory,
     misses,
     monitor,
+    peers,
     phases,
     sampled,
     scaling,
     server,
     threads,
+    transforms,
 )
 from toolchain import Toolchain
 from workloads import FEEDBACK_PROGRAMS, THREADED
@@ -35,6 +37,8 @@ TABLES = {
     "counting": counting,
     "threads": threads,
     "feedback": feedback,
+    "peers": peers,
+    "transforms": transforms,
     "costs": costs,
     "drift": drift,
     "scaling": scaling,
@@ -46,7 +50,7 @@ TABLES = {
     "server": server,
 }
 WORKLOADS = [workload.name for workload in FEEDBACK_PROGRAMS + THREADED]
-DEFAULT_ROUNDS = 5  # brings the standard error of a ratio to about 1%
+DEFAULT_ROUNDS = 6  # even, for pairs; brings the standard error of a ratio to about 1%
 
 
 def _some_of(known: Sequence[str]) -> Callable[[str], list[str]]:

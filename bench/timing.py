@@ -10,8 +10,8 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from builds import Build
@@ -39,15 +39,25 @@ def alternate(programs: Sequence[Path], arguments: Sequence[str]) -> list[tuple[
     return [(run.wall_s, run.stdout) for run in runs]
 
 
+@contextmanager
+def _on_core(index: int) -> Iterator[None]:
+    """Keep this thread, and the processes that it starts, on one of the cores that it may use."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [sorted(allowed)[index]])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
 def _start_stopped(program: Path, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
-    with open(program.with_name("stdout"), "wb") as stdout:
+    with open(program.with_name("stdout"), "wb") as stdout, _on_core(0):
         child = subprocess.Popen(
             [program, *arguments],
             cwd=program.parent,
             env=environment(_variables(program)),
             stdin=subprocess.DEVNULL,
             stdout=stdout,
-            preexec_fn=lambda: os.sched_setaffinity(0, {min(os.sched_getaffinity(0))}),
         )
     os.kill(child.pid, signal.SIGSTOP)
     return child
@@ -80,18 +90,45 @@ def take_turns(programs: Sequence[Path], arguments: Sequence[str]) -> list[tuple
     return [(seconds[path], path.with_name("stdout").read_bytes()) for path in programs]
 
 
-def time_round(builds: Sequence[Build], method: Method, layout: int) -> list[float]:
-    """Seconds of each build's `ref` run in one link order. All must print what the first does."""
+def time_rounds(builds: Sequence[Build], method: Method, rounds: int) -> list[list[float]]:
+    """For each link order, the seconds of each build's `ref` run."""
+    in_pairs = method is take_turns and builds[0].workload.is_timed_in_pairs and CORES > 1
+    size = 2 if in_pairs else 1
+    batches = [range(rounds)[first:first + size] for first in range(0, rounds, size)]
+    return [seconds for layouts in batches for seconds in _time_batch(builds, method, layouts)]
+
+
+def _time_batch(builds: Sequence[Build], method: Method, layouts: range) -> list[list[float]]:
+    """Time some link orders at once, each on its own core."""
     workload = builds[0].workload
+    arguments = workload.expand(workload.ref)
     # Not under /tmp, which may be in memory: a profile should cost what it costs on a disk.
     with tempfile.TemporaryDirectory(dir=builds[0].folder.parent) as scratch:
-        # Names of one length, since the size of the environment moves the stack.
-        programs = in_parallel(
-            lambda index: builds[index].link(Path(scratch, f"{index:02}-{layout:03}"), layout),
-            range(len(builds)),
-            CORES,
-        )
-        runs = method(programs, workload.expand(workload.ref))
+        programs = [_link_all(builds, Path(scratch), layout) for layout in layouts]
+
+        def run_round(core: int) -> list[tuple[float, bytes]]:
+            with _on_core(core):
+                return method(programs[core], arguments)
+
+        if len(programs) == 1:
+            rounds = [method(programs[0], arguments)]
+        else:
+            rounds = in_parallel(run_round, range(len(programs)), len(programs))
+    return [_checked_seconds(builds, runs) for runs in rounds]
+
+
+def _link_all(builds: Sequence[Build], scratch: Path, layout: int) -> list[Path]:
+    # Names of one length, since the size of the environment moves the stack.
+    return in_parallel(
+        lambda index: builds[index].link(scratch / f"{index:02}-{layout:03}", layout),
+        range(len(builds)),
+        CORES,
+    )
+
+
+def _checked_seconds(builds: Sequence[Build], runs: list[tuple[float, bytes]]) -> list[float]:
+    """All builds must have printed what the first did."""
+    workload = builds[0].workload
     for build, (_, stdout) in zip(builds, runs):
         if workload.output(stdout) != workload.output(runs[0][1]):
             raise BenchError(f"{workload.name}: `{build.title}` changed the program's output")

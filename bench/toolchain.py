@@ -1,5 +1,6 @@
 """COBRA's tools under a prefix, and the clang that they wrap."""
 
+import re
 from pathlib import Path
 
 from cache import digest_files
@@ -30,6 +31,20 @@ class Toolchain:
     def merger(self, cobra: bool) -> Path:
         """The tool whose `merge -o FILE FOLDER` seals a profile."""
         return self.cobra_opt if cobra else self.llvm / "llvm-profdata"
+
+    def transforms(self) -> list[str]:
+        """The names that -fcobra-disable takes."""
+        usage = call([self.prefix / "bin/cobra-cc", "--help"]).stdout.decode()
+        names = re.search(r"-fcobra-disable=([\w|-]+)", usage)
+        if not names:
+            raise BenchError("cobra-cc --help does not describe -fcobra-disable")
+        return names[1].split("|")
+
+    def text_size(self, program: Path) -> int:
+        """The bytes of machine code, in sections of any name."""
+        headers = call([self.llvm / "llvm-objdump", "--section-headers", program]).stdout.decode()
+        rows = [line.split() for line in headers.splitlines()]
+        return sum(int(row[2], 16) for row in rows if row[-1:] == ["TEXT"])
 
 
 def profile_variables(folder: Path) -> dict[str, str]:

@@ -35,6 +35,7 @@ LUA = Workload(
     files={"lua5.4-deb-multiarch.h": '#define DEB_HOST_MULTIARCH "none"\n'},
     train=[LUA_MAIN, "1", "tables:3", "objects:2", "strings:4", "numeric:2"],
     ref=[LUA_MAIN, "2", "numeric:5", "strings:5", "objects:9", "tables:8"],
+    is_timed_in_pairs=True,
 )
 
 # The amalgamation, running speedtest1 in memory.
@@ -53,6 +54,7 @@ SQLITE = Workload(
     train=["--memdb", "--verify", "--size", "8", "--testset", "main,orm"],
     ref=["--memdb", "--verify", "--size", "25", "--testset", "main,cte,orm"],
     keep=r"Verification Hash: .*",
+    is_timed_in_pairs=True,
 )
 
 # Compresses and decompresses at several levels, on one thread.
@@ -70,6 +72,7 @@ ZSTD = Workload(
     inputs=_inputs(6 * MB, 20 * MB),
     train=["{work}/train.dat", "0", "1", "3", "7", "12"],
     ref=["{work}/ref.dat", "0", "1", "3", "6", "9", "12"],
+    is_timed_in_pairs=True,
 )
 
 # Compresses, then decompresses.
@@ -82,6 +85,7 @@ BZIP2 = Workload(
     inputs=_inputs(3 * MB, 9 * MB),
     train=["{work}/train.dat"],
     ref=["{work}/ref.dat"],
+    is_timed_in_pairs=True,
 )
 
 # C++: compiles patterns, then searches and captures line by line.
@@ -99,6 +103,7 @@ RE2 = Workload(
     inputs=_inputs(2 * MB, 10 * MB),
     train=["{work}/train.dat"],
     ref=["{work}/ref.dat"],
+    is_timed_in_pairs=True,
 )
 
 # Bound by memory: sorts the suffixes of a text, checks them and searches them.
@@ -112,7 +117,6 @@ DIVSUFSORT = Workload(
     inputs=_inputs(11 * MB, 14 * MB, LARGE_TRAIN_FILES),
     train=["{work}/train.dat", "100000"],
     ref=["{work}/ref.dat", "150000"],
-    is_memory_bound=True,
 )
 
 # Phases: coarsens, cuts and refines a mesh, all at once and then by recursive bisection.
@@ -143,6 +147,7 @@ TINYXML2 = Workload(
     inputs=_inputs(4 * MB, 10 * MB),
     train=["{work}/train.dat", "6"],
     ref=["{work}/ref.dat", "8"],
+    is_timed_in_pairs=True,
 )
 
 # Two compression threads that run the same code.

@@ -9,7 +9,7 @@ from figures import at_most, table
 from harness import Harness
 from kit import Workload
 from processes import Argv, call
-from recipes import CLANG_GENERATE, CLANG_USE, COBRA_GENERATE, COBRA_USE, PLAIN
+from recipes import CLANG_GENERATE, COBRA_GENERATE, PLAIN
 from timing import run_program
 from workloads import MB, REAL_PROGRAMS
 
@@ -22,14 +22,14 @@ START_UP = at_most(2, " ms", 2)
 REPORT_RUNS = 3
 START_UP_RUNS = 200  # each takes about a millisecond, and single ones vary by as much
 
-MODES = [(CLANG_GENERATE, COBRA_GENERATE), (CLANG_USE, COBRA_USE)]
+INSTRUMENTED = [CLANG_GENERATE, COBRA_GENERATE]
 EMPTY = Workload("empty", ["{work}/empty.c"], files={"empty.c": "int main(void) { return 0; }\n"})
 STARTERS = [PLAIN, PLAIN, CLANG_GENERATE, COBRA_GENERATE]
 
 
 def request(harness: Harness) -> None:
     for workload in harness.chosen(REAL_PROGRAMS):
-        harness.want_builds(workload, [recipe for pair in MODES for recipe in pair])
+        harness.want_builds(workload, INSTRUMENTED)
     harness.want_builds(EMPTY, STARTERS)
 
 
@@ -39,7 +39,7 @@ def render(harness: Harness) -> str:
         table(
             "Compile time",
             "CPU time of compiling every file, as recorded when each build was made.",
-            ["Program", "clang generate", "COBRA / clang", "clang use", "COBRA / clang"],
+            ["Program", "clang generate", "COBRA / clang"],
             [_compile_row(harness, workload) for workload in workloads],
         ),
         table(
@@ -58,11 +58,8 @@ def render(harness: Harness) -> str:
 
 
 def _compile_row(harness: Harness, workload: Workload) -> list[str]:
-    row = [workload.name]
-    for pair in MODES:
-        clang_s, cobra_s = (harness.builder.build(workload, each).compile_s() for each in pair)
-        row += [f"{clang_s:.1f} s", COMPILE_TIME.judge(cobra_s / clang_s)]
-    return row
+    clang_s, cobra_s = (harness.builder.build(workload, each).compile_s() for each in INSTRUMENTED)
+    return [workload.name, f"{clang_s:.1f} s", COMPILE_TIME.judge(cobra_s / clang_s)]
 
 
 def _profile_row(harness: Harness, workload: Workload) -> list[str]:

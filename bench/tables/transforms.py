@@ -1,0 +1,45 @@
+"""What each transform adds when the others are on."""
+
+from figures import mean_of, table, with_error
+from harness import Harness
+from kit import Workload
+from recipes import COBRA_USE, Recipe
+from workloads import FEEDBACK_PROGRAMS
+
+
+def _without_each(harness: Harness) -> list[Recipe]:
+    names = harness.toolchain.transforms()
+    return [COBRA_USE.adding(name, f"-fcobra-disable={name}") for name in names]
+
+
+def request(harness: Harness) -> None:
+    for workload in harness.chosen(FEEDBACK_PROGRAMS):
+        harness.want_times(workload, [COBRA_USE, *_without_each(harness)])
+
+
+def render(harness: Harness) -> str:
+    recipes = _without_each(harness)
+    workloads = harness.chosen(FEEDBACK_PROGRAMS)
+    results = [harness.times(workload) for workload in workloads]
+    rows = [
+        [workload.name, with_error(times.noise()), *(_gain(harness, workload, r) for r in recipes)]
+        for workload, times in zip(workloads, results)
+    ]
+    if len(rows) > 1:
+        columns = [[times.noise() for times in results]]
+        columns += [[times.ratio(recipe, COBRA_USE) for times in results] for recipe in recipes]
+        rows.append(["geometric mean", *(f"{mean_of(column):.3f}" for column in columns)])
+    return table(
+        "Transforms",
+        "CPU time with `-fcobra-disable=NAME`, over the full `-fcobra-use` build: more than 1\n"
+        "is a gain. A transform that leaves the program byte for byte the same does not fire.",
+        ["Program", "A/A", *(recipe.title for recipe in recipes)],
+        rows,
+    )
+
+
+def _gain(harness: Harness, workload: Workload, without: Recipe) -> str:
+    full, partial = (harness.builder.build(workload, each) for each in (COBRA_USE, without))
+    if partial.fingerprint() == full.fingerprint():
+        return "does not fire"
+    return with_error(harness.times(workload).ratio(without, COBRA_USE))
