@@ -38,6 +38,8 @@ static const flag_kind kinds[] = {
     {"-fcobra-disable", "paths|selects|trips|dispatch|values|prefetch|coherence|layout",
      "-cobra-disable", "with use: leave out a transform; may repeat", .modes = COBRA_MODE_USE,
      .repeats = true},
+    {"-fcobra-prefetch-distance", "near|usual|far", "-cobra-prefetch-distance",
+     "with use: half, once or twice the measured distance", .modes = COBRA_MODE_USE},
     {"-fcobra-include", "GLOB", "-cobra-include", "only these functions or files; may repeat",
      .modes = EITHER_MODE, .repeats = true},
     {"-fcobra-exclude", "GLOB", "-cobra-exclude", "not these functions or files; may repeat",

@@ -2,6 +2,7 @@
 
 #include "llvm-pass/Options.h"
 #include "llvm-pass/optimise/Policy.h"
+#include "llvm-pass/optimise/misses/Prefetch.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -31,7 +32,9 @@ struct MemorySizePass : PassInfoMixin<MemorySizePass> {
 
 } // namespace
 
-void applyEvidence(const Evidence &) {}
+void applyEvidence(const Evidence &Given) {
+    noteStalls(Given);
+}
 
 static bool usesProfile() {
     return !Options::fromCommandLine().Profile.empty();
@@ -42,6 +45,7 @@ void registerTransforms(PassBuilder &Builder) {
         if (usesProfile())
             Passes.addPass(MemorySizePass());
     });
+    registerPrefetching(Builder);
 }
 
 } // namespace cobra

@@ -1,0 +1,76 @@
+// Works out how to compute, in one iteration of a loop, the address that a later one will use.
+//
+// The address itself may be a guess, since a prefetch cannot fault. A load on the way to it needs
+// one of two proofs:
+// - Certain: the later iteration is sure to come, and to load from just this address.
+// - In page: the address is kept within a page that this iteration has just read. What such a load
+//   gives is only a guess, so no certain load can follow from it.
+#ifndef COBRA_LLVM_PASS_OPTIMISE_MISSES_FORESIGHT_H
+#define COBRA_LLVM_PASS_OPTIMISE_MISSES_FORESIGHT_H
+
+#include "llvm-pass/optimise/misses/Certainty.h"
+
+#include <map>
+
+namespace cobra {
+
+constexpr double Scattered = std::numeric_limits<double>::infinity();
+
+// How to foresee one value.
+struct Forecast {
+    enum Method { Unknown, Keep, Advance, Follow, Compute, LoadCertain, LoadInPage };
+
+    Method How = Unknown;
+    const char *WhyNot = "its address depends on the iteration before";
+    bool IsExact = false; // it is what the program will compute, not a guess
+    double Stride = 0;    // its change in one iteration, roughly; or Scattered
+    unsigned Depth = 0;   // scattered loads that lead to it, one after another
+
+    llvm::SmallVector<llvm::Value *, 2> Inputs;
+    Conditions Guards;                  // of a certain load; they are among the inputs
+    const llvm::SCEV *Step = nullptr;   // of a counter that advances
+    llvm::Instruction *After = nullptr; // the last one that this iteration must have run first
+
+    explicit operator bool() const { return How != Unknown; }
+};
+
+class Foresight {
+public:
+    // With `Repeats` from certainRepeats, the look ahead stops at the loop's last iteration.
+    // Without, it runs on, and no load is certain.
+    Foresight(const llvm::Loop &L, const llvm::SCEV *Repeats, const Surroundings &Around)
+        : L(L), Repeats(Repeats), Around(Around) {}
+
+    // The same, and no other, for as long as this object lives.
+    const Forecast &of(llvm::Value *V);
+
+    // All that goes into a value that can be foreseen, itself included.
+    llvm::SmallVector<llvm::Value *> sliceOf(llvm::Value *V);
+
+    // Why the value's forecast cannot be carried out just after its `After`; or null.
+    const char *obstacleTo(llvm::Value *V);
+
+    const llvm::Loop &L;
+    const llvm::SCEV *const Repeats;
+
+private:
+    Forecast derive(Forecast::Method How, llvm::ArrayRef<llvm::Value *> Inputs);
+    Forecast keep(llvm::Instruction &I, bool IsExact);
+    Forecast guess(llvm::Value *Likely);
+    Forecast ofHeaderPhi(llvm::PHINode &Phi);
+    Forecast ofPhi(llvm::PHINode &Phi);
+    Forecast ofCertainLoad(llvm::LoadInst &Load);
+    Forecast ofLoad(llvm::LoadInst &Load);
+    Forecast ofOperation(llvm::Instruction &I);
+    double strideOf(llvm::Instruction &I);
+    bool onlyCarriesSteadyValues(llvm::PHINode &Phi);
+    bool isOwn(const llvm::Instruction &I) const;
+
+    const Surroundings &Around;
+    std::map<llvm::Value *, Forecast> Known;
+    unsigned Nesting = 0;
+};
+
+} // namespace cobra
+
+#endif

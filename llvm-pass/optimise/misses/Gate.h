@@ -1,0 +1,37 @@
+// Two ways to stop prefetching, as the program runs, when the addresses lie close together. So code
+// that was trained on a large table costs next to nothing on one that fits the cache.
+#ifndef COBRA_LLVM_PASS_OPTIMISE_MISSES_GATE_H
+#define COBRA_LLVM_PASS_OPTIMISE_MISSES_GATE_H
+
+#include "llvm-pass/optimise/misses/Variables.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+
+namespace cobra {
+
+// A branch around the prefetches, which opens and shuts as the addresses change. `Prefetch` writes
+// the code behind it, and returns the address to judge by. It splits the block.
+void insertGate(llvm::Instruction &Before,
+                llvm::function_ref<llvm::Value *(llvm::IRBuilder<> &)> Prefetch, Variables &State);
+
+// A copy of a loop as it was, which takes over if the first addresses lie close together. Unlike a
+// gate it costs nothing from then on, but it decides only once each time that the loop is entered.
+class PlainCopy {
+public:
+    static bool canBeMadeOf(const llvm::Loop &L);
+
+    // The loop must not have its prefetches yet.
+    PlainCopy(llvm::Loop &L, double Trips, Variables &State);
+
+    // Splits the block.
+    void judgeBy(llvm::Value *Address, llvm::Instruction &Before) const;
+
+private:
+    // The addresses still to be seen; then zero to stay, or negative to leave.
+    llvm::AllocaInst *Verdict;
+    llvm::AllocaInst *Lowest, *Highest;
+};
+
+} // namespace cobra
+
+#endif

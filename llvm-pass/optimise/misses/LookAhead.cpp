@@ -1,0 +1,156 @@
+#include "llvm-pass/optimise/misses/LookAhead.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+constexpr uint64_t SmallestPage = 4096;
+
+Value *createChoice(IRBuilder<> &Builder, Value *Condition, Value *IfTrue, Value *IfFalse) {
+    Value *Choice = Builder.CreateSelect(Condition, IfTrue, IfFalse);
+    if (auto *Select = dyn_cast<SelectInst>(Choice))
+        Select->setMetadata(LLVMContext::MD_unpredictable,
+                            MDBuilder(Builder.getContext()).createUnpredictable());
+    return Choice;
+}
+
+static Value *countDown(const Loop &L, Value *Repeats) {
+    IRBuilder<> Builder(L.getLoopPreheader()->getTerminator());
+    // Any distance fits in this, and a count that is cut to it only looks smaller.
+    Value *Start = Builder.CreateZExtOrTrunc(Builder.CreateFreeze(Repeats), Builder.getInt64Ty());
+    Builder.SetInsertPoint(L.getHeader(), L.getHeader()->begin());
+    PHINode *Left = Builder.CreatePHI(Start->getType(), 2, "repeats.left");
+    Builder.SetInsertPoint(L.getLoopLatch()->getTerminator());
+    Value *Next = Builder.CreateSub(Left, Builder.getInt64(1));
+    for (BasicBlock *Before : predecessors(L.getHeader()))
+        Left->addIncoming(L.contains(Before) ? Next : Start, Before);
+    return Left;
+}
+
+LookAhead::LookAhead(Foresight &Seen, ArrayRef<Value *> Addresses, ScalarEvolution &Evolution)
+    : Seen(Seen) {
+    Instruction *BeforeLoop = Seen.L.getLoopPreheader()->getTerminator();
+    SCEVExpander Expander(Evolution, BeforeLoop->getDataLayout(), "ahead");
+    bool NeedsEnd = false;
+    for (Value *Address : Addresses) {
+        for (Value *Part : Seen.sliceOf(Address)) {
+            const Forecast &Plan = Seen.of(Part);
+            NeedsEnd |= Plan.How == Forecast::LoadCertain;
+            if (Plan.How == Forecast::Advance)
+                Steps[Part] = Expander.expandCodeFor(Plan.Step, nullptr, BeforeLoop);
+        }
+    }
+    if (NeedsEnd)
+        RepeatsLeft = countDown(Seen.L, Expander.expandCodeFor(Seen.Repeats, nullptr, BeforeLoop));
+}
+
+// Near the end it falls back on this iteration, whose addresses are as far apart as any.
+Value *LookAhead::advance(Value *Counter, unsigned Distance, IRBuilder<> &Builder) {
+    Value *Step = Steps.lookup(Counter);
+    Value *Trips = Builder.CreateZExtOrTrunc(Builder.getInt64(Distance), Step->getType());
+    Value *Offset = Builder.CreateMul(Step, Trips);
+    Value *Later = Counter->getType()->isPointerTy() ? Builder.CreatePtrAdd(Counter, Offset)
+                                                     : Builder.CreateAdd(Counter, Offset);
+    if (!RepeatsLeft)
+        return Later;
+    Value *WillCome = Builder.CreateICmpUGE(RepeatsLeft, Builder.getInt64(Distance));
+    return Builder.CreateSelect(WillCome, Later, Counter);
+}
+
+// Where the program's division is defined, this is its divisor.
+static Value *safeDivisor(Instruction &Division, IRBuilder<> &Builder) {
+    Type *Integer = Division.getType();
+    Value *Divisor = Builder.CreateFreeze(Division.getOperand(1));
+    Value *Traps = Builder.CreateIsNull(Divisor);
+    if (Division.getOpcode() == Instruction::SDiv || Division.getOpcode() == Instruction::SRem) {
+        Division.setOperand(0, Builder.CreateFreeze(Division.getOperand(0)));
+        APInt Least = APInt::getSignedMinValue(Integer->getIntegerBitWidth());
+        Value *IsLeast = Builder.CreateICmpEQ(Division.getOperand(0), Builder.getInt(Least));
+        Value *Negates = Builder.CreateICmpEQ(Divisor, Constant::getAllOnesValue(Integer));
+        Traps = Builder.CreateOr(Traps, Builder.CreateAnd(IsLeast, Negates));
+    }
+    return Builder.CreateSelect(Traps, ConstantInt::get(Integer, 1), Divisor);
+}
+
+static Value *compute(Instruction &Original, ArrayRef<Value *> Inputs, IRBuilder<> &Builder) {
+    Instruction *Copy = Original.clone();
+    for (auto [Index, Input] : enumerate(Inputs))
+        Copy->setOperand(Index, Input);
+    Copy->dropPoisonGeneratingAnnotations();
+    Copy->dropUBImplyingAttrsAndMetadata();
+    const auto *Fixed = Copy->isIntDivRem() ? dyn_cast<ConstantInt>(Inputs[1]) : nullptr;
+    if (Copy->isIntDivRem() && (!Fixed || Fixed->isZero() || Fixed->isMinusOne()))
+        Copy->setOperand(1, safeDivisor(*Copy, Builder));
+    return Builder.Insert(Copy);
+}
+
+// What a load reads in place of memory that the later iteration will leave alone.
+static Constant *standIn(Module &M) {
+    constexpr StringLiteral Name = "cobra.stand_in";
+    Constant *Zero = ConstantInt::get(Type::getInt64Ty(M.getContext()), 0);
+    return M.getOrInsertGlobal(Name, Zero->getType(), [&] {
+        return new GlobalVariable(M, Zero->getType(), true, GlobalValue::PrivateLinkage, Zero,
+                                  Name);
+    });
+}
+
+// `Inputs` are the address, and then the guards' values.
+static Value *loadCertain(LoadInst &Original, const Conditions &Guards, ArrayRef<Value *> Inputs,
+                          IRBuilder<> &Builder) {
+    Value *Address = Inputs.front(), *WillRun = nullptr;
+    for (auto [Guard, Tested] : zip(Guards, Inputs.drop_front())) {
+        Value *Holds = Guard.Outcome ? Tested : Builder.CreateNot(Tested);
+        WillRun = WillRun ? Builder.CreateLogicalAnd(WillRun, Holds) : Holds;
+    }
+    if (WillRun)
+        Address = createChoice(Builder, WillRun, Address, standIn(*Original.getModule()));
+    return Builder.CreateFreeze(Builder.CreateAlignedLoad(Original.getType(), Address, Align(1)));
+}
+
+// The address may lie outside the array. So it is an integer, of which LLVM assumes nothing, and
+// the load is volatile.
+static Value *loadInPage(LoadInst &Original, Value *Wanted, IRBuilder<> &Builder) {
+    const DataLayout &Layout = Original.getDataLayout();
+    Type *Integer = Layout.getIntPtrType(Wanted->getType());
+    Value *Touched = Builder.CreatePtrToInt(Original.getPointerOperand(), Integer);
+    Value *First = Builder.CreateFreeze(Builder.CreatePtrToInt(Wanted, Integer));
+    uint64_t Size = Layout.getTypeStoreSize(Original.getType());
+    // A packed value may lie across two pages.
+    Value *Into = Builder.CreateSub(First, Builder.CreateAnd(Touched, -SmallestPage));
+    Value *Fits = Builder.CreateICmpULE(Into, ConstantInt::get(Integer, SmallestPage - Size));
+    Value *Address =
+        Builder.CreateIntToPtr(createChoice(Builder, Fits, First, Touched), Wanted->getType());
+    return Builder.CreateFreeze(
+        Builder.CreateAlignedLoad(Original.getType(), Address, Align(1), /*isVolatile=*/true));
+}
+
+Value *LookAhead::valueOf(Value *V, unsigned Distance, IRBuilder<> &Builder) {
+    if (Value *Done = Written.lookup({V, Distance}))
+        return Done;
+    const Forecast &Plan = Seen.of(V);
+    SmallVector<Value *> Inputs;
+    for (Value *Input : Plan.Inputs)
+        Inputs.push_back(valueOf(Input, Distance, Builder));
+    Value *Result = V;
+    if (Plan.How == Forecast::Advance)
+        Result = advance(V, Distance, Builder);
+    else if (Plan.How == Forecast::Follow)
+        Result = Inputs.front();
+    else if (Plan.How == Forecast::Compute)
+        Result = compute(*cast<Instruction>(V), Inputs, Builder);
+    else if (Plan.How == Forecast::LoadCertain)
+        Result = loadCertain(*cast<LoadInst>(V), Plan.Guards, Inputs, Builder);
+    else if (Plan.How == Forecast::LoadInPage)
+        Result = loadInPage(*cast<LoadInst>(V), Inputs.front(), Builder);
+    return Written[{V, Distance}] = Result;
+}
+
+Value *LookAhead::address(Value *Address, unsigned Distance, IRBuilder<> &Builder) {
+    return Builder.CreateFreeze(valueOf(Address, Distance, Builder));
+}
+
+} // namespace cobra

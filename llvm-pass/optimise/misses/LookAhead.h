@@ -1,0 +1,37 @@
+// Carries out forecasts: writes the code that computes a later iteration's values.
+#ifndef COBRA_LLVM_PASS_OPTIMISE_MISSES_LOOKAHEAD_H
+#define COBRA_LLVM_PASS_OPTIMISE_MISSES_LOOKAHEAD_H
+
+#include "llvm-pass/optimise/misses/Foresight.h"
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace cobra {
+
+class LookAhead {
+public:
+    // Writes what `Addresses` need before the loop. It adds no block, and is the last to use the
+    // analyses.
+    LookAhead(Foresight &Seen, llvm::ArrayRef<llvm::Value *> Addresses,
+              llvm::ScalarEvolution &Evolution);
+
+    // The address `Distance` iterations on. All calls must build at one place, past its `After`.
+    llvm::Value *address(llvm::Value *Address, unsigned Distance, llvm::IRBuilder<> &Builder);
+
+private:
+    llvm::Value *valueOf(llvm::Value *V, unsigned Distance, llvm::IRBuilder<> &Builder);
+    llvm::Value *advance(llvm::Value *Counter, unsigned Distance, llvm::IRBuilder<> &Builder);
+
+    Foresight &Seen;
+    llvm::Value *RepeatsLeft = nullptr;
+    llvm::DenseMap<llvm::Value *, llvm::Value *> Steps;
+    llvm::DenseMap<std::pair<llvm::Value *, unsigned>, llvm::Value *> Written;
+};
+
+// A select that stays one, where a branch would often be mispredicted.
+llvm::Value *createChoice(llvm::IRBuilder<> &Builder, llvm::Value *Condition, llvm::Value *IfTrue,
+                          llvm::Value *IfFalse);
+
+} // namespace cobra
+
+#endif

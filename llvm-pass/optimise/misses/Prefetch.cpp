@@ -1,0 +1,152 @@
+#include "llvm-pass/optimise/misses/Prefetch.h"
+
+#include "llvm-pass/optimise/Policy.h"
+#include "llvm-pass/optimise/misses/Coherence.h"
+#include "llvm-pass/optimise/misses/Fetches.h"
+#include "llvm-pass/optimise/misses/Gate.h"
+#include "llvm-pass/optimise/misses/LookAhead.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Utils/LCSSA.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+// A walk in even steps would look like a small table, and a shared line may miss in any.
+static bool missesOnlyWhenSpread(const FetchGroup &Group) {
+    return !Group.lead().IsStrided && Group.lead().Stalled->Cost.Kind != COBRA_MISS_TRUE_SHARING;
+}
+
+// A table that the loop may replace can grow, after a plain copy has taken over for good.
+static bool mayGrow(const FetchGroup &Group) {
+    const Target &Lead = Group.lead();
+    return any_of(Lead.Seen->sliceOf(Lead.Address),
+                  [&](Value *Part) {
+                      const Forecast &Plan = Lead.Seen->of(Part);
+                      return Plan.How == Forecast::Keep && !Plan.IsExact;
+                  }) &&
+           any_of(Lead.Whole->blocks(), [](BasicBlock *Block) { return !all_of(*Block, isQuiet); });
+}
+
+// The loops that get a plain copy, each with the group that decides for all of those in it.
+static MapVector<Loop *, const FetchGroup *> loopsToCopy(ArrayRef<FetchGroup> Groups) {
+    MapVector<Loop *, const FetchGroup *> Judges;
+    for (const FetchGroup &Group : Groups)
+        if (auto &Judge = Judges[Group.lead().Whole];
+            !Judge || Judge->lead().Gain < Group.lead().Gain)
+            Judge = &Group;
+    Judges.remove_if([&](const auto &Entry) {
+        const Loop *L = Entry.first;
+        return !missesOnlyWhenSpread(*Entry.second) || mayGrow(*Entry.second) ||
+               !PlainCopy::canBeMadeOf(*L) || any_of(Groups, [&](const FetchGroup &Group) {
+                   return Group.lead().Whole != L && L->contains(Group.lead().Whole);
+               });
+    });
+    return Judges;
+}
+
+// Returns the address of the first.
+static Value *writeFetches(const FetchGroup &Group, LookAhead &Writer, IRBuilder<> &Builder) {
+    Value *Address = nullptr;
+    for (const Fetch &Next : reverse(Group.Fetches)) {
+        Builder.SetCurrentDebugLocation(Next.Aim.Stalled->At->getDebugLoc());
+        Address = Writer.address(Next.Aim.Address, Next.Distance, Builder);
+        createPrefetch(Builder, Address, Next.IsExclusive);
+    }
+    return Address;
+}
+
+static void writeGroups(Function &F, ArrayRef<FetchGroup> Groups, const Surroundings &Around) {
+    auto Judges = loopsToCopy(Groups);
+    auto Trips = map_to_vector(Judges, [&](auto &Entry) { return Around.tripsOf(*Entry.first); });
+    std::vector<LookAhead> Writers;
+    for (const FetchGroup &Group : Groups)
+        Writers.emplace_back(
+            *Group.lead().Seen,
+            map_to_vector(Group.Fetches, [](auto &One) { return One.Aim.Address; }),
+            Around.Evolution);
+    // From here on the graph changes, and the analyses are stale.
+    Variables State(F);
+    std::map<const Loop *, PlainCopy> Copies;
+    for (auto [Entry, Usual] : zip(Judges, Trips))
+        Copies.try_emplace(Entry.first, *Entry.first, Usual, State);
+    for (size_t Index : seq(Groups.size())) {
+        const FetchGroup &Group = Groups[Index];
+        auto Write = [&](IRBuilder<> &At) { return writeFetches(Group, Writers[Index], At); };
+        const FetchGroup *Judge = Judges.lookup(Group.lead().Whole);
+        IRBuilder<> Builder(Group.Before);
+        if (Judge == &Group)
+            Copies.at(Group.lead().Whole).judgeBy(Write(Builder), *Group.Before);
+        else if (Judge || !missesOnlyWhenSpread(Group))
+            Write(Builder);
+        else
+            insertGate(*Group.Before, Write, State);
+    }
+    State.promote();
+}
+
+static void cureStalls(Function &F, const Surroundings &Around) {
+    std::vector<Note> Notes = notesOf(F);
+    for (const Note &Stalled : make_filter_range(Notes, mayBeShared))
+        if (Stalled.Cost.Kind != COBRA_MISS_UNKNOWN || isEager())
+            dropOverrunningPrefetches(Stalled, Around);
+    TargetFinder Finder(Around);
+    std::vector<FetchGroup> Groups;
+    if (isOn(Transform::Prefetch))
+        Groups = planFetches(Notes, Finder, Around);
+    for (const Note &Stalled : make_filter_range(Notes, mayBeShared))
+        claimLine(Stalled, Around);
+    if (!Groups.empty())
+        writeGroups(F, Groups, Around);
+}
+
+namespace {
+
+struct PrefetchPass : PassInfoMixin<PrefetchPass> {
+    static PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
+        if (!hasNotes(F) && !isEager())
+            return PreservedAnalyses::all();
+        FunctionPassManager Canonical;
+        Canonical.addPass(LoopSimplifyPass());
+        Canonical.addPass(LCSSAPass());
+        Canonical.run(F, Analyses);
+        Surroundings Around = {
+            Analyses.getResult<LoopAnalysis>(F), Analyses.getResult<DominatorTreeAnalysis>(F),
+            Analyses.getResult<ScalarEvolutionAnalysis>(F), Analyses.getResult<AAManager>(F),
+            Analyses.getResult<BlockFrequencyAnalysis>(F)};
+        cureStalls(F, Around);
+        eraseNotes(F);
+        return PreservedAnalyses::none();
+    }
+};
+
+struct FreeVariablesPass : PassInfoMixin<FreeVariablesPass> {
+    static PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
+        return eraseNotesOnVariables(F) ? PreservedAnalyses::allInSet<CFGAnalyses>()
+                                        : PreservedAnalyses::all();
+    }
+};
+
+} // namespace
+
+void registerPrefetching(PassBuilder &Builder) {
+    Builder.registerPeepholeEPCallback([](FunctionPassManager &Passes, OptimizationLevel) {
+        Passes.addPass(FreeVariablesPass());
+    });
+    // The last place before the vectoriser that ThinLTO's compile step also has.
+    Builder.registerOptimizerEarlyEPCallback([](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(createModuleToFunctionPassAdaptor(PrefetchPass()));
+    });
+    // For tests, through opt.
+    Builder.registerPipelineParsingCallback(
+        [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+            if (Name == "cobra-prefetch")
+                Passes.addPass(PrefetchPass());
+            return Name == "cobra-prefetch";
+        });
+}
+
+} // namespace cobra
