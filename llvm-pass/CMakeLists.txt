@@ -18,4 +18,9 @@ set_source_files_properties(EmbedRuntime.cpp PROPERTIES
   COMPILE_DEFINITIONS COBRA_CORE_BITCODE="${COBRA_CORE_BITCODE}"
   OBJECT_DEPENDS ${COBRA_CORE_BITCODE})
 
+add_executable(weaken_imports ${PROJECT_SOURCE_DIR}/cmake/weaken_imports.c)
+set_target_properties(weaken_imports PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(weaken_imports PRIVATE elf)
+add_custom_command(TARGET CobraPass POST_BUILD COMMAND weaken_imports $<TARGET_FILE:CobraPass> VERBATIM)
+
 install(TARGETS CobraPass DESTINATION lib)
