@@ -1,9 +1,15 @@
 cmake_minimum_required(VERSION 3.20)
+if(NOT CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  include(cmake/Subproject.cmake)
+  return()
+endif()
+
 project(Cobra VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Path profiling and feedback optimisation for C and C++")
 
 option(COBRA_BUILD_TESTS "Build the tests" OFF)
 option(COBRA_WERROR "Treat warnings as errors" OFF)
+option(COBRA_RUNTIME_ONLY "Build only the runtime's libraries, as for another processor" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
@@ -23,12 +29,15 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra $<$<BOOL:${COBRA_WERROR}>:-Werror>)
 include_directories(${PROJECT_SOURCE_DIR})
 
+if(COBRA_RUNTIME_ONLY)
+  add_subdirectory(runtime)
+  return()
+endif()
+
 include(cmake/Dependencies.cmake)
 
-foreach(layer path-numbering phases profile runtime runtime/monitor llvm-pass cobra-opt)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
-    add_subdirectory(${layer})
-  endif()
+foreach(layer path-numbering phases profile runtime runtime/monitor llvm-pass cobra-opt packaging)
+  add_subdirectory(${layer})
 endforeach()
 
 if(COBRA_BUILD_TESTS)

@@ -27,6 +27,10 @@ profile-build: all ## optimise examples/pebble, and show its hot paths and the s
 install: all ## install under PREFIX
 	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
 
+package: all ## make a Debian package and a tarball in BUILD
+	$(need) package
+	cd "$(BUILD)" && cpack
+
 all-with-tests:
 	$(need) build test
 	$(configure) -DCOBRA_BUILD_TESTS=ON
@@ -36,6 +40,7 @@ test: all-with-tests ## run the tests
 	ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error
 
 test-all: test ## run the slow tests too
+	$(need) package integration
 	COBRA_TEST_PREFIX="$$(realpath "$(BUILD)")" pytest-3 -rs -p no:cacheprovider test-suite/slow
 
 lint: all-with-tests ## check the format and the warnings of all code
@@ -64,5 +69,5 @@ clean: ## delete BUILD, if it is a build folder and nothing else
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-15s%s\n", $$1, $$2 }' Makefile
 
-.PHONY: all all-with-tests bench clean csmith fuzz help install lint profile-build test \
+.PHONY: all all-with-tests bench clean csmith fuzz help install lint package profile-build test \
 	test-all test-programs

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <libiberty/libiberty.h>
 
@@ -81,8 +82,25 @@ static const check checks[] = {
      "set COBRA_PROFILE to a folder that you can write"},
 };
 
+static bool wants_colour(void) {
+    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(STDOUT_FILENO) && !(refusal && *refusal) && terminal &&
+           strcmp(terminal, "dumb") != 0;
+}
+
+static int colour_of(const char *verdict) {
+    enum { RED = 31, GREEN = 32, YELLOW = 33, DEFAULT = 39 };
+    return strcmp(verdict, "ok") == 0        ? GREEN
+           : strcmp(verdict, "warning") == 0 ? YELLOW
+           : strcmp(verdict, "FAILED") == 0  ? RED
+                                             : DEFAULT;
+}
+
 static void print_result(const char *verdict, const char *text) {
-    printf("%-9s%s\n", verdict, text);
+    if (wants_colour())
+        printf("\033[%dm%-9s\033[m%s\n", colour_of(verdict), verdict, text);
+    else
+        printf("%-9s%s\n", verdict, text);
     fflush(stdout);
 }
 

@@ -22,6 +22,12 @@ target_link_options(cobra_rt PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/cobra_rt.map LINKER:--no-undefined)
 configure_file(include/cobra/cobra.h ${PROJECT_BINARY_DIR}/include/cobra/cobra.h COPYONLY)
 
+install(TARGETS cobra_rt cobra_rt_static DESTINATION lib)
+install(FILES include/cobra/cobra.h DESTINATION include/cobra)
+if(COBRA_RUNTIME_ONLY)
+  return()
+endif()
+
 # The core once more as bitcode, which the plugin embeds when no wrapper links the archive.
 find_program(COBRA_LLVM_LINK llvm-link PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 foreach(source ${image_sources} ${process_sources})
@@ -36,6 +42,3 @@ add_custom_command(OUTPUT core.bc DEPENDS ${bitcode_parts} VERBATIM
   COMMAND ${COBRA_LLVM_LINK} ${bitcode_parts} -o core.bc)
 add_custom_target(cobra_core_bitcode DEPENDS core.bc)
 set(COBRA_CORE_BITCODE ${CMAKE_CURRENT_BINARY_DIR}/core.bc PARENT_SCOPE)
-
-install(TARGETS cobra_rt cobra_rt_static DESTINATION lib)
-install(FILES include/cobra/cobra.h DESTINATION include/cobra)

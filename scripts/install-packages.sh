@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the missing Debian packages of some groups. On other systems it only lists them.
-# Usage: install-packages.sh build|test|lint|programs...
+# Usage: install-packages.sh build|test|package|integration|lint|programs...
 set -eu
 
 packages_of() {
@@ -11,7 +11,12 @@ packages_of() {
         ;;
     test)
         echo libcmocka-dev python3 python3-pytest llvm-19-tools lld-19 libclang-rt-19-dev \
-            libomp-19-dev csmith libcsmith-dev linux-perf
+            libomp-19-dev csmith libcsmith-dev linux-perf ccache
+        ;;
+    package) echo dpkg-dev file ;;
+    integration)
+        echo ninja-build meson autoconf automake libtool git man-db zsh clang-14 clang-16 qemu-user \
+            gcc-aarch64-linux-gnu libc6-dev-arm64-cross
         ;;
     lint)
         echo clang-format-19 clang-tidy-19 shellcheck flake8 mypy libbz2-dev libre2-dev \
@@ -22,7 +27,7 @@ packages_of() {
             libevent-dev perl python3-six unicode-data bolt-19 file
         ;;
     *)
-        echo "$0: unknown group '$1'; the groups are build, test, lint and programs" >&2
+        echo "$0: unknown group '$1'; the groups are build, test, package, integration, lint and programs" >&2
         return 2
         ;;
     esac

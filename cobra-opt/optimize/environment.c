@@ -55,14 +55,20 @@ static bool export_compilers(const char *prefix, cobra_error *error) {
     return ok;
 }
 
+/* In these two modes ccache answers without running the wrappers, which show it the digest. */
+static bool make_ccache_ask(cobra_error *error) {
+    unsetenv("CCACHE_DIRECT");
+    unsetenv("CCACHE_DEPEND");
+    return cobra_export("CCACHE_NODIRECT", "1", error) &&
+           cobra_export("CCACHE_NODEPEND", "1", error);
+}
+
 bool cobra_export_toolchain(const char *compile_log, const char *counts, cobra_error *error) {
     char prefix[PATH_MAX];
     return cobra_find_prefix(prefix, error) && cobra_check_prefix(prefix, error) &&
            export_compilers(prefix, error) &&
            cobra_export(COBRA_COMPILE_LOG_VARIABLE, compile_log, error) &&
-           cobra_export("COBRA_PROFILE", counts, error) &&
-           /* ccache cannot see COBRA_FLAGS, and would answer one build with another's objects. */
-           cobra_export("CCACHE_DISABLE", "1", error);
+           cobra_export("COBRA_PROFILE", counts, error) && make_ccache_ask(error);
 }
 
 static void print_assignment(FILE *stream, const char *name) {
@@ -78,5 +84,5 @@ void cobra_print_exports(FILE *stream) {
         print_assignment(stream, "PATH");
     print_assignment(stream, "CC");
     print_assignment(stream, "CXX");
-    fputs("; export MAKEFLAGS=\"$MAKEFLAGS CC=$CC CXX=$CXX\" CCACHE_DISABLE=1", stream);
+    fputs("; export MAKEFLAGS=\"$MAKEFLAGS CC=$CC CXX=$CXX\" CCACHE_NODEPEND=1", stream);
 }

@@ -7,6 +7,7 @@
 
 #include "cobra-opt/command.h"
 #include "cobra-opt/optimize/clock.h"
+#include "cobra-opt/optimize/configured_tree.h"
 #include "cobra-opt/optimize/environment.h"
 #include "cobra-opt/shell/scratch.h"
 #include "cobra-opt/shell/shell.h"
@@ -59,17 +60,17 @@ bool cobra_session_run(cobra_session *session, const char *role, const char *com
 static bool judge_build(cobra_session *session, const cobra_compile_tally *tally,
                         cobra_error *error) {
     const char *name = build_name(session->mode);
-    if (tally->compiled == 0)
+    session->compiled_nothing = tally->compiled == 0;
+    if (session->compiled_nothing)
         return cobra_fail(error,
                           "the %s build compiled nothing with COBRA's compilers. The command must "
                           "rebuild everything each time, with $CC and $CXX: start it with a clean "
-                          "step ('make clean && make') or use 'make -B'. CMake and Meson keep "
-                          "their first compiler, so configure a new build folder in the command",
+                          "step ('make clean && make') or use 'make -B'",
                           name);
     if (tally->in_other_mode > 0)
         return cobra_fail(error,
                           "the %s build chose its own -fcobra-generate or -fcobra-use; take that "
-                          "flag out of the build, since optimize sets it",
+                          "flag out of the build, or set COBRA_MODE to off, since optimize sets it",
                           name);
     cobra_note("      compiled %zu file%s", tally->compiled, tally->compiled == 1 ? "" : "s");
     if (session->mode == COBRA_MODE_OFF) {
@@ -174,6 +175,11 @@ void cobra_session_explain(const cobra_session *session, const cobra_error *erro
     if (session->suspect)
         show_suspect(session);
     cobra_failure(error);
+    if (session->tree == COBRA_TREE_REJECTED && session->compiled_nothing)
+        cobra_advise_on_idle_build(session->suspect);
+    else if (session->suspect && session->tree == COBRA_TREE_PART_BUILT &&
+             session->mode == COBRA_MODE_GENERATE)
+        cobra_advise_on_failed_build(session->suspect);
     const char *name = build_name(session->mode);
     if (session->tree == COBRA_TREE_UNTOUCHED)
         cobra_note("the tree is left untouched");

@@ -18,6 +18,7 @@ typedef struct {
     cobra_mode mode;                                   /* of the last build that was started */
     cobra_tree_state tree;
     size_t plain_file_count;
+    bool compiled_nothing;
     const char *suspect; /* the command whose output may explain a failure, or NULL */
 } cobra_session;
 

@@ -1,8 +1,8 @@
 find_library(COBRA_LIBIBERTY iberty REQUIRED)
 
 add_library(cobra_driver STATIC
-  compile_log.c flags.c job.c prefix.c response_files.c translate.c words.c)
-target_link_libraries(cobra_driver PUBLIC cobra_paths ${COBRA_LIBIBERTY})
+  ccache.c compile_log.c digest.c flags.c job.c prefix.c response_files.c translate.c words.c)
+target_link_libraries(cobra_driver PUBLIC cobra_profile ${COBRA_LIBIBERTY})
 
 function(add_wrapper target name compiler)
   add_executable(${target} main.c)

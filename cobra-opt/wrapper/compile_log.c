@@ -2,13 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <string.h>
 #include <unistd.h>
 
 typedef struct {
     size_t source_count;
     cobra_mode mode;
-    unsigned optimises;
+    uint16_t optimises, has_plugin;
 } record;
 
 static bool fail(const char *path, cobra_error *error) {
@@ -23,7 +24,7 @@ bool cobra_compile_log_add(const char *path, cobra_mode mode, const cobra_job *j
     int file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (file < 0) /* A build server may outlive the cobra-opt that was listening. */
         return errno == ENOENT || fail(path, error);
-    record entry = {job->source_count, mode, job->optimises};
+    record entry = {job->source_count, mode, job->optimises, job->has_plugin};
     bool ok = write(file, &entry, sizeof entry) == sizeof entry || fail(path, error);
     close(file);
     return ok;
@@ -44,7 +45,7 @@ bool cobra_compile_log_read(const char *path, cobra_mode mode, cobra_compile_tal
     while (fread(&entry, sizeof entry, 1, file) == 1) {
         tally->compiled += entry.source_count;
         tally->optimised += entry.optimises ? entry.source_count : 0;
-        tally->in_other_mode += entry.mode != mode ? entry.source_count : 0;
+        tally->in_other_mode += entry.mode != mode || entry.has_plugin ? entry.source_count : 0;
     }
     fclose(file);
     return true;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cobra-opt/wrapper/flags.h"
+#include "cobra-opt/wrapper/digest.h"
 
 /* Each list below is of words with a space on both sides. */
 static const char options_with_value[] =
@@ -90,6 +90,8 @@ static void read_option(reader *r, const char *option, const char *value) {
         r->job.no_debug_end = r->job.rest.count;
     }
     r->job.wants_help |= lists(" --help -help ", option);
+    r->job.only_preprocesses |= strcmp(option, "-E") == 0;
+    r->job.has_plugin |= cobra_starts_with(option, COBRA_DIGEST_OPTION);
     r->makes_no_code |= lists(stops_before_code, option);
     r->makes_no_image |= lists(stops_before_link, option);
     r->does_nothing |= lists(queries, option) || cobra_starts_with(option, "-cc1") ||

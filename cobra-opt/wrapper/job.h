@@ -11,9 +11,11 @@ typedef struct {
     bool links;          /* an executable or a shared library */
     bool names_libc;     /* with -lc, as a link under -nostdlib does */
     bool wants_help;
-    cobra_words flags;   /* the -fcobra-* flags */
-    cobra_words rest;    /* the other words, in a form that more options can follow */
-    size_t no_debug_end; /* the place in `rest` after the last -g0, or 0 */
+    bool only_preprocesses; /* with -E */
+    bool has_plugin;        /* its words include the output of `cobra-opt flags` */
+    cobra_words flags;      /* the -fcobra-* flags */
+    cobra_words rest;       /* the other words, in a form that more options can follow */
+    size_t no_debug_end;    /* the place in `rest` after the last -g0, or 0 */
 } cobra_job;
 
 /* `words` leaves out the program's name, and has its response files expanded. */

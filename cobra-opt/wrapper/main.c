@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cobra-opt/command.h"
+#include "cobra-opt/wrapper/ccache.h"
 #include "cobra-opt/wrapper/compile_log.h"
 #include "cobra-opt/wrapper/response_files.h"
 #include "cobra-opt/wrapper/translate.h"
@@ -23,8 +24,9 @@ static int usage_error(const cobra_error *error) {
 }
 
 static void print_help(void) {
-    puts(WRAPPER_NAME " is " WRAPPED_COMPILER " with these flags added.\n"
-                      "Give them when compiling and when linking, or put them in COBRA_FLAGS.\n");
+    puts("Usage: " WRAPPER_NAME " [-fcobra-FLAG...] CLANG_ARGUMENT...\n\n" WRAPPER_NAME
+         " is " WRAPPED_COMPILER " with these flags added.\n"
+         "Give them when compiling and when linking, or put them in COBRA_FLAGS.\n");
     cobra_describe_flags(stdout);
     putchar('\n');
     fflush(stdout);
@@ -53,6 +55,14 @@ static void become_clang_with_words(const cobra_words *command, cobra_error *err
         become_clang(shorter.items, error);
 }
 
+/* ccache preprocesses every file, but compiles only those that it does not hold. */
+static bool log_job(const char *log, cobra_mode mode, cobra_job job, bool under_ccache,
+                    cobra_error *error) {
+    if (under_ccache)
+        job.source_count = job.only_preprocesses;
+    return cobra_compile_log_add(log, mode, &job, error);
+}
+
 /* Memory is not freed: every way out of this program is an exec or an exit. */
 int main(int argc, char **argv) {
     cobra_error error;
@@ -67,16 +77,26 @@ int main(int argc, char **argv) {
     if (job.wants_help)
         print_help();
 
+    bool under_ccache = cobra_runs_under_ccache();
     const char *log = getenv(COBRA_COMPILE_LOG_VARIABLE);
-    if (log && !cobra_compile_log_add(log, settings.mode, &job, &error))
+    if (log && !log_job(log, settings.mode, job, under_ccache, &error))
         return failure(&error);
+    if (job.has_plugin && job.flags.count == 0) /* The command line wins over COBRA_FLAGS. */
+        settings = (cobra_settings){0};
 
     cobra_words command = {0};
     cobra_words_add(&command, WRAPPED_COMPILER);
+    bool is_for_hashing = under_ccache && job.only_preprocesses;
+    if (is_for_hashing && !cobra_show_ccache_digest(&command, &settings, &error))
+        return failure(&error);
     if (settings.mode != COBRA_MODE_OFF || log) {
         /* Even the plain build of `cobra-opt optimize` may call cobra.h. */
         if (cobra_translate(&command, &settings, &job, &error))
             become_clang_with_words(&command, &error);
+    } else if (is_for_hashing) {
+        for (size_t i = 0; i < job.rest.count; i++)
+            cobra_words_add(&command, job.rest.items[i]);
+        become_clang_with_words(&command, &error);
     } else if (expansion.drained_a_pipe) {
         if (cobra_add_response_file(&command, &expansion.words, &error))
             become_clang(command.items, &error);

@@ -1,0 +1,103 @@
+# cobra_enable(TARGET... [TRAIN COMMAND [ARGUMENT...]])
+#
+# Builds the targets as COBRA_MODE says, and adds the target profile-build.
+
+cmake_policy(VERSION 3.20...3.25)
+
+set(COBRA_MODE off CACHE STRING "What COBRA does to its targets: off, generate or use")
+set_property(CACHE COBRA_MODE PROPERTY STRINGS off generate use)
+set(COBRA_PROFILE "${CMAKE_BINARY_DIR}/cobra-profile" CACHE PATH "The profile to write or use")
+set(COBRA_FLAGS "" CACHE STRING "Further -fcobra-* flags; each goes to the mode that it suits")
+
+include("${CMAKE_CURRENT_LIST_DIR}/CobraProfileBuild.cmake")
+
+# Sets `result` to the reason why this folder's compilers cannot load the plugin, or to nothing.
+function(_cobra_judge_compilers result)
+  get_target_property(major Cobra::opt COBRA_LLVM_MAJOR)
+  get_target_property(prefix Cobra::opt COBRA_PREFIX)
+  set(reason "")
+  foreach(language C CXX)
+    set(compiler "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION}")
+    if(CMAKE_${language}_COMPILER_LOADED AND NOT compiler MATCHES "^Clang ${major}\\.")
+      string(CONCAT reason "COBRA needs clang ${major}, but the compiler is ${compiler}. "
+        "Configure a new build folder with -DCMAKE_C_COMPILER=${prefix}/bin/cobra-cc "
+        "-DCMAKE_CXX_COMPILER=${prefix}/bin/cobra-c++")
+    endif()
+  endforeach()
+  set(${result} "${reason}" PARENT_SCOPE)
+endfunction()
+
+# Sets `result` to one option that holds what `cobra-opt flags` prints for compile or link.
+function(_cobra_ask_for_flags result step mode)
+  get_property(text GLOBAL PROPERTY "_cobra ${step} ${mode} ${COBRA_PROFILE} ${COBRA_FLAGS}")
+  if(NOT text)
+    get_target_property(tool Cobra::opt IMPORTED_LOCATION)
+    get_filename_component(profile "${COBRA_PROFILE}" ABSOLUTE BASE_DIR "${CMAKE_BINARY_DIR}")
+    string(REPLACE ";" " " flags "${COBRA_FLAGS}")
+    execute_process(
+      COMMAND "${CMAKE_COMMAND}" -E env "COBRA_FLAGS=${flags}"
+              "${tool}" flags --${step} "-fcobra-${mode}=${profile}"
+      OUTPUT_VARIABLE text ERROR_VARIABLE complaint RESULT_VARIABLE failed
+      OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(failed)
+      message(FATAL_ERROR "Cannot build with COBRA_MODE=${mode}.\n ${complaint}")
+    endif()
+    string(REPLACE ">" "$<ANGLE-R>" text "${text}")
+    set_property(GLOBAL PROPERTY "_cobra ${step} ${mode} ${COBRA_PROFILE} ${COBRA_FLAGS}" "${text}")
+    # The flags hold a digest of these, so a change must reach them.
+    get_target_property(prefix Cobra::opt COBRA_PREFIX)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${prefix}/lib/CobraPass.so")
+    if(mode STREQUAL "use")
+      set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${profile}")
+    endif()
+  endif()
+  set(${result} "SHELL:${text}" PARENT_SCOPE)
+endfunction()
+
+# Properties, since target_link_libraries() could clash with the signature that the project uses.
+# An installed export must not name COBRA.
+function(_cobra_link_runtime target)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES "$<BUILD_INTERFACE:Cobra::runtime>")
+  get_target_property(type ${target} TYPE)
+  if(type MATCHES "STATIC|OBJECT")
+    set_property(TARGET ${target} APPEND PROPERTY
+      INTERFACE_LINK_LIBRARIES "$<BUILD_INTERFACE:$<LINK_ONLY:Cobra::runtime>>")
+  endif()
+endfunction()
+
+function(_cobra_add_flags target mode)
+  _cobra_judge_compilers(reason)
+  if(reason)
+    message(FATAL_ERROR "${reason}")
+  endif()
+  _cobra_ask_for_flags(compile compile ${mode})
+  _cobra_ask_for_flags(link link ${mode})
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${compile}>")
+  get_target_property(type ${target} TYPE)
+  if(type MATCHES "STATIC|OBJECT")
+    target_link_options(${target} INTERFACE "$<BUILD_INTERFACE:${link}>")
+  else()
+    target_link_options(${target} PRIVATE "${link}")
+  endif()
+endfunction()
+
+function(cobra_enable)
+  cmake_parse_arguments(PARSE_ARGV 0 given "" "" TRAIN)
+  string(TOLOWER "${COBRA_MODE}" mode)
+  if(NOT mode MATCHES "^(off|generate|use)$")
+    message(FATAL_ERROR "COBRA_MODE is '${COBRA_MODE}'; it takes off, generate or use.")
+  endif()
+  if(NOT given_UNPARSED_ARGUMENTS OR given_KEYWORDS_MISSING_VALUES)
+    message(FATAL_ERROR "Usage: cobra_enable(TARGET... [TRAIN COMMAND [ARGUMENT...]])")
+  endif()
+  foreach(target IN LISTS given_UNPARSED_ARGUMENTS)
+    if(NOT TARGET ${target})
+      message(FATAL_ERROR "cobra_enable: there is no target '${target}'; define it first.")
+    endif()
+    _cobra_link_runtime(${target})
+    if(NOT mode STREQUAL "off")
+      _cobra_add_flags(${target} ${mode})
+    endif()
+  endforeach()
+  _cobra_plan_profile_build(${given_TRAIN})
+endfunction()
