@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# shellcheck source=/dev/null
+. "$SOURCES/test-suite/slow/docs/own-targets.sh"
