@@ -170,7 +170,7 @@ static void describe_source(void) {
 static void describe_sampling(void) {
     static uint64_t watched;
     cobra_event clock = cobra_clock_event(INT32_MAX);
-    cobra_event watchpoint = cobra_watchpoint_event((uintptr_t)&watched);
+    cobra_event watchpoint = cobra_watchpoint_event((uintptr_t)&watched, false);
     int refusal = cobra_event_try(&clock);
     if (refusal) {
         explain_refusal(refusal);

@@ -44,8 +44,13 @@ static Value *findCounters(Instruction &Before, const RuntimeCalls &Runtime) {
 static void lowerCount(const Probe &Count, Value *Counters) {
     IRBuilder<> Builder(Count.Call);
     Value *Counter = Builder.CreateGEP(Builder.getInt64Ty(), Counters, Count.index());
-    Value *Old =
+    LoadInst *Old =
         unsanitized(Builder.CreateLoad(Builder.getInt64Ty(), Counter, /*isVolatile=*/true));
+    // A select's new count must pass through a register, where the monitor's watchpoint reads it.
+    // Such a load costs nothing, but is not fused with the store.
+    if (!isa<Constant>(Count.operand()))
+        Old->setAtomic(AtomicOrdering::Monotonic);
+    Old->setAlignment(Align(alignof(uint64_t)));
     unsanitized(
         Builder.CreateStore(Builder.CreateAdd(Old, Count.operand()), Counter, /*isVolatile=*/true));
 }

@@ -41,7 +41,7 @@ static bool mergesInto(const Instruction &I, const Instruction &User) {
            (I.getOpcode() == Instruction::And && isa<CmpInst>(User));
 }
 
-uint32_t Points::accessBehind(const Instruction &I) const {
+uint32_t Points::latestAccess(const Instruction &I, bool MustFuse) const {
     constexpr unsigned LongestChain = 4; // a branch, its comparison, a mask, a cast
     if (auto Own = IndexOf.find(&I); Own != IndexOf.end())
         return Own->second;
@@ -56,7 +56,8 @@ uint32_t Points::accessBehind(const Instruction &I) const {
             if (!Source || Source->getParent() != I.getParent())
                 continue;
             // A load with other users is an instruction of its own, and takes its own samples.
-            if (auto Found = IndexOf.find(Source); Found != IndexOf.end() && Source->hasOneUse())
+            if (auto Found = IndexOf.find(Source);
+                Found != IndexOf.end() && (!MustFuse || Source->hasOneUse()))
                 Latest = std::max(Latest.value_or(0), Found->second);
             else if (mergesInto(*Source, *Chain[Next]))
                 Chain.push_back(Source);

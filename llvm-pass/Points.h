@@ -12,7 +12,12 @@ public:
 
     // The access that `I` is, or that may become one machine instruction with it; or
     // COBRA_NO_INDEX.
-    uint32_t accessBehind(const llvm::Instruction &I) const;
+    uint32_t accessBehind(const llvm::Instruction &I) const { return latestAccess(I, true); }
+
+    // The access that a block's branch waits for, whatever else uses it; or COBRA_NO_INDEX.
+    uint32_t accessBehindBranch(const llvm::BasicBlock &Block) const {
+        return latestAccess(*Block.getTerminator(), false);
+    }
 
     // Writes each instruction's point into its debug location, which every optimisation keeps.
     void label(const cobra_function &Description) const;
@@ -24,6 +29,8 @@ public:
     std::vector<cobra_access> AccessInfo; // without locations
 
 private:
+    uint32_t latestAccess(const llvm::Instruction &I, bool MustFuse) const;
+
     const Shape &Form;
     llvm::DenseMap<const llvm::Value *, uint32_t> IndexOf;
 };

@@ -123,7 +123,7 @@ void UnitWriter::describeBody(const Shape &Form, const Points &Marked, const Loo
     for (auto [Info, At] : zip(Accesses, Marked.Accesses))
         Info.location = locationOf(*At, Table);
     for (uint32_t Node : Form.nodes())
-        Blocks[Node].branch_access = Marked.accessBehind(*Form.Blocks[Node]->getTerminator());
+        Blocks[Node].branch_access = Marked.accessBehindBranch(*Form.Blocks[Node]);
     Description.blocks = keep<cobra_block>(Blocks);
     Description.sites = keep<cobra_site>(Sites);
     Description.loop_count = Regions.size();

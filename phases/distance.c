@@ -18,6 +18,8 @@
 #define PURITY_NOISE 0.25
 /* The share of the value samples that may change their value. Rarer sites are too noisy. */
 #define VALUE_TOLERANCE 0.2
+/* A mean trip count may change by this factor before it counts as a change at all. */
+#define TRIP_RATIO_TOLERANCE 3.0
 /* Frequency scaling and a busy sibling thread alone can halve a core's speed. */
 #define COST_RATIO_TOLERANCE 3.0
 
@@ -90,8 +92,16 @@ static double share_at_most(const cobra_hot_value *site, uint64_t value) {
     return site->value == value || purity < 1 - purity ? purity : 1 - purity;
 }
 
+/* Unlike the trip count, this is linear in a mixture of two phases. */
+static double exit_rate(const cobra_hot_value *loop) {
+    return 1 / ((double)loop->value + 1);
+}
+
 /* How far one site has moved, from 0 to 1. */
 static double site_change(const cobra_hot_value *a, const cobra_hot_value *b) {
+    if (a->is_trips && b->is_trips)
+        return greater(0, 1 - TRIP_RATIO_TOLERANCE / greater(exit_rate(a) / exit_rate(b),
+                                                             exit_rate(b) / exit_rate(a)));
     const cobra_hot_value *purer = a->purity > b->purity ? a : b, *other = purer == a ? b : a;
     double loss = fraction(purer->purity) - share_at_most(other, purer->value);
     return fraction(purer->purity) < PURE ? 0
@@ -159,6 +169,8 @@ static void project_values(projection *sums, const cobra_signature *mixed, const
         const cobra_hot_value *in_mixed = cobra_signature_value(mixed, in_a->key);
         if (!in_b || !in_mixed)
             continue;
+        if (in_a->is_trips)
+            project(sums, in_a->share, exit_rate(in_mixed), exit_rate(in_a), exit_rate(in_b));
         uint64_t value = in_a->purity > in_b->purity ? in_a->value : in_b->value;
         project(sums, in_a->share, share_at_most(in_mixed, value), share_at_most(in_a, value),
                 share_at_most(in_b, value));

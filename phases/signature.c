@@ -26,7 +26,7 @@ static bool has_valid_values(const cobra_signature *signature) {
     uint32_t count = signature->value_count;
     for (uint32_t i = 0; i < count; i++)
         if (!values[i].share || values[i].share > COBRA_WHOLE_SHARE ||
-            values[i].purity > COBRA_WHOLE_SHARE || values[i].reserved ||
+            values[i].purity > COBRA_WHOLE_SHARE || values[i].is_trips > 1 ||
             (i && values[i - 1].key >= values[i].key))
             return false;
     return is_zero(values + count, (COBRA_SIGNATURE_VALUES - count) * sizeof *values);
@@ -130,6 +130,10 @@ static cobra_hot_value blend_value(const cobra_hot_value *a, const cobra_hot_val
     if (!a || !b)
         return blend;
     part = share_of(b_share, a_share);
+    if (blend.is_trips) {
+        blend.value = mix((uint32_t)a->value, (uint32_t)b->value, part);
+        return blend;
+    }
     uint32_t a_purity = mix(a->purity, 0, part), b_purity = mix(0, b->purity, part);
     blend.value = a_purity >= b_purity ? a->value : b->value;
     blend.purity = (a->value == blend.value) * a_purity + (b->value == blend.value) * b_purity;

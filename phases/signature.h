@@ -21,13 +21,13 @@ typedef struct {
     uint32_t share; /* of all counts */
 } cobra_hot_path;
 
-/* The commonest value of a site. */
+/* The commonest value of a site, or the mean trip count of a loop. */
 typedef struct {
     uint64_t value;
     uint32_t key;      /* a hash that names the site */
     uint32_t share;    /* the site's, of the samples of all sites */
     uint32_t purity;   /* the value's share of the site's samples, at least */
-    uint32_t reserved; /* zero */
+    uint32_t is_trips; /* then the share is the loop's, of all counts, and the purity is zero */
 } cobra_hot_value;
 
 typedef struct {

@@ -72,12 +72,9 @@ bool cobra_memory_file_add(cobra_profile *profile, int folder, const char *name,
     cobra_input_file file;
     if (!cobra_input_open(&file, folder, name, O_NOFOLLOW, error))
         return false;
-    /* A process may be making the file just now, or have died in doing so. */
-    uint64_t magic = 0;
     cobra_facts facts = {0};
-    bool ok = (!file.size || cobra_input_read(&file, 0, &magic, sizeof magic, error)) &&
-              (!magic || read_cells(&file, &facts, error)) &&
-              cobra_profile_add_facts(profile, &facts, weight, error);
+    bool ok =
+        read_cells(&file, &facts, error) && cobra_profile_add_facts(profile, &facts, weight, error);
     cobra_facts_clear(&facts);
     cobra_input_close(&file);
     return ok;

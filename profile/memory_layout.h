@@ -16,7 +16,7 @@
 #define COBRA_LINE_BYTES (1 << COBRA_LINE_SHIFT)
 
 typedef struct {
-    cobra_file_header file; /* the magic is written last; until then the file holds nothing */
+    cobra_file_header file;
     uint64_t cell_count;
     uint64_t reserved; /* zero */
 } cobra_memory_header;

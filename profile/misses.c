@@ -49,10 +49,9 @@ static int compare_sites(const void *left, const void *right) {
     return COBRA_COMPARE(a->access, b->access);
 }
 
-bool cobra_find_misses(const cobra_records *records, const cobra_facts *facts, cobra_misses *misses,
-                       cobra_error *error) {
-    *misses = (cobra_misses){.source = best_source(facts)};
-    if (!find_sites(records, facts, misses, error)) {
+/* Ranks the sites, or after a failure frees them. */
+static bool finish(cobra_misses *misses, bool ok) {
+    if (!ok) {
         free(misses->sites);
         *misses = (cobra_misses){0};
         return false;
@@ -65,4 +64,66 @@ bool cobra_find_misses(const cobra_records *records, const cobra_facts *facts, c
     if (misses->site_count)
         qsort(misses->sites, misses->site_count, sizeof *misses->sites, compare_sites);
     return true;
+}
+
+bool cobra_find_misses(const cobra_records *records, const cobra_facts *facts, cobra_misses *misses,
+                       cobra_error *error) {
+    *misses = (cobra_misses){.source = best_source(facts)};
+    return finish(misses, find_sites(records, facts, misses, error));
+}
+
+static int compare_places(const void *left, const void *right) {
+    const cobra_miss_site *a = left, *b = right;
+    return a->record != b->record ? COBRA_COMPARE(a->record, b->record)
+                                  : COBRA_COMPARE(a->access, b->access);
+}
+
+/* Appends the phase's sites, as sites of `records`. */
+static bool add_phase(const cobra_profile *profile, const cobra_records *records,
+                      const cobra_facts *facts, cobra_misses *misses, cobra_error *error) {
+    if (best_source(facts) != COBRA_SOURCE_TIMER)
+        return true;
+    size_t first = misses->site_count;
+    cobra_records *own = cobra_records_from_facts(profile, facts, error);
+    bool ok = own && cobra_find_timer_misses(own, facts, misses, error);
+    for (size_t i = first; ok && i < misses->site_count; i++) {
+        const cobra_record *record = misses->sites[i].record;
+        misses->sites[i].record =
+            cobra_records_at_point(records, record->unit_checksum, record->first_point);
+    }
+    cobra_records_free(own);
+    return ok;
+}
+
+static bool add_unlisted(cobra_misses *misses, cobra_misses *by_phase, cobra_error *error) {
+    size_t listed = misses->site_count;
+    if (listed)
+        qsort(misses->sites, listed, sizeof *misses->sites, compare_places);
+    qsort(by_phase->sites, by_phase->site_count, sizeof *by_phase->sites, compare_places);
+    for (size_t i = 0; i < by_phase->site_count;) {
+        cobra_miss_site sum = by_phase->sites[i++];
+        for (; i < by_phase->site_count && !compare_places(&sum, &by_phase->sites[i]); i++) {
+            sum.weight += by_phase->sites[i].weight;
+            if (by_phase->sites[i].stall_ns > sum.stall_ns)
+                sum.stall_ns = by_phase->sites[i].stall_ns;
+        }
+        if (!(listed && bsearch(&sum, misses->sites, listed, sizeof sum, compare_places)) &&
+            !cobra_misses_add(misses, sum, error))
+            return false;
+    }
+    return true;
+}
+
+bool cobra_find_all_misses(const cobra_profile *profile, const cobra_observations *observations,
+                           const cobra_records *records, const cobra_facts *facts,
+                           cobra_misses *misses, cobra_error *error) {
+    *misses = (cobra_misses){.source = best_source(facts)};
+    cobra_misses by_phase = {0};
+    bool ok = find_sites(records, facts, misses, error);
+    bool may_hide = misses->source == COBRA_SOURCE_TIMER && observations->phase_count > 1;
+    for (uint32_t id = 0; ok && may_hide && id < observations->phase_count; id++)
+        ok = add_phase(profile, records, &observations->phases[id].facts, &by_phase, error);
+    ok = ok && (!by_phase.site_count || add_unlisted(misses, &by_phase, error));
+    free(by_phase.sites);
+    return finish(misses, ok);
 }

@@ -2,7 +2,7 @@
 #ifndef COBRA_PROFILE_MISSES_H
 #define COBRA_PROFILE_MISSES_H
 
-#include "profile/facts.h"
+#include "profile/observations.h"
 #include "profile/records.h"
 
 typedef enum {
@@ -31,6 +31,12 @@ typedef struct {
  * best that the facts hold: the PMU, then the model, then the timer. */
 bool cobra_find_misses(const cobra_records *records, const cobra_facts *facts, cobra_misses *misses,
                        cobra_error *error);
+
+/* The same for the whole profile, whose `facts` are the sum of the observations. It also has the
+ * sites that the timer can tell only in some phases; their `stall_ns` is that of the worst one. */
+bool cobra_find_all_misses(const cobra_profile *profile, const cobra_observations *observations,
+                           const cobra_records *records, const cobra_facts *facts,
+                           cobra_misses *misses, cobra_error *error);
 
 /* The sources. Each appends sites, in any order and without shares, by cobra_misses_add. */
 bool cobra_find_timer_misses(const cobra_records *records, const cobra_facts *facts,

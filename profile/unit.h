@@ -18,13 +18,11 @@ typedef enum {
 /* Even kinds have a counter and odd kinds a value table, so a reader can step over a kind that it
  * does not know. */
 enum {
-    COBRA_SITE_SELECT = 0,       /* counts the true arm */
-    COBRA_SITE_SELECT_FALSE = 2, /* counts the false arm of the site before it */
-    COBRA_SITE_CALL_TARGET = 1,  /* values are function ids */
-    COBRA_SITE_MEMORY_SIZE = 3,  /* values are byte counts */
+    COBRA_SITE_SELECT = 0,      /* counts the true arm */
+    COBRA_SITE_CALL_TARGET = 1, /* values are function ids */
+    COBRA_SITE_MEMORY_SIZE = 3, /* values are byte counts */
     COBRA_SITE_DIVISOR = 5,
-    COBRA_SITE_TRIP_COUNT = 7, /* of the loop whose header is its block, taken on the way in */
-    COBRA_SITE_STRIDE = 9,     /* of an address in the loop that its block leads into; signed */
+    COBRA_SITE_STRIDE = 9, /* of an address in the loop that its block leads into; signed */
 };
 
 static inline bool cobra_site_has_table(uint32_t kind) {
@@ -107,6 +105,14 @@ static inline uint32_t cobra_point_discriminator(const cobra_function *function,
 
 static inline uint32_t cobra_function_point_count(const cobra_function *function) {
     return function->graph.node_count + function->access_count;
+}
+
+/* Whether loop `inner` is `outer`, or lies in it. COBRA_NO_INDEX stands for the whole function. */
+static inline bool cobra_loop_holds(const cobra_function *function, uint32_t outer,
+                                    uint32_t inner) {
+    while (inner != outer && inner != COBRA_NO_INDEX)
+        inner = function->loops[inner].parent;
+    return inner == outer;
 }
 
 /* The source hash of a function that was left out on purpose. */

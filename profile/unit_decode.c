@@ -183,8 +183,6 @@ static bool take_sites(decoder *self, cobra_function *function) {
         block += take_index(self, function->graph.node_count - block);
         sites[i].block = block;
         sites[i].location = take_optional(self, &location, function->location_count);
-        if (sites[i].kind == COBRA_SITE_SELECT_FALSE)
-            cobra_cursor_require(&self->in, i && sites[i - 1].kind == COBRA_SITE_SELECT);
     }
     function->sites = sites;
     return is_sound(self, "site");

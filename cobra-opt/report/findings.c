@@ -33,7 +33,10 @@ static bool find_phase_misses(cobra_findings *self, const cobra_profile *profile
     if (!cobra_facts_size(facts))
         return true;
     cobra_records *records = cobra_records_from_facts(profile, facts, error);
-    bool ok = records && cobra_find_miss_lines(&self->phase_misses[id], records, facts, error);
+    cobra_misses misses;
+    bool ok = records && cobra_find_misses(records, facts, &misses, error);
+    if (ok)
+        cobra_make_miss_lines(&self->phase_misses[id], misses);
     cobra_records_free(records);
     return ok;
 }
@@ -48,10 +51,14 @@ static uint64_t sum_over_sources(const cobra_facts *facts, uint32_t kind) {
 
 static bool find_all(cobra_findings *self, cobra_catalog *catalog, cobra_error *error) {
     bool is_whole = self->phase == COBRA_NO_PHASE;
+    cobra_misses misses;
     if (!gather_facts(self, error) ||
         !cobra_catalog_fill(catalog, is_whole ? NULL : &self->facts, error) ||
-        !cobra_find_miss_lines(&self->misses, catalog->records, &self->facts, error))
+        !(is_whole ? cobra_find_all_misses(catalog->profile, self->observations, catalog->records,
+                                           &self->facts, &misses, error)
+                   : cobra_find_misses(catalog->records, &self->facts, &misses, error)))
         return false;
+    cobra_make_miss_lines(&self->misses, misses);
     self->is_estimate = cobra_catalog_is_estimate(catalog);
     self->samples = sum_over_sources(&self->facts, COBRA_FACT_SAMPLES);
     self->lost_samples = sum_over_sources(&self->facts, COBRA_FACT_LOST_SAMPLES);

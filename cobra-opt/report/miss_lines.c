@@ -42,11 +42,7 @@ static void join(cobra_miss_line *line, const cobra_miss_line *other) {
         line->heaviest = other->heaviest;
 }
 
-bool cobra_find_miss_lines(cobra_miss_lines *lines, const cobra_records *records,
-                           const cobra_facts *facts, cobra_error *error) {
-    cobra_misses misses = {0};
-    if (!cobra_find_misses(records, facts, &misses, error))
-        return false;
+void cobra_make_miss_lines(cobra_miss_lines *lines, cobra_misses misses) {
     cobra_miss_line *all = xcalloc(misses.site_count, sizeof *all);
     for (size_t i = 0; i < misses.site_count; i++)
         all[i] = line_of(&misses.sites[i]);
@@ -62,7 +58,6 @@ bool cobra_find_miss_lines(cobra_miss_lines *lines, const cobra_records *records
     *lines = (cobra_miss_lines){misses.source ? misses.source : COBRA_SOURCE_TIMER, count, all,
                                 xmemdup(all, count * sizeof *all, count * sizeof *all)};
     qsort(lines->by_weight, count, sizeof *all, heaviest_first);
-    return true;
 }
 
 void cobra_miss_lines_clear(cobra_miss_lines *lines) {

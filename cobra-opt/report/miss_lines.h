@@ -19,8 +19,8 @@ typedef struct {
     cobra_miss_line *by_place, *by_weight;
 } cobra_miss_lines;
 
-bool cobra_find_miss_lines(cobra_miss_lines *lines, const cobra_records *records,
-                           const cobra_facts *facts, cobra_error *error);
+/* Frees the sites of `misses`. */
+void cobra_make_miss_lines(cobra_miss_lines *lines, cobra_misses misses);
 void cobra_miss_lines_clear(cobra_miss_lines *lines);
 
 /* The site with the function, line and kind of `site`, or NULL. */

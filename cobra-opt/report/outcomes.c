@@ -36,18 +36,22 @@ static void add_branches(const cobra_record *record, const uint64_t *edge_counts
     }
 }
 
-static bool add_choices(const cobra_record *record, choice **next, cobra_error *error) {
+static void add_selects(const cobra_record *record, const uint64_t *block_counts, choice **next) {
     const cobra_function *function = record->function;
     for (uint32_t i = 0; i < function->site_count; i++) {
-        if (function->sites[i].kind != COBRA_SITE_SELECT_FALSE)
-            continue;
-        double yes = (double)record->sites[i - 1].total, no = (double)record->sites[i].total;
-        if (yes > 0 && no > 0)
-            *(*next)++ = (choice){record, true, i - 1, yes + no, fmin(yes, no)};
+        double runs = (double)block_counts[function->sites[i].block];
+        double yes = (double)record->sites[i].total;
+        if (function->sites[i].kind == COBRA_SITE_SELECT && yes > 0 && yes < runs)
+            *(*next)++ = (choice){record, true, i, runs, fmin(yes, runs - yes)};
     }
+}
+
+static bool add_choices(const cobra_record *record, choice **next, cobra_error *error) {
+    const cobra_function *function = record->function;
     uint64_t *block_counts = xcalloc(function->graph.node_count, sizeof *block_counts);
     uint64_t *edge_counts = xcalloc(cobra_graph_edge_count(&function->graph), sizeof *edge_counts);
     bool ok = cobra_flow_add(record, block_counts, edge_counts, error);
+    add_selects(record, block_counts, next);
     add_branches(record, edge_counts, next);
     free(block_counts);
     free(edge_counts);

@@ -35,8 +35,6 @@ static wording wording_of(uint32_t kind) {
         return (wording){"size", "Sizes of the memory operation"};
     case COBRA_SITE_DIVISOR:
         return (wording){"divisor", "Divisors of the division"};
-    case COBRA_SITE_TRIP_COUNT:
-        return (wording){"trip count", "Trip counts of the loop"};
     case COBRA_SITE_STRIDE:
         return (wording){"stride", "Strides of the loop"};
     default:

@@ -1,4 +1,4 @@
-/* Prints a function's sampled values: call targets, sizes, divisors and trip counts. */
+/* Prints a function's sampled values: call targets, sizes and divisors. */
 #ifndef COBRA_OPT_REPORT_VALUES_H
 #define COBRA_OPT_REPORT_VALUES_H
 

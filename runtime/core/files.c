@@ -12,25 +12,19 @@ enum { NAME_SIZE = 64, SMALLEST_DISK_BLOCK = 512 };
 
 #define RENAME_WITHOUT_REPLACING 1
 
-typedef struct {
-    const cobra_image *image;
-    const char *suffix;
-    uint64_t block_count;
-    bool is_reserved;
-} block_file;
-
 static void name_units(char *name, const cobra_image *image) {
     cobra_text text = cobra_text_in(name, NAME_SIZE);
     cobra_text_add_hex(&text, image->key);
     cobra_text_add(&text, COBRA_UNITS_SUFFIX);
 }
 
-static void name_blocks(char *name, const block_file *file, uint32_t number) {
+static void name_numbered(char *name, const cobra_image *image, const char *suffix,
+                          uint32_t number) {
     cobra_text text = cobra_text_in(name, NAME_SIZE);
-    cobra_text_add_hex(&text, file->image->key);
+    cobra_text_add_hex(&text, image->key);
     cobra_text_add_char(&text, '-');
     cobra_text_add_number(&text, number);
-    cobra_text_add(&text, file->suffix);
+    cobra_text_add(&text, suffix);
 }
 
 /* The clock tells apart equal thread ids of different containers. */
@@ -94,24 +88,29 @@ void cobra_files_fill_header(cobra_block_header *header, const cobra_image *imag
     __atomic_store_n(&header->file.magic, COBRA_BLOCK_MAGIC, __ATOMIC_RELEASE);
 }
 
-static size_t file_size(const block_file *file) {
-    return file->block_count * file->image->block_size;
+bool cobra_files_is_own(int fd, struct stat *status) {
+    cobra_os_status(fd, "", status);
+    return S_ISREG(status->st_mode) && status->st_nlink == 1 &&
+           status->st_uid == (uid_t)COBRA_OS(SYS_geteuid);
 }
 
-/* A second name would be a planted link or a backup, and another's file could be cut under us. */
-static bool can_adopt(int fd, const block_file *file) {
+static bool has_header(int fd, const cobra_file_header *wanted) {
+    struct {
+        cobra_file_header file;
+        uint64_t next;
+    } found;
+    return COBRA_OS(SYS_pread64, fd, &found, sizeof found, 0) == sizeof found &&
+           found.file.magic == wanted->magic && found.file.major == wanted->major &&
+           found.next == *(const uint64_t *)(wanted + 1);
+}
+
+static bool can_adopt(int fd, const cobra_wanted_file *file) {
     struct stat status;
-    cobra_block_header header;
-    header.file.magic = header.key = header.file.major = 0;
-    if (!find_plain_file(fd, "", file_size(file), &status) || status.st_nlink != 1 ||
-        status.st_uid != (uid_t)COBRA_OS(SYS_geteuid) || COBRA_OS(SYS_flock, fd, LOCK_EX | LOCK_NB))
-        return false;
-    COBRA_OS(SYS_pread64, fd, &header, sizeof header, 0);
-    if (header.file.magic != COBRA_BLOCK_MAGIC || header.file.major != COBRA_FORMAT_MAJOR ||
-        header.key != file->image->key)
+    if (!cobra_files_is_own(fd, &status) || (size_t)status.st_size != file->size ||
+        COBRA_OS(SYS_flock, fd, LOCK_EX | LOCK_NB) || !has_header(fd, file->header))
         return false;
     /* A copy of the folder may have left holes. */
-    long failure = file->is_reserved ? COBRA_OS(SYS_fallocate, fd, 0, 0, file_size(file)) : 0;
+    long failure = file->is_reserved ? COBRA_OS(SYS_fallocate, fd, 0, 0, file->size) : 0;
     return !failure || failure == -EOPNOTSUPP;
 }
 
@@ -125,15 +124,12 @@ long cobra_files_reserve(int fd, size_t size) {
     return failure;
 }
 
-static long lay_out(int fd, const block_file *file) {
-    cobra_block_header header;
-    header.address = header.run = header.thread = header.owner = 0;
-    cobra_files_fill_header(&header, file->image, file->block_count);
-    long failure = cobra_os_check_file_size(file_size(file));
+static long lay_out(int fd, const cobra_wanted_file *file) {
+    long failure = cobra_os_check_file_size(file->size);
     if (!failure)
-        failure = file->is_reserved ? cobra_files_reserve(fd, file_size(file))
-                                    : COBRA_OS(SYS_ftruncate, fd, file_size(file));
-    return failure ? failure : cobra_os_write(fd, &header, sizeof header, 0);
+        failure = file->is_reserved ? cobra_files_reserve(fd, file->size)
+                                    : COBRA_OS(SYS_ftruncate, fd, file->size);
+    return failure ? failure : cobra_os_write(fd, file->header, file->header_size, 0);
 }
 
 static long rename_unless_taken(int folder, const char *from, const char *to) {
@@ -146,7 +142,7 @@ static long rename_unless_taken(int folder, const char *from, const char *to) {
     return failure;
 }
 
-static int create(int folder, const block_file *file, uint32_t *number) {
+static int create(int folder, const cobra_wanted_file *file, uint32_t *number) {
     char name[NAME_SIZE], temporary[NAME_SIZE];
     int fd = create_temporary(folder, temporary);
     if (fd < 0)
@@ -154,7 +150,7 @@ static int create(int folder, const block_file *file, uint32_t *number) {
     COBRA_OS(SYS_flock, fd, LOCK_EX | LOCK_NB);
     long failure = lay_out(fd, file);
     for (bool is_taken = !failure; is_taken; is_taken = failure == -EEXIST) {
-        name_blocks(name, file, (*number)++);
+        name_numbered(name, file->image, file->suffix, (*number)++);
         failure = rename_unless_taken(folder, temporary, name);
     }
     if (!failure)
@@ -164,11 +160,10 @@ static int create(int folder, const block_file *file, uint32_t *number) {
     return (int)failure;
 }
 
-/* Tries the files from `number` on, and leaves it past the one taken. */
-static int claim(int folder, const block_file *file, uint32_t *number) {
+int cobra_files_claim(int folder, const cobra_wanted_file *file, uint32_t *number) {
     char name[NAME_SIZE];
     for (;;) {
-        name_blocks(name, file, *number);
+        name_numbered(name, file->image, file->suffix, *number);
         if (!cobra_os_file_id(folder, name).inode)
             return create(folder, file, number);
         ++*number;
@@ -180,10 +175,19 @@ static int claim(int folder, const block_file *file, uint32_t *number) {
     }
 }
 
+static int claim_blocks(int folder, const cobra_image *image, const char *suffix, uint64_t count,
+                        uint32_t *number) {
+    cobra_block_header header;
+    header.address = header.run = header.thread = header.owner = 0;
+    cobra_files_fill_header(&header, image, count);
+    cobra_wanted_file file = {
+        image, suffix, &header.file, sizeof header, count * image->block_size, count == 1};
+    return cobra_files_claim(folder, &file, number);
+}
+
 int cobra_files_claim_counts(int folder, cobra_image *image, cobra_counts_file *claimed) {
-    block_file file = {image, COBRA_COUNTS_SUFFIX, 1, true};
     uint32_t number = image->next_file;
-    int fd = claim(folder, &file, &number);
+    int fd = claim_blocks(folder, image, COBRA_COUNTS_SUFFIX, 1, &number);
     if (fd >= 0) {
         image->next_file = number;
         claimed->number = number - 1;
@@ -194,16 +198,14 @@ int cobra_files_claim_counts(int folder, cobra_image *image, cobra_counts_file *
 
 /* The mapping keeps the inode's number from being used again. */
 bool cobra_files_is_gone(int folder, const cobra_image *image, const cobra_counts_file *claimed) {
-    block_file file = {image, COBRA_COUNTS_SUFFIX, 1, true};
     char name[NAME_SIZE];
     struct stat status;
-    name_blocks(name, &file, claimed->number);
+    name_numbered(name, image, COBRA_COUNTS_SUFFIX, claimed->number);
     long failure = cobra_os_status(folder, name, &status);
     return claimed->inode && (failure ? failure == -ENOENT : status.st_ino != claimed->inode);
 }
 
 int cobra_files_claim_spare(int folder, const cobra_image *image, uint64_t block_count) {
-    block_file file = {image, COBRA_SPARE_SUFFIX, block_count, false};
     uint32_t number = 0;
-    return claim(folder, &file, &number);
+    return claim_blocks(folder, image, COBRA_SPARE_SUFFIX, block_count, &number);
 }

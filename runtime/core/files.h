@@ -11,8 +11,25 @@ const cobra_units_header *cobra_files_map_units(int folder, const cobra_image *i
 /* Writes KEY.units unless it is there. Returns zero or a negated error number. */
 long cobra_files_publish_units(int folder, const cobra_image *image);
 
-/* Each takes over a file that no process holds, or makes a new one, and returns its descriptor or a
- * negated error number. A spare is sparse: its disk space is not reserved. */
+/* A file named KEY-N and a suffix. */
+typedef struct {
+    const cobra_image *image;
+    const char *suffix;
+    /* A new file starts with this. An old one must match its magic, major version and next word. */
+    const cobra_file_header *header;
+    size_t header_size, size;
+    bool is_reserved; /* else it is sparse */
+} cobra_wanted_file;
+
+/* Takes over a file that no process holds, or makes a new one, and returns its descriptor or a
+ * negated error number. It tries N from `number` on, and leaves that past the one taken. */
+int cobra_files_claim(int folder, const cobra_wanted_file *file, uint32_t *number);
+
+/* Whether it is a plain file of this user, with one name. A second would be a planted link or a
+ * backup, and another's file could be cut under us. */
+bool cobra_files_is_own(int fd, struct stat *status);
+
+/* These claim blocks. A spare is sparse: its disk space is not reserved. */
 int cobra_files_claim_counts(int folder, cobra_image *image, cobra_counts_file *claimed);
 int cobra_files_claim_spare(int folder, const cobra_image *image, uint64_t block_count);
 

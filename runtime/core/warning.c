@@ -18,19 +18,13 @@ static void add_cause(cobra_text *text, long number) {
         int number;
         char words[44];
     } causes[] = {
-        {EACCES, "permission denied"},
-        {EPERM, "operation not permitted"},
-        {EROFS, "the file system is read-only"},
-        {ENOSPC, "no space left on the device"},
-        {EDQUOT, "the disk quota is used up"},
-        {EFBIG, "the file size limit is too low"},
-        {ENOENT, "no such directory"},
-        {ENOTDIR, "not a directory"},
-        {ELOOP, "it is another user's symbolic link"},
-        {EMFILE, "too many open files"},
-        {ENOMEM, "out of memory"},
-        {ENAMETOOLONG, "the name is too long"},
-        {EXDEV, "the program changed its root directory"},
+        {EACCES, "permission denied"},           {EPERM, "operation not permitted"},
+        {EROFS, "the file system is read-only"}, {ENOSPC, "no space left on the device"},
+        {EDQUOT, "the disk quota is used up"},   {EFBIG, "the file size limit is too low"},
+        {ENOENT, "no such directory"},           {ENOTDIR, "not a directory"},
+        {EISDIR, "it is a directory"},           {ELOOP, "it is another user's symbolic link"},
+        {EMFILE, "too many open files"},         {ENOMEM, "out of memory"},
+        {ENAMETOOLONG, "the name is too long"},  {EXDEV, "the program changed its root directory"},
     };
     for (size_t i = 0; i < sizeof causes / sizeof *causes; i++) {
         if (causes[i].number == number) {
@@ -62,20 +56,34 @@ static void write_without_signal(const cobra_text *text) {
         COBRA_OS(SYS_rt_sigtimedwait, &raised, NULL, &NO_WAIT, sizeof raised);
 }
 
+static cobra_text begin_warning(cobra_process *process, const char *what, const char *path,
+                                long cause) {
+    cobra_text text = cobra_text_in(process->path, LONGEST_OPENING);
+    cobra_text_add(&text, "cobra: warning: cannot write ");
+    cobra_text_add(&text, what);
+    cobra_text_add(&text, path);
+    text.capacity = sizeof process->path;
+    cobra_text_add(&text, ": ");
+    add_cause(&text, -cause);
+    cobra_text_add(&text, "; ");
+    return text;
+}
+
 void cobra_warn_unwritable(cobra_process *process, const char *folder, long cause,
                            const char *consequence) {
     if (process->has_warned)
         return;
     process->has_warned = true;
-    cobra_text text = cobra_text_in(process->path, LONGEST_OPENING);
-    cobra_text_add(&text, "cobra: warning: cannot write the profile in ");
-    cobra_text_add(&text, folder);
-    text.capacity = sizeof process->path;
-    cobra_text_add(&text, ": ");
-    add_cause(&text, -cause);
-    cobra_text_add(&text, "; ");
+    cobra_text text = begin_warning(process, "the profile in ", folder, cause);
     cobra_text_add(&text, consequence);
     cobra_text_add(&text, ". Set COBRA_PROFILE to a folder that the program can write\n");
+    if (can_write_errors(process))
+        write_without_signal(&text);
+}
+
+void cobra_warn_no_log(cobra_process *process, long cause) {
+    cobra_text text = begin_warning(process, "the log ", process->log, cause);
+    cobra_text_add(&text, "set COBRA_LOG to a file that the program can write\n");
     if (can_write_errors(process))
         write_without_signal(&text);
 }

@@ -7,4 +7,7 @@
 void cobra_warn_unwritable(cobra_process *process, const char *folder, long cause,
                            const char *consequence);
 
+/* Says that the file in COBRA_LOG cannot be written. */
+void cobra_warn_no_log(cobra_process *process, long cause);
+
 #endif

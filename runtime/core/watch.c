@@ -4,11 +4,13 @@
 #include <sys/mman.h>
 #include <sys/utsname.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "runtime/core/files.h"
 #include "runtime/core/folder.h"
 #include "runtime/core/launch.h"
 #include "runtime/core/text.h"
+#include "runtime/core/warning.h"
 
 enum { NAME_SIZE = 32, RUN_MODE = 0644, RUN_FILE_SIZE = 8192 };
 _Static_assert(sizeof(cobra_run) <= RUN_FILE_SIZE, "a run fits in its file");
@@ -29,9 +31,7 @@ static uint64_t now_ns(void) {
 /* The monitor trusts only a file that nobody else can write. */
 static bool can_adopt(int fd) {
     struct stat status;
-    cobra_os_status(fd, "", &status);
-    return S_ISREG(status.st_mode) && status.st_nlink == 1 &&
-           status.st_uid == (uid_t)COBRA_OS(SYS_geteuid) && !cobra_os_lock(fd) &&
+    return cobra_files_is_own(fd, &status) && !cobra_os_lock(fd) &&
            (!(status.st_mode & (S_IWGRP | S_IWOTH)) || !COBRA_OS(SYS_fchmod, fd, RUN_MODE));
 }
 
@@ -107,6 +107,23 @@ static void begin_run(cobra_process *process, cobra_watch *watch) {
     COBRA_OS(SYS_close, folder);
 }
 
+/* The file is not opened, since closing a named pipe would end its reader's input. */
+static long check_log(cobra_process *process, const char *log) {
+    struct stat status;
+    if (cobra_text_after(log, "/dev/std"))
+        return 0;
+    long failure = COBRA_OS(SYS_faccessat, AT_FDCWD, log, W_OK);
+    if (failure != -ENOENT) {
+        cobra_os_status(AT_FDCWD, log, &status);
+        return S_ISDIR(status.st_mode) ? -EISDIR : failure;
+    }
+    cobra_text folder = cobra_text_in(process->path, sizeof process->path);
+    cobra_text_add(&folder, log);
+    while (folder.length && folder.start[folder.length - 1] != '/')
+        folder.start[--folder.length] = '\0';
+    return COBRA_OS(SYS_faccessat, AT_FDCWD, folder.start, W_OK | X_OK);
+}
+
 void cobra_watch_image(cobra_process *process, cobra_image *image, const char *built_with) {
     const char *choice = process->chosen_monitor;
     if (image->watch || process->is_secure || (choice && cobra_text_equal(choice, "0")))
@@ -126,6 +143,11 @@ void cobra_watch_image(cobra_process *process, cobra_image *image, const char *b
     __atomic_store_n(&process->watches, watch, __ATOMIC_RELEASE);
     image->watch = watch;
     begin_run(process, watch);
+    /* The monitor writes the log, and has nobody to tell. */
+    bool is_first = watch->run && watch->monitor && !watch->next;
+    long failure = is_first && process->log ? check_log(process, watch->run->log) : 0;
+    if (failure)
+        cobra_warn_no_log(process, failure);
 }
 
 void cobra_watch_child(cobra_process *process) {

@@ -1,10 +1,9 @@
 #include "runtime/memory/sums.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
+#include "runtime/core/files.h"
 #include "runtime/core/folder.h"
 #include "runtime/core/text.h"
 #include "runtime/core/warning.h"
@@ -13,8 +12,7 @@ enum {
     FEWEST_CELLS = 1 << 13,
     DESCRIPTION_BYTES_PER_CELL = 4, /* so that the table grows with the code */
     MOST_PROBES = 32,
-    MOST_FILES = 4096, /* processes that run at once */
-    MOST_CACHES = 8,   /* that the kernel lists for a core */
+    MOST_CACHES = 8, /* that the kernel lists for a core */
     NAME_SIZE = 64,
 };
 
@@ -85,65 +83,23 @@ static void begin_run(const cobra_sums *sums) {
         add_global(sums, COBRA_FACT_REUSE, bucket, 0);
 }
 
-/* A second name would be a planted link, and another's file could be cut under us. */
-static bool take(int fd, size_t size) {
-    struct stat status;
-    status.st_mode = status.st_uid = status.st_size = status.st_nlink = 0;
-    uint64_t magic = 0;
-    if (COBRA_OS(SYS_flock, fd, LOCK_EX | LOCK_NB))
-        return false;
-    COBRA_OS(SYS_newfstatat, fd, "", &status, AT_EMPTY_PATH);
-    if (!S_ISREG(status.st_mode) || status.st_nlink != 1 ||
-        status.st_uid != (uid_t)COBRA_OS(SYS_geteuid))
-        return false;
-    COBRA_OS(SYS_pread64, fd, &magic, sizeof magic, 0);
-    return magic ? magic == COBRA_MEMORY_MAGIC && (size_t)status.st_size == size
-                 : (size_t)status.st_size <= size;
-}
-
-/* Returns a descriptor or a negated error number. */
-static int claim(int folder, uint64_t key, size_t size) {
-    for (uint64_t number = 0; number < MOST_FILES; number++) {
-        char buffer[NAME_SIZE];
-        cobra_text name = cobra_text_in(buffer, sizeof buffer);
-        cobra_text_add_hex(&name, key);
-        cobra_text_add_char(&name, '-');
-        cobra_text_add_number(&name, number);
-        cobra_text_add(&name, COBRA_MEMORY_SUFFIX);
-        int fd = cobra_os_open(folder, buffer, O_RDWR | O_CREAT);
-        if (fd < 0 ? !cobra_os_file_id(folder, buffer).inode : take(fd, size))
-            return fd;
-        if (fd >= 0)
-            COBRA_OS(SYS_close, fd);
-    }
-    return -EMFILE;
-}
-
-/* Without this a full disk would be a SIGBUS in the host. The bytes that it writes, where nothing
- * better is supported, are the top ones of counts, which are zero. */
-static long reserve_space(int fd, size_t size) {
-    enum { DISK_BLOCK = 512 };
-    long failure = cobra_os_check_file_size(size);
-    if (failure || (failure = COBRA_OS(SYS_fallocate, fd, 0, 0, size)) != -EOPNOTSUPP)
-        return failure;
-    failure = 0;
-    for (long last = (long)size - 1; last > 0 && !failure; last -= DISK_BLOCK)
-        failure = cobra_os_write(fd, "", 1, (uint64_t)last);
-    return failure;
-}
-
 static cobra_memory_header *map_file(cobra_process *process, const cobra_image *image,
-                                     size_t size) {
+                                     uint64_t cell_count) {
+    cobra_memory_header header = {
+        {COBRA_MEMORY_MAGIC, COBRA_FORMAT_MAJOR, COBRA_FORMAT_MINOR}, cell_count, 0};
+    size_t size = sizeof header + cell_count * sizeof(cobra_memory_cell);
+    cobra_wanted_file wanted = {image, COBRA_MEMORY_SUFFIX, &header.file, sizeof header, size,
+                                true};
+    uint32_t number = 0;
     int folder = cobra_folder_open(process, image->folder);
-    int fd = folder < 0 ? folder : claim(folder, image->key, size);
-    long failure = fd < 0 ? fd : reserve_space(fd, size);
-    void *file = failure ? NULL : cobra_os_map(NULL, size, PROT_READ | PROT_WRITE, fd);
+    int fd = folder < 0 ? folder : cobra_files_claim(folder, &wanted, &number);
+    void *file = fd < 0 ? NULL : cobra_os_map(NULL, size, PROT_READ | PROT_WRITE, fd);
     if (fd >= 0)
         COBRA_OS(SYS_close, fd);
     if (folder >= 0)
         COBRA_OS(SYS_close, folder);
     if (!file)
-        cobra_warn_unwritable(process, image->folder, failure ? failure : -ENOMEM,
+        cobra_warn_unwritable(process, image->folder, fd < 0 ? fd : -ENOMEM,
                               "this run's memory model is not kept");
     return file;
 }
@@ -153,14 +109,9 @@ cobra_sums *cobra_sums_open(cobra_process *process, const cobra_image *image) {
     while (count < COBRA_MOST_MEMORY_CELLS &&
            count * DESCRIPTION_BYTES_PER_CELL < image->units_size)
         count *= 2;
-    cobra_memory_header *header =
-        map_file(process, image, sizeof *header + count * sizeof(cobra_memory_cell));
+    cobra_memory_header *header = map_file(process, image, count);
     if (!header)
         return NULL;
-    header->file.major = COBRA_FORMAT_MAJOR;
-    header->file.minor = COBRA_FORMAT_MINOR;
-    header->cell_count = count;
-    __atomic_store_n(&header->file.magic, COBRA_MEMORY_MAGIC, __ATOMIC_RELEASE);
     cobra_sums *sums = cobra_process_allocate(process, sizeof *sums);
     *sums = (cobra_sums){NULL, image, (cobra_memory_cell *)(header + 1), count};
     begin_run(sums);

@@ -4,8 +4,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "runtime/monitor/regions.h"
-
 /* A few microseconds of sweeping a poll. A block of 2 MB takes a second or two. */
 #define SLICE_PAGES 8
 #define PAGES_ASKED_AT_ONCE 1024
@@ -175,23 +173,43 @@ uint64_t cobra_watched_block_poll(cobra_watched_block *block) {
     return sum;
 }
 
-static uint32_t region_of(cobra_live_counter *counter) {
-    if (!counter->knows_region)
-        counter->region =
-            cobra_region_of_counter(counter->owner, counter->index - counter->owner->first_counter);
-    counter->knows_region = true;
-    return counter->region;
+static cobra_counter_place place_of(cobra_live_counter *counter) {
+    if (!counter->knows_place)
+        counter->place =
+            cobra_place_of_counter(counter->owner, counter->index - counter->owner->first_counter);
+    counter->knows_place = true;
+    return counter->place;
 }
 
 bool cobra_watched_block_saw_border(cobra_watched_block *block, cobra_live_counter *dominant) {
-    uint32_t region = region_of(dominant);
+    uint32_t region = place_of(dominant).region;
     if (region == COBRA_NO_INDEX)
         return true;
     for (uint32_t i = 0; i < block->counter_count; i++) {
         cobra_live_counter *counter = &block->counters[i];
         if (counter->open && counter->owner == dominant->owner &&
-            !cobra_region_holds(dominant->owner->function, region, region_of(counter)))
+            !cobra_loop_holds(dominant->owner->function, region, place_of(counter).region))
             return true;
     }
     return false;
+}
+
+cobra_loop_counts cobra_watched_block_loop_counts(cobra_watched_block *block,
+                                                  cobra_live_counter *dominant) {
+    const cobra_function *function = dominant->owner->function;
+    uint32_t loop = place_of(dominant).region;
+    cobra_loop_counts counts = {.key = cobra_known_function_key(dominant->owner, ~(uint64_t)loop)};
+    for (uint32_t i = 0; i < block->counter_count && loop != COBRA_NO_INDEX; i++) {
+        cobra_live_counter *counter = &block->counters[i];
+        if (!counter->open || counter->owner != dominant->owner)
+            continue;
+        cobra_counter_place place = place_of(counter);
+        if (place.first_block == COBRA_NO_INDEX ||
+            !cobra_loop_holds(function, loop, function->blocks[place.first_block].loop))
+            continue;
+        counts.paths += counter->open;
+        counts.repeats += place.first_block == function->loops[loop].header ? counter->open : 0;
+        counts.exits += cobra_loop_holds(function, loop, place.region) ? 0 : counter->open;
+    }
+    return counts;
 }

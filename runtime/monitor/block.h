@@ -4,7 +4,7 @@
 #define COBRA_RUNTIME_MONITOR_BLOCK_H
 
 #include "profile/run_layout.h"
-#include "runtime/monitor/images.h"
+#include "runtime/monitor/regions.h"
 
 /* An increase moves down these fields, and then into the facts of a phase. */
 typedef struct {
@@ -17,8 +17,8 @@ typedef struct {
     uint32_t index; /* in the block */
     uint32_t key;
     uint32_t scale; /* the sampling period of its unit */
-    uint32_t region;
-    bool knows_region;
+    cobra_counter_place place;
+    bool knows_place;
 } cobra_live_counter;
 
 typedef struct cobra_watched_block {
@@ -50,5 +50,16 @@ uint64_t cobra_watched_block_sweep(cobra_watched_block *block);
 
 /* Whether the open interval has seen the region of this counter left, or entered again. */
 bool cobra_watched_block_saw_border(cobra_watched_block *block, cobra_live_counter *dominant);
+
+/* What the open interval has seen of the region of a counter. All are zero if that is no loop. */
+typedef struct {
+    uint64_t paths;   /* that started in the loop */
+    uint64_t repeats; /* that started at its header, so after a back edge */
+    uint64_t exits;   /* that started in it, and left it */
+    uint32_t key;     /* a hash that names the loop */
+} cobra_loop_counts;
+
+cobra_loop_counts cobra_watched_block_loop_counts(cobra_watched_block *block,
+                                                  cobra_live_counter *dominant);
 
 #endif

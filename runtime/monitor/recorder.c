@@ -3,11 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/monitor/clock.h"
+
 /* A counter with less than this part of the counts is not worth offering to a signature. */
 #define LEAST_SHARE (COBRA_WHOLE_SHARE / 1024.0)
 #define MOST_HOT_COUNTERS 256
 /* Less CPU time than two of the kernel's ticks says little about cost. */
 #define LEAST_COSTED_NS (8 * COBRA_NS_PER_MS)
+/* The mean trip count of fewer runs of a loop is mostly chance. */
+#define FEWEST_LOOP_RUNS 64
 #define PS_PER_NS 1000.0
 
 typedef struct {
@@ -119,7 +123,6 @@ static uint64_t take_portion(cobra_live_counter *counter, cobra_portion portion)
 void cobra_recorder_extend(cobra_recorder *recorder, uint64_t end_ns, uint64_t cpu_ns,
                            cobra_portion portion) {
     cobra_interval_progress *progress = &recorder->progress;
-    cobra_watched_block *dominant_block = NULL;
     cobra_live_counter *dominant = NULL;
     for (cobra_watched_block *block = recorder->blocks; block; block = block->next) {
         for (uint32_t i = 0; i < block->counter_count; i++) {
@@ -129,7 +132,8 @@ void cobra_recorder_extend(cobra_recorder *recorder, uint64_t end_ns, uint64_t c
             recorder->scaled_counts += taken * counter->scale;
             if (counter->open > (dominant ? dominant->open : 0)) {
                 dominant = counter;
-                dominant_block = block;
+                recorder->dominant_block = block;
+                recorder->dominant_place = i;
             }
         }
     }
@@ -137,7 +141,8 @@ void cobra_recorder_extend(cobra_recorder *recorder, uint64_t end_ns, uint64_t c
     progress->wall_ns = end_ns - recorder->start_ns;
     progress->cpu_ns += cpu_ns;
     progress->is_sampled = dominant && dominant->scale > 1;
-    progress->crossed_border = dominant && cobra_watched_block_saw_border(dominant_block, dominant);
+    progress->crossed_border =
+        dominant && cobra_watched_block_saw_border(recorder->dominant_block, dominant);
 }
 
 void cobra_recorder_prolong(cobra_recorder *recorder, uint64_t end_ns) {
@@ -175,12 +180,13 @@ static closed_interval *take_open_counts(cobra_recorder *recorder) {
 
 static cobra_hot_counter describe(const grown_counter *grown, const cobra_live_counter *counter) {
     const cobra_known_unit *unit = counter->owner->unit;
-    return (cobra_hot_counter){.unit = unit,
-                               .counter = (uint32_t)(counter->index - unit->first_counter),
-                               .address = grown->block->header.address +
-                                          sizeof(cobra_block_header) +
-                                          counter->index * sizeof(uint64_t),
-                               .increase = grown->increase};
+    return (cobra_hot_counter){
+        .unit = unit,
+        .counter = (uint32_t)(counter->index - unit->first_counter),
+        .address = grown->block->header.address + sizeof(cobra_block_header) +
+                   counter->index * sizeof(uint64_t),
+        .increase = grown->increase,
+        .view = (const volatile uint64_t *)(grown->block->shared + 1) + counter->index};
 }
 
 /* Tells the signature and the sampler. */
@@ -205,6 +211,21 @@ static void find_hot_counters(const cobra_recorder *recorder, closed_interval *c
         cobra_thread_sampler_watch(recorder->sampler, hot, hot_count);
 }
 
+/* The trip count of the interval's dominant loop follows from its paths, so it needs no probe. */
+static cobra_hot_value mean_trips(const cobra_recorder *recorder) {
+    cobra_watched_block *block = recorder->dominant_block;
+    cobra_loop_counts loop = {0};
+    if (block)
+        loop = cobra_watched_block_loop_counts(block, &block->counters[recorder->dominant_place]);
+    if (loop.exits < FEWEST_LOOP_RUNS || loop.paths > recorder->progress.counts)
+        return (cobra_hot_value){0};
+    double share = (double)loop.paths / (double)recorder->progress.counts;
+    return (cobra_hot_value){.value = cobra_clamp(loop.repeats / loop.exits + 1, 1, UINT32_MAX),
+                             .key = loop.key,
+                             .share = (uint32_t)(COBRA_WHOLE_SHARE * share),
+                             .is_trips = 1};
+}
+
 /* Bursts come too unevenly for one interval's counts to give a cost. */
 static uint32_t cost_of(const cobra_recorder *recorder) {
     if (!recorder->scaled_counts || recorder->progress.is_sampled ||
@@ -215,6 +236,7 @@ static uint32_t cost_of(const cobra_recorder *recorder) {
 }
 
 void cobra_recorder_close(cobra_recorder *recorder) {
+    cobra_hot_value trips = mean_trips(recorder);
     closed_interval *closed = take_open_counts(recorder);
     if (!closed)
         return;
@@ -226,11 +248,13 @@ void cobra_recorder_close(cobra_recorder *recorder) {
                                  .is_aligned = recorder->progress.crossed_border};
     memcpy(interval->signature.region, recorder->region, sizeof recorder->region);
     find_hot_counters(recorder, closed);
+    cobra_signature_offer_value(&interval->signature, trips);
     cobra_value_samples_drain(&recorder->values, &interval->signature, &recorder->facts);
     closed->facts = recorder->facts;
     recorder->facts = (cobra_facts){0};
     recorder->progress = (cobra_interval_progress){0};
     recorder->scaled_counts = 0;
+    recorder->dominant_block = NULL;
     recorder->start_ns = recorder->end_ns;
     cobra_archive_open_to(recorder->history->archive, recorder->history->run->id);
     recorder->last_closed = interval;

@@ -22,6 +22,8 @@ typedef struct {
     uint64_t start_ns, end_ns;
     cobra_interval_progress progress;
     uint64_t scaled_counts;
+    cobra_watched_block *dominant_block; /* with the hottest counter, or NULL */
+    uint32_t dominant_place;
     char region[COBRA_REGION_NAME_SIZE];
     cobra_facts facts;
     cobra_value_samples values;

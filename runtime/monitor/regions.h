@@ -5,9 +5,12 @@
 
 #include "runtime/monitor/images.h"
 
-/* The smallest region that holds all of what one of the function's counters counts. */
-uint32_t cobra_region_of_counter(cobra_known_function *known, uint64_t counter);
+/* Where in its function a counter counts. */
+typedef struct {
+    uint32_t region;      /* the smallest that holds all of it */
+    uint32_t first_block; /* of a path; else COBRA_NO_INDEX */
+} cobra_counter_place;
 
-bool cobra_region_holds(const cobra_function *function, uint32_t outer, uint32_t inner);
+cobra_counter_place cobra_place_of_counter(cobra_known_function *known, uint64_t counter);
 
 #endif

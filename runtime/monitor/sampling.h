@@ -42,6 +42,7 @@ typedef struct {
     uint32_t counter; /* of the unit */
     uint64_t address; /* in the host */
     uint64_t increase;
+    const volatile uint64_t *view; /* the counter in this process, while its thread has a sampler */
 } cobra_hot_counter;
 
 /* Whether the budget allows a watch now. If not, its list of counters need not be made. */

@@ -236,7 +236,7 @@ def test_sums_survive_fork_dlclose_and_sigkill(ws):
     assert access["strides"][0]["bytes"] == 256 and access["strides"][0]["share"] > 0.9
 
 
-def test_a_damaged_file_is_refused_and_an_unfinished_one_is_not(ws):
+def test_a_damaged_file_is_refused(ws):
     ws.write("app.c", WALK + "int main(void) { return walk(1); }")
     ws.run("cobra-cc", *MODEL, "app.c", "-o", "app")
     ws.run("./app")
@@ -247,7 +247,3 @@ def test_a_damaged_file_is_refused_and_an_unfinished_one_is_not(ws):
         path.write_bytes(damaged)
         message = ws.run("cobra-opt", "report", "cobra-profile", status=1).stderr
         assert path.name in message and cause in message
-    path.write_bytes(b"")
-    assert "memory_model" not in report(ws)
-    ws.run("./app")
-    assert memory_files(ws) == [path] and "memory_model" in report(ws)

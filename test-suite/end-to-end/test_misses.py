@@ -163,11 +163,14 @@ def test_a_coin_toss_is_told_from_a_pattern(timer):
         #define KEEP __attribute__((weak))
         KEEP void tossed(long x) { if (x) sink++; }
         KEEP void periodic(long x) { if (x) sink++; }
+        KEEP long tossed_select(unsigned long x, long a, long b) { return x < 1UL << 63 ? a : b; }
+        KEEP long periodic_select(long x, long a, long b) { return x ? a : b; }
         int main(void) {
             unsigned long state = 1;
             for (long i = 0; i % 1000000 || clock() < CLOCKS_PER_SEC / 2; i++) {
                 state = state * 6364136223846793005 + 1442695040888963407;
                 tossed(state >> 63), periodic(i & 2);
+                sink = tossed_select(state, i, 0) + periodic_select(i & 4, i, 0);
             }
         }
     """)
@@ -177,11 +180,12 @@ def test_a_coin_toss_is_told_from_a_pattern(timer):
 
     def rates():
         text = timer.run("cobra-opt", "report", "cobra-profile").stdout
-        found = re.findall(r"([\d.]+)%  the branch on line (\d+)", text)
+        found = re.findall(r"([\d.]+)%  the (?:branch|select) on line (\d+)", text)
         return {int(line): float(rate) for rate, line in found}
 
-    run_until(timer, lambda: {4, 5} <= rates().keys(), "./a")
-    assert rates()[4] > 20 and rates()[5] < 5
+    run_until(timer, lambda: {4, 5, 6, 7} <= rates().keys(), "./a")
+    found = rates()
+    assert min(found[4], found[6]) > 20 and max(found[5], found[7]) < 5
 
 
 def test_where_perf_is_forbidden_counting_goes_on_and_doctor_says_why(ws):

@@ -74,6 +74,12 @@ def test_phases_that_differ_only_in_a_callback_are_told_apart(ws):
     assert phases_of(ws, "abac", "callback.c") == [0, 1, 0, 2]
 
 
+def test_phases_that_differ_only_in_a_trip_count_are_told_apart(ws):
+    assert phases_of(ws, "aba", "trips.c") == [0, 1, 0]
+    text = ws.run("cobra-opt", "report", "cobra-profile").stdout
+    assert "trips of the loop, on average: repeat" in text
+
+
 def test_a_steady_program_has_one_phase(ws):
     assert phases_of(ws, "aaaa", "steady.c") == [0, 0, 0, 0]
     assert len(report(ws)["phases"]) == 1
@@ -94,6 +100,12 @@ def test_regions_name_phases_nest_and_are_logged(ws):
     events = [json.loads(line) for line in (ws.path / "log").read_text().splitlines()]
     assert [(event["event"], event["phase"], event["name"]) for event in events] == [
         ("phase", 0, 'outer "one"'), ("phase", 1, "inner"), ("phase", 0, 'outer "one"')]
+
+
+@pytest.mark.parametrize("log, cause", [("no/log", "no such directory"), (".", "a directory")])
+def test_a_log_that_cannot_be_written_gets_one_warning(ws, log, cause):
+    said = ws.run(program(), "F", env={"COBRA_LOG": log}).stderr
+    assert said.count("warning") == 1 and f"the log {log}: " in said and cause in said
 
 
 def test_regions_do_nothing_in_a_plain_build(ws):

@@ -55,8 +55,9 @@ static subject *subject_of(cobra_function function, const uint64_t *increases, s
     s->unit = unit_of("/a.c", &function, 1);
     s->known = (cobra_known_unit){.unit = &s->unit, .checksum = 7};
     for (s->count = 0; s->count < count; s->count++)
-        s->counters[s->count] = (cobra_hot_counter){
-            &s->known, (uint32_t)s->count, (uintptr_t)&s->slots[s->count], increases[s->count]};
+        s->counters[s->count] =
+            (cobra_hot_counter){&s->known, (uint32_t)s->count, (uintptr_t)&s->slots[s->count],
+                                increases[s->count], &s->slots[s->count]};
     return s;
 }
 
@@ -79,38 +80,59 @@ static uint64_t outcomes(const cobra_facts *facts, uint32_t kind, uint32_t index
     return cobra_facts_get(facts, (cobra_fact){7, kind, index, detail, 0});
 }
 
-TEST(a_select_that_is_counted_in_registers_stays_unknown) {
-    static const cobra_site sites[] = {{COBRA_SITE_SELECT, 0, COBRA_NO_INDEX},
-                                       {COBRA_SITE_SELECT_FALSE, 0, COBRA_NO_INDEX}};
-    cobra_function function = bare_function("f", parse_graph(";"));
-    function.sites = sites;
-    function.site_count = LENGTH(sites);
-    subject *s = subject_of(function, (uint64_t[]){100, 50, 50}, 3);
-    cobra_fork_history history = {0};
-    cobra_watch_plan plan;
-    assert_true(cobra_plan_watch(&history, s->counters, s->count, &plan));
-    for (int is_one_instruction = 0; is_one_instruction < 2; is_one_instruction++) {
-        cobra_hit hits[COBRA_BURST_HITS];
-        for (size_t i = 0; i < LENGTH(hits); i++)
-            hits[i] = (cobra_hit){i % 2, is_one_instruction ? 0 : i % 2};
-        cobra_facts facts = {0};
-        assert_succeeds(cobra_score_watch(&history, &plan, hits, LENGTH(hits), &facts, &error));
-        assert_int_equal(outcomes(&facts, COBRA_FACT_SELECT_OUTCOMES, 1, COBRA_OUTCOME_PREDICTED) >
-                             0,
-                         is_one_instruction);
-        cobra_facts_clear(&facts);
+static void need_watchpoints(const subject *s) {
+    cobra_event probe = cobra_watchpoint_event(s->counters[0].address, false);
+    if (cobra_event_try(&probe)) {
+        print_message("skipped: there are no hardware watchpoints\n");
+        skip();
     }
-    cobra_fork_history_clear(&history);
+}
+
+/* Of 100 runs, `true_runs` took the true arm. */
+static subject *select_subject(uint64_t true_runs) {
+    static const cobra_site site = {COBRA_SITE_SELECT, 0, COBRA_NO_INDEX};
+    cobra_function function = bare_function("f", parse_graph(";"));
+    function.sites = &site;
+    function.site_count = 1;
+    return subject_of(function, (uint64_t[]){100, true_runs}, 2);
+}
+
+/* In percent, of a select that adds the digits of `pattern`; or -1 if it stays unknown. */
+static int select_mispredicted(subject *s, const char *pattern) {
+    static cobra_watcher watcher;
+    watcher = (cobra_watcher){.age = 10000000000};
+    cobra_facts facts = {0};
+    uint64_t count = s->slots[1] = 1000000;
+    for (int burst = 0; burst < BURSTS; burst++) {
+        cobra_watcher_start(&watcher, gettid(), s->counters, s->count);
+        for (size_t i = 0; i < 1000; i++) {
+            char letter = pattern[i % strlen(pattern)];
+            count += letter == '?' ? random_below(2) : (uint32_t)(letter - '0');
+            *(volatile uint64_t *)&s->slots[1] = count;
+        }
+        assert_succeeds(cobra_watcher_drain(&watcher, gettid(), &facts, &error));
+    }
+    uint64_t wrong = outcomes(&facts, COBRA_FACT_SELECT_OUTCOMES, 1, COBRA_OUTCOME_MISPREDICTED);
+    uint64_t right = outcomes(&facts, COBRA_FACT_SELECT_OUTCOMES, 1, COBRA_OUTCOME_PREDICTED);
+    cobra_facts_clear(&facts);
+    cobra_watcher_clear(&watcher);
+    return wrong + right ? (int)(100 * wrong / (wrong + right)) : -1;
+}
+
+TEST(a_select_is_scored_unless_it_is_biased_or_counted_in_bulk) {
+    subject *even = select_subject(50);
+    need_watchpoints(even);
+    seed_random(1);
+    assert_in_range(select_mispredicted(even, "?"), 40, 60);
+    assert_in_range(select_mispredicted(even, "0011"), 0, 2);
+    assert_int_equal(select_mispredicted(even, "1072"), -1);
+    assert_int_equal(select_mispredicted(select_subject(99), "?"), -1);
 }
 
 /* Two branches that go in step, by the toss of a coin: only the first is hard. */
 TEST(real_watchpoints_see_consecutive_outcomes_within_the_budget) {
     subject *s = subject_of(bare_function("f", diamonds(2)), (uint64_t[]){9, 0, 0, 9}, 4);
-    cobra_event probe = cobra_watchpoint_event(s->counters[0].address);
-    if (cobra_event_try(&probe)) {
-        print_message("skipped: there are no hardware watchpoints\n");
-        skip();
-    }
+    need_watchpoints(s);
     static cobra_watcher watcher;
     cobra_facts facts = {0};
     unsigned bursts = 0;
@@ -139,7 +161,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_coin_toss_is_told_from_patterns_of_the_same_bias),
         SCRATCH_TEST(biased_branches_and_those_that_four_paths_do_not_cover_are_not_watched),
-        SCRATCH_TEST(a_select_that_is_counted_in_registers_stays_unknown),
+        SCRATCH_TEST(a_select_is_scored_unless_it_is_biased_or_counted_in_bulk),
         SCRATCH_TEST(real_watchpoints_see_consecutive_outcomes_within_the_budget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

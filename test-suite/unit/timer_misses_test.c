@@ -123,6 +123,33 @@ TEST(a_load_above_a_loop_is_not_blamed_for_the_loop) {
     assert_int_equal(stall_of(EARLY_LOAD, (observation){EARLY_LOAD, HEADER, 1000, 99}), -1);
 }
 
+/* Twenty samples on a tenth of the runs show a stall. Spread over all, they do not. */
+TEST(a_stall_of_one_phase_is_a_site_of_the_whole_profile) {
+    cobra_profile *profile = profile_of_loop();
+    cobra_records *records;
+    assert_succeeds(records = cobra_records_new(profile, &error));
+    uint64_t unit = cobra_records_at(records, 0)->unit_checksum;
+    const cobra_fact list[] = {{0, COBRA_FACT_SAMPLES, 0, COBRA_SOURCE_TIMER, 20},
+                               {unit, COBRA_FACT_COUNT, 4, 0, TRIPS / 10},
+                               {unit, COBRA_FACT_TIME, TESTED_LOAD, 0, 20 * (uint64_t)PERIOD}};
+    cobra_observations *seen = scratch_array(1, sizeof *seen);
+    seen->phase_count = 2;
+    const cobra_facts *facts = &seen->phases[1].facts;
+    for (size_t i = 0; i < LENGTH(list); i++)
+        assert_succeeds(cobra_facts_add(&seen->phases[1].facts, list[i], &error));
+    cobra_misses misses;
+    assert_succeeds(cobra_find_misses(records, facts, &misses, &error));
+    assert_int_equal(misses.site_count, 0);
+    assert_succeeds(cobra_find_all_misses(profile, seen, records, facts, &misses, &error));
+    assert_int_equal(misses.site_count, 1);
+    assert_ptr_equal(misses.sites->record, cobra_records_at(records, 0));
+    assert_int_equal((int)(misses.sites->stall_ns + 0.5), 18);
+    free(misses.sites);
+    cobra_observations_clear(seen);
+    cobra_records_free(records);
+    cobra_profile_free(profile);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_sample_blames_the_instruction_before_it),
@@ -130,6 +157,7 @@ int main(void) {
         SCRATCH_TEST(a_load_is_not_blamed_for_the_mispredictions_of_its_branch),
         SCRATCH_TEST(a_few_samples_on_a_rare_access_prove_nothing),
         SCRATCH_TEST(samples_after_a_branch_go_to_its_load_by_the_edges_share),
+        SCRATCH_TEST(a_stall_of_one_phase_is_a_site_of_the_whole_profile),
         SCRATCH_TEST(a_load_above_a_loop_is_not_blamed_for_the_loop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -136,8 +136,6 @@ TEST(an_index_out_of_range_is_refused) {
     bad.site_count = 1;
     bad.sites = &(cobra_site){COBRA_SITE_SELECT, 0, 0};
     assert_fails(is_valid(bad, &error), "malformed site");
-    bad.sites = &(cobra_site){COBRA_SITE_SELECT_FALSE, 0, COBRA_NO_INDEX};
-    assert_fails(is_valid(bad, &error), "malformed site");
 }
 
 TEST(a_wrong_access_or_loop_is_refused) {

@@ -1,4 +1,5 @@
 /* Records the order in which a thread writes a few of its counters, through hardware watchpoints.
+ * Of a select, which adds its condition to one counter, it records the values that are written.
  * The kernel ends the burst by itself, so a slow or dead monitor costs the host nothing more. */
 #ifndef COBRA_SAMPLING_BURST_H
 #define COBRA_SAMPLING_BURST_H
@@ -16,12 +17,12 @@ enum { COBRA_BURST_HITS = 96, COBRA_MOST_HITS = 2 * COBRA_BURST_HITS };
 typedef struct {
     uint64_t address;
     uint64_t increase; /* lately */
+    const volatile uint64_t
+        *select; /* a view of a select's counter, which is watched alone; else NULL */
 } cobra_watched_counter;
 
-typedef struct {
-    uint8_t counter; /* its place in the list that started the burst */
-    uint64_t ip;
-} cobra_hit;
+/* The counter's place in the list that started the burst. For a select, what was added. */
+typedef uint8_t cobra_hit;
 
 typedef struct {
     size_t counter_count;
@@ -31,7 +32,10 @@ typedef struct {
         uint32_t hits_left;
     } watchpoints[COBRA_WATCHPOINTS];
     cobra_ring ring;
-    bool is_over; /* later hits would have gaps between them */
+    const volatile uint64_t *select;
+    uint64_t select_count; /* as last seen */
+    bool follows_select;   /* a hit has shown it */
+    bool is_over;          /* later hits would have gaps between them */
     size_t hit_count;
     cobra_hit hits[COBRA_MOST_HITS];
 } cobra_burst;

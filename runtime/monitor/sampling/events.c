@@ -57,7 +57,14 @@ cobra_event cobra_clock_event(uint64_t period) {
     return clock;
 }
 
-cobra_event cobra_watchpoint_event(uint64_t address) {
+/* The general ones, as <asm/perf_regs.h> numbers them. */
+#if defined(__x86_64__)
+#define GENERAL_REGISTERS 0xff00ff
+#else
+#define GENERAL_REGISTERS 0x7fffffff
+#endif
+
+cobra_event cobra_watchpoint_event(uint64_t address, bool with_registers) {
     cobra_event watchpoint = {.name = "watchpoint"};
     watchpoint.attr = user_mode_event(PERF_TYPE_BREAKPOINT, 0);
     watchpoint.attr.bp_type = HW_BREAKPOINT_W;
@@ -66,6 +73,10 @@ cobra_event cobra_watchpoint_event(uint64_t address) {
     watchpoint.attr.sample_period = 1;
     watchpoint.attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_ADDR;
     watchpoint.attr.disabled = 1;
+    if (with_registers) {
+        watchpoint.attr.sample_type |= PERF_SAMPLE_REGS_USER;
+        watchpoint.attr.sample_regs_user = GENERAL_REGISTERS;
+    }
     return watchpoint;
 }
 

@@ -47,7 +47,7 @@ int cobra_event_try(const cobra_event *event);
 cobra_event cobra_clock_event(uint64_t period);
 
 /* Fires at each write to the counter at `address`. It starts disabled. */
-cobra_event cobra_watchpoint_event(uint64_t address);
+cobra_event cobra_watchpoint_event(uint64_t address, bool with_registers);
 
 /* What an event measures, as far as its encoding tells; zero if it does not. `is_intel` says
  * whether raw codes are Intel's. */

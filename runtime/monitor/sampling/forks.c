@@ -11,6 +11,7 @@ typedef struct {
     const cobra_known_unit *unit;
     uint32_t function, first_counter, first_point;
     cobra_numbering *numbering; /* of that function, once it is needed */
+    uint64_t *block_runs;       /* likewise: by block, on the hot paths so far */
 } walk;
 
 static uint32_t counter_count(const cobra_function *function) {
@@ -20,14 +21,16 @@ static uint32_t counter_count(const cobra_function *function) {
     return count;
 }
 
-static void forget_numbering(walk *w) {
+static void leave_function(walk *w) {
     cobra_numbering_free(w->numbering);
+    free(w->block_runs);
     w->numbering = NULL;
+    w->block_runs = NULL;
 }
 
 static const cobra_function *walk_to(walk *w, const cobra_hot_counter *hot) {
     if (!w->unit || w->unit != hot->unit) {
-        forget_numbering(w);
+        leave_function(w);
         *w = (walk){.unit = hot->unit};
     }
     for (; w->function < w->unit->unit->function_count; w->function++) {
@@ -35,7 +38,7 @@ static const cobra_function *walk_to(walk *w, const cobra_hot_counter *hot) {
         uint32_t count = counter_count(function);
         if (hot->counter - w->first_counter < count)
             return function;
-        forget_numbering(w);
+        leave_function(w);
         w->first_counter += count;
         w->first_point += cobra_function_point_count(function);
     }
@@ -48,30 +51,36 @@ static void add_branches(walk *w, const cobra_function *function, const cobra_ho
     cobra_error error;
     if (!w->numbering && !(w->numbering = cobra_numbering_new(graph, function->cut, &error)))
         return;
+    if (!w->block_runs && !(w->block_runs = calloc(graph->node_count, sizeof *w->block_runs)))
+        return;
     cobra_path path = cobra_numbering_decode(w->numbering, id);
+    for (uint32_t step = 0; step < cobra_path_length(&path); step++)
+        w->block_runs[cobra_path_block(graph, &path, step)] += hot->increase;
     uint32_t approach = path.first_node;
     for (uint32_t step = 0; step < path.edge_count; step++) {
         uint32_t block = cobra_path_block(graph, &path, step), edge = path.edges[step];
         cobra_passage passage = {
             {hot->unit->checksum, COBRA_FACT_BRANCH_OUTCOMES, w->first_point + block},
             hot,
-            {edge - graph->first_edge[block], approach, id}};
+            {edge - graph->first_edge[block], approach, id},
+            0};
         if (cobra_graph_out_degree(graph, block) > 1)
             cobra_put_bytes(passages, &passage, sizeof passage);
         approach = approach * 0x9e3779b1U + edge + 1;
     }
 }
 
-/* `rank` counts the function's sites that have counters. */
-static void add_select(const cobra_function *function, const cobra_hot_counter *hot, uint32_t rank,
-                       cobra_buffer *passages) {
+/* `rank` counts the function's sites that have counters. Its paths have been walked by now. */
+static void add_select(const walk *w, const cobra_function *function, const cobra_hot_counter *hot,
+                       uint32_t rank, cobra_buffer *passages) {
     const cobra_site *site = function->sites;
     while (cobra_site_has_table(site->kind) || rank--)
         site++;
-    uint32_t way = site->kind == COBRA_SITE_SELECT_FALSE;
     cobra_passage passage = {
-        {hot->unit->checksum, COBRA_FACT_SELECT_OUTCOMES, hot->counter - way}, hot, {way, 0, way}};
-    if (way || site->kind == COBRA_SITE_SELECT)
+        .fork = {hot->unit->checksum, COBRA_FACT_SELECT_OUTCOMES, hot->counter},
+        .counter = hot,
+        .select_runs = w->block_runs ? w->block_runs[site->block] : 0};
+    if (site->kind == COBRA_SITE_SELECT && passage.select_runs > hot->increase)
         cobra_put_bytes(passages, &passage, sizeof passage);
 }
 
@@ -83,7 +92,7 @@ static void add_counter(walk *w, const cobra_hot_counter *hot, cobra_buffer *pas
     if (id < function->path_count)
         add_branches(w, function, hot, id, passages);
     else
-        add_select(function, hot, id - function->path_count, passages);
+        add_select(w, function, hot, id - function->path_count, passages);
 }
 
 static int compare_counters(const void *left, const void *right) {
@@ -109,7 +118,7 @@ void cobra_list_passages(const cobra_hot_counter *counters, size_t count, cobra_
     walk w = {0};
     for (size_t i = 0; i < count; i++)
         add_counter(&w, ordered[i], passages);
-    forget_numbering(&w);
+    leave_function(&w);
     free(ordered);
     if (passages->size)
         qsort(passages->bytes, passages->size / sizeof(cobra_passage), sizeof(cobra_passage),

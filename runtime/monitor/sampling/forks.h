@@ -12,11 +12,12 @@ typedef struct {
     uint32_t kind, index;
 } cobra_fork_key;
 
-/* Each time that `counter` grows, the fork has gone one way. */
+/* Each time that `counter` grows, the fork has gone one way. A select has just one passage. */
 typedef struct {
     cobra_fork_key fork;
     const cobra_hot_counter *counter;
     cobra_outcome outcome;
+    uint64_t select_runs; /* zero for a branch */
 } cobra_passage;
 
 /* Appends the cobra_passage of each counter through each fork, in the order of the forks, and

@@ -54,9 +54,10 @@ static void take_branches(cobra_cursor *in, uint64_t options, cobra_sample *samp
         take_words(in, sample->branch_count, 1);
 }
 
-static void skip_registers(cobra_cursor *in, uint64_t mask) {
-    if (take_word(in) != PERF_SAMPLE_REGS_ABI_NONE)
-        take_words(in, bit_count(mask), 1);
+static cobra_cursor take_registers(cobra_cursor *in, uint64_t mask) {
+    bool are_there = take_word(in) != PERF_SAMPLE_REGS_ABI_NONE;
+    const uint8_t *first = are_there ? take_words(in, bit_count(mask), 1) : NULL;
+    return (cobra_cursor){first, first ? in->next : NULL, false};
 }
 
 static void skip_stack(cobra_cursor *in) {
@@ -77,7 +78,7 @@ static void take_variable_fields(cobra_cursor *in, const struct perf_event_attr 
     if (fields & PERF_SAMPLE_BRANCH_STACK)
         take_branches(in, attr->branch_sample_type, sample);
     if (fields & PERF_SAMPLE_REGS_USER)
-        skip_registers(in, attr->sample_regs_user);
+        sample->registers = take_registers(in, attr->sample_regs_user);
     if (fields & PERF_SAMPLE_STACK_USER)
         skip_stack(in);
 }
@@ -87,7 +88,7 @@ static void skip_last_fields(cobra_cursor *in, const struct perf_event_attr *att
     uint64_t fields = attr->sample_type;
     take_if(in, fields & PERF_SAMPLE_TRANSACTION);
     if (fields & PERF_SAMPLE_REGS_INTR)
-        skip_registers(in, attr->sample_regs_intr);
+        take_registers(in, attr->sample_regs_intr);
     take_words(in, 1,
                bit_count(fields & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
                                    PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE)));

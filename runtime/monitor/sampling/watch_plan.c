@@ -81,12 +81,23 @@ static void choose_counters(stretch s, cobra_watch_plan *plan) {
         has_two_ways |= p->outcome.way != s.first->outcome.way;
         if (has_two_ways || plan->counter_count < COBRA_WATCHPOINTS - 1)
             plan->counters[plan->counter_count++] =
-                (cobra_watched_counter){p->counter->address, p->counter->increase};
+                (cobra_watched_counter){p->counter->address, p->counter->increase,
+                                        p->select_runs ? p->counter->view : NULL};
     }
+}
+
+static double select_stake(const cobra_passage *select, const cobra_watch_plan *plan,
+                           struct cobra_planned_fork *fork) {
+    *fork = (struct cobra_planned_fork){select->fork, {true, true}, {{0, 0, 0}, {1, 0, 1}}};
+    double runs = (double)select->select_runs, yes = (double)select->counter->increase;
+    double commonest = yes > runs - yes ? yes : runs - yes;
+    return !place_in(plan, select) && commonest < STRONG_BIAS * runs ? runs - commonest : 0;
 }
 
 /* How often the fork goes against its habit on the plan's paths; zero if these do not serve it. */
 static double stake(stretch s, const cobra_watch_plan *plan, struct cobra_planned_fork *fork) {
+    if (s.first->select_runs)
+        return select_stake(s.first, plan, fork);
     double all = 0, watched = 0, commonest = 0;
     *fork = (struct cobra_planned_fork){.key = s.first->fork};
     for (const cobra_passage *p = s.first; p < s.end; p++) {
@@ -157,15 +168,6 @@ bool cobra_plan_watch(cobra_fork_history *history, const cobra_hot_counter *coun
     return plan->fork_count;
 }
 
-/* A loop that counts in registers adds to each of a select's counters in turn as it ends, from
- * instructions of their own. That says nothing of the select's order. */
-static bool is_written_in_bulk(const cobra_hit *hits, size_t count) {
-    for (size_t i = 1; i < count; i++)
-        if (hits[i].counter == hits[i - 1].counter || hits[i].ip == hits[i - 1].ip)
-            return false;
-    return true;
-}
-
 static bool add_score(const cobra_fork_key *key, cobra_score score, cobra_facts *facts,
                       cobra_error *error) {
     cobra_fact right = {key->unit, key->kind, key->index, COBRA_OUTCOME_PREDICTED, score.predicted};
@@ -180,14 +182,13 @@ bool cobra_score_watch(cobra_fork_history *history, const cobra_watch_plan *plan
     for (size_t i = 0; i < plan->fork_count; i++) {
         const struct cobra_planned_fork *fork = &plan->forks[i];
         struct cobra_fork_state *state = find_state(history, &fork->key);
-        if (!state ||
-            (fork->key.kind == COBRA_FACT_SELECT_OUTCOMES && is_written_in_bulk(hits, count)))
+        if (!state)
             continue;
         cobra_outcome outcomes[COBRA_MOST_HITS];
         size_t length = 0;
         for (size_t hit = 0; hit < count && length < COBRA_MOST_HITS; hit++)
-            if (fork->passes[hits[hit].counter])
-                outcomes[length++] = fork->outcomes[hits[hit].counter];
+            if (fork->passes[hits[hit]])
+                outcomes[length++] = fork->outcomes[hits[hit]];
         if (!add_score(&fork->key, cobra_predictor_run(&state->predictor, outcomes, length), facts,
                        error))
             return false;

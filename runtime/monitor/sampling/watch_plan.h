@@ -20,7 +20,7 @@ typedef struct {
     cobra_watched_counter counters[COBRA_WATCHPOINTS]; /* hottest first */
     struct cobra_planned_fork {
         cobra_fork_key key;
-        bool passes[COBRA_WATCHPOINTS]; /* by counter */
+        bool passes[COBRA_WATCHPOINTS]; /* by hit */
         cobra_outcome outcomes[COBRA_WATCHPOINTS];
     } forks[COBRA_MOST_PLANNED_FORKS];
 } cobra_watch_plan;

@@ -79,8 +79,6 @@ static void add_random_sites(cobra_function *function) {
         block += random_below(function->graph.node_count - block);
         sites[i] = (cobra_site){random_below(MOST_ITEMS), block, COBRA_NO_INDEX};
         sites[i].location = random_optional(function->location_count);
-        if (sites[i].kind == COBRA_SITE_SELECT_FALSE && (!i || sites[i - 1].kind))
-            sites[i].kind = COBRA_SITE_SELECT;
     }
     function->sites = sites;
 }
