@@ -22,31 +22,50 @@ lint() {
     xargs --delimiter '\n' "$@" || failed+=("$title")
 }
 
+# Prints the files that an interpreter runs: by their suffix, or else by their first line.
+scripts() {
+    files "\.$1$"
+    files '(^|/)[^./]+$' | xargs --delimiter '\n' awk "FNR == 1 && /^#!.*$2/ { print FILENAME }"
+}
+
 # These programs are inputs for COBRA, and many are odd on purpose, so they get warnings only.
 specimens='^(test-suite/(cases|pass)|bench)/'
 warnings=(-fsyntax-only -Wall -Wextra -Werror -fopenmp -I. -Iruntime/include)
 in_parallel=(--max-procs "$jobs" --max-args 1)
-tidy=("${in_parallel[@]}" clang-tidy-19 -p "$build" --quiet --extra-arg=-fno-caret-diagnostics
-    --extra-arg=-Wno-ignored-gch)
-# Each check walks all of LLVM's headers again for every file, so C++ gets those that matter most.
+# Each check walks all of LLVM's headers, so C++ gets those that matter most.
 cxx_checks='-*,clang-diagnostic-*,-clang-diagnostic-deprecated-declarations'
 cxx_checks+=',bugprone-argument-comment,bugprone-dangling-handle,bugprone-inaccurate-erase'
 cxx_checks+=',bugprone-integer-division,bugprone-use-after-move,misc-redundant-expression'
 cxx_checks+=',performance-for-range-copy,performance-move-const-arg'
 
+tidy_cxx() {
+    files '\.cpp$' | grep -Ev "$specimens" |
+        xargs --delimiter '\n' scripts/join_cxx.py "$build" "$build/lint" &&
+        clang-tidy-19 --quiet --config-file=.clang-tidy --checks="$cxx_checks" \
+            "$build/lint/joined.cpp"
+}
+
+# The longest step, and it uses one core, so the others run beside it.
+tidy_cxx >"$build/tidy-cxx.log" 2>&1 &
+tidy_cxx_job=$!
+
 lint clang-format clang-format-19 --dry-run --Werror < <(files '\.(c|cc|cpp|h)$')
-lint shellcheck shellcheck < <(files '\.sh$|^\.ci/run$')
-lint flake8 flake8 < <(files '\.py$')
-lint mypy mypy --strict --cache-dir "$build/mypy" < <(files '^bench/.*\.py$')
-lint 'mypy on test drivers' --max-args 1 mypy --strict --cache-dir "$build/mypy" \
-    < <(files '^test-suite/.*/run\.py$')
+lint shellcheck shellcheck < <(scripts sh '[\/ ](ba)?sh')
+lint flake8 flake8 < <(scripts py python)
+# Tests need no types, but their drivers do; those share a name, so each is checked alone.
+mypy=(mypy --strict --scripts-are-modules --cache-dir "$build/mypy")
+lint mypy "${mypy[@]}" < <(scripts py python | grep -v '^test-suite/')
+lint 'mypy on test drivers' --max-args 1 "${mypy[@]}" < <(files '^test-suite/.*/run\.py$')
 lint 'C warnings' "${in_parallel[@]}" clang-19 "${warnings[@]}" < <(files "$specimens.*\.c$")
 # re2_tables.cc needs headers that only RE2's sources have.
 lint 'C++ warnings' "${in_parallel[@]}" clang++-19 -std=c++20 "${warnings[@]}" \
-    < <(files "$specimens.*\.(cc|cpp)$" | grep -v /re2_tables.cc)
-lint 'clang-tidy on C' "${tidy[@]}" < <(files '\.c$' | grep -Ev "$specimens")
-lint 'clang-tidy on C++' "${tidy[@]}" --checks="$cxx_checks" \
-    < <(files '\.cpp$' | grep -Ev "$specimens")
+    < <(files "\.cc$|$specimens.*\.cpp$" | grep -v /re2_tables.cc)
+lint 'clang-tidy on C' "${in_parallel[@]}" clang-tidy-19 -p "$build" --quiet \
+    < <(files '\.c$' | grep -Ev "$specimens")
+
+echo 'lint: clang-tidy on C++' >&2
+wait "$tidy_cxx_job" || failed+=('clang-tidy on C++')
+cat "$build/tidy-cxx.log"
 
 if [ ${#failed[@]} -gt 0 ]; then
     printf 'lint: failed: %s\n' "${failed[@]}" >&2
