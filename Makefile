@@ -53,7 +53,7 @@ bench: all ## measure COBRA beside clang's PGO on real programs; takes BENCH_ARG
 
 test-programs: all ## run real programs' own tests, instrumented and optimised
 	$(need) test programs
-	COBRA_TEST_PREFIX="$$(realpath "$(BUILD)")" pytest-3 -rs test-suite/real-programs
+	COBRA_TEST_PREFIX="$$(realpath "$(BUILD)")" pytest-3 -rs --durations=0 test-suite/real-programs
 
 csmith: all ## compare SEEDS random programs, built plain, instrumented and optimised
 	$(need) test

@@ -25,10 +25,11 @@ class Variant:
     generate: tuple[str, ...] = ()  # added to -fcobra-generate
     use: tuple[str, ...] = ()  # added to -fcobra-use
     is_exact: bool = True
+    is_forced_too: bool = False  # also rebuilt with FORCED_FLAGS, and then with scrambled counts
 
 
 VARIANTS = [
-    Variant("default"),
+    Variant("default", is_forced_too=True),
     Variant("sampled", ("-fcobra-sampled",), is_exact=False),
     Variant("memory", ("-fcobra-memory",)),
 ]
@@ -45,10 +46,12 @@ MODES = [
     "-O2 -flto -fuse-ld=lld",
 ]
 
-# Small enough that three builds take about a second.
+# Small enough that a build takes a fraction of a second.
 CSMITH_OPTIONS = ["--max-funcs", "5", "--max-block-depth", "4"]
 COMMON_FLAGS = ["-w", "-I/usr/include/csmith"]
 VERIFY_FLAGS = ["-fverify-intermediate-code", "-Xclang", "-llvm-verify-each"]
+# Every transform wherever it is legal. Few would find anything hot in so short a run.
+FORCED_FLAGS = ["-Xclang", "-mllvm", "-Xclang", "-cobra-eager"]
 
 PLAIN_LIMIT_S = 0.5  # a Csmith program ends in milliseconds, or hardly ever
 STEP_LIMIT_S = 120  # for any other step, so only a hang reaches it
@@ -91,6 +94,11 @@ class Case:
                 self._check_profile(profile)
             use = [f"-fcobra-use={profile}", "-fcobra-stale=error", *variant.use]
             self._compare(f"{variant.name}-rebuilt", use, expected)
+            if variant.is_forced_too:
+                forced = [*use, *FORCED_FLAGS]
+                scramble = ["-Xclang", "-mllvm", "-Xclang", f"-cobra-scramble={self.seed}"]
+                self._compare(f"{variant.name}-forced", forced, expected)
+                self._compare(f"{variant.name}-scrambled", forced + scramble, expected)
         return Outcome.SAME
 
     def _compare(self, program: str, flags: list[str], expected: str) -> None:

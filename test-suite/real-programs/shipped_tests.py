@@ -8,6 +8,11 @@ from processes import CORES
 JOBS = f"-j{CORES}"
 STEP_LIMIT_S = 3600  # only a hang reaches it
 SHOWN_OUTPUT = 6000
+# Every transform wherever it is legal, guided by counts that are as wrong as can be.
+FORCED = (
+    "--start-no-unused-arguments -Xclang -mllvm -Xclang -cobra-eager "
+    "-Xclang -mllvm -Xclang -cobra-scramble=1 --end-no-unused-arguments"
+)
 
 
 def step(ws, *argv, cwd="tree", env=None):
@@ -18,20 +23,27 @@ def step(ws, *argv, cwd="tree", env=None):
     return done
 
 
-def check_both_builds(ws, package, build_and_test, witness):
-    """Calls `build_and_test(ws)` on a fresh copy of the package in tree/, once for each build.
+def check_both_builds(ws, package, build_and_test, witness, prepare=None):
+    """Calls `build_and_test(ws, cflags)` on a fresh copy of the package in tree/, for each build.
 
     `witness` names a function that the tests must reach: it shows that the flags took effect.
+    `prepare(ws)` makes, once and with no profiling, what both builds share.
     """
+    tree, prepared = ws.path / "tree", ws.path / "prepared"
+    ws.env.update(CC="cobra-cc", CXX="cobra-c++")
+    shutil.copytree(fetch(package), tree, symlinks=True)
+    if prepare:
+        prepare(ws)
+    tree.rename(prepared)
 
-    def attempt(flags, profile):
-        shutil.rmtree(ws.path / "tree", ignore_errors=True)
-        shutil.copytree(fetch(package), ws.path / "tree", symlinks=True)
-        ws.env.update(CC="cobra-cc", CXX="cobra-c++", COBRA_FLAGS=flags, COBRA_PROFILE=str(profile))
-        build_and_test(ws)
+    def attempt(flags, cflags, profile):
+        shutil.rmtree(tree, ignore_errors=True)
+        shutil.copytree(prepared, tree, symlinks=True)
+        ws.env.update(COBRA_FLAGS=flags, COBRA_PROFILE=str(profile))
+        build_and_test(ws, cflags)
 
     profile, unwanted = ws.path / "profile", ws.path / "unwanted-profile"
-    attempt(f"-fcobra-generate={profile}", profile)
+    attempt(f"-fcobra-generate={profile}", "-O2", profile)
     assert ws.entries(witness, profile) > 0
-    attempt(f"-fcobra-use={profile} -fcobra-stale=error", unwanted)
+    attempt(f"-fcobra-use={profile} -fcobra-stale=error", f"-O2 {FORCED}", unwanted)
     assert not unwanted.exists()

@@ -21,9 +21,13 @@ def as_ordinary_user(ws):
     return {"user": "nobody", "group": "nogroup", "extra_groups": [], "env": {"HOME": str(ws.path)}}
 
 
-def build_and_test(ws):
+def generate_sources(ws):
     step(ws, "./configure", "--disable-shared", "CFLAGS=-O2")
-    step(ws, "make", JOBS, "testfixture")
+    step(ws, "make", JOBS, "sqlite3.c")
+
+
+def build_and_test(ws, cflags):
+    step(ws, "make", JOBS, f"CFLAGS={cflags}", "testfixture")
     suite = ["./testfixture", "test/veryquick.test", "--verbose=0"]
     done = ws.run(*suite, cwd="tree", status=None, timeout=STEP_LIMIT_S, **as_ordinary_user(ws))
     summary = re.search(r"(\d+) errors out of (\d+) tests", done.stdout)
@@ -38,4 +42,4 @@ def test_sqlite_passes_its_quick_suite_instrumented_and_rebuilt():
     # Not the `ws` fixture: no other user can enter pytest's folders.
     with tempfile.TemporaryDirectory() as folder:
         ws = Workspace(Path(folder))
-        check_both_builds(ws, "sqlite3", build_and_test, witness="sqlite3VdbeExec")
+        check_both_builds(ws, "sqlite3", build_and_test, "sqlite3VdbeExec", generate_sources)
