@@ -15,10 +15,16 @@ endforeach()
 
 find_program(COBRA_PYTEST NAMES pytest-3 pytest REQUIRED)
 file(GLOB scenario_files CONFIGURE_DEPENDS end-to-end/test_*.py)
+set(longest_scenarios test_any_code test_build_modes test_csmith test_libraries)
 foreach(source ${scenario_files})
   get_filename_component(name ${source} NAME_WE)
+  # CTest starts the costliest first, so that no core idles at the end. Size is a fair guess.
+  file(SIZE ${source} cost)
+  if(name IN_LIST longest_scenarios)
+    math(EXPR cost "${cost} + 100000")
+  endif()
   add_test(NAME ${name} COMMAND ${COBRA_PYTEST} -q -rs -p no:cacheprovider ${source})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+  set_tests_properties(${name} PROPERTIES COST ${cost} ENVIRONMENT
     "COBRA_TEST_PREFIX=${PROJECT_BINARY_DIR};COBRA_TEST_LLVM=${LLVM_TOOLS_BINARY_DIR}")
 endforeach()
 

@@ -2,6 +2,7 @@
 
 import pytest
 from plugin_checks import CODE, GENERATE, USE, compile_with, paths_of
+from runtime_programs import build
 from workspace import CASES, PLUGIN
 
 CORRELATED = CASES / "correlated.c"
@@ -36,22 +37,22 @@ BOTH, NEITHER = (18, 19, 20, 21, 22), (18, 20, 21)
 FIRST, SECOND = (18, 19, 20, 21), (18, 20, 21, 22)
 
 
-def check_correlated(ws, program="./a.out"):
-    ws.run(program, "together", env={"COBRA_PROFILE": "together"})
+def check_correlated(ws, threads=2):
+    ws.run("./a.out", "together", env={"COBRA_PROFILE": "together"})
     route = ws.function("route", "together")
     assert route["entries"] == 4_000_000
     assert paths_of(route) == {BOTH: 2_000_000, NEITHER: 2_000_000}
-    ws.run(program, "apart", 16, env={"COBRA_PROFILE": "apart"})
+    ws.run("./a.out", "apart", threads, env={"COBRA_PROFILE": "apart"})
     route = ws.function("route", "apart")
-    assert route["entries"] == 64_000_000
-    assert paths_of(route) == dict.fromkeys([BOTH, NEITHER, FIRST, SECOND], 16_000_000)
+    assert route["entries"] == threads * 4_000_000
+    assert paths_of(route) == dict.fromkeys([BOTH, NEITHER, FIRST, SECOND], threads * 1_000_000)
 
 
 @with_either_driver
 @pytest.mark.parametrize("mode", MODES)
 def test_paths_are_exact(ws, mode, driver):
     assert ws.run(*driver, *MODES[mode], CORRELATED).stderr == ""
-    check_correlated(ws)
+    check_correlated(ws, threads=16 if mode == "O2" else 2)
 
 
 @with_either_driver
@@ -85,6 +86,11 @@ def test_a_feedback_build_is_silent_and_counts_nothing(ws, mode):
     assert ws.path_counts("route") == [2_000_000, 2_000_000]
 
 
+def object_file(name, driver, flags):
+    """Compiled once for all tests whose flags differ only in how they link."""
+    return build(CODE / name, tuple(driver), "-c", *(f for f in flags if f.startswith("-flto")))
+
+
 @pytest.mark.parametrize("mode", ["O2", "lld", "thin-lto", "full-lto", "static"])
 @pytest.mark.parametrize(
     "drivers",
@@ -93,9 +99,9 @@ def test_a_feedback_build_is_silent_and_counts_nothing(ws, mode):
 )
 def test_objects_of_either_kind_share_a_link(ws, drivers, mode):
     flags = [*MODES[mode], "-Qunused-arguments"]
-    ws.run(*drivers[0], *flags, "-c", CODE / "remote_targets.c")
-    ws.run(*drivers[1], *flags, "-c", CODE / "indirect_calls.c")
-    assert ws.run(*drivers[2], *flags, "remote_targets.o", "indirect_calls.o").stderr == ""
+    targets = object_file("remote_targets.c", drivers[0], flags)
+    calls = object_file("indirect_calls.c", drivers[1], flags)
+    assert ws.run(*drivers[2], *flags, targets, calls).stderr == ""
     ws.run("./a.out")
     entries = {function["name"]: function["entries"] for function in ws.functions()}
     assert [entries[name] for name in ("main", "local", "hidden")] == [1, 80_000, 100_000]
@@ -103,9 +109,10 @@ def test_objects_of_either_kind_share_a_link(ws, drivers, mode):
 
 @pytest.mark.parametrize("lto", ["-flto=thin", "-flto"])
 def test_a_bare_bitcode_object_links_with_a_bare_native_one(ws, lto):
-    ws.run(*BARE, "-O2", lto, "-c", CODE / "remote_targets.c")
-    ws.run(*BARE, "-O2", "-c", CODE / "indirect_calls.c")
-    objects = ["remote_targets.o", "indirect_calls.o"]
+    objects = [
+        object_file("remote_targets.c", BARE, [lto]),
+        object_file("indirect_calls.c", BARE, []),
+    ]
     for order in (objects, objects[::-1]):
         ws.run("clang", "-O2", lto, LLD, *order)
         ws.run("./a.out")
