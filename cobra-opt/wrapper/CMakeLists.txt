@@ -1,6 +1,6 @@
 find_library(COBRA_LIBIBERTY iberty REQUIRED)
 
-add_library(cobra_driver STATIC
+add_library(cobra_driver STATIC backend.c
   ccache.c compile_log.c digest.c flags.c job.c prefix.c response_files.c translate.c words.c)
 target_link_libraries(cobra_driver PUBLIC cobra_profile ${COBRA_LIBIBERTY})
 

@@ -40,6 +40,8 @@ static const flag_kind kinds[] = {
      .repeats = true},
     {"-fcobra-prefetch-distance", "near|usual|far", "-cobra-prefetch-distance",
      "with use: half, once or twice the measured distance", .modes = COBRA_MODE_USE},
+    {"-fcobra-layout", "align|blocks|split", "-cobra-layout",
+     "with use: add a step of code layout; may repeat", .modes = COBRA_MODE_USE, .repeats = true},
     {"-fcobra-include", "GLOB", "-cobra-include", "only these functions or files; may repeat",
      .modes = EITHER_MODE, .repeats = true},
     {"-fcobra-exclude", "GLOB", "-cobra-exclude", "not these functions or files; may repeat",

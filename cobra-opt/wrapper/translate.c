@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cobra-opt/wrapper/backend.h"
 #include "cobra-opt/wrapper/prefix.h"
 
 static bool check_files(const char *prefix, const cobra_settings *settings, const cobra_job *job,
@@ -72,6 +73,7 @@ bool cobra_translate(cobra_words *command, const cobra_settings *settings, const
         return false;
     if (job->preprocesses)
         add_compile_options(command, prefix, settings, job);
+    cobra_add_backend_options(command, settings, job);
     /* Clang obeys the last -g option. Ours comes after every -g0, and before any later one. */
     bool needs_lines = settings->mode == COBRA_MODE_GENERATE && job->source_count > 0;
     for (size_t i = 0; i <= job->rest.count; i++) {

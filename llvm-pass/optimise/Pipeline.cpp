@@ -1,6 +1,7 @@
 #include "llvm-pass/optimise/Pipeline.h"
 
 #include "llvm-pass/Options.h"
+#include "llvm-pass/optimise/ControlFlow.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/misses/Prefetch.h"
 
@@ -34,6 +35,7 @@ struct MemorySizePass : PassInfoMixin<MemorySizePass> {
 
 void applyEvidence(const Evidence &Given) {
     noteStalls(Given);
+    reshapeByPaths(Given); // last, since it changes the graph
 }
 
 static bool usesProfile() {
@@ -46,6 +48,7 @@ void registerTransforms(PassBuilder &Builder) {
             Passes.addPass(MemorySizePass());
     });
     registerPrefetching(Builder);
+    registerControlFlow(Builder);
 }
 
 } // namespace cobra

@@ -1,0 +1,54 @@
+#include "cobra-opt/wrapper/backend.h"
+
+#include <string.h>
+
+#include <libiberty/libiberty.h>
+
+static const struct {
+    const char *option;
+    const char *with, *without; /* options of the plugin */
+} switches[] = {
+    /* LLVM copies no dispatch block with over 16 handlers. Its time grows with the square. */
+    {"-tail-dup-pred-size=512", NULL, "-cobra-disable=dispatch"},
+    {"-tail-dup-succ-size=512", NULL, "-cobra-disable=dispatch"},
+    {"-x86-experimental-pref-innermost-loop-alignment=5", "-cobra-layout=align",
+     "-cobra-disable=layout"},
+    {"-x86-branches-within-32B-boundaries", "-cobra-layout=align", "-cobra-disable=layout"},
+    {"-enable-ext-tsp-block-placement", "-cobra-layout=blocks", "-cobra-disable=layout"},
+    {"-enable-split-machine-functions", "-cobra-layout=split", "-cobra-disable=layout"},
+};
+
+static bool has(const cobra_words *words, const char *word) {
+    for (size_t i = 0; i < words->count; i++)
+        if (strcmp(words->items[i], word) == 0)
+            return true;
+    return false;
+}
+
+static bool asks_for_lto(const cobra_words *words) {
+    bool asks = false;
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        if (strcmp(word, "-flto") == 0 || cobra_starts_with(word, "-flto="))
+            asks = true;
+        else if (strcmp(word, "-fno-lto") == 0)
+            asks = false;
+    }
+    return asks;
+}
+
+void cobra_add_backend_options(cobra_words *command, const cobra_settings *settings,
+                               const cobra_job *job) {
+    const cobra_words *chosen = &settings->plugin_options;
+    for (size_t i = 0; settings->mode == COBRA_MODE_USE && i < ARRAY_SIZE(switches); i++) {
+        if ((switches[i].with && !has(chosen, switches[i].with)) ||
+            has(chosen, switches[i].without))
+            continue;
+        if (job->source_count > 0) {
+            cobra_words_add(command, "-Xclang=-mllvm");
+            cobra_words_format(command, "-Xclang=%s", switches[i].option);
+        }
+        if (job->links && asks_for_lto(&job->rest))
+            cobra_words_format(command, "-Wl,-plugin-opt=%s", switches[i].option);
+    }
+}

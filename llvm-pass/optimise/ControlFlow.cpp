@@ -1,0 +1,105 @@
+#include "llvm-pass/optimise/ControlFlow.h"
+
+#include "llvm-pass/Instructions.h"
+#include "llvm-pass/Options.h"
+#include "llvm-pass/optimise/Dispatch.h"
+#include "llvm-pass/optimise/Policy.h"
+#include "llvm-pass/optimise/Unrolling.h"
+#include "llvm-pass/optimise/layout/Choices.h"
+#include "llvm-pass/optimise/layout/FunctionOrder.h"
+#include "llvm-pass/optimise/paths/Correlation.h"
+#include "llvm-pass/optimise/paths/Peeling.h"
+#include "llvm-pass/optimise/selects/Branching.h"
+#include "llvm-pass/optimise/selects/IfConversion.h"
+#include "llvm-pass/optimise/selects/Predictability.h"
+
+#include "llvm/Passes/PassBuilder.h"
+
+using namespace llvm;
+
+namespace cobra {
+namespace {
+
+// Runs one transform on the functions that were trained and are built for speed.
+struct TransformPass : PassInfoMixin<TransformPass> {
+    Transform Kind;
+    bool (*Apply)(Function &, FunctionAnalysisManager &);
+
+    PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) const {
+        bool Applies = isOn(Kind) && F.hasProfileData() && !F.hasOptSize();
+        return Applies && Apply(F, Analyses) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    }
+};
+
+struct LayoutPass : PassInfoMixin<LayoutPass> {
+    static PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+        if (isOn(Transform::Layout)) {
+            auto &PerFunction = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M);
+            orderFunctions(M, PerFunction.getManager());
+            reportLayoutChoices(M);
+        }
+        return PreservedAnalyses::all();
+    }
+};
+
+} // namespace
+
+void reshapeByPaths(const Evidence &Given) {
+    if (isOn(Transform::Selects))
+        notePredictability(Given);
+    const Function &F = Given.Form.F;
+    bool IsHot = isEager() || Given.Summary.isHotCount(*max_element(Given.Known.Blocks));
+    if (Given.Exact.empty() || !IsHot || F.isPresplitCoroutine() || !canCopyBody(F))
+        return;
+    PathFlow Flow(Given);
+    if (isOn(Transform::Trips))
+        peelFirstTrips(Given, Flow);
+    if (isOn(Transform::Paths))
+        duplicateCorrelatedPaths(Given, Flow);
+}
+
+static bool chooseBranchesAndSelects(Function &F, FunctionAnalysisManager &) {
+    bool Changed = branchOnRegularSelects(F);
+    return convertUnpredictableBranches(F) || Changed;
+}
+
+static void addUnrolling(ModulePassManager &Passes) {
+    Passes.addPass(
+        createModuleToFunctionPassAdaptor(TransformPass{{}, Transform::Trips, unrollByTrips}));
+}
+
+// These shapes suit the processor and not the optimiser, which would undo them.
+static void addLastPasses(ModulePassManager &Passes) {
+    FunctionPassManager Last;
+    Last.addPass(TransformPass{{}, Transform::Selects, chooseBranchesAndSelects});
+    Last.addPass(TransformPass{{}, Transform::Dispatch, threadDispatch});
+    Passes.addPass(createModuleToFunctionPassAdaptor(std::move(Last)));
+    Passes.addPass(LayoutPass());
+}
+
+static bool optimises(OptimizationLevel Level) {
+    return Level != OptimizationLevel::O0 && !Options::fromCommandLine().Profile.empty();
+}
+
+void registerControlFlow(PassBuilder &Builder) {
+    Builder.registerOptimizerEarlyEPCallback(
+        [](ModulePassManager &Passes, OptimizationLevel Level) {
+            if (optimises(Level))
+                addUnrolling(Passes);
+        });
+    Builder.registerOptimizerLastEPCallback([](ModulePassManager &Passes, OptimizationLevel Level) {
+        if (optimises(Level))
+            addLastPasses(Passes);
+    });
+    // For tests, through opt.
+    Builder.registerPipelineParsingCallback(
+        [](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+            if (Name != "cobra-control-flow")
+                return false;
+            addUnrolling(Passes);
+            addLastPasses(Passes);
+            return true;
+        });
+}
+
+} // namespace cobra

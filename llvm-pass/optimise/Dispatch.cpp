@@ -1,0 +1,127 @@
+#include "llvm-pass/optimise/Dispatch.h"
+
+#include "llvm-pass/optimise/Hotness.h"
+#include "llvm-pass/optimise/Policy.h"
+#include "llvm-pass/optimise/paths/BlockCopies.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/ProfDataUtils.h"
+#include "llvm/Support/KnownBits.h"
+
+#include <numeric>
+
+using namespace llvm;
+
+namespace cobra {
+
+constexpr double LeastShare = 0.001; // of the program's branches
+constexpr unsigned LeastCases = 8;   // fewer may not get a table
+constexpr uint64_t LargestTable = 512;
+constexpr unsigned MostInstructions = 12; // in the block that every handler gets a copy of
+constexpr double MostSkew =
+    0.66; // past this LLVM tests for the hottest case first, which is better
+
+// The values that the switch can tell apart: from `First` on, and one more for all the rest.
+namespace {
+struct Table {
+    APInt First;
+    uint64_t Size;
+    bool NeedsClamp;
+};
+} // namespace
+
+static std::optional<Table> tableFor(SwitchInst &Switch) {
+    KnownBits Bits = computeKnownBits(Switch.getCondition(), Switch.getModule()->getDataLayout());
+    APInt Least = Switch.case_begin()->getCaseValue()->getValue(), Most = Least;
+    for (auto Case : Switch.cases()) {
+        Least = APIntOps::smin(Least, Case.getCaseValue()->getValue());
+        Most = APIntOps::smax(Most, Case.getCaseValue()->getValue());
+    }
+    if (Bits.getMaxValue().ult(LargestTable / 2))
+        return Table{APInt::getZero(Bits.getBitWidth()), Bits.getMaxValue().getZExtValue() + 1,
+                     false};
+    if ((Most - Least).ult(LargestTable))
+        return Table{Least, (Most - Least).getZExtValue() + 2, true};
+    return std::nullopt;
+}
+
+static void dropRangeCheck(SwitchInst &Switch, const Table &Range) {
+    IRBuilder<> Builder(&Switch);
+    BasicBlock *Block = Switch.getParent();
+    Value *Index = Builder.CreateSub(Switch.getCondition(), Builder.getInt(Range.First));
+    auto *IndexType = cast<IntegerType>(Index->getType());
+    if (Range.NeedsClamp)
+        Index = Builder.CreateBinaryIntrinsic(Intrinsic::umin, Index,
+                                              ConstantInt::get(IndexType, Range.Size - 1));
+    auto *Never = BasicBlock::Create(Block->getContext(), "", Block->getParent());
+    new UnreachableInst(Block->getContext(), Never);
+    SmallVector<uint32_t> Old, Weights = {0};
+    extractBranchWeights(Switch, Old);
+    Old.resize(Switch.getNumSuccessors());
+    SwitchInst *New = Builder.CreateSwitch(Index, Never, Range.Size);
+    for (uint64_t Value : seq(Range.Size)) {
+        auto Case = Switch.findCaseValue(Builder.getInt(Range.First + Value));
+        New->addCase(ConstantInt::get(IndexType, Value), Case->getCaseSuccessor());
+        Weights.push_back(std::exchange(Old[Case->getSuccessorIndex()], 0));
+        for (PHINode &Phi : Case->getCaseSuccessor()->phis())
+            Phi.addIncoming(Phi.getIncomingValueForBlock(Block), Block);
+    }
+    setBranchWeights(*New, Weights, /*IsExpected=*/false);
+    for (BasicBlock *Target : successors(&Switch))
+        Target->removePredecessor(Block, /*KeepOneInputPHIs=*/true);
+    Switch.eraseFromParent();
+}
+
+static bool isSkewed(const SwitchInst &Switch) {
+    SmallVector<uint32_t> Weights;
+    return extractBranchWeights(Switch, Weights) &&
+           *max_element(Weights) > MostSkew * std::accumulate(Weights.begin(), Weights.end(), 0.0);
+}
+
+static bool threadSwitch(SwitchInst &Switch) {
+    std::optional<Table> Range = tableFor(Switch);
+    const char *WhyNot = !Range      ? "its cases lie too far apart"
+                         : isEager() ? nullptr
+                         : sizeOf(*Switch.getParent()) > MostInstructions ? "its block is too long"
+                         : isSkewed(Switch) ? "one case takes most of its runs"
+                                            : nullptr;
+    if (WhyNot) {
+        reportMissed(Transform::Dispatch, Switch, Twine("left a hot switch alone: ") + WhyNot);
+        return false;
+    }
+    reportDone(Transform::Dispatch, Switch,
+               "threaded a switch of " + Twine(Switch.getNumCases()) + " cases");
+    if (!isa<UnreachableInst>(Switch.getDefaultDest()->front()))
+        dropRangeCheck(Switch, *Range);
+    return true;
+}
+
+static bool mayDispatch(const BasicBlock &Block) {
+    return isa<SwitchInst, IndirectBrInst>(Block.getTerminator()) &&
+           succ_size(&Block) > (isEager() ? 1 : LeastCases) &&
+           (isEager() || Block.hasNPredecessorsOrMore(2));
+}
+
+bool threadDispatch(Function &F, FunctionAnalysisManager &Analyses) {
+    if (none_of(F, mayDispatch))
+        return false;
+    const auto &Frequencies = Analyses.getResult<BlockFrequencyAnalysis>(F);
+    const LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
+    double LeastRuns = LeastShare * allBranchRuns(*F.getParent());
+    SmallVector<Instruction *> Hot;
+    for (BasicBlock &Block : make_filter_range(F, mayDispatch))
+        if (isEager() || (Loops.getLoopFor(&Block) && runsOf(Block, Frequencies) > LeastRuns))
+            Hot.push_back(Block.getTerminator());
+    bool Changed = false;
+    for (Instruction *Jump : Hot) {
+        if (auto *Switch = dyn_cast<SwitchInst>(Jump))
+            Changed |= threadSwitch(*Switch);
+        else
+            reportDone(Transform::Dispatch, *Jump, "threaded a computed goto");
+    }
+    return Changed;
+}
+
+} // namespace cobra

@@ -1,0 +1,53 @@
+#include "llvm-pass/optimise/layout/FunctionOrder.h"
+
+#include "llvm-pass/optimise/Hotness.h"
+#include "llvm-pass/optimise/Policy.h"
+#include "llvm-pass/optimise/paths/BlockCopies.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/IR/InstrTypes.h"
+#include "llvm/Transforms/Utils/CodeLayout.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+constexpr uint64_t BytesAnInstruction = 4;
+
+static bool hasRun(const Function &F) {
+    return !F.isDeclarationForLinker() && F.getEntryCount() && F.getEntryCount()->getCount();
+}
+
+void orderFunctions(Module &M, FunctionAnalysisManager &Analyses) {
+    SmallVector<Function *> Live(make_pointer_range(make_filter_range(M, hasRun)));
+    if (Live.size() < 3)
+        return;
+    DenseMap<const Function *, uint64_t> IndexOf;
+    for (auto [Index, F] : enumerate(Live))
+        IndexOf[F] = Index;
+    std::vector<uint64_t> Sizes(Live.size()), Heat(Live.size()), Offsets;
+    std::vector<codelayout::EdgeCount> Calls;
+    for (auto [Index, F] : enumerate(Live)) {
+        const auto &Frequencies = Analyses.getResult<BlockFrequencyAnalysis>(*F);
+        for (BasicBlock &Block : *F) {
+            uint64_t Runs = Frequencies.getBlockProfileCount(&Block).value_or(0);
+            Heat[Index] = SaturatingAdd(Heat[Index], Runs);
+            for (Instruction &I : Block) {
+                auto *Call = dyn_cast<CallBase>(&I);
+                if (Call && Runs && IndexOf.contains(Call->getCalledFunction())) {
+                    Calls.push_back({Index, IndexOf[Call->getCalledFunction()], Runs});
+                    Offsets.push_back(Sizes[Index]);
+                }
+            }
+            Sizes[Index] += BytesAnInstruction * sizeOf(Block);
+        }
+    }
+    std::vector<uint64_t> Order =
+        codelayout::computeCacheDirectedLayout(Sizes, Heat, Calls, Offsets);
+    for (uint64_t Index : reverse(Order))
+        M.getFunctionList().splice(M.begin(), M.getFunctionList(), Live[Index]->getIterator());
+    reportDone(Transform::Layout, M.begin()->getEntryBlock().back(),
+               "placed first of " + Twine(Live.size()) + " functions, ordered by their calls");
+}
+
+} // namespace cobra

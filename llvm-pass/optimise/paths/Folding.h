@@ -1,0 +1,14 @@
+// Tells whether a path proves which way the branch at its end goes.
+#ifndef COBRA_LLVM_PASS_OPTIMISE_PATHS_FOLDING_H
+#define COBRA_LLVM_PASS_OPTIMISE_PATHS_FOLDING_H
+
+#include "llvm-pass/optimise/paths/BlockCopies.h"
+
+namespace cobra {
+
+// The phis after the first step are known, and so are the conditions that lead to it.
+bool foldsAtEnd(llvm::ArrayRef<Way> Steps);
+
+} // namespace cobra
+
+#endif
