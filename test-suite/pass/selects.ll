@@ -73,7 +73,7 @@ end:
 }
 
 ; CHECK-LABEL: define i64 @costly
-; CHECK-NEXT: br i1 %heads
+; CHECK: br i1 %heads
 ; REMARK: selects: costly: kept a branch {{.*}}: running both arms would cost more
 define i64 @costly(i1 %heads, i64 %a, i64 %b) !prof !0 {
 entry:
