@@ -4,13 +4,15 @@ import shutil
 
 from kit import fetch
 from processes import CORES
+from workspace import PLUGIN
 
 JOBS = f"-j{CORES}"
 STEP_LIMIT_S = 3600  # only a hang reaches it
 SHOWN_OUTPUT = 6000
-# Every transform wherever it is legal, guided by counts that are as wrong as can be.
+# Every transform wherever it is legal, guided by counts that are as wrong as can be. The wrappers
+# do not load the plugin for assembly, where its options would then be unknown.
 FORCED = (
-    "--start-no-unused-arguments -Xclang -mllvm -Xclang -cobra-eager "
+    f"--start-no-unused-arguments -fplugin={PLUGIN} -Xclang -mllvm -Xclang -cobra-eager "
     "-Xclang -mllvm -Xclang -cobra-scramble=1 --end-no-unused-arguments"
 )
 
