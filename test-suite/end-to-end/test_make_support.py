@@ -52,7 +52,10 @@ def test_another_mode_or_profile_rebuilds_and_nothing_else_does(ws, compiler):
 def test_a_mode_reaches_a_sub_make_that_assigns_its_compiler(ws):
     enter_example(ws, "make")
     ws.write("sub/Makefile", "CC = false\napp: ; $(CC) ../../src/*.c -o ../app\n")
-    ws.write("Top", "include $(shell pkg-config --variable=makefile cobra)\nall: ; $(MAKE) -C sub\n")
+    ws.write("Top", """
+        include $(shell pkg-config --variable=makefile cobra)
+        all: ; $(MAKE) -C sub
+    """)
     make(ws, "-f", "Top", "COBRA_MODE=generate")
     ws.run("./app", TYPICAL)
     assert ws.entries("tally_add") == CHARACTERS

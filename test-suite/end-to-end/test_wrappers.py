@@ -241,6 +241,18 @@ def test_an_optimised_program_holds_the_runtime_only_if_it_calls_it(ws, trained)
     assert not (ws.path / "unwanted").exists()
 
 
+def test_printed_flags_suit_every_step_and_win_over_the_variable(ws):
+    ws.write("data.s", ASSEMBLY)
+    flags = shlex.split(ws.run("cobra-opt", "flags", "--compile", "--link", GENERATE).stdout)
+    compile_only = flags[:flags.index("-Xlinker")] + flags[flags.index("-Xlinker") + 2:]
+    for step in ("-c data.s", "-E a.c", "-g -c a.c"):
+        ws.run("cobra-cc", "-Werror", *step.split(), *compile_only,
+               env={"COBRA_FLAGS": "-fcobra-use=missing"})
+    ws.run("clang", "-Werror", "a.o", "data.o", "-o", "a", *flags)
+    assert_counts(ws)
+    assert "DW_TAG_variable" in ws.run("llvm-dwarfdump", "--name=sum", "a").stdout
+
+
 def test_printed_flags_make_clang_do_what_the_wrapper_does(ws):
     flag = "-fcobra-generate=it's (my) $dir"
     before, after = (

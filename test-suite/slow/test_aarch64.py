@@ -19,7 +19,7 @@ INSTRUMENTING = ("cobra-cc", f"--target={TARGET}", "-fcobra-generate")
 @pytest.fixture(scope="module")
 def runtime(tmp_path_factory):
     ws = Workspace(tmp_path_factory.mktemp("aarch64"))
-    ws.run("cmake", "-S", ROOT, "-B", ".", "-GNinja", "-DCOBRA_RUNTIME_ONLY=ON", "-DCOBRA_WERROR=ON",
+    ws.run("cmake", ROOT, "-GNinja", "-DCOBRA_RUNTIME_ONLY=ON", "-DCOBRA_WERROR=ON",
            "-DCMAKE_SYSTEM_NAME=Linux", f"-DCMAKE_C_COMPILER={TARGET}-gcc", timeout=3600)
     ws.run("ninja", timeout=3600)
     ws.run("cmake", "--install", ".", "--prefix", "installed")
@@ -29,7 +29,9 @@ def runtime(tmp_path_factory):
 @pytest.fixture
 def program(runtime):
     def link(source, *flags, inputs=()):
-        return build(build(source, INSTRUMENTING, "-c", *flags), CROSS, *inputs, runtime, *flags[:1])
+        """The first flag goes to the link as well."""
+        compiled = build(source, INSTRUMENTING, "-c", *flags)
+        return build(compiled, CROSS, *inputs, runtime, *flags[:1])
 
     return link
 
@@ -113,3 +115,10 @@ def test_other_modes_count_and_keep_the_programs_result(ws, program, flag):
     expected = ws.run(build(source, ("clang",)), *arguments).stdout
     assert run_quietly(ws, *QEMU, program(source, "-pie", flag), *arguments) == expected
     assert ws.entries("route") == pytest.approx(4_000_000, rel=0.5 * (flag == "-fcobra-sampled"))
+
+
+def test_the_monitor_compiles(ws):
+    """Its libraries' headers serve any processor, but linking would need AArch64 packages."""
+    includes = ws.run("pkg-config", "--cflags", "json-c").stdout.split()
+    ws.run(f"{TARGET}-gcc", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE",
+           '-DCOBRA_VERSION=""', f"-I{ROOT}", *includes, *ROOT.glob("runtime/monitor/**/*.c"))

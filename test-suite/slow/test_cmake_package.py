@@ -109,6 +109,16 @@ def test_a_release_build_gets_source_lines(ws):
     assert all(path["lines"] for path in ws.function("tally_add", "out/cobra-profile")["paths"])
 
 
+def test_optimize_takes_the_project_only_with_the_mode_off(ws):
+    command = ("cobra-opt", "optimize", "--runs=2", "--build=cmake --build out --clean-first",
+               f"--train=out/app {TYPICAL}")
+    configure(ws, "-GNinja", "-DCOBRA_MODE=generate", compiler="cobra-cc")
+    assert "set COBRA_MODE to off" in ws.run(*command, status=1).stderr
+    configure(ws, "-DCOBRA_MODE=off")
+    ws.run(*command)
+    assert library_build(ws) == "hot"
+
+
 def test_gcc_builds_plain_and_is_told_what_to_do_otherwise(ws):
     configure(ws, compiler="gcc")
     assert "COBRA needs clang" in build(ws, "--target", "profile-build", status=2)

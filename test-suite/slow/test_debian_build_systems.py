@@ -7,13 +7,15 @@ from kit import fetch
 
 TREES = {
     "tinyxml2": {
-        "build": "cmake -B out -GNinja -DCMAKE_BUILD_TYPE=Release && cmake --build out --clean-first",
+        "build": "cmake -B out -GNinja -DCMAKE_BUILD_TYPE=Release && "
+        "cmake --build out --clean-first",
         "train": "out/xmltest resources/dream.xml",
         "check": "ctest --test-dir out --no-tests=error",
         "library_function": "tinyxml2::XMLDocument::Identify",
     },
     "fribidi": {
-        "build": "(test -e out || meson setup out -Ddocs=false) && ninja -C out clean && ninja -C out",
+        "build": "(test -e out || meson setup out -Ddocs=false -Dbuildtype=release) && "
+        "ninja -C out clean && ninja -C out",
         "train": "out/bin/fribidi README.md test/*.input",
         "check": "meson test -C out --timeout-multiplier 0",
         "library_function": "fribidi_get_par_embedding_levels_ex",

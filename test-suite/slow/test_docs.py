@@ -1,14 +1,14 @@
 """Runs every command in the README and in docs/.
 
-A command is in a block marked sh, or in an unmarked or indented block that starts with one of COBRA's
-programs and is no synopsis. A page's blocks run in order, each in a subshell, in one copy of
-docs/project that also has examples/. There `app` is instrumented, and has left `cobra-profile`,
+A command is in a block marked sh, or in an unmarked or indented block that starts with one of
+COBRA's programs and is no synopsis. A page's blocks run in order, each in a subshell, in one copy
+of docs/project that also has examples/. There `app` is instrumented, and has left `cobra-profile`,
 `app.cobra` and `cobra.profile`. /usr/local stands for COBRA's prefix, and folders such as /var for
 scratch ones.
 
-If a page needs more, docs/PAGE.sh is sourced first; $SOURCES is COBRA's tree.
-A block that cannot run here,
-such as one that reaches a server, follows a line <!-- not run: REASON -->, and is only parsed."""
+If a page needs more, docs/PAGE.sh is sourced first, with COBRA's tree in $SOURCES. A block that
+cannot run here, such as one that reaches a server, follows a line <!-- not run: REASON -->, and is
+only parsed."""
 
 import contextlib
 import os
@@ -63,7 +63,8 @@ def script_for(ws, page):
         if runs:
             assert not re.search(r"\b(?!file)\w+://|localhost|\bsudo\b|\bssh\b", block), \
                 f"a test must not reach outside its folder; mark this as not run:\n{block}"
-            block = SYSTEM_FOLDER.sub(rf"{ws.path}/root/\1", block).replace("/usr/local", str(PREFIX))
+            block = SYSTEM_FOLDER.sub(rf"{ws.path}/root/\1", block)
+            block = block.replace("/usr/local", str(PREFIX))
             script += "(\n" + AND_LIST.sub(r"\g<0> || exit", block) + ")\n"
     return script
 

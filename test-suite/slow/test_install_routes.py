@@ -58,9 +58,9 @@ def test_the_debian_package(ws):
 
 def test_fetch_content_builds_from_a_git_url_and_that_build_installs(ws):
     origin = ws.path / "origin"
-    shutil.copytree(ROOT, origin, ignore=lambda folder, names: [
-        name for name in names if name == ".git" or (ROOT / folder / name / "CMakeCache.txt").exists()
-    ])
+    build_folders = [cache.parent.name for cache in ROOT.glob("*/CMakeCache.txt")]
+    patterns = shutil.ignore_patterns(".git", "__pycache__", *build_folders)
+    shutil.copytree(ROOT, origin, ignore=patterns)
     ws.run("sh", "-ec", "git init --initial-branch=main; git add .; "
            "git -c user.name=test -c user.email=test@example.invalid commit -m test", cwd=origin)
     shutil.copytree(ROOT / "examples/builds", ws.path / "user")

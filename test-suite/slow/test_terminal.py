@@ -26,8 +26,8 @@ def tools(ws):
 
 def test_each_manual_page_says_all_that_help_does_without_a_warning(ws):
     for tool in tools(ws):
-        page = ws.run("man", "--warnings=w", "--no-hyphenation", "-M", SHARE / "man", "-".join(tool),
-                      env={"LC_ALL": "C", "MANWIDTH": "200"})
+        page = ws.run("man", "--warnings=w", "--no-hyphenation", "-M", SHARE / "man",
+                      "-".join(tool), env={"LC_ALL": "C", "MANWIDTH": "200"})
         assert page.stderr == ""
         said = ws.run(*tool, "--help").stdout.split("OVERVIEW:")[0].removeprefix("Usage:")
         assert " ".join(said.split()) in " ".join(page.stdout.replace("DESCRIPTION", "").split())
