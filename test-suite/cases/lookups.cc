@@ -1,4 +1,4 @@
-// Loops of many shapes whose loads miss. Usage: lookups SHAPE [SEED [LOG2_SIZE [ROUNDS]]]
+// Loops of many shapes whose loads miss. Usage: lookups SHAPE|all [SEED [LOG2_SIZE [ROUNDS]]]
 #include <map>
 #include <string>
 #include <unordered_map>
@@ -201,5 +201,8 @@ int main(int argc, char **argv) {
     state = argument(argc, argv, 2, 1) * 2654435761u + 1;
     size = uint64_t{1} << argument(argc, argv, 3, 23);
     rounds = argument(argc, argv, 4, 12);
-    printf("%llu\n", static_cast<unsigned long long>(shapes.at(argc > 1 ? argv[1] : "")()));
+    std::string chosen = argc > 1 ? argv[1] : "all";
+    for (const auto &[name, run] : shapes)
+        if (chosen == name || chosen == "all")
+            printf("%s %llu\n", name.c_str(), static_cast<unsigned long long>(run()));
 }
