@@ -5,6 +5,7 @@
 #include "cobra-opt/optimize/destination.h"
 #include "cobra-opt/optimize/environment.h"
 #include "cobra-opt/optimize/session.h"
+#include "cobra-opt/optimize/tuning.h"
 #include "cobra-opt/shell/shell.h"
 
 extern const cobra_command cobra_optimize_command;
@@ -15,11 +16,12 @@ enum { MIN_RUNS = 2, MAX_RUNS = 1000 };
 typedef struct {
     const char *build, *train, *check, *measure, *profile;
     long runs; /* 0: as many as the command's length calls for */
+    bool tunes;
     cobra_words generate_flags, use_flags;
     int steps_begun;
 } plan;
 
-enum { BUILD, TRAIN, CHECK, MEASURE, PROFILE, RUNS, OPTION_COUNT };
+enum { BUILD, TRAIN, CHECK, MEASURE, PROFILE, RUNS, TUNE, OPTION_COUNT };
 
 /* Prints a usage error if it fails. */
 static bool read_options(const char *values[OPTION_COUNT], int argc, char **argv) {
@@ -30,6 +32,7 @@ static bool read_options(const char *values[OPTION_COUNT], int argc, char **argv
         {"measure", required_argument, NULL, MEASURE},
         {"profile", required_argument, NULL, PROFILE},
         {"runs", required_argument, NULL, RUNS},
+        {"tune", no_argument, NULL, TUNE},
         {0},
     };
     const cobra_command *self = &cobra_optimize_command;
@@ -37,12 +40,13 @@ static bool read_options(const char *values[OPTION_COUNT], int argc, char **argv
     while ((option = cobra_next_option(self, argc, argv, "", options)) != COBRA_OPTIONS_END) {
         if (option == COBRA_BAD_OPTION)
             return false;
-        if (!*optarg || values[option]) {
+        const char *value = option == TUNE ? "yes" : optarg;
+        if (!*value || values[option]) {
             cobra_usage_error(self, "--%s is %s", options[option].name,
-                              *optarg ? "given twice" : "empty");
+                              *value ? "given twice" : "empty");
             return false;
         }
-        values[option] = optarg;
+        values[option] = value;
     }
     return true;
 }
@@ -58,6 +62,7 @@ static int read_arguments(plan *p, int argc, char **argv) {
         .check = values[CHECK],
         .measure = values[MEASURE],
         .profile = values[PROFILE] ? values[PROFILE] : "cobra.profile",
+        .tunes = values[TUNE] != NULL,
     };
     if (optind < argc)
         return cobra_usage_error(self, "unexpected '%s'; put each command in quotes", argv[optind]);
@@ -75,8 +80,11 @@ static int read_arguments(plan *p, int argc, char **argv) {
 
 static void announce(plan *p, const char *step, const char *command) {
     enum { STEPS_WITHOUT_CHECK = 6 };
-    cobra_note("[%d/%d] %s: %s", ++p->steps_begun, STEPS_WITHOUT_CHECK + (p->check != NULL), step,
-               command);
+    int steps = STEPS_WITHOUT_CHECK + (p->check != NULL);
+    if (++p->steps_begun > steps) /* after trials, the last steps are repeated */
+        cobra_note("[again] %s: %s", step, command);
+    else
+        cobra_note("[%d/%d] %s: %s", p->steps_begun, steps, step, command);
 }
 
 static bool time_build(plan *p, cobra_session *session, cobra_timings *timings,
@@ -107,9 +115,8 @@ static bool make_profile(plan *p, cobra_session *session, const char *profile, c
 
 static bool build_optimised(plan *p, cobra_session *session, const char *profile,
                             cobra_error *error) {
-    cobra_words_format(&p->use_flags, "-fcobra-use=%s", profile);
     announce(p, "optimised build", p->build);
-    if (!cobra_session_build(session, p->build, COBRA_MODE_USE, &p->use_flags, error))
+    if (!cobra_session_build_from(session, p->build, profile, &p->use_flags, error))
         return false;
     if (p->check)
         announce(p, "checking it", p->check);
@@ -126,19 +133,38 @@ static void print_recipe(const plan *p) {
     printf("; %s)\n\n", p->build);
 }
 
+/* The winner of several trials was partly lucky, so the build that stays is timed afresh. */
+static bool build_best(plan *p, cobra_session *session, cobra_tuning *tuning, cobra_error *error) {
+    if (!cobra_tuning_begin(tuning, session, error) ||
+        !build_optimised(p, session, tuning->profile, error) ||
+        !time_build(p, session, &tuning->timings, error) || !cobra_tune(tuning, session, error))
+        return false;
+    return !tuning->has_rebuilt || (build_optimised(p, session, tuning->profile, error) &&
+                                    time_build(p, session, &tuning->timings, error));
+}
+
 static bool optimize(plan *p, cobra_session *session, const char *profile, cobra_error *error) {
-    cobra_timings plain, optimised;
+    cobra_timings plain;
+    cobra_tuning tuning = {
+        .build = p->build,
+        .check = p->check,
+        .timed = p->measure ? p->measure : p->train,
+        .runs = p->runs,
+        .user_flags = &p->use_flags,
+        .profile = profile,
+        .tries_all = p->tunes,
+    };
     if (!build_plain(p, session, error) || !time_build(p, session, &plain, error) ||
-        !make_profile(p, session, profile, error) || !build_optimised(p, session, profile, error) ||
-        !time_build(p, session, &optimised, error))
+        !make_profile(p, session, profile, error) || !build_best(p, session, &tuning, error))
         return false;
     if (cobra_session_has_counts(session))
         cobra_note("warning: instrumented code still ran after the optimised build, and may have "
                    "been timed; make the build command clean and rebuild all that training runs");
+    cobra_print_tuning(stdout, &tuning);
     print_recipe(p);
     if (!p->measure)
         puts("These times are of the training run; --measure can time another input.");
-    cobra_print_speedup(stdout, &plain, &optimised);
+    cobra_print_speedup(stdout, &plain, &tuning.timings);
     return true;
 }
 
@@ -180,6 +206,8 @@ const cobra_command cobra_optimize_command = {
         "  --check CMD      tests the optimised build\n"
         "  --measure CMD    is timed in place of the training command\n"
         "  --runs N         timed runs of each build (default: 3 to 30, by their length)\n"
+        "  --tune           also time ThinLTO, prefetch distances and each transform, and\n"
+        "                   record in the profile what wins\n"
         "  --profile FILE   where to keep the profile (default: cobra.profile)\n\n"
         "Example:\n"
         "  cobra-opt optimize --build 'make clean && make' --train './app typical.dat'\n",

@@ -4,7 +4,7 @@ add_library(cobra_profile STATIC
   unit_decode.c unit_encode.c
   misses.c misses_pmu.c misses_timer.c point_costs.c predictability.c
   memory_file.c memory_model.c misses_model.c statstack.c
-  facts.c growth.c unit_rows.c observed_inputs.c
+  choices.c facts.c growth.c unit_rows.c observed_inputs.c
   observations.c observations_decode.c observations_encode.c observations_file.c observations_fold.c)
 target_include_directories(cobra_profile PUBLIC ${UTHASH_INCLUDE_DIR})
 target_link_libraries(cobra_profile PUBLIC cobra_paths cobra_phases PkgConfig::XXHASH PkgConfig::ZSTD)

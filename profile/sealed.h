@@ -6,6 +6,7 @@
 #include "profile/live_layout.h"
 #include "profile/profile.h"
 
+#define COBRA_SECTION_CHOICES 0x454e5554u  /* "TUNE": the choices of tuning; it comes first */
 #define COBRA_SECTION_UNITS 0x54494e55u    /* "UNIT": descriptions, in one zstd frame */
 #define COBRA_SECTION_COUNTS 0x53544e43u   /* "CNTS": the counts of the last UNIT, likewise */
 #define COBRA_SECTION_OBSERVED 0x5653424fu /* "OBSV": observations, likewise; at most one */

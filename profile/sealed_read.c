@@ -3,6 +3,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "profile/choices.h"
 #include "profile/format_limits.h"
 #include "profile/image_reader.h"
 #include "profile/sealed.h"
@@ -119,6 +120,17 @@ static bool read_snapshot(reader *self, payload section) {
     return ok;
 }
 
+static bool read_choices(reader *self, payload section) {
+    cobra_choices choices;
+    if (section.offset != sizeof(cobra_file_header) + sizeof(cobra_section_header) ||
+        section.size != sizeof choices)
+        return fail_section(self, "TUNE");
+    if (!cobra_input_read(self->file, section.offset, &choices, sizeof choices, self->error))
+        return false;
+    cobra_profile_merge_choices(self->profile, choices);
+    return true;
+}
+
 static bool parse_observations(reader *self, cobra_cursor *in) {
     cobra_observations *observations = self->observations;
     self->observations = NULL;
@@ -136,6 +148,8 @@ static bool read_observed_section(reader *self, uint32_t kind, payload section) 
 
 static bool read_counting_section(reader *self, uint32_t kind, payload section) {
     switch (kind) {
+    case COBRA_SECTION_CHOICES:
+        return read_choices(self, section);
     case COBRA_SECTION_UNITS:
         return read_packed(self, section, parse_units);
     case COBRA_SECTION_COUNTS:

@@ -85,6 +85,8 @@ static bool put_observations(cobra_buffer *out, const cobra_profile *profile, co
 static bool put_profile(cobra_buffer *out, const cobra_profile *profile, cobra_error *error) {
     cobra_file_header header = {COBRA_SEALED_MAGIC, COBRA_FORMAT_MAJOR, COBRA_FORMAT_MINOR};
     cobra_put_bytes(out, &header, sizeof header);
+    if (profile->has_choices)
+        put_section(out, COBRA_SECTION_CHOICES, &profile->choices, sizeof profile->choices);
     cobra_unit_list units = {0};
     bool ok = cobra_store_sorted(profile, &units, error);
     for (size_t next = 0; ok && next < cobra_unit_list_size(&units);)

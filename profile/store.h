@@ -22,6 +22,8 @@ struct cobra_profile {
     cobra_stored_unit *units;
     uint64_t description_bytes;
     bool takes_counts_only;
+    bool has_choices;
+    uint64_t choices;
     cobra_observations observations;
     cobra_buffer observed_inputs;
 };

@@ -109,6 +109,17 @@ bool cobra_session_build(cobra_session *session, const char *command, cobra_mode
     return cobra_scratch_remove(session->counts, error);
 }
 
+bool cobra_session_build_from(cobra_session *session, const char *command, const char *profile,
+                              const cobra_words *flags, cobra_error *error) {
+    cobra_words all = {0};
+    for (size_t i = 0; i < flags->count; i++)
+        cobra_words_add(&all, flags->items[i]);
+    cobra_words_format(&all, "-fcobra-use=%s", profile);
+    bool ok = cobra_session_build(session, command, COBRA_MODE_USE, &all, error);
+    cobra_words_free(&all);
+    return ok;
+}
+
 bool cobra_session_has_counts(const cobra_session *session) {
     return access(session->counts, F_OK) == 0;
 }

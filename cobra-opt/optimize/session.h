@@ -34,6 +34,10 @@ bool cobra_session_run(cobra_session *session, const char *role, const char *com
 bool cobra_session_build(cobra_session *session, const char *command, cobra_mode mode,
                          const cobra_words *flags, cobra_error *error);
 
+/* An optimised build from `profile`, with the further `flags`. */
+bool cobra_session_build_from(cobra_session *session, const char *command, const char *profile,
+                              const cobra_words *flags, cobra_error *error);
+
 /* Runs the instrumented build, and writes what it counted to the file `profile`. */
 bool cobra_session_train(cobra_session *session, const char *command, const char *profile,
                          cobra_error *error);

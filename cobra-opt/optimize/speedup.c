@@ -44,6 +44,18 @@ static double drift_between(const cobra_timings *a, const cobra_timings *b) {
     return fmax(least_drift, expm1(fabs(change)));
 }
 
+static double log_noise(const cobra_timings *a, const cobra_timings *b) {
+    return log_margin(a, b) + log1p(drift_between(a, b));
+}
+
+double cobra_speedup(const cobra_timings *before, const cobra_timings *after) {
+    return exp(before->log_mean - after->log_mean);
+}
+
+bool cobra_is_clear_gain(const cobra_timings *before, const cobra_timings *after) {
+    return before->log_mean - after->log_mean > log_noise(before, after);
+}
+
 static void print_timings(FILE *stream, const char *label, const cobra_timings *timings) {
     fprintf(stream, "%-11s%.3f s, varying by %.1f%% over %ld runs\n", label, exp(timings->log_mean),
             100 * expm1(sqrt(variance(timings))), timings->runs);
@@ -51,7 +63,7 @@ static void print_timings(FILE *stream, const char *label, const cobra_timings *
 
 void cobra_print_speedup(FILE *stream, const cobra_timings *plain, const cobra_timings *optimised) {
     double gain = plain->log_mean - optimised->log_mean, drift = drift_between(plain, optimised);
-    double margin = log_margin(plain, optimised) + log1p(drift);
+    double margin = log_noise(plain, optimised);
     if (drift > worrying_drift)
         fputs("The machine's speed changed between the two timings; try again when it is idle.\n",
               stream);

@@ -3,6 +3,7 @@
 #ifndef COBRA_OPT_OPTIMIZE_SPEEDUP_H
 #define COBRA_OPT_OPTIMIZE_SPEEDUP_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 /* Starts as {0}. */
@@ -15,6 +16,11 @@ typedef struct {
 
 /* Adds a run. `pace` is how fast the machine was just then, in any unit. */
 void cobra_timings_add(cobra_timings *timings, double seconds, double pace);
+
+double cobra_speedup(const cobra_timings *before, const cobra_timings *after);
+
+/* Whether the whole of the speed-up's interval lies above 1. */
+bool cobra_is_clear_gain(const cobra_timings *before, const cobra_timings *after);
 
 /* Prints both timings, the speed-up with its interval, and a verdict unless it is a clear gain.
  * Each side needs two runs or more. */

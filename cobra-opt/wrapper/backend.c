@@ -4,6 +4,8 @@
 
 #include <libiberty/libiberty.h>
 
+#include "cobra-opt/wrapper/tuned.h"
+
 static const struct {
     const char *option;
     const char *with, *without; /* options of the plugin */
@@ -48,7 +50,7 @@ void cobra_add_backend_options(cobra_words *command, const cobra_settings *setti
             cobra_words_add(command, "-Xclang=-mllvm");
             cobra_words_format(command, "-Xclang=%s", switches[i].option);
         }
-        if (job->links && asks_for_lto(&job->rest))
+        if (job->links && (asks_for_lto(&job->rest) || cobra_takes_thin_lto(settings, job)))
             cobra_words_format(command, "-Wl,-plugin-opt=%s", switches[i].option);
     }
 }

@@ -5,12 +5,14 @@
 
 #include <libiberty/libiberty.h>
 
+#include "cobra-opt/wrapper/tuned.h"
+
 enum { EITHER_MODE = COBRA_MODE_GENERATE | COBRA_MODE_USE };
 
 typedef struct {
     const char *name;
     const char *value;         /* as the help shows it; with bars in it, the only choices */
-    const char *plugin_option; /* takes the same value */
+    const char *plugin_option; /* takes the same value; NULL if the plugin is not told */
     const char *help;
     unsigned modes; /* that it goes with */
     bool chooses_mode;
@@ -42,6 +44,8 @@ static const flag_kind kinds[] = {
      "with use: half, once or twice the measured distance", .modes = COBRA_MODE_USE},
     {"-fcobra-layout", "align|blocks|split", "-cobra-layout",
      "with use: add a step of code layout; may repeat", .modes = COBRA_MODE_USE, .repeats = true},
+    {COBRA_UNTUNED_FLAG, NULL, NULL, "with use: ignore the choices that the profile records",
+     .modes = COBRA_MODE_USE},
     {"-fcobra-include", "GLOB", "-cobra-include", "only these functions or files; may repeat",
      .modes = EITHER_MODE, .repeats = true},
     {"-fcobra-exclude", "GLOB", "-cobra-exclude", "not these functions or files; may repeat",
@@ -163,6 +167,8 @@ static bool apply(cobra_settings *settings, const char *flag, cobra_error *error
     const char *value = value_of(flag);
     if (!(kind->modes & settings->mode))
         return fail_for_want_of_mode(kind, error);
+    if (!kind->plugin_option)
+        return true;
     if (value)
         cobra_words_format(&settings->plugin_options, "%s=%s", kind->plugin_option, value);
     else if (!kind->value_is_optional)
@@ -170,6 +176,32 @@ static bool apply(cobra_settings *settings, const char *flag, cobra_error *error
     if (value && kind->chooses_mode)
         settings->profile = xstrdup(value);
     return true;
+}
+
+static cobra_choices recorded_choices(const cobra_words *flags) {
+    const char *profile = NULL;
+    bool wants_layout = false;
+    for (size_t i = 0; i < flags->count; i++) {
+        if (strcmp(flags->items[i], COBRA_UNTUNED_FLAG) == 0)
+            return 0;
+        if (cobra_starts_with(flags->items[i], "-fcobra-use="))
+            profile = value_of(flags->items[i]);
+        wants_layout |= cobra_starts_with(flags->items[i], "-fcobra-layout=");
+    }
+    cobra_choices choices = profile ? cobra_peek_choices(profile) : 0;
+    return wants_layout ? choices & ~(cobra_choices)COBRA_CHOICE_NO_LAYOUT : choices;
+}
+
+/* They go before the user's flags, which so override them. */
+static void add_recorded_flags(cobra_settings *settings, cobra_words *flags) {
+    cobra_choices choices = recorded_choices(flags);
+    settings->wants_thin_lto = choices & COBRA_CHOICE_THIN_LTO;
+    cobra_words all = {0};
+    cobra_add_chosen_flags(&all, choices);
+    for (size_t i = 0; i < flags->count; i++)
+        cobra_words_add(&all, flags->items[i]);
+    cobra_words_free(flags);
+    *flags = all;
 }
 
 bool cobra_settings_read(cobra_settings *settings, const cobra_words *given, cobra_error *error) {
@@ -181,6 +213,8 @@ bool cobra_settings_read(cobra_settings *settings, const cobra_words *given, cob
                                                : cobra_inherit_flags(&flags, settings->mode, error);
     for (size_t i = 0; i < given->count; i++)
         cobra_words_add(&flags, given->items[i]);
+    if (ok)
+        add_recorded_flags(settings, &flags);
     for (size_t i = 0; ok && i < flags.count; i++)
         ok = is_overridden(&flags, i) || apply(settings, flags.items[i], error);
     cobra_words_free(&flags);

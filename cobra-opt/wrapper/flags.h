@@ -8,6 +8,7 @@
 #include "path-numbering/error.h"
 
 #define COBRA_FLAG_PREFIX "-fcobra-"
+#define COBRA_UNTUNED_FLAG "-fcobra-untuned"
 
 /* Bits, so that a flag can go with several. */
 typedef enum { COBRA_MODE_OFF = 0, COBRA_MODE_GENERATE = 1, COBRA_MODE_USE = 2 } cobra_mode;
@@ -16,6 +17,7 @@ typedef struct {
     cobra_mode mode;
     char *profile; /* the value of the flag that chose the mode, or NULL */
     cobra_words plugin_options;
+    bool wants_thin_lto; /* because the profile records that it was faster */
 } cobra_settings;
 
 /* Combines COBRA_FLAGS with `given`, the flags of the command line, which win. A failure is wrong

@@ -6,6 +6,7 @@
 
 #include "cobra-opt/wrapper/backend.h"
 #include "cobra-opt/wrapper/prefix.h"
+#include "cobra-opt/wrapper/tuned.h"
 
 static bool check_files(const char *prefix, const cobra_settings *settings, const cobra_job *job,
                         cobra_error *error) {
@@ -74,6 +75,7 @@ bool cobra_translate(cobra_words *command, const cobra_settings *settings, const
     if (job->preprocesses)
         add_compile_options(command, prefix, settings, job);
     cobra_add_backend_options(command, settings, job);
+    cobra_add_thin_lto(command, settings, job);
     /* Clang obeys the last -g option. Ours comes after every -g0, and before any later one. */
     bool needs_lines = settings->mode == COBRA_MODE_GENERATE && job->source_count > 0;
     for (size_t i = 0; i <= job->rest.count; i++) {

@@ -1,9 +1,12 @@
 #include "llvm-pass/optimise/Policy.h"
 
 #include "llvm-pass/Names.h"
+#include "profile/fired_transforms.h"
 
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Support/CommandLine.h"
+
+#include <fstream>
 
 using namespace llvm;
 
@@ -37,6 +40,8 @@ static void report(Transform Kind, const Instruction &Place, const Twine &Text) 
 }
 
 void reportDone(Transform Kind, const Instruction &Place, const Twine &What) {
+    if (const char *Stem = getenv(COBRA_FIRED_VARIABLE))
+        std::ofstream(std::string(Stem) + nameOf(Kind)).close();
     report<OptimizationRemark>(Kind, Place, What);
 }
 

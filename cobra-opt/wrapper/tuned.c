@@ -1,0 +1,84 @@
+#include "cobra-opt/wrapper/tuned.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include <libiberty/libiberty.h>
+
+static const struct {
+    cobra_choices choice;
+    const char *flag;
+} spellings[] = {
+    {COBRA_CHOICE_THIN_LTO, "-flto=thin"},
+    {COBRA_CHOICE_PHASES, "-fcobra-phases"},
+    {COBRA_CHOICE_PREFETCH_NEAR, "-fcobra-prefetch-distance=near"},
+    {COBRA_CHOICE_PREFETCH_FAR, "-fcobra-prefetch-distance=far"},
+    {COBRA_CHOICE_NO_PATHS, "-fcobra-disable=paths"},
+    {COBRA_CHOICE_NO_SELECTS, "-fcobra-disable=selects"},
+    {COBRA_CHOICE_NO_TRIPS, "-fcobra-disable=trips"},
+    {COBRA_CHOICE_NO_DISPATCH, "-fcobra-disable=dispatch"},
+    {COBRA_CHOICE_NO_VALUES, "-fcobra-disable=values"},
+    {COBRA_CHOICE_NO_PREFETCH, "-fcobra-disable=prefetch"},
+    {COBRA_CHOICE_NO_COHERENCE, "-fcobra-disable=coherence"},
+    {COBRA_CHOICE_NO_LAYOUT, "-fcobra-disable=layout"},
+    {COBRA_CHOICE_ALIGN, "-fcobra-layout=align"},
+    {COBRA_CHOICE_BLOCKS, "-fcobra-layout=blocks"},
+    {COBRA_CHOICE_SPLIT, "-fcobra-layout=split"},
+};
+
+const char *cobra_choice_flag(cobra_choices choice) {
+    for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
+        if (spellings[i].choice == choice)
+            return spellings[i].flag;
+    return NULL;
+}
+
+void cobra_add_chosen_flags(cobra_words *flags, cobra_choices choices) {
+    for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
+        if ((choices & spellings[i].choice) &&
+            cobra_starts_with(spellings[i].flag, COBRA_FLAG_PREFIX))
+            cobra_words_add(flags, spellings[i].flag);
+}
+
+bool cobra_has_lld(void) {
+    return access(COBRA_LLD, X_OK) == 0;
+}
+
+static bool has_word(const cobra_job *job, bool (*matches)(const char *)) {
+    for (size_t i = 0; i < job->rest.count; i++)
+        if (matches(job->rest.items[i]))
+            return true;
+    return false;
+}
+
+static bool settles_lto(const char *word) {
+    return cobra_starts_with(word, "-flto") || strcmp(word, "-fno-lto") == 0 ||
+           strcmp(word, "-fno-fat-lto-objects") == 0 || strcmp(word, "-emit-llvm") == 0;
+}
+
+static bool picks_another_linker(const char *word) {
+    return cobra_starts_with(word, "--ld-path=") ||
+           (cobra_starts_with(word, "-fuse-ld=") && strcmp(word, "-fuse-ld=lld") != 0);
+}
+
+static bool makes_an_object(const char *word) {
+    return strcmp(word, "-c") == 0;
+}
+
+bool cobra_takes_thin_lto(const cobra_settings *settings, const cobra_job *job) {
+    /* `cobra-opt flags` has no words of its own. */
+    bool compiles = job->source_count > 0 && (!job->rest.count || has_word(job, makes_an_object));
+    bool suits = job->links ? !has_word(job, picks_another_linker) : compiles;
+    return settings->wants_thin_lto && suits && !has_word(job, settles_lto) && cobra_has_lld();
+}
+
+void cobra_add_thin_lto(cobra_words *command, const cobra_settings *settings,
+                        const cobra_job *job) {
+    if (!cobra_takes_thin_lto(settings, job))
+        return;
+    cobra_words_add(command, "-flto=thin");
+    /* Each object keeps its machine code too, for archives and for links that are not ours. */
+    cobra_words_add(command, "-ffat-lto-objects");
+    if (job->links)
+        cobra_words_add(command, "-fuse-ld=lld");
+}

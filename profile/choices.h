@@ -1,0 +1,41 @@
+/* The choices that `cobra-opt optimize` made by measurement, which a sealed profile carries so that
+ * later builds repeat them. They are bits and not flags: a profile must not be able to put words of
+ * its own on a compiler's command line. */
+#ifndef COBRA_PROFILE_CHOICES_H
+#define COBRA_PROFILE_CHOICES_H
+
+#include "profile/profile.h"
+
+/* Stored profiles hold these numbers. A reader keeps a bit that it does not know. */
+enum {
+    COBRA_CHOICE_THIN_LTO = 1 << 0,
+    COBRA_CHOICE_PHASES = 1 << 1,
+    COBRA_CHOICE_PREFETCH_NEAR = 1 << 2,
+    COBRA_CHOICE_PREFETCH_FAR = 1 << 3,
+    COBRA_CHOICE_NO_PATHS = 1 << 4,
+    COBRA_CHOICE_NO_SELECTS = 1 << 5,
+    COBRA_CHOICE_NO_TRIPS = 1 << 6,
+    COBRA_CHOICE_NO_DISPATCH = 1 << 7,
+    COBRA_CHOICE_NO_VALUES = 1 << 8,
+    COBRA_CHOICE_NO_PREFETCH = 1 << 9,
+    COBRA_CHOICE_NO_COHERENCE = 1 << 10,
+    COBRA_CHOICE_NO_LAYOUT = 1 << 11,
+    COBRA_CHOICE_ALIGN = 1 << 12,
+    COBRA_CHOICE_BLOCKS = 1 << 13,
+    COBRA_CHOICE_SPLIT = 1 << 14,
+};
+
+typedef uint64_t cobra_choices;
+
+/* Replaces the profile's record. One with no bit set says that the defaults measured best. */
+void cobra_profile_set_choices(cobra_profile *profile, cobra_choices choices);
+
+/* Adds the record of one more input. A choice stays only if all records have it, so the order of
+ * the inputs does not matter. */
+void cobra_profile_merge_choices(cobra_profile *profile, cobra_choices choices);
+
+/* The record of the profile at `path`, found without reading or checking the rest. It is zero if
+ * there is none, or if the file is damaged; whoever reads the counts reports that. */
+cobra_choices cobra_peek_choices(const char *path);
+
+#endif

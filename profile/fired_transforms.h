@@ -1,0 +1,9 @@
+/* How the plugin tells `cobra-opt optimize` which transforms changed the code. It is internal to
+ * the two. */
+#ifndef COBRA_PROFILE_FIRED_TRANSFORMS_H
+#define COBRA_PROFILE_FIRED_TRANSFORMS_H
+
+/* The start of a path. The plugin adds the transform's name, and creates that file. */
+#define COBRA_FIRED_VARIABLE "COBRA_INTERNAL_FIRED"
+
+#endif

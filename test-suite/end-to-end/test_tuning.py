@@ -1,0 +1,109 @@
+"""`cobra-opt optimize --tune`, and the choices that it leaves in the profile."""
+
+import ctypes
+import ctypes.util
+import struct
+
+import pytest
+
+THIN_LTO, NEAR, FAR, NO_PREFETCH, NO_LAYOUT = 1 << 0, 1 << 2, 1 << 3, 1 << 9, 1 << 11
+FILE_HEADER_BYTES = 16
+
+LIBRARY = "int twice(int x) { return 2 * x; }"
+MAIN = "int twice(int); int main(int argc, char **argv) { return twice(argc) - 2; }"
+MAKEFILE = """
+    app: main.o libtwice.a ; $(CC) $^ -o $@
+    libtwice.a: twice.o ; rm -f $@ && ar rcs $@ $^
+    %.o: %.c ; $(CC) -O2 -c $< -o $@
+"""
+
+
+@pytest.fixture(autouse=True)
+def project(ws):
+    ws.write("twice.c", LIBRARY)
+    ws.write("main.c", MAIN)
+    ws.write("Makefile", MAKEFILE)
+
+
+def calls_twice(ws, program="app"):
+    return "<twice>" in ws.run("llvm-objdump", "--disassemble-symbols=main", program).stdout
+
+
+def make(ws, flags):
+    ws.run("make", "-B", "CC=cobra-cc", env={"COBRA_FLAGS": flags})
+    ws.run("./app")
+
+
+def train(ws):
+    make(ws, "-fcobra-generate -fcobra-counts-only")
+    ws.run("cobra-opt", "merge", "-o", "plain.profile", "cobra-profile")
+
+
+def record(ws, name, choices):
+    """Writes the trained profile with a record, as docs/profile-format.md says."""
+    plain = (ws.path / "plain.profile").read_bytes()
+    section = struct.pack("<4sIQQ", b"TUNE", 0, 8, choices)
+    content = plain[:FILE_HEADER_BYTES] + section + plain[FILE_HEADER_BYTES:-8]
+    checksum = ctypes.CDLL(ctypes.util.find_library("xxhash")).XXH3_64bits
+    checksum.restype = ctypes.c_uint64
+    trailer = struct.pack("<Q", checksum(content, ctypes.c_size_t(len(content))))
+    (ws.path / name).write_bytes(content + trailer)
+
+
+def flags_for(ws, *flags):
+    return ws.run("cobra-opt", "flags", "--compile", *flags).stdout
+
+
+def test_a_later_build_repeats_thin_lto_through_an_archive(ws):
+    train(ws)
+    record(ws, "tuned", THIN_LTO)
+    make(ws, "-fcobra-use=tuned")
+    assert not calls_twice(ws)
+    ws.run("clang", "-fuse-ld=bfd", "main.o", "libtwice.a", "-o", "elsewhere")
+    ws.run("./elsewhere")
+    ws.run("cobra-cc", "-fcobra-use=tuned", "-O2", "-shared", "-fPIC", "twice.c", "-o", "twice.so")
+    ws.run("cobra-cc", "-fcobra-use=tuned", "main.o", "./twice.so", "-o", "dynamic")
+    ws.run("./dynamic")
+
+
+@pytest.mark.parametrize("own", ["-fno-lto", "-fuse-ld=bfd", "-fcobra-untuned"])
+def test_the_users_own_flag_keeps_thin_lto_out(ws, own):
+    train(ws)
+    record(ws, "tuned", THIN_LTO)
+    ws.run("cobra-cc", "-fcobra-use=tuned", own, "-O2", "-Werror", "main.c", "twice.c", "-o", "app")
+    assert calls_twice(ws)
+
+
+def test_recorded_flags_yield_to_the_users(ws):
+    train(ws)
+    record(ws, "tuned", FAR | NO_LAYOUT | 1 << 63)
+    assert "distance=far" in flags_for(ws, "-fcobra-use=tuned")
+    overridden = flags_for(ws, "-fcobra-use=tuned", "-fcobra-prefetch-distance=near")
+    assert "distance=near" in overridden and "distance=far" not in overridden
+    assert "disable=layout" in overridden
+    assert "disable" not in flags_for(ws, "-fcobra-use=tuned", "-fcobra-untuned")
+
+
+def test_merge_keeps_the_choices_that_all_tuned_inputs_share(ws):
+    train(ws)
+    record(ws, "a", NEAR | NO_PREFETCH)
+    record(ws, "b", FAR | NO_PREFETCH)
+    ws.run("cobra-opt", "merge", "-o", "one", "a", "cobra-profile", "b")
+    ws.run("cobra-opt", "merge", "-o", "other", "cobra-profile", "b", "a")
+    assert (ws.path / "one").read_bytes() == (ws.path / "other").read_bytes()
+    merged = flags_for(ws, "-fcobra-use=one")
+    assert "disable=prefetch" in merged and "distance" not in merged
+
+
+def tune(ws, *options, build="make -B", status=0):
+    words = ["--tune", "--runs", "2", "--build", build, "--train", "./app", *options]
+    return ws.run("cobra-opt", "optimize", *words, status=status)
+
+
+def test_a_trial_that_does_not_build_only_loses(ws):
+    done = tune(ws, build='case "$COBRA_FLAGS" in *trial.profile) false;; *) make -B;; esac')
+    assert "trying with -flto=thin" in done.stderr and "distance" not in done.stderr
+    assert "not kept: the build command exited with status 1" in done.stderr
+    assert "No other choice was clearly faster" in done.stdout
+    assert calls_twice(ws)
+    assert "-flto" not in flags_for(ws, "-fcobra-use=cobra.profile")
