@@ -28,14 +28,29 @@ static void deleteFacts(cobra_facts *Facts) {
 }
 
 Training::Training(const Module &M, Owned<cobra_profile> Read, const cobra_observations &Seen)
-    : M(M), Profile(std::move(Read)),
-      All(must(cobra_records_new, Profile.get()), cobra_records_free), Observed(&Seen),
-      Facts(new cobra_facts(), deleteFacts) {
-    for (size_t Index : seq(cobra_records_count(All.get())))
-        Listed.push_back(cobra_records_at(All.get(), Index));
+    : M(M), Profile(std::move(Read)), Observed(&Seen), Facts(new cobra_facts(), deleteFacts) {
+    setRecords(must(cobra_records_new, Profile.get()));
     must(cobra_observations_sum, Observed, Facts.get());
     findOwnUnits();
     indexBodies();
+}
+
+void Training::setRecords(cobra_records *New) {
+    All.reset(New, cobra_records_free);
+    Listed.clear();
+    for (size_t Index : seq(cobra_records_count(New)))
+        Listed.push_back(cobra_records_at(New, Index));
+}
+
+Training Training::during(ArrayRef<uint32_t> Phases) const {
+    Training Part = *this;
+    if (Phases.empty())
+        return Part;
+    Part.Facts.reset(new cobra_facts(), deleteFacts);
+    for (uint32_t Phase : Phases)
+        must(cobra_facts_add_all, Part.Facts.get(), &Observed->phases[Phase].facts, 1);
+    Part.setRecords(must(cobra_records_from_facts, Profile.get(), Part.Facts.get()));
+    return Part;
 }
 
 static size_t commonEnding(StringRef A, StringRef B) {
@@ -162,6 +177,20 @@ Records Training::recordsFor(const Shape &Form, uint32_t BodyHash) const {
     };
     auto Best = max_element(Groups, [&](auto &A, auto &B) { return Merit(A) < Merit(B); });
     return Best == Groups.end() ? Moved : Best->second;
+}
+
+Records Training::exactRecordsFor(const Shape &Form, uint32_t BodyHash) const {
+    Records Found = recordsFor(Form, BodyHash);
+    bool IsExact =
+        !Found.empty() && shapeKey(*Found.front()->function) == shapeKey(Form.describe());
+    return IsExact ? Found : Records();
+}
+
+Function *Training::target(uint64_t Id) const {
+    const cobra_record *Record = cobra_records_with_id(All.get(), Id);
+    bool IsVisible = Record && (Record->function->linkage != COBRA_LINKAGE_LOCAL ||
+                                OwnUnits.contains(Record->unit));
+    return IsVisible ? M.getFunction(Record->function->name) : nullptr;
 }
 
 // What the compiler calls another file now, supposing that it has moved as this one has.

@@ -21,6 +21,9 @@ class Training {
 public:
     static llvm::Expected<Training> load(const std::string &Path, const llvm::Module &M);
 
+    // The same, with the counts and facts of these phases alone. No phases stand for the whole.
+    Training during(llvm::ArrayRef<uint32_t> Phases) const;
+
     bool knowsFile() const { return !OwnUnits.empty(); }
 
     // Whether training left this function out on purpose.
@@ -34,6 +37,12 @@ public:
     // if possible. Empty if there are none.
     Records recordsFor(const Shape &Form, uint32_t BodyHash) const;
 
+    // The same, but empty unless they have the function's own shape.
+    Records exactRecordsFor(const Shape &Form, uint32_t BodyHash) const;
+
+    // The module's function with this call-target id, or null.
+    llvm::Function *target(uint64_t Id) const;
+
     // What LLVM's value profiles call the function with this id; zero if it is unknown.
     uint64_t targetHash(uint64_t Id) const;
 
@@ -46,16 +55,17 @@ public:
 
 private:
     Training(const llvm::Module &M, Owned<cobra_profile> Read, const cobra_observations &Seen);
+    void setRecords(cobra_records *New);
     void findOwnUnits();
     void indexBodies();
     std::string presentName(const cobra_unit &Unit) const;
 
     const llvm::Module &M;
-    Owned<cobra_profile> Profile;
-    Owned<cobra_records> All;
+    std::shared_ptr<cobra_profile> Profile;
+    std::shared_ptr<cobra_records> All;
     std::vector<const cobra_record *> Listed;
     const cobra_observations *Observed;
-    Owned<cobra_facts> Facts;
+    std::shared_ptr<cobra_facts> Facts;
     llvm::SetVector<const cobra_unit *> OwnUnits;
     std::multimap<uint32_t, uint32_t> Bodies; // in the own units, by the hash of the name
 };

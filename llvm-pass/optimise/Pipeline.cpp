@@ -4,6 +4,8 @@
 #include "llvm-pass/optimise/ControlFlow.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/misses/Prefetch.h"
+#include "llvm-pass/optimise/values/ValueNotes.h"
+#include "llvm-pass/optimise/values/Values.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -35,6 +37,7 @@ struct MemorySizePass : PassInfoMixin<MemorySizePass> {
 
 void applyEvidence(const Evidence &Given) {
     noteStalls(Given);
+    noteValues(Given);
     reshapeByPaths(Given); // last, since it changes the graph
 }
 
@@ -48,6 +51,7 @@ void registerTransforms(PassBuilder &Builder) {
             Passes.addPass(MemorySizePass());
     });
     registerPrefetching(Builder);
+    registerValues(Builder);
     registerControlFlow(Builder);
 }
 
