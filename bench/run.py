@@ -30,6 +30,7 @@ from tables import (
     server,
     threads,
     transforms,
+    versions,
 )
 from toolchain import Toolchain
 from workloads import FEEDBACK_PROGRAMS, THREADED
@@ -41,6 +42,7 @@ TABLES = {
     "peers": peers,
     "transforms": transforms,
     "prefetch": prefetch,
+    "versions": versions,
     "costs": costs,
     "drift": drift,
     "scaling": scaling,

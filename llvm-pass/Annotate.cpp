@@ -7,6 +7,7 @@
 #include "llvm-pass/Weights.h"
 #include "llvm-pass/optimise/Pipeline.h"
 #include "llvm-pass/optimise/Scramble.h"
+#include "llvm-pass/optimise/versions/Versions.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
@@ -116,11 +117,14 @@ static void annotateModule(Module &M, ModuleAnalysisManager &Analyses,
         if (Trained.hasChanged(Source))
             Edited.insert(Source.Name);
     Stalls Stalled(Trained.records(), Trained.facts());
+    WeightContext Context = {Trained, Summary, Given.IsPartial};
+    PreparedModule None;
+    PhaseVersions Versions(Given.VersionsByPhase ? Prepared : None, Context, PerFunction);
     for (auto [F, BodyHash] : Prepared.Counted) {
         Shape Form(*F, PerFunction);
         Records Found = Trained.recordsFor(Form, BodyHash);
         if (!Found.empty())
-            annotateFunction(Form, Found, {Trained, Summary, Given.IsPartial}, Stalled);
+            Versions.annotate(Form, [&] { annotateFunction(Form, Found, Context, Stalled); });
     }
     reportStale(M, Edited, Prepared.Sources.size(), Given.Stale);
 }

@@ -11,6 +11,7 @@ static cl::opt<std::string> Folder("cobra-folder", cl::desc("Where the program k
 static cl::list<std::string> Include("cobra-include", cl::desc("Functions or files to take"));
 static cl::list<std::string> Exclude("cobra-exclude", cl::desc("Functions or files to leave"));
 static cl::opt<bool> Partial("cobra-partial", cl::desc("Code that never ran is not cold"));
+static cl::opt<bool> Phases("cobra-phases", cl::desc("Give hot loops a version a phase"));
 static cl::opt<bool> LinkedRuntime("cobra-linked-runtime", cl::desc("libcobra_rt.a is linked"));
 static cl::opt<bool> CountsOnly("cobra-counts-only", cl::desc("Start no monitor"));
 static cl::opt<std::string> Monitor("cobra-monitor", cl::desc("The path of cobra-monitor"));
@@ -30,6 +31,7 @@ Options Options::fromCommandLine() {
             {cobra::Exclude.begin(), cobra::Exclude.end()},
             cobra::Stale,
             Partial,
+            Phases,
             !LinkedRuntime,
             !CountsOnly,
             cobra::Monitor,

@@ -15,6 +15,7 @@ struct Options {
     std::vector<std::string> Include, Exclude;
     StalePolicy Stale;
     bool IsPartial;
+    bool VersionsByPhase;
     bool EmbedsRuntime;
     bool WantsMonitor;
     std::string Monitor; // where it is now, if the wrapper knows

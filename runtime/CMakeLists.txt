@@ -4,6 +4,8 @@ set(process_sources core/blocks.c core/files.c core/folder.c core/launch.c core/
                     core/process.c core/spare.c core/text.c core/warning.c core/watch.c)
 # Only programs built with -fcobra-memory pull these from the archive.
 set(memory_sources memory/lines.c memory/probes.c memory/range.c memory/sums.c)
+# Likewise for -fcobra-phases.
+set(version_sources versions/choice.c versions/log.c versions/stretches.c)
 set(api_sources api/baselines.c api/regions.c api/reset.c api/snapshot.c)
 
 # The core runs before libc is ready, and must not call a memcpy that the host has replaced.
@@ -13,7 +15,7 @@ include_directories(SYSTEM ${XXHASH_INCLUDE_DIRS})
 
 add_library(cobra_rt_common OBJECT ${process_sources} ${api_sources})
 add_library(cobra_rt_static STATIC
-  ${image_sources} ${memory_sources} $<TARGET_OBJECTS:cobra_rt_common>)
+  ${image_sources} ${memory_sources} ${version_sources} $<TARGET_OBJECTS:cobra_rt_common>)
 add_library(cobra_rt SHARED $<TARGET_OBJECTS:cobra_rt_common>)
 set_target_properties(cobra_rt_static PROPERTIES
   OUTPUT_NAME cobra_rt ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -16,6 +16,7 @@ foreach(part optimize/tuning optimize/speedup optimize/environment shell/shell c
   target_sources(tuning_test PRIVATE ../cobra-opt/${part}.c)
 endforeach()
 target_link_libraries(tuning_test PRIVATE cobra_driver m)
+target_link_libraries(choice_test PRIVATE cobra_rt_static)
 
 find_program(COBRA_PYTEST NAMES pytest-3 pytest REQUIRED)
 file(GLOB scenario_files CONFIGURE_DEPENDS end-to-end/test_*.py)

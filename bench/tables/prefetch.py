@@ -1,15 +1,10 @@
 """What prefetching gains beside clang's PGO and an expert, and what it costs in the cache."""
 
-from dataclasses import replace
-
 from figures import at_least, at_most, table, with_error
 from harness import Harness
 from kit import Workload
-from recipes import CLANG_GENERATE, CLANG_USE, COBRA_USE
+from recipes import BY_HAND, CLANG_USE, COBRA_USE
 
-BY_HAND = replace(
-    CLANG_USE.adding("by hand", "-DBY_HAND"), trainer=CLANG_GENERATE.adding("", "-DBY_HAND")
-)
 SHAPES = ["two-levels", "pointers", "until-zero", "chains", "library", "members", "short-rows"]
 NOT_BY_HAND = "library"
 

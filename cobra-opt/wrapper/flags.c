@@ -37,6 +37,8 @@ static const flag_kind kinds[] = {
      "with use: how to treat functions edited since training", .modes = COBRA_MODE_USE},
     {"-fcobra-partial", NULL, "-cobra-partial", "with use: code that never ran is not cold",
      .modes = COBRA_MODE_USE},
+    {"-fcobra-phases", NULL, "-cobra-phases", "with use: versions of hot loops, chosen at run time",
+     .modes = COBRA_MODE_USE},
     {"-fcobra-disable", "paths|selects|trips|dispatch|values|prefetch|coherence|layout",
      "-cobra-disable", "with use: leave out a transform; may repeat", .modes = COBRA_MODE_USE,
      .repeats = true},

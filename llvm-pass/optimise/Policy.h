@@ -8,7 +8,18 @@
 namespace cobra {
 
 // The values of -fcobra-disable, which Policy.cpp and the wrapper's table of flags spell out.
-enum class Transform { Paths, Selects, Trips, Dispatch, Values, Prefetch, Coherence, Layout };
+// Phases is not among them, since -fcobra-phases turns it on.
+enum class Transform {
+    Paths,
+    Selects,
+    Trips,
+    Dispatch,
+    Values,
+    Prefetch,
+    Coherence,
+    Layout,
+    Phases
+};
 
 bool isOn(Transform Kind);
 

@@ -51,7 +51,7 @@ CSMITH_OPTIONS = ["--max-funcs", "5", "--max-block-depth", "4"]
 COMMON_FLAGS = ["-w", "-I/usr/include/csmith"]
 VERIFY_FLAGS = ["-fverify-intermediate-code", "-Xclang", "-llvm-verify-each"]
 # Every transform wherever it is legal. Few would find anything hot in so short a run.
-FORCED_FLAGS = ["-Xclang", "-mllvm", "-Xclang", "-cobra-eager"]
+FORCED_FLAGS = ["-fcobra-phases", "-Xclang", "-mllvm", "-Xclang", "-cobra-eager"]
 
 PLAIN_LIMIT_S = 0.5  # a Csmith program ends in milliseconds, or hardly ever
 STEP_LIMIT_S = 120  # for any other step, so only a hang reaches it

@@ -1,0 +1,81 @@
+"""What hot values and -fcobra-phases gain beside clang's PGO and an expert, and what they cost."""
+
+from figures import at_least, at_most, table, with_error
+from harness import Harness
+from kit import Workload
+from recipes import BY_HAND, CLANG_USE, COBRA_USE
+from workloads import FEEDBACK_PROGRAMS
+
+COBRA_PHASES = COBRA_USE.adding("with phases", "-fcobra-phases")
+RECIPES = [CLANG_USE, BY_HAND, COBRA_USE, COBRA_PHASES]
+
+
+def _kernel(source: str, train: str, ref: str) -> Workload:
+    return Workload(
+        name="phases-" + source.split("/")[-1].removesuffix(".c"),
+        sources=[f"{{bench}}/../test-suite/cases/{source}"],
+        train=train.split(),
+        ref=ref.split(),
+    )
+
+
+PHASED = _kernel("phased.c", "abcabc 600 1", "cabbacbca 1000 2")
+STAGES = _kernel("versions/stages.c", "abcdef 12000 1", "fcaebdacfbed 6000 2")
+LOOKUPS = _kernel("versions/lookups.c", "abab 2000 1", "baabbaba 1200 2")
+# Trained on all phases, and run on the one whose version is like the general one.
+STEADY = _kernel("versions/lookups.c", "abab 2000 1", "b 12000 2")
+
+
+def request(harness: Harness) -> None:
+    for workload in PHASED, STAGES, LOOKUPS:
+        harness.want_times(workload, RECIPES)
+    harness.want_times(STEADY, [COBRA_USE, COBRA_PHASES])
+    for workload in harness.chosen(FEEDBACK_PROGRAMS):
+        harness.want_times(workload, [CLANG_USE, COBRA_USE, COBRA_PHASES])
+
+
+def _kernel_row(harness: Harness, workload: Workload) -> list[str]:
+    times = harness.times(workload)
+    hand, _, phases = ratios = [times.ratio(CLANG_USE, recipe) for recipe in RECIPES[1:]]
+    if workload is PHASED:
+        share = 100 * (1 - 1 / phases.value) / (1 - 1 / hand.value)
+        verdict = "of the time saved by hand: " + at_least(90, "%", 0).judge(share)
+    elif workload is STAGES:
+        verdict = "over clang: " + at_least(4, digits=2).judge(phases.value)
+    else:
+        gain = times.ratio(COBRA_USE, COBRA_PHASES)
+        verdict = "over COBRA without phases: " + at_least(1.1).judge_ratio(gain)
+    name = workload.name.removeprefix("phases-")
+    start = [f"`{name}.c`", f"{times.mean_s(CLANG_USE):.2f} s", with_error(times.noise())]
+    return [*start, *map(with_error, ratios), verdict]
+
+
+def _cost_row(harness: Harness, workload: Workload) -> list[str]:
+    times = harness.times(workload)
+    plain, phases = (harness.builder.build(workload, each) for each in (COBRA_USE, COBRA_PHASES))
+    cost = at_most(1.01).judge_ratio(times.ratio(COBRA_PHASES, COBRA_USE))
+    if workload is STEADY:
+        return ["`lookups.c`, one phase", with_error(times.noise()), cost, ""]
+    builds = harness.builder.build(workload, CLANG_USE), phases
+    peer_size, size = (harness.toolchain.text_size(build.sample()) for build in builds)
+    return [
+        workload.name,
+        with_error(times.noise()),
+        "no versions" if plain.fingerprint() == phases.fingerprint() else cost,
+        at_most(1.2, digits=2).judge(size / peer_size),
+    ]
+
+
+def render(harness: Harness) -> str:
+    return table(
+        "Versions",
+        "How many times as fast as clang's PGO, by CPU time, on a schedule that training did\n"
+        "not see. By hand is `-DBY_HAND` under clang's PGO.",
+        ["Program", "clang", "A/A", *(recipe.title for recipe in RECIPES[1:]), "Target"],
+        [_kernel_row(harness, workload) for workload in (PHASED, STAGES, LOOKUPS)],
+    ) + table(
+        "The cost of versions",
+        "CPU time with `-fcobra-phases` over that without, and text over that of clang's PGO.",
+        ["Program", "A/A", "Time", "Text"],
+        [_cost_row(harness, each) for each in [STEADY, *harness.chosen(FEEDBACK_PROGRAMS)]],
+    )
