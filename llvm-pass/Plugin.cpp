@@ -1,6 +1,7 @@
 // Hooks COBRA into clang's pipeline.
 #include "llvm-pass/Annotate.h"
 #include "llvm-pass/Instrument.h"
+#include "llvm-pass/adaptive/Hooks.h"
 #include "llvm-pass/optimise/Pipeline.h"
 
 #include "llvm/Passes/PassBuilder.h"
@@ -25,6 +26,8 @@ struct EarlyPass : PassInfoMixin<EarlyPass> {
             return PreservedAnalyses::all();
         M.addModuleFlag(Module::Max, SeenFlag, 1);
         Options Given = Options::fromCommandLine();
+        if (Given.Profile.empty() && isAdaptive())
+            return PreservedAnalyses::all();
         (Given.Profile.empty() ? instrument : annotate)(M, Analyses, Level, Given);
         return PreservedAnalyses::none();
     }
@@ -56,6 +59,7 @@ static void registerPasses(PassBuilder &Builder) {
         });
     Builder.registerOptimizerLastEPCallback(
         [](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(LatePass()); });
+    registerAdaptive(Builder);
     // For tests, through opt.
     Builder.registerPipelineParsingCallback(
         [](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {

@@ -6,6 +6,8 @@ set(process_sources core/blocks.c core/files.c core/folder.c core/launch.c core/
 set(memory_sources memory/lines.c memory/probes.c memory/range.c memory/sums.c)
 # Likewise for -fcobra-phases.
 set(version_sources versions/choice.c versions/log.c versions/stretches.c)
+# Likewise for -fcobra-adaptive, and for the versions that count in such a program.
+set(adaptive_sources adaptive/excuse.c adaptive/shard.c adaptive/start.c)
 set(api_sources api/baselines.c api/regions.c api/reset.c api/snapshot.c)
 
 # The core runs before libc is ready, and must not call a memcpy that the host has replaced.
@@ -15,7 +17,8 @@ include_directories(SYSTEM ${XXHASH_INCLUDE_DIRS})
 
 add_library(cobra_rt_common OBJECT ${process_sources} ${api_sources})
 add_library(cobra_rt_static STATIC
-  ${image_sources} ${memory_sources} ${version_sources} $<TARGET_OBJECTS:cobra_rt_common>)
+  ${image_sources} ${memory_sources} ${version_sources} ${adaptive_sources}
+  $<TARGET_OBJECTS:cobra_rt_common>)
 add_library(cobra_rt SHARED $<TARGET_OBJECTS:cobra_rt_common>)
 set_target_properties(cobra_rt_static PROPERTIES
   OUTPUT_NAME cobra_rt ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
@@ -29,6 +32,12 @@ install(FILES include/cobra/cobra.h DESTINATION include/cobra)
 if(COBRA_RUNTIME_ONLY)
   return()
 endif()
+
+add_library(cobra_adapt MODULE adaptive/agent.c adaptive/excuse.c adaptive/images.c
+  adaptive/privacy.c adaptive/slots.c)
+target_link_libraries(cobra_adapt PRIVATE cobra_rt_static)
+target_link_options(cobra_adapt PRIVATE LINKER:--no-undefined LINKER:-z,now)
+install(TARGETS cobra_adapt DESTINATION lib)
 
 # The core once more as bitcode, which the plugin embeds when no wrapper links the archive.
 find_program(COBRA_LLVM_LINK llvm-link PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)

@@ -7,7 +7,9 @@
 
 #include "cobra-opt/wrapper/tuned.h"
 
-enum { EITHER_MODE = COBRA_MODE_GENERATE | COBRA_MODE_USE };
+enum { EITHER_MODE = COBRA_MODE_GENERATE | COBRA_MODE_USE | COBRA_MODE_ADAPT };
+
+#define ADAPTIVE_FLAG "-fcobra-adaptive"
 
 typedef struct {
     const char *name;
@@ -48,6 +50,8 @@ static const flag_kind kinds[] = {
      "with use: add a step of code layout; may repeat", .modes = COBRA_MODE_USE, .repeats = true},
     {COBRA_UNTUNED_FLAG, NULL, NULL, "with use: ignore the choices that the profile records",
      .modes = COBRA_MODE_USE},
+    {ADAPTIVE_FLAG, NULL, "-cobra-adaptive", "alone or with use: can be re-optimised while it runs",
+     .modes = COBRA_MODE_USE | COBRA_MODE_ADAPT},
     {"-fcobra-include", "GLOB", "-cobra-include", "only these functions or files; may repeat",
      .modes = EITHER_MODE, .repeats = true},
     {"-fcobra-exclude", "GLOB", "-cobra-exclude", "not these functions or files; may repeat",
@@ -158,6 +162,8 @@ static bool is_overridden(const cobra_words *flags, size_t index) {
 }
 
 static bool fail_for_want_of_mode(const flag_kind *kind, cobra_error *error) {
+    if (strcmp(kind->name, ADAPTIVE_FLAG) == 0)
+        return cobra_fail(error, "-fcobra-generate and %s cannot go together", kind->name);
     return cobra_fail(error, "%s needs %s", kind->name,
                       kind->modes == COBRA_MODE_GENERATE ? "-fcobra-generate"
                       : kind->modes == COBRA_MODE_USE    ? "-fcobra-use"
@@ -217,6 +223,10 @@ bool cobra_settings_read(cobra_settings *settings, const cobra_words *given, cob
         cobra_words_add(&flags, given->items[i]);
     if (ok)
         add_recorded_flags(settings, &flags);
+    for (size_t i = 0; i < flags.count; i++)
+        settings->is_adaptive |= strcmp(flags.items[i], ADAPTIVE_FLAG) == 0;
+    if (settings->is_adaptive && settings->mode == COBRA_MODE_OFF)
+        settings->mode = COBRA_MODE_ADAPT;
     for (size_t i = 0; ok && i < flags.count; i++)
         ok = is_overridden(&flags, i) || apply(settings, flags.items[i], error);
     cobra_words_free(&flags);

@@ -11,11 +11,17 @@
 #define COBRA_UNTUNED_FLAG "-fcobra-untuned"
 
 /* Bits, so that a flag can go with several. */
-typedef enum { COBRA_MODE_OFF = 0, COBRA_MODE_GENERATE = 1, COBRA_MODE_USE = 2 } cobra_mode;
+typedef enum {
+    COBRA_MODE_OFF = 0,
+    COBRA_MODE_GENERATE = 1,
+    COBRA_MODE_USE = 2,
+    COBRA_MODE_ADAPT = 4, /* -fcobra-adaptive, with no profile */
+} cobra_mode;
 
 typedef struct {
     cobra_mode mode;
     char *profile; /* the value of the flag that chose the mode, or NULL */
+    bool is_adaptive;
     cobra_words plugin_options;
     bool wants_thin_lto; /* because the profile records that it was faster */
 } cobra_settings;

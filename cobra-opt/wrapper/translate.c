@@ -35,7 +35,7 @@ static void add_plugin(cobra_words *command, const char *prefix, const cobra_set
     /* -fplugin loads it before the options are parsed; -fpass-plugin runs it. */
     cobra_words_format(command, "-fplugin=%s/" COBRA_PLUGIN_FILE, prefix);
     cobra_words_format(command, "-fpass-plugin=%s/" COBRA_PLUGIN_FILE, prefix);
-    if (settings->mode == COBRA_MODE_GENERATE) {
+    if (settings->mode == COBRA_MODE_GENERATE || settings->is_adaptive) {
         char monitor[sizeof "-cobra-monitor=/" COBRA_MONITOR_FILE + PATH_MAX];
         snprintf(monitor, sizeof monitor, "-cobra-monitor=%s/" COBRA_MONITOR_FILE, prefix);
         add_plugin_option(command, monitor);
@@ -77,7 +77,8 @@ bool cobra_translate(cobra_words *command, const cobra_settings *settings, const
     cobra_add_backend_options(command, settings, job);
     cobra_add_thin_lto(command, settings, job);
     /* Clang obeys the last -g option. Ours comes after every -g0, and before any later one. */
-    bool needs_lines = settings->mode == COBRA_MODE_GENERATE && job->source_count > 0;
+    bool needs_lines =
+        (settings->mode == COBRA_MODE_GENERATE || settings->is_adaptive) && job->source_count > 0;
     for (size_t i = 0; i <= job->rest.count; i++) {
         if (needs_lines && i == job->no_debug_end)
             cobra_words_add(command, "-gline-tables-only");

@@ -12,10 +12,10 @@
 
 #define MONITOR_NAME "cobra-monitor"
 
-enum { MOST_VARIABLES = 8, FD_PATH_SIZE = 32, CHECK_SECONDS = 2 };
+enum { MOST_ARGUMENTS = 4, MOST_VARIABLES = 8, FD_PATH_SIZE = 32, CHECK_SECONDS = 2 };
 
 typedef struct {
-    const char *arguments[3];
+    const char *arguments[MOST_ARGUMENTS + 1];
     int folder, input; /* descriptors, or negative */
     bool keeps_errors;
     char *scratch; /* PATH_MAX bytes */
@@ -226,4 +226,21 @@ void cobra_launch_event_check(const char *monitor) {
     job.keeps_errors = true;
     if (can_have_children())
         reap(spawn(start_and_wait, &job));
+}
+
+static void start_and_leave(launch *job) {
+    COBRA_OS(SYS_setsid);
+    spawn(become_monitor, job);
+    COBRA_OS(SYS_exit, 0);
+}
+
+bool cobra_launch_helper(const cobra_process *process, const char *const *arguments) {
+    if (adopts_orphans(process) || !can_have_children())
+        return false;
+    launch job;
+    prepare(&job, NULL, NULL);
+    for (int i = 0; i <= MOST_ARGUMENTS && (!i || arguments[i - 1]); i++)
+        job.arguments[i] = arguments[i];
+    reap(spawn(start_and_leave, &job));
+    return true;
 }

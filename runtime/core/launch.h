@@ -19,4 +19,7 @@ bool cobra_launch_monitor(cobra_process *process, const char *monitor, int folde
 /* Has the names in COBRA_EVENTS checked, with any warning on the host's standard error. */
 void cobra_launch_event_check(const char *monitor);
 
+/* Starts another of COBRA's programs as it would the monitor. NULL follows at most four words. */
+bool cobra_launch_helper(const cobra_process *process, const char *const *arguments);
+
 #endif

@@ -25,7 +25,7 @@ static int open_log(const cobra_run *run) {
 }
 
 /* One write, so that lines of several writers do not mix. */
-static void append(const cobra_run *run, json_object *event) {
+void cobra_log_event(const cobra_run *run, json_object *event) {
     const char *text = json_object_to_json_string_ext(event, JSON_C_TO_STRING_PLAIN);
     int file = text ? open_log(run) : -1;
     if (file < 0)
@@ -48,6 +48,6 @@ void cobra_log_phase(const cobra_run *run, uint64_t time_ns, uint32_t phase, con
     /* JSON holds only UTF-8, which is the monitor's locale. */
     if (name[0] && mbstowcs(NULL, name, 0) != (size_t)-1)
         json_object_object_add(event, "name", json_object_new_string(name));
-    append(run, event);
+    cobra_log_event(run, event);
     json_object_put(event);
 }

@@ -11,6 +11,7 @@ INSTALLED = [
     "bin/cobra-c++",
     "bin/cobra-opt",
     "lib/CobraPass.so",
+    "lib/libcobra_adapt.so",
     "lib/libcobra_rt.a",
     "lib/libcobra_rt.so",
     "include/cobra/cobra.h",

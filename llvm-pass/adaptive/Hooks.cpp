@@ -1,0 +1,65 @@
+#include "llvm-pass/adaptive/Hooks.h"
+
+#include "llvm-pass/adaptive/Gather.h"
+#include "llvm-pass/adaptive/Regions.h"
+#include "llvm-pass/adaptive/Seal.h"
+
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
+
+using namespace llvm;
+
+namespace cobra {
+namespace {
+
+cl::opt<bool> Adaptive("cobra-adaptive", cl::desc("Let the program be re-linked while it runs"));
+cl::opt<std::string> PlanFile("cobra-relink", cl::desc("Compile the version that this file plans"));
+
+// With fat LTO objects the pipeline meets a module twice.
+constexpr StringLiteral DoneFlag = "cobra.adaptive";
+
+struct AdaptivePass : PassInfoMixin<AdaptivePass> {
+    static bool isRequired() { return true; }
+
+    static PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+        if (M.getModuleFlag(DoneFlag))
+            return PreservedAnalyses::all();
+        M.addModuleFlag(Module::Max, DoneFlag, 1);
+        makeAdaptive(M, Analyses, Options::fromCommandLine());
+        return PreservedAnalyses::none();
+    }
+};
+
+template <void (*...Steps)(Module &, const Plan &)>
+struct VersionPass : PassInfoMixin<VersionPass<Steps...>> {
+    static bool isRequired() { return true; }
+
+    static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+        Plan Asked = Plan::read(PlanFile);
+        (Steps(M, Asked), ...);
+        return PreservedAnalyses::none();
+    }
+};
+
+} // namespace
+
+bool isAdaptive() {
+    return Adaptive;
+}
+
+template <typename Pass>
+static void addPass(ModulePassManager &Passes, OptimizationLevel) {
+    Passes.addPass(Pass());
+}
+
+void registerAdaptive(PassBuilder &Builder) {
+    if (Adaptive)
+        Builder.registerOptimizerEarlyEPCallback(addPass<AdaptivePass>);
+    if (PlanFile.empty())
+        return;
+    Builder.registerPipelineStartEPCallback(addPass<VersionPass<gatherRegions, surveyVersion>>);
+    Builder.registerPipelineEarlySimplificationEPCallback(addPass<VersionPass<keepBeatsWhole>>);
+    Builder.registerOptimizerLastEPCallback(addPass<VersionPass<sealVersion>>);
+}
+
+} // namespace cobra

@@ -1,0 +1,32 @@
+// What the re-linker asks for. Its own files are trusted, so a fault in one ends the compiler.
+#ifndef COBRA_LLVM_PASS_ADAPTIVE_PLAN_H
+#define COBRA_LLVM_PASS_ADAPTIVE_PLAN_H
+
+#include "llvm/Support/JSON.h"
+
+namespace cobra {
+
+struct PlannedReference {
+    uint64_t Address, Kind;
+    bool IsNear; // in the program's image, which the version will be loaded beside
+};
+
+struct PlannedRegion {
+    std::string Name, Bitcode; // the second is a file
+    uint64_t Ordinal, Entry;
+    bool IsLoop, IsBeat;
+    std::vector<PlannedReference> References;
+};
+
+struct Plan {
+    std::vector<PlannedRegion> Regions;
+    std::string Imports; // a file to write: a region, a reference and a symbol on each line
+
+    static Plan read(llvm::StringRef Path);
+};
+
+[[noreturn]] void abandonRelink(const llvm::Twine &Why);
+
+} // namespace cobra
+
+#endif
