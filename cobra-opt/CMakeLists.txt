@@ -6,7 +6,9 @@ add_subdirectory(import)
 add_subdirectory(wrapper)
 
 file(GLOB command_sources CONFIGURE_DEPENDS *.c optimize/*.c report/*.c shell/*.c top/*.c)
-add_executable(cobra-opt ${command_sources})
+file(GLOB relink_sources CONFIGURE_DEPENDS relink/*.c)
+add_executable(cobra-opt ${command_sources} ${relink_sources}
+  ../runtime/adaptive/privacy.c ../runtime/monitor/log.c)
 target_link_libraries(cobra-opt PRIVATE cobra_driver cobra_import cobra_profile cobra_paths PkgConfig::JSON_C PkgConfig::NCURSES m)
 
 install(TARGETS cobra-opt DESTINATION bin)

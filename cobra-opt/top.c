@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "cobra-opt/command.h"
+#include "cobra-opt/top/decisions.h"
 #include "cobra-opt/top/frame.h"
 #include "cobra-opt/top/screen.h"
 
@@ -72,7 +73,11 @@ static bool make_frame(watch *self, const cobra_reading *before, cobra_error *er
     if (!out)
         return cobra_out_of_memory(error);
     int rows = self->has_screen ? cobra_screen_rows() : PLAIN_ROWS;
-    bool ok = cobra_print_frame(out, &self->target, before, rows, error);
+    int decision_rows = !self->target.host.board ? 0 : before->profile ? rows / 3 : rows;
+    if (decision_rows)
+        cobra_print_decisions(out, &self->target, decision_rows);
+    bool ok = !before->profile ||
+              cobra_print_frame(out, &self->target, before, rows - decision_rows, error);
     if (fclose(out))
         return cobra_out_of_memory(error);
     if (ok && !self->has_screen) {
@@ -85,8 +90,8 @@ static bool make_frame(watch *self, const cobra_reading *before, cobra_error *er
 
 /* A block that the process takes meanwhile holds earlier runs' counts, so it waits its turn. */
 static bool watch_interval(watch *self, cobra_error *error) {
-    cobra_reading before;
-    if (!cobra_take_reading(&before, &self->target, error))
+    cobra_reading before = {0};
+    if (self->target.folder && !cobra_take_reading(&before, &self->target, error))
         return false;
     wait_interval(self);
     bool ok = self->has_quit || make_frame(self, &before, error);
@@ -125,7 +130,8 @@ const cobra_command cobra_top_command = {
     .help = "Usage: cobra-opt top [OPTION...] PID\n\n"
             "Shows an instrumented process of yours while it runs: its phase, the hot paths of\n"
             "the last interval, and its cache misses. On a terminal it fills the screen, and q\n"
-            "quits. Otherwise it prints one frame after another until the process ends.\n\n"
+            "quits. Otherwise it prints one frame after another until the process ends. Of an\n"
+            "adaptive process it shows each re-link, and its measured gain.\n\n"
             "  --interval SECONDS   between frames (default 1)\n"
             "  --count N            print N plain frames, even on a terminal, and stop\n",
     .run = run,

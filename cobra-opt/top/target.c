@@ -71,7 +71,7 @@ static bool fail_no_blocks(const cobra_target *self, bool is_deleted, cobra_erro
                           self->pid);
     return cobra_fail(error,
                       "process %d is not instrumented, or cannot write its profile; build it with "
-                      "-fcobra-generate",
+                      "-fcobra-generate or -fcobra-adaptive",
                       self->pid);
 }
 
@@ -88,13 +88,15 @@ bool cobra_target_scan(cobra_target *target, cobra_error *error) {
         ok = take_mapping(target, line, &is_deleted) || cobra_out_of_memory(error);
     free(line);
     fclose(maps);
-    return ok && (target->blocks.size || fail_no_blocks(target, is_deleted, error));
+    bool is_adaptive = target->host.board && cobra_host_is_there(&target->host);
+    return ok && (target->blocks.size || is_adaptive || fail_no_blocks(target, is_deleted, error));
 }
 
 bool cobra_target_open(cobra_target *target, pid_t pid, cobra_error *error) {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d", pid);
     *target = (cobra_target){.pid = pid, .proc = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC)};
+    cobra_host_open(&target->host, pid, error);
     struct stat status;
     if (target->proc < 0 || fstat(target->proc, &status) || cobra_target_has_ended(target))
         return fail_gone(target, error);
@@ -108,6 +110,7 @@ bool cobra_target_open(cobra_target *target, pid_t pid, cobra_error *error) {
 void cobra_target_close(cobra_target *target) {
     if (target->proc >= 0)
         close(target->proc);
+    cobra_host_close(&target->host);
     free(target->folder);
     free(target->blocks.names);
 }

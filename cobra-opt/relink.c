@@ -1,0 +1,126 @@
+/* cobra-opt relink: re-optimises a running program. */
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "cobra-opt/command.h"
+#include "cobra-opt/relink/process.h"
+#include "runtime/monitor/clock.h"
+
+extern const cobra_command cobra_relink_command;
+
+enum { DEFAULT_TIMEOUT_SECONDS = 300, MOST_TIMEOUT_SECONDS = 86400, POLL_MS = 50 };
+
+/* It mostly sleeps. Much lower, a busy host would stay in its counting version for want of it. */
+enum { WATCHER_NICENESS = 5 };
+
+typedef struct {
+    long pid, timeout;
+    bool keeps_watch;
+} request;
+
+static bool read_request(request *self, int argc, char **argv) {
+    static const struct option options[] = {
+        {"timeout", required_argument, NULL, 't'}, {"watch", no_argument, NULL, 'w'}, {0}};
+    const cobra_command *command = &cobra_relink_command;
+    for (int next;
+         (next = cobra_next_option(command, argc, argv, "", options)) != COBRA_OPTIONS_END;) {
+        self->keeps_watch |= next == 'w';
+        if (next != 'w' &&
+            (next != 't' || !cobra_integer_option(command, "--timeout", optarg, 1,
+                                                  MOST_TIMEOUT_SECONDS, &self->timeout)))
+            return false;
+    }
+    if (argc - optind != 1)
+        return !cobra_usage_error(command, "give the id of one running process");
+    return cobra_integer_option(command, "PID", argv[optind], 1, INT_MAX, &self->pid);
+}
+
+/* Started by a host, it has that one's signal mask and ignored signals. */
+static void reset_signals(void) {
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGCHLD, SIG_DFL);
+    signal(SIGTERM, SIG_DFL);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+static bool work(cobra_host *host, const request *asked, cobra_error *error) {
+    bool ok = cobra_relink_process(host, asked->keeps_watch,
+                                   (uint64_t)asked->timeout * COBRA_NS_PER_SECOND, error);
+    pthread_mutex_unlock(&host->board->lock);
+    return ok;
+}
+
+/* A `relink` may hold the lock for a while. */
+static bool watch(cobra_host *host, const request *asked, cobra_error *error) {
+    setpriority(PRIO_PROCESS, 0, WATCHER_NICENESS);
+    while (!cobra_board_try_lock(host->board)) {
+        if (!cobra_host_is_there(host))
+            return true;
+        cobra_await_change(&host->board->relinks_answered, host->board->relinks_answered, POLL_MS);
+    }
+    return work(host, asked, error);
+}
+
+/* Whoever holds the lock does the work: a watcher, or else this process. */
+static bool await_answer(cobra_host *host, const request *asked, cobra_error *error) {
+    cobra_board *board = host->board;
+    unsigned ticket = atomic_fetch_add(&board->relinks_asked, 1) + 1;
+    for (unsigned answered;
+         (int)((answered = atomic_load(&board->relinks_answered)) - ticket) < 0;) {
+        if (!cobra_host_is_there(host))
+            return cobra_fail(error, "process %d has ended", host->pid);
+        if (!cobra_board_try_lock(board))
+            cobra_await_change(&board->relinks_answered, answered, POLL_MS);
+        else if (!work(host, asked, error))
+            return false;
+    }
+    return true;
+}
+
+static int print_answer(const cobra_host *host) {
+    char text[COBRA_ANSWER_SIZE] = "", *rest = text;
+    memcpy(text, host->board->answer, sizeof text - 1);
+    for (const char *line; (line = strsep(&rest, "\n")) && *line;) {
+        if (host->board->has_relinked)
+            puts(line);
+        else
+            cobra_note("%s", line);
+    }
+    if (!host->board->has_relinked && !cobra_host_is_there(host))
+        cobra_note("process %d has ended", host->pid);
+    return host->board->has_relinked ? COBRA_EXIT_SUCCESS : COBRA_EXIT_FAILURE;
+}
+
+static int run(int argc, char **argv) {
+    request asked = {.timeout = DEFAULT_TIMEOUT_SECONDS};
+    if (!read_request(&asked, argc, argv))
+        return COBRA_EXIT_USAGE;
+    reset_signals();
+    umask(S_IRWXG | S_IRWXO);
+    cobra_error error;
+    cobra_host host;
+    bool ok = cobra_host_open(&host, (pid_t)asked.pid, &error) &&
+              (asked.keeps_watch ? watch : await_answer)(&host, &asked, &error);
+    int status = !ok                 ? cobra_failure(&error)
+                 : asked.keeps_watch ? COBRA_EXIT_SUCCESS
+                                     : print_answer(&host);
+    cobra_host_close(&host);
+    return status;
+}
+
+const cobra_command cobra_relink_command = {
+    .name = "relink",
+    .summary = "re-optimise a running program that was built with -fcobra-adaptive",
+    .help = "Usage: cobra-opt relink [OPTION...] PID\n\n"
+            "Profiles an adaptive process of yours for a moment, compiles its hot functions for\n"
+            "what it does now, and has it load them. Then it measures new code against old, keeps\n"
+            "the faster, and says what it did. The process does not stop.\n\n"
+            "  --watch             go on doing so until the process ends, as COBRA_ADAPT=1 does\n"
+            "  --timeout SECONDS   end a compiler that takes longer (default 300)\n",
+    .run = run,
+};

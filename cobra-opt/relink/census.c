@@ -1,0 +1,224 @@
+#include "cobra-opt/relink/census.h"
+
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+
+#include "profile/format_limits.h"
+
+/* Lets calls that began in the counting version end. */
+#define LINGERING_NS COBRA_NS_PER_MS
+
+/* The rings of the misses' samplers hold a second. */
+#define DRAIN_GAP_NS (100 * COBRA_NS_PER_MS)
+
+uint32_t cobra_census_entry_of(const cobra_census *census, const cobra_record *record) {
+    uint32_t entry;
+    return sscanf(record->function->name, COBRA_REGION_SYMBOL "%u", &entry) == 1 &&
+                   entry < census->version->selection.count
+               ? entry
+               : COBRA_NO_REGION;
+}
+
+static const cobra_stored_unit *add_unit(cobra_profile *profile, const uint8_t *description,
+                                         size_t size, cobra_error *error) {
+    cobra_unit_list list = {0};
+    const cobra_stored_unit *unit = cobra_store_unit(profile, description, size, &list, error)
+                                        ? cobra_unit_list_at(&list, 0)
+                                        : NULL;
+    free(list.pointers.bytes);
+    return unit;
+}
+
+static bool read_unit(cobra_census *census, cobra_error *error) {
+    uint64_t address;
+    cobra_unit_header header;
+    if (!cobra_site_copy(census->site, COBRA_ASK_READ,
+                         census->version->table.unit + offsetof(cobra_unit_descriptor, description),
+                         &address, sizeof address, error) ||
+        !cobra_site_copy(census->site, COBRA_ASK_READ, address, &header, sizeof header, error) ||
+        !cobra_check_limit(header.size, COBRA_MAX_UNIT_BYTES, "bytes in one unit", error))
+        return false;
+    uint8_t *description = xmalloc(header.size);
+    if (cobra_site_copy(census->site, COBRA_ASK_READ, address, description, header.size, error))
+        census->unit = add_unit(census->blank, description, header.size, error);
+    free(description);
+    return census->unit;
+}
+
+bool cobra_census_open(cobra_census *census, cobra_relink_site *site, const cobra_version *counting,
+                       cobra_error *error) {
+    *census = (cobra_census){site, counting, .blank = cobra_profile_new(error)};
+    if (!census->blank || !read_unit(census, error) ||
+        !(census->records = cobra_records_new(census->blank, error)))
+        return false;
+    for (size_t i = 0; i < cobra_records_count(census->records); i++) {
+        const cobra_record *record = cobra_records_at(census->records, i);
+        if (cobra_census_entry_of(census, record) != COBRA_NO_REGION)
+            census->ids[cobra_census_entry_of(census, record)] = record->function->id;
+    }
+    census->known =
+        (cobra_known_unit){census->unit->unit, .checksum = census->unit->header.checksum};
+    census->sampler = cobra_process_sampler_new(site->session->host->pid, NULL);
+    if (!census->sampler)
+        return cobra_out_of_memory(error);
+    cobra_process_sampler_add_image(census->sampler, &census->known, 1);
+    return true;
+}
+
+void cobra_census_close(cobra_census *census) {
+    cobra_process_sampler_free(census->sampler);
+    if (census->records)
+        cobra_records_free(census->records);
+    cobra_profile_free(census->blank);
+    *census = (cobra_census){0};
+}
+
+/* Zero for a function that is not in the version, which the optimiser could not inline anyway. */
+static uint64_t target_id(const cobra_census *census, uint64_t address) {
+    const cobra_selection *own = &census->version->selection;
+    for (uint32_t i = 0; i < own->count; i++)
+        if (census->site->image.regions[own->regions[i]].entry == address)
+            return census->ids[i];
+    return 0;
+}
+
+static bool add_table(const cobra_census *census, const cobra_value_table *table, uint32_t index,
+                      bool holds_targets, cobra_facts *facts, cobra_error *error) {
+    cobra_fact fact = {census->known.checksum, COBRA_FACT_VALUE, index, 0, 0};
+    uint64_t rest = table->total_weight;
+    for (int i = 0; i < COBRA_TABLE_VALUES && rest; i++) {
+        uint64_t value = table->values[i].value;
+        fact.detail = holds_targets ? target_id(census, value) : value;
+        fact.count = table->values[i].weight < rest ? table->values[i].weight : rest;
+        if (holds_targets && !fact.detail)
+            continue;
+        rest -= fact.count;
+        if (!cobra_facts_add(facts, fact, error))
+            return false;
+    }
+    return cobra_facts_add(facts, (cobra_fact){fact.unit, COBRA_FACT_OTHER_VALUES, index, 0, rest},
+                           error);
+}
+
+static bool add_block(const cobra_census *census, const uint64_t *block, cobra_facts *facts,
+                      cobra_error *error) {
+    uint32_t counter_count = census->unit->header.counter_count, table = 0;
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < counter_count; i++)
+        ok = !block[i] ||
+             cobra_facts_add(facts,
+                             (cobra_fact){census->known.checksum, COBRA_FACT_COUNT, i, 0, block[i]},
+                             error);
+    const cobra_value_table *tables = (const void *)(block + counter_count);
+    const cobra_unit *unit = census->unit->unit;
+    for (const cobra_function *f = unit->functions; f < unit->functions + unit->function_count;
+         f++) {
+        for (const cobra_site *site = f->sites; ok && site < f->sites + f->site_count; site++) {
+            if (!cobra_site_has_table(site->kind))
+                continue;
+            ok = add_table(census, &tables[table], table, site->kind == COBRA_SITE_CALL_TARGET,
+                           facts, error);
+            table++;
+        }
+    }
+    return ok;
+}
+
+/* Empties the shards that have been used. With no `facts`, their counts are dropped. */
+static bool collect(const cobra_census *census, cobra_facts *facts, cobra_error *error) {
+    union {
+        cobra_shard shard;
+        char padded[COBRA_SHARD_SIZE];
+    } shards[COBRA_SHARDS];
+    const cobra_unit_header *header = &census->unit->header;
+    size_t size =
+        header->counter_count * sizeof(uint64_t) + header->table_count * sizeof(cobra_value_table);
+    uint64_t *block = xmalloc(size);
+    bool ok = cobra_site_copy(census->site, COBRA_ASK_READ, census->version->table.shards, shards,
+                              sizeof shards, error);
+    for (int i = 0; ok && i < COBRA_SHARDS; i++)
+        ok = !shards[i].shard.state.counters ||
+             (cobra_site_copy(census->site, COBRA_ASK_TAKE, (uintptr_t)shards[i].shard.block, block,
+                              size, error) &&
+              (!facts || add_block(census, block, facts, error)));
+    free(block);
+    return ok;
+}
+
+typedef struct {
+    size_t count;
+    cobra_thread_sampler *threads[COBRA_MOST_SAMPLED_THREADS];
+} miss_samplers;
+
+static bool sample_misses(cobra_census *census, const miss_samplers *samplers, uint64_t length_ns,
+                          cobra_facts *facts, cobra_error *error) {
+    bool ok = true;
+    for (uint64_t step; ok && length_ns; length_ns -= step) {
+        step = length_ns < DRAIN_GAP_NS ? length_ns : DRAIN_GAP_NS;
+        ok = cobra_relink_pause(census->site->session, step, error);
+        for (size_t i = 0; ok && i < samplers->count; i++)
+            ok = cobra_thread_sampler_drain(samplers->threads[i], facts, error);
+    }
+    return ok;
+}
+
+static bool count_for(cobra_census *census, uint64_t length_ns, cobra_bursts_seen *burst,
+                      cobra_error *error) {
+    cobra_relink_site *site = census->site;
+    const cobra_sampler *clock = &site->session->sampler;
+    miss_samplers samplers = {0};
+    for (size_t i = 0; i < clock->count; i++) {
+        samplers.threads[samplers.count] =
+            cobra_thread_sampler_new(census->sampler, clock->threads[i].tid);
+        samplers.count += samplers.threads[samplers.count] != NULL;
+    }
+    bool ok = cobra_site_ask(site, COBRA_ASK_TRY, census->version, error);
+    uint64_t start = cobra_sampler_time_ns(clock);
+    ok = ok && sample_misses(census, &samplers, length_ns, &burst->facts, error) &&
+         cobra_site_ask(site, COBRA_ASK_SETTLE, cobra_site_settled(site), error);
+    burst->time_ns += cobra_sampler_time_ns(clock) - start;
+    while (samplers.count)
+        cobra_thread_sampler_free(samplers.threads[--samplers.count]);
+    return ok;
+}
+
+bool cobra_census_take(cobra_census *census, uint64_t length_ns, cobra_bursts_seen *burst,
+                       cobra_error *error) {
+    return collect(census, NULL, error) && count_for(census, length_ns, burst, error) &&
+           cobra_relink_pause(census->site->session, LINGERING_NS, error) &&
+           collect(census, &burst->facts, error);
+}
+
+static bool add_fact(cobra_stored_unit *unit, cobra_facts *observed, cobra_fact fact,
+                     cobra_error *error) {
+    cobra_tally_row total = {unit->header.counter_count + fact.index, 0, fact.count};
+    cobra_tally_row row = {fact.index, fact.detail, fact.count};
+    switch (fact.kind) {
+    case COBRA_FACT_COUNT:
+        return cobra_tally_add(&unit->counters, row, 1, error);
+    case COBRA_FACT_VALUE:
+        return cobra_tally_add(&unit->values, row, 1, error) &&
+               cobra_tally_add(&unit->counters, total, 1, error);
+    case COBRA_FACT_OTHER_VALUES:
+        return cobra_tally_add(&unit->counters, total, 1, error);
+    default:
+        return cobra_facts_add(observed, fact, error);
+    }
+}
+
+bool cobra_census_write(const cobra_census *census, const cobra_facts *facts, const char *path,
+                        cobra_error *error) {
+    size_t count = 0;
+    cobra_facts observed = {0};
+    cobra_profile *profile = cobra_profile_new(error);
+    cobra_fact *all = profile ? cobra_facts_sorted(facts, &count, error) : NULL;
+    bool ok = all && add_unit(profile, census->unit->description, census->unit->header.size, error);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = add_fact(profile->units, &observed, all[i], error);
+    ok = ok && cobra_profile_add_facts(profile, &observed, 1, error) &&
+         cobra_profile_write(profile, path, error);
+    free(all);
+    cobra_facts_clear(&observed);
+    cobra_profile_free(profile);
+    return ok;
+}

@@ -1,0 +1,43 @@
+/* Profiles a running program: swaps a counting version in for a moment, and samples its misses. */
+#ifndef COBRA_OPT_RELINK_CENSUS_H
+#define COBRA_OPT_RELINK_CENSUS_H
+
+#include "cobra-opt/relink/site.h"
+#include "profile/records.h"
+#include "profile/store.h"
+#include "runtime/monitor/sampling.h"
+
+typedef struct {
+    cobra_relink_site *site;
+    const cobra_version *version;
+    cobra_profile *blank; /* has the version's unit, and no counts */
+    const cobra_stored_unit *unit;
+    cobra_records *records;           /* of the blank profile */
+    uint64_t ids[COBRA_MOST_REGIONS]; /* by entry: what a call target is recorded as */
+    cobra_known_unit known;
+    cobra_process_sampler *sampler;
+} cobra_census;
+
+/* What some bursts have seen. A zeroed one is empty. */
+typedef struct {
+    cobra_facts facts;
+    uint64_t time_ns; /* the host's CPU time */
+} cobra_bursts_seen;
+
+/* Close it whether or not this succeeds. */
+bool cobra_census_open(cobra_census *census, cobra_relink_site *site, const cobra_version *counting,
+                       cobra_error *error);
+void cobra_census_close(cobra_census *census);
+
+/* Counts for `length_ns`, and goes back to the settled version. */
+bool cobra_census_take(cobra_census *census, uint64_t length_ns, cobra_bursts_seen *burst,
+                       cobra_error *error);
+
+/* The entry of the counting version that a record is about, or COBRA_NO_REGION. */
+uint32_t cobra_census_entry_of(const cobra_census *census, const cobra_record *record);
+
+/* Writes a profile for -fcobra-use. */
+bool cobra_census_write(const cobra_census *census, const cobra_facts *facts, const char *path,
+                        cobra_error *error);
+
+#endif

@@ -1,0 +1,72 @@
+#include "cobra-opt/relink/on_demand.h"
+
+#include <libiberty/libiberty.h>
+
+#include "cobra-opt/relink/journal.h"
+#include "cobra-opt/relink/verdicts.h"
+
+/* The counting version is made anew if it lacks regions with this share of the samples. */
+#define MOST_OUTSIDE 0.1
+
+enum { MOST_EMPTY_PROBES = 8, MOST_PROBES = 400 };
+
+static bool has_verdict(cobra_subject *subject) {
+    return subject->streak &&
+           cobra_subject_version_for(subject, subject->phase)->verdict != COBRA_UNBUILT;
+}
+
+/* Gives the phase that all probes found, or else COBRA_ALL_PHASES. */
+static bool train(cobra_subject *subject, uint32_t *phase, cobra_error *error) {
+    int empty = 0, counted = 0;
+    do {
+        if (!cobra_subject_probe(subject, error))
+            return false;
+        empty = subject->streak ? 0 : empty + 1;
+        counted += !empty;
+        /* A first burst may have met a border. */
+        *phase = (int)subject->streak >= counted - 1 ? subject->phase : COBRA_ALL_PHASES;
+    } while (!has_verdict(subject) && empty < MOST_EMPTY_PROBES && counted < MOST_PROBES &&
+             (counted < 3 || !cobra_subject_is_trained(subject, *phase)));
+    return counted || cobra_fail(error, "the hot code of %s was not entered while it was counted",
+                                 subject->site.image.path);
+}
+
+static bool tell_standing(cobra_subject *subject) {
+    const cobra_book_phase *phase = &subject->book.phases[subject->phase];
+    cobra_tell(
+        subject->site.session, NULL,
+        phase->own.verdict == COBRA_KEPT
+            ? "phase %u of %s has version %u already, with a gain of %+.1f%%"
+            : "phase %u of %s had version %u, with a gain of %+.1f%%; it was rolled back, and "
+              "is not tried again",
+        phase->id, lbasename(subject->site.image.path), phase->own.number, 100 * phase->own.gain);
+    return true;
+}
+
+static bool decide(cobra_subject *subject, uint32_t phase, cobra_error *error) {
+    if (has_verdict(subject))
+        return cobra_subject_version_for(subject, subject->phase)->verdict == COBRA_UNTRIED
+                   ? cobra_try_version(subject, subject->phase, error)
+                   : tell_standing(subject);
+    phase = cobra_book_has_room(&subject->book) ? phase : COBRA_ALL_PHASES;
+    if (!cobra_optimise_phase(subject, phase, error))
+        return false;
+    const cobra_book_version *made = cobra_subject_version_for(subject, phase);
+    if (made->verdict == COBRA_UNTRIED)
+        cobra_tell(subject->site.session, NULL,
+                   "its phase has ended, so version %u waits for a later relink", made->number);
+    return true;
+}
+
+bool cobra_relink_on_demand(cobra_subject *subject, cobra_error *error) {
+    uint32_t phase;
+    if (!cobra_subject_recall(subject, error) ||
+        ((!subject->census.version || cobra_heat_outside(&subject->heat) > MOST_OUTSIDE) &&
+         !cobra_subject_widen(subject, error)) ||
+        !train(subject, &phase, error))
+        return false;
+    bool ok = decide(subject, phase, error);
+    while (ok && cobra_can_tune(subject))
+        ok = cobra_tune_version(subject, error);
+    return ok;
+}

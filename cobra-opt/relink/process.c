@@ -1,0 +1,175 @@
+#include "cobra-opt/relink/process.h"
+
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+
+#include "cobra-opt/relink/folders.h"
+#include "cobra-opt/relink/journal.h"
+#include "cobra-opt/relink/on_demand.h"
+#include "cobra-opt/relink/schedule.h"
+
+#define BRISK_TICK_NS (10 * COBRA_NS_PER_MS)
+#define CALM_TICK_NS (25 * COBRA_NS_PER_MS)
+#define IDLE_TICK_NS (200 * COBRA_NS_PER_MS)
+
+/* `relink` gives up on a process that does no work for this long, and takes what it has by then. */
+#define DEMAND_PATIENCE_NS (3 * COBRA_NS_PER_SECOND)
+
+/* An image with a smaller share of the samples is left alone. */
+enum { SAMPLES_PER_SMALL_SHARE = 20 };
+
+typedef struct {
+    uint64_t token;
+    cobra_subject *subject; /* NULL if the image cannot be re-linked */
+    cobra_schedule schedule;
+} image_watch;
+
+typedef struct {
+    cobra_relink_session session;
+    image_watch images[COBRA_MOST_IMAGES];
+    uint64_t samples; /* in any region */
+    bool has_failed;  /* since the present `relink` began */
+} relinker;
+
+static void take_sample(void *context, uint64_t address) {
+    relinker *self = context;
+    for (int i = 0; i < COBRA_MOST_IMAGES; i++) {
+        cobra_subject *subject = self->images[i].subject;
+        uint32_t region = subject ? cobra_site_region_at(&subject->site, address) : COBRA_NO_REGION;
+        if (region != COBRA_NO_REGION) {
+            cobra_heat_add(&subject->heat, region, address);
+            self->samples++;
+            return;
+        }
+    }
+}
+
+static void drop_image(image_watch *image) {
+    if (image->subject)
+        cobra_subject_close(image->subject);
+    free(image->subject);
+    *image = (image_watch){.token = image->token};
+}
+
+static void fail(relinker *self, const cobra_error *error) {
+    cobra_tell_error(&self->session, error);
+    self->has_failed = true;
+}
+
+static void follow_images(relinker *self) {
+    for (int i = 0; i < COBRA_MOST_IMAGES; i++) {
+        cobra_listed_image listed = self->session.host->board->ledger.images[i];
+        image_watch *image = &self->images[i];
+        if (listed.token == image->token)
+            continue;
+        drop_image(image);
+        image->token = listed.token;
+        image->subject = listed.token ? xmalloc(sizeof *image->subject) : NULL;
+        cobra_error error;
+        if (image->subject &&
+            !cobra_subject_open(image->subject, &self->session, &listed, &error)) {
+            fail(self, &error);
+            drop_image(image);
+        }
+    }
+}
+
+static cobra_subject *busy_subject(const relinker *self, int index) {
+    cobra_subject *subject = self->images[index].subject;
+    return subject && subject->heat.total &&
+                   (subject->census.version ||
+                    subject->heat.total * SAMPLES_PER_SMALL_SHARE >= self->samples)
+               ? subject
+               : NULL;
+}
+
+static bool has_enough_samples(const relinker *self) {
+    bool is_any = false;
+    for (int i = 0; i < COBRA_MOST_IMAGES; i++) {
+        const cobra_subject *subject = busy_subject(self, i);
+        if (subject && !subject->census.version && !cobra_heat_is_ripe(&subject->heat))
+            return false;
+        is_any |= subject != NULL;
+    }
+    return is_any;
+}
+
+static bool await_samples(relinker *self, cobra_error *error) {
+    cobra_sampler_set_brisk(&self->session.sampler, true);
+    for (uint64_t waited = 0; !has_enough_samples(self) && waited < DEMAND_PATIENCE_NS;
+         waited += BRISK_TICK_NS)
+        if (!cobra_relink_pause(&self->session, BRISK_TICK_NS, error))
+            return false;
+    return self->samples || self->has_failed ||
+           cobra_fail(error,
+                      "process %d is idle, or runs no code that was built with -fcobra-adaptive",
+                      self->session.host->pid);
+}
+
+static void relink_now(relinker *self) {
+    cobra_error error;
+    self->has_failed = false;
+    follow_images(self);
+    if (!await_samples(self, &error)) {
+        fail(self, &error);
+        return;
+    }
+    for (int i = 0; i < COBRA_MOST_IMAGES; i++)
+        if (busy_subject(self, i) && !cobra_relink_on_demand(busy_subject(self, i), &error))
+            fail(self, &error);
+}
+
+static void answer_demand(relinker *self) {
+    cobra_board *board = self->session.host->board;
+    unsigned asked = atomic_load(&board->relinks_asked);
+    if (asked == atomic_load(&board->relinks_answered))
+        return;
+    char text[COBRA_ANSWER_SIZE] = "";
+    self->session.answer = fmemopen(text, sizeof text - 1, "w");
+    relink_now(self);
+    if (self->session.answer)
+        fclose(self->session.answer);
+    self->session.answer = NULL;
+    snprintf(board->answer, sizeof board->answer, "%s", text);
+    board->has_relinked = !self->has_failed;
+    cobra_announce(&board->relinks_answered, asked);
+}
+
+static bool keep_watch(relinker *self, cobra_error *error) {
+    for (uint64_t tick = BRISK_TICK_NS, before = 0; cobra_relink_pause(&self->session, tick, error);
+         before = self->samples) {
+        answer_demand(self);
+        follow_images(self);
+        bool is_pending = !self->samples;
+        for (int i = 0; i < COBRA_MOST_IMAGES; i++)
+            if (busy_subject(self, i))
+                is_pending |=
+                    cobra_follow_schedule(&self->images[i].schedule, busy_subject(self, i));
+        cobra_sampler_set_brisk(&self->session.sampler, is_pending);
+        tick = self->samples == before ? cobra_clamp(2 * tick, 0, IDLE_TICK_NS)
+               : is_pending            ? BRISK_TICK_NS
+                                       : CALM_TICK_NS;
+    }
+    cobra_tell_error(&self->session, error);
+    return !cobra_host_is_there(self->session.host);
+}
+
+bool cobra_relink_process(cobra_host *host, bool keeps_watch, uint64_t compile_limit_ns,
+                          cobra_error *error) {
+    relinker *self = xcalloc(1, sizeof *self);
+    bool ok = cobra_relink_session_open(&self->session, host, compile_limit_ns, error);
+    self->session.take_sample = take_sample;
+    self->session.sample_context = self;
+    if (ok)
+        answer_demand(self);
+    else
+        cobra_tell_error(&self->session, error);
+    ok = ok && (!keeps_watch || keep_watch(self, error));
+    if (!cobra_host_is_there(host))
+        cobra_leave_folder(&self->session);
+    for (int i = 0; i < COBRA_MOST_IMAGES; i++)
+        drop_image(&self->images[i]);
+    cobra_relink_session_close(&self->session);
+    free(self);
+    return ok;
+}

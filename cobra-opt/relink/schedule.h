@@ -1,0 +1,23 @@
+/* When a watcher takes which step for an image. Waiting is weighed against the time that the
+ * image's hot code takes to compile: a phase that has lasted that long is likely to repay a
+ * version. */
+#ifndef COBRA_OPT_RELINK_SCHEDULE_H
+#define COBRA_OPT_RELINK_SCHEDULE_H
+
+#include "cobra-opt/relink/subject.h"
+
+/* A zeroed one is due. */
+typedef struct {
+    uint64_t last_probe, probe_gap;
+    uint64_t samples_at_probe;
+    uint64_t alarm_gap; /* the least time between probes that moved samples ask for */
+    uint64_t unserved; /* time in phases that no version was made for, since the last general one */
+    uint64_t next_review, review_gap;
+    uint64_t resume_at, failure_gap; /* of compiling */
+} cobra_schedule;
+
+/* Takes the step that is due, if any. A failure is logged, and tried again later. Returns whether a
+ * decision is pending, so that more samples would help. */
+bool cobra_follow_schedule(cobra_schedule *schedule, cobra_subject *subject);
+
+#endif

@@ -1,0 +1,177 @@
+#include "cobra-opt/relink/subject.h"
+
+#include <stdlib.h>
+
+#include "cobra-opt/relink/build.h"
+#include "cobra-opt/relink/compiler.h"
+#include "cobra-opt/relink/folders.h"
+#include "cobra-opt/relink/journal.h"
+#include "cobra-opt/relink/load.h"
+#include "cobra-opt/relink/summary.h"
+#include "runtime/monitor/log.h"
+
+/* A burst doubles from the first length while it counts too little, as when calls are long. */
+#define FIRST_BURST_NS (20 * COBRA_NS_PER_MS)
+#define LONGEST_BURST_NS (640 * COBRA_NS_PER_MS)
+
+/* A hundred clock samples show the loads that stall. More code needs longer: this part of the time
+ * that it takes to compile. */
+#define LEAST_TRAINING_NS (100 * COBRA_NS_PER_MS)
+enum { COMPILE_PER_TRAINING = 8 };
+
+bool cobra_subject_open(cobra_subject *subject, cobra_relink_session *session,
+                        const cobra_listed_image *listed, cobra_error *error) {
+    *subject = (cobra_subject){
+        .site.session = session, .burst_ns = FIRST_BURST_NS, .phase = COBRA_UNKNOWN_PHASE};
+    bool ok = cobra_adaptive_image_open(&subject->site.image, session->host, listed, error);
+    cobra_heat_open(&subject->heat, subject->site.image.region_count);
+    return ok && cobra_site_catch_up(&subject->site, error) &&
+           cobra_site_ask(&subject->site, COBRA_ASK_NUDGE, NULL, error);
+}
+
+static void forget(cobra_bursts_seen *seen) {
+    cobra_facts_clear(&seen->facts);
+    *seen = (cobra_bursts_seen){0};
+}
+
+static void close_census(cobra_subject *subject) {
+    cobra_census_close(&subject->census);
+    for (int i = 0; i <= COBRA_ALL_PHASES; i++)
+        forget(&subject->seen[i]);
+}
+
+void cobra_subject_close(cobra_subject *subject) {
+    close_census(subject);
+    cobra_heat_close(&subject->heat);
+    cobra_site_close(&subject->site);
+}
+
+/* Loading calls malloc on the agent's thread. */
+static bool can_load(const cobra_relink_site *site, cobra_error *error) {
+    return !(site->image.flags & COBRA_REGION_BESIDE_MALLOC) || site->session->sampler.count > 1 ||
+           cobra_fail(error,
+                      "%s has a malloc of its own and only one thread, so that malloc may "
+                      "not be safe for the thread that loads code",
+                      site->image.path);
+}
+
+static bool count_with(cobra_subject *subject, uint64_t package, cobra_error *error) {
+    const cobra_version *counting = cobra_load_version(&subject->site, package, error);
+    if (!counting)
+        return false;
+    close_census(subject);
+    if (!cobra_census_open(&subject->census, &subject->site, counting, error)) {
+        close_census(subject);
+        return false;
+    }
+    cobra_heat_cover(&subject->heat, &counting->selection);
+    subject->book.counting = package;
+    return true;
+}
+
+bool cobra_subject_recall(cobra_subject *subject, cobra_error *error) {
+    cobra_relink_site *site = &subject->site;
+    if (site->shelf)
+        return true;
+    if (!can_load(site, error) ||
+        !(site->shelf = cobra_find_shelf(site->session, site->image.key, error)))
+        return false;
+    cobra_book_read(&subject->book, site->shelf);
+    return !subject->book.counting || count_with(subject, subject->book.counting, error);
+}
+
+bool cobra_subject_widen(cobra_subject *subject, cobra_error *error) {
+    cobra_recipe recipe = {0};
+    if (subject->census.version)
+        recipe.selection = subject->census.version->selection;
+    cobra_heat_select(&subject->heat, &recipe.selection);
+    uint64_t before = cobra_compilers_time_ns();
+    uint64_t package = cobra_build_version(&subject->site, &recipe, error);
+    if (!package || !count_with(subject, package, error))
+        return false;
+    subject->book.compile_ns = cobra_compilers_time_ns() - before;
+    return cobra_book_write(&subject->book, subject->site.shelf, error);
+}
+
+cobra_book_version *cobra_subject_version_for(cobra_subject *subject, uint32_t phase) {
+    return phase == COBRA_ALL_PHASES ? &subject->book.general : &subject->book.phases[phase].own;
+}
+
+cobra_book_version *cobra_subject_serving(cobra_subject *subject) {
+    cobra_book_version *own = cobra_subject_version_for(subject, subject->phase);
+    if (own->verdict == COBRA_KEPT)
+        return own;
+    return subject->book.general.verdict == COBRA_KEPT ? &subject->book.general : NULL;
+}
+
+bool cobra_subject_switch(cobra_subject *subject, cobra_error *error) {
+    cobra_relink_site *site = &subject->site;
+    const cobra_book_version *best = cobra_subject_serving(subject);
+    const cobra_version *version = best ? cobra_load_version(site, best->package, error) : NULL;
+    if (best && !version)
+        return false;
+    if (version == cobra_site_settled(site))
+        return true;
+    if (!cobra_site_ask(site, COBRA_ASK_SETTLE, version, error))
+        return false;
+    json_object *event = cobra_event_new(site->session, "switch");
+    json_object_object_add(event, "version", json_object_new_uint64(best ? best->number : 0));
+    if (best)
+        cobra_tell(site->session, event, "switched to version %u", best->number);
+    else
+        cobra_tell(site->session, event, "switched to the program's own code");
+    return true;
+}
+
+static bool add_burst(cobra_bursts_seen *seen, const cobra_bursts_seen *burst, cobra_error *error) {
+    seen->time_ns += burst->time_ns;
+    return cobra_facts_add_all(&seen->facts, &burst->facts, 1, error);
+}
+
+static void enter_phase(cobra_subject *subject, uint32_t phase) {
+    cobra_relink_session *session = subject->site.session;
+    uint32_t id = subject->book.phases[phase].id;
+    subject->phase = phase;
+    subject->streak = 0;
+    subject->streak_start = cobra_relink_now();
+    json_object *event = cobra_event_new(session, "phase");
+    json_object_object_add(event, "phase", json_object_new_uint64(id));
+    cobra_log_event(&session->run, event);
+    json_object_put(event);
+}
+
+static bool file_burst(cobra_subject *subject, const cobra_bursts_seen *burst, cobra_error *error) {
+    cobra_signature signature;
+    if (!cobra_sign_bursts(&subject->census, burst, &signature, error))
+        return false;
+    if (!signature.path_count) {
+        subject->burst_ns = cobra_clamp(2 * subject->burst_ns, 0, LONGEST_BURST_NS);
+        subject->streak = 0;
+        return true;
+    }
+    subject->burst_ns = cobra_clamp(subject->burst_ns / 8 * 7, FIRST_BURST_NS, LONGEST_BURST_NS);
+    bool is_new;
+    uint32_t phase = cobra_book_classify(&subject->book, &signature, &is_new);
+    if (is_new)
+        forget(&subject->seen[phase]);
+    if (is_new || phase != subject->phase)
+        enter_phase(subject, phase);
+    subject->streak++;
+    return add_burst(&subject->seen[phase], burst, error) &&
+           add_burst(&subject->seen[COBRA_ALL_PHASES], burst, error) &&
+           cobra_subject_switch(subject, error);
+}
+
+bool cobra_subject_probe(cobra_subject *subject, cobra_error *error) {
+    cobra_bursts_seen burst = {0};
+    bool ok = cobra_census_take(&subject->census, subject->burst_ns, &burst, error) &&
+              file_burst(subject, &burst, error);
+    forget(&burst);
+    return ok;
+}
+
+bool cobra_subject_is_trained(const cobra_subject *subject, uint32_t phase) {
+    uint64_t counted = subject->seen[phase].time_ns;
+    return counted >= LEAST_TRAINING_NS &&
+           counted >= subject->book.compile_ns / COMPILE_PER_TRAINING;
+}

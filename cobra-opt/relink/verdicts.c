@@ -1,0 +1,244 @@
+#include "cobra-opt/relink/verdicts.h"
+
+#include <libiberty/libiberty.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cobra-opt/relink/build.h"
+#include "cobra-opt/relink/compiler.h"
+#include "cobra-opt/relink/folders.h"
+#include "cobra-opt/relink/journal.h"
+#include "cobra-opt/relink/load.h"
+#include "cobra-opt/relink/summary.h"
+#include "cobra-opt/relink/trial.h"
+#include "cobra-opt/report/json_values.h"
+#include "cobra-opt/report/print.h"
+
+#define PROFILE_FILE "live.cobra"
+
+enum { NAMED_REGIONS = 6 };
+
+static const char *const DISTANCES[] = {"far", "near"};
+
+static json_object *event_about(const cobra_subject *subject, const char *kind, uint32_t phase,
+                                const cobra_book_version *version) {
+    json_object *event = cobra_event_new(subject->site.session, kind);
+    json_object_object_add(event, "version", json_object_new_uint64(version->number));
+    if (phase != COBRA_ALL_PHASES)
+        json_object_object_add(event, "phase",
+                               json_object_new_uint64(subject->book.phases[phase].id));
+    return event;
+}
+
+/* The caller frees the text. */
+static char *name_regions(const cobra_adaptive_image *image, const cobra_selection *selection) {
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return xstrdup("");
+    for (uint32_t i = 0; i < selection->count && i < NAMED_REGIONS; i++) {
+        fputs(i ? ", " : "", out);
+        cobra_print_name(out, image->regions[selection->regions[i]].name);
+    }
+    if (selection->count > NAMED_REGIONS)
+        fprintf(out, " and %u more", selection->count - NAMED_REGIONS);
+    fclose(out);
+    return text;
+}
+
+static void tell_relink(cobra_subject *subject, uint32_t phase, const cobra_book_version *version,
+                        const cobra_recipe *recipe, uint64_t compile_ns) {
+    const cobra_selection *selection = &recipe->selection;
+    const cobra_adaptive_image *image = &subject->site.image;
+    json_object *event = event_about(subject, "relink", phase, version);
+    json_object *functions = json_object_new_array();
+    for (uint32_t i = 0; i < selection->count; i++)
+        json_object_array_add(functions,
+                              cobra_json_name(image->regions[selection->regions[i]].name));
+    json_object_object_add(event, "image", cobra_json_text(image->path));
+    json_object_object_add(event, "functions", functions);
+    json_object_object_add(event, "compile_ms",
+                           json_object_new_uint64(compile_ns / COBRA_NS_PER_MS));
+    char *names = name_regions(image, selection), whom[64] = "all phases";
+    if (recipe->prefetch_distance) {
+        json_object_object_add(event, "prefetch_distance",
+                               cobra_json_text(recipe->prefetch_distance));
+        snprintf(whom, sizeof whom, "%s prefetches", recipe->prefetch_distance);
+    } else if (phase != COBRA_ALL_PHASES)
+        snprintf(whom, sizeof whom, "phase %u", subject->book.phases[phase].id);
+    cobra_tell(subject->site.session, event, "version %u, for %s, replaces %s in %s",
+               version->number, whom, names, lbasename(image->path));
+    free(names);
+}
+
+static json_object *rounded(double value) {
+    char text[32];
+    snprintf(text, sizeof text, "%.4f", value);
+    return json_object_new_double_s(value, text);
+}
+
+/* `rival` is the version that it was measured against. */
+static void tell_verdict(cobra_subject *subject, uint32_t phase, const cobra_book_version *version,
+                         uint32_t rival, cobra_outcome outcome) {
+    bool is_kept = version->verdict == COBRA_KEPT;
+    json_object *event = event_about(subject, is_kept ? "keep" : "rollback", phase, version);
+    char against[32] = "the program's own code";
+    if (rival)
+        snprintf(against, sizeof against, "version %u", rival);
+    if (!outcome.is_measured) {
+        cobra_tell(subject->site.session, event,
+                   "rolled back version %u: its work could not be measured", version->number);
+        return;
+    }
+    json_object_object_add(event, "against", json_object_new_uint64(rival));
+    json_object_object_add(event, "gain", rounded(outcome.gain));
+    json_object_object_add(event, "gain_error", rounded(outcome.error));
+    cobra_tell(subject->site.session, event, "%s version %u: gain %+.1f%% (+/- %.1f) over %s",
+               is_kept ? "kept" : "rolled back", version->number, 100 * outcome.gain,
+               100 * outcome.error, against);
+}
+
+static bool save_and_switch(cobra_subject *subject, cobra_error *error) {
+    return cobra_subject_switch(subject, error) &&
+           cobra_book_write(&subject->book, subject->site.shelf, error);
+}
+
+static bool measure(cobra_subject *subject, const cobra_book_version *version,
+                    const cobra_version *rival, cobra_outcome *outcome, cobra_error *error) {
+    const cobra_version *loaded = cobra_load_version(&subject->site, version->package, error);
+    return loaded && cobra_run_trial(&subject->site, loaded, rival, outcome, error);
+}
+
+/* Their beats may differ, so each is measured against the program's own code. */
+static cobra_outcome over(cobra_outcome own, cobra_outcome other) {
+    double ratio = (1 + own.gain) / (1 + other.gain);
+    return (cobra_outcome){own.is_measured, ratio - 1,
+                           ratio *
+                               hypot(own.error / (1 + own.gain), other.error / (1 + other.gain))};
+}
+
+/* A probe after the trial shows whether the phase has lasted through it. */
+static bool judge(cobra_subject *subject, uint32_t phase, cobra_book_version *version,
+                  cobra_error *error) {
+    const cobra_book_version *rival = cobra_subject_serving(subject);
+    cobra_outcome outcome, other = {0};
+    if (!measure(subject, version, NULL, &outcome, error) ||
+        (rival && cobra_trial_is_won(outcome) && !measure(subject, rival, NULL, &other, error)))
+        return false;
+    version->gain = outcome.gain;
+    outcome = other.is_measured ? over(outcome, other) : outcome;
+    uint32_t rival_number = other.is_measured ? rival->number : 0;
+    if (!cobra_trial_is_won(outcome) && phase != COBRA_ALL_PHASES) {
+        if (!cobra_subject_probe(subject, error))
+            return false;
+        if (subject->phase != phase || !subject->streak)
+            return true;
+    }
+    version->verdict = cobra_trial_is_won(outcome) ? COBRA_KEPT : COBRA_ROLLED_BACK;
+    tell_verdict(subject, phase, version, rival_number, outcome);
+    return true;
+}
+
+bool cobra_try_version(cobra_subject *subject, uint32_t phase, cobra_error *error) {
+    return judge(subject, phase, cobra_subject_version_for(subject, phase), error) &&
+           save_and_switch(subject, error);
+}
+
+static bool build(cobra_subject *subject, uint32_t phase, const cobra_recipe *recipe,
+                  cobra_book_version *version, cobra_error *error) {
+    uint64_t before = cobra_compilers_time_ns();
+    uint64_t package = cobra_build_version(&subject->site, recipe, error);
+    if (!package || !cobra_load_version(&subject->site, package, error))
+        return false;
+    *version = (cobra_book_version){package, .number = ++subject->book.version_count,
+                                    .verdict = COBRA_UNTRIED};
+    tell_relink(subject, phase, version, recipe, cobra_compilers_time_ns() - before);
+    return true;
+}
+
+/* An earlier general version stays until a better one is found. */
+static bool renew_general(cobra_subject *subject, const cobra_recipe *recipe, cobra_error *error) {
+    cobra_book *book = &subject->book;
+    cobra_book_version next;
+    if (!build(subject, COBRA_ALL_PHASES, recipe, &next, error))
+        return false;
+    book->general_count++;
+    for (uint32_t i = 0; i < book->phase_count; i++)
+        book->phases[i].is_in_general = subject->seen[i].time_ns > 0;
+    if (!judge(subject, COBRA_ALL_PHASES, &next, error))
+        return false;
+    if (next.verdict == COBRA_KEPT || book->general.verdict != COBRA_KEPT)
+        book->general = next;
+    return save_and_switch(subject, error);
+}
+
+static bool write_profile(cobra_subject *subject, uint32_t phase, cobra_error *error) {
+    return cobra_enter_folder(subject->site.session, error) &&
+           cobra_census_write(&subject->census, &subject->seen[phase].facts, PROFILE_FILE, error);
+}
+
+bool cobra_optimise_phase(cobra_subject *subject, uint32_t phase, cobra_error *error) {
+    cobra_recipe recipe = {subject->census.version->selection, .profile = PROFILE_FILE};
+    if (!cobra_choose_beats(&subject->census, &subject->seen[phase], recipe.is_beat, error) ||
+        !write_profile(subject, phase, error))
+        return false;
+    if (phase == COBRA_ALL_PHASES)
+        return renew_general(subject, &recipe, error);
+    if (!build(subject, phase, &recipe, cobra_subject_version_for(subject, phase), error) ||
+        !cobra_book_write(&subject->book, subject->site.shelf, error) ||
+        !cobra_subject_probe(subject, error))
+        return false;
+    return subject->phase != phase || cobra_try_version(subject, phase, error);
+}
+
+bool cobra_can_tune(cobra_subject *subject) {
+    const cobra_book_version *own = cobra_subject_version_for(subject, subject->phase);
+    const cobra_version *loaded = cobra_find_version(&subject->site, own->package);
+    return subject->streak && own->verdict == COBRA_KEPT && loaded && loaded->table.prefetches &&
+           own->distances_tried < ARRAY_SIZE(DISTANCES) &&
+           cobra_subject_is_trained(subject, subject->phase) &&
+           !memcmp(&loaded->selection, &subject->census.version->selection,
+                   sizeof loaded->selection);
+}
+
+bool cobra_tune_version(cobra_subject *subject, cobra_error *error) {
+    uint32_t phase = subject->phase;
+    cobra_book_version *own = cobra_subject_version_for(subject, phase), next;
+    const cobra_version *rival = cobra_find_version(&subject->site, own->package);
+    cobra_recipe recipe = {rival->selection, .profile = PROFILE_FILE,
+                           .prefetch_distance = DISTANCES[own->distances_tried++]};
+    for (uint32_t i = 0; i < recipe.selection.count; i++)
+        recipe.is_beat[i] = rival->entries[i].meters[COBRA_SIDE_VERSION];
+    cobra_outcome outcome = {0};
+    if (!write_profile(subject, phase, error) || !build(subject, phase, &recipe, &next, error) ||
+        !measure(subject, &next, next.package == own->package ? NULL : rival, &outcome, error) ||
+        !cobra_subject_probe(subject, error))
+        return false;
+    outcome.is_measured &= subject->phase == phase && next.package != own->package;
+    next.verdict = cobra_trial_is_won(outcome) ? COBRA_KEPT : COBRA_ROLLED_BACK;
+    tell_verdict(subject, phase, &next, own->number, outcome);
+    if (next.verdict == COBRA_KEPT) {
+        next.gain = (1 + own->gain) * (1 + outcome.gain) - 1;
+        next.distances_tried = ARRAY_SIZE(DISTANCES); /* the other way leads downhill */
+        *own = next;
+    }
+    return save_and_switch(subject, error);
+}
+
+bool cobra_review_version(cobra_subject *subject, cobra_error *error) {
+    cobra_book_version *version = cobra_subject_serving(subject);
+    uint32_t phase = version == &subject->book.general ? COBRA_ALL_PHASES : subject->phase;
+    cobra_outcome outcome;
+    if (!version)
+        return true;
+    if (!measure(subject, version, NULL, &outcome, error) || !cobra_subject_probe(subject, error))
+        return false;
+    if (!outcome.is_measured || cobra_subject_serving(subject) != version)
+        return true;
+    version->gain = outcome.gain;
+    version->verdict = cobra_trial_is_lost(outcome) ? COBRA_ROLLED_BACK : COBRA_KEPT;
+    tell_verdict(subject, phase, version, 0, outcome);
+    return save_and_switch(subject, error);
+}
