@@ -1,0 +1,94 @@
+"""Running programs are re-linked, and compute what they did before."""
+
+import re
+import shutil
+
+import pytest
+from adaptive_programs import (ADAPTIVE, ADAPTIVE_CXX, SOURCES, adaptable, asker,  # noqa: F401
+                               await_events, driver, events, running, wait_for, worker)
+from runtime_programs import PLAIN, SHARED, build
+
+STATE = SOURCES / "shared_state.cc"
+
+
+def test_a_faster_version_is_kept_and_told_of(ws):
+    program = shutil.copy(worker(), ws.path)
+    with running(ws, program) as host:
+        (ws.path / "worker").unlink()
+        assert "No decision yet" in ws.run("cobra-opt", "top", "--count=1", "--interval=.05",
+                                           host.pid).stdout
+        assert host.ask("?") == "old"
+        said = host.relink()
+        assert re.search(r"replaces .*digest.* in worker", said)
+        assert host.ask("?") == "new"
+        shown = ws.run("cobra-opt", "top", "--count=1", "--interval=.05", host.pid).stdout
+    (relink,), (keep,) = events(ws, "relink"), events(ws, "keep")
+    assert "digest" in relink["functions"] and keep["gain"] > 0.2
+    assert "runs re-linked code" in shown
+    for text in said, shown:
+        gain = re.search(r"kept version 1: gain \+([\d.]+)%", text)
+        assert float(gain[1]) == pytest.approx(100 * keep["gain"], abs=0.1)
+
+
+def test_a_slower_version_is_rolled_back_by_measurement_and_not_tried_again(ws):
+    with running(ws, worker(), "-") as host:
+        assert "rolled back version 1: gain -" in host.relink()
+        assert host.ask("?") == "old"
+        assert "is not tried again" in host.relink()
+    (rollback,) = events(ws, "rollback")
+    assert rollback["gain"] < -0.2 and len(events(ws, "relink")) == 1 and not events(ws, "keep")
+
+
+def test_unattended_each_phase_gets_a_version_and_gets_it_back(ws):
+    with running(ws, worker(), env={"COBRA_ADAPT": "1"}) as host:
+        first = await_events(ws, "keep")[0]
+        host.send("b")
+        second = wait_for(lambda: [e for e in events(ws, "keep") if e["phase"] != first["phase"]])
+        wait_for(lambda: events(ws, "switch")[-1]["version"] == second[0]["version"])
+        host.send("a")
+        wait_for(lambda: events(ws, "switch")[-1]["version"] == first["version"])
+        assert "already" in host.relink()
+        assert host.ask("c") == "none"
+
+
+def test_a_loop_in_main_picks_up_new_code(ws):
+    with running(ws, build(SOURCES / "long_loops.c", ADAPTIVE)) as host:
+        assert "main.loop" in host.relink()
+        assert host.ask("?") == "new"
+        wait_for(lambda: host.ask("?") == "new")
+        ws.run(asker(), host.pid, "swap", 100)
+    assert host.output.endswith(" stages\n")
+
+
+def test_a_forked_child_keeps_the_version_and_adapts_by_itself(ws):
+    with running(ws, worker()) as host:
+        host.relink()
+        host.pid = int(host.ask("f"))
+        assert host.ask("?") == "new"
+        host.send("b")
+        assert "kept version" in host.relink()
+    assert events(ws, "keep")[-1]["pid"] == host.pid
+
+
+def test_the_cache_spares_the_next_start_its_compiles(ws):
+    for _ in range(2):
+        with running(ws, worker(), env={"COBRA_CACHE": "cache"}) as host:
+            host.relink()
+            assert host.ask("?") == "new"
+    assert len(events(ws, "relink")) == 1 and len(events(ws, "switch")) == 2
+
+
+def test_a_library_shares_its_state_and_exceptions_after_each_load(ws):
+    library = build(STATE, ADAPTIVE_CXX, *SHARED)
+    with running(ws, build(SOURCES / "drive.c", PLAIN), 2, library) as host:
+        assert "in shared_state" in host.relink()
+    assert host.output == "2 in new code\n"
+    assert "mixed_work" in events(ws, "relink")[0]["functions"]
+
+
+@pytest.mark.parametrize("flags", [("-no-pie", "-fno-pic"), ("-fsanitize=thread",)], ids=" ".join)
+def test_a_thousand_swaps_under_eight_threads_change_no_result(ws, flags):
+    with running(ws, build(STATE, ADAPTIVE_CXX, driver(flags[-1]), *flags), 8) as host:
+        host.relink()
+        assert ws.run(asker(), host.pid, "swap", 1000).stdout == "1000 swaps\n"
+    assert host.output == "8 in new code\n"
