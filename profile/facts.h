@@ -39,6 +39,14 @@ enum {
     COBRA_FACT_CACHE_SIZE = 18,   /* runs on a machine whose last cache holds `detail` bytes */
     /* `index` is a value table of the unit. */
     COBRA_FACT_OTHER_VALUES = 19, /* samples of values that have no fact of their own */
+    /* `detail` names a calling context and a thread (contexts.h). `index` is a point of the unit;
+     * both are 0 for a wait, and outside instrumented code. */
+    COBRA_FACT_CONTEXT_RUNNING = 32, /* nanoseconds of clock samples */
+    COBRA_FACT_CONTEXT_WAITING = 33, /* nanoseconds for which it was blocked */
+    COBRA_FACT_CONTEXT_MISSES = 34,  /* hardware samples times their period */
+    /* These have unit 0. */
+    COBRA_FACT_CONTEXT_SAMPLES = 35, /* `detail` is a cobra_context_certainty */
+    COBRA_FACT_THREAD_TIME = 36,     /* nanoseconds of thread `detail`, in the state `index` */
 };
 
 enum { COBRA_SHARING_UNKNOWN, COBRA_SHARING_TRUE, COBRA_SHARING_FALSE };

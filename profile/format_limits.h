@@ -17,6 +17,7 @@
 #define COBRA_MAX_SECTIONS (UINT64_C(1) << 16)
 #define COBRA_MAX_UNPACKED_BYTES (UINT64_C(1) << 29) /* of one compressed section */
 #define COBRA_MAX_FACTS (UINT64_C(1) << 24)          /* of all phases; they fit in one section */
+#define COBRA_MAX_CONTEXTS (UINT64_C(1) << 16)
 #define COBRA_MAX_SPARE_BLOCKS (UINT64_C(1) << 20)
 #define COBRA_MAX_FOLDER_DEPTH 8
 

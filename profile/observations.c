@@ -13,6 +13,7 @@ void cobra_observations_clear(cobra_observations *observations) {
     for (uint32_t id = 0; id < COBRA_MOST_PHASES; id++)
         cobra_facts_clear(&observations->phases[id].facts);
     cobra_facts_clear(&observations->unphased);
+    cobra_contexts_clear(&observations->contexts);
     cobra_timeline_clear(&observations->timeline);
     memset(observations, 0, sizeof *observations);
 }

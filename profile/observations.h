@@ -5,6 +5,7 @@
 
 #include "phases/signature.h"
 #include "profile/bytes.h"
+#include "profile/contexts.h"
 #include "profile/facts.h"
 
 #define COBRA_NO_PHASE UINT32_MAX
@@ -47,6 +48,7 @@ typedef struct {
     uint32_t phase_count;
     cobra_phase phases[COBRA_MOST_PHASES]; /* a phase's id is its index */
     cobra_facts unphased;                  /* facts that belong to no phase */
+    cobra_contexts contexts;               /* that facts name */
     cobra_timeline timeline;
     uint64_t predictor_hits, predictor_tries;
 } cobra_observations;

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/contexts_coding.h"
 #include "profile/format_limits.h"
 #include "profile/observations.h"
 
@@ -95,9 +96,14 @@ static bool take_facts(decoder *self, cobra_facts *facts) {
     return is_sound(self, "list of facts");
 }
 
-static bool skip_extensions(decoder *self) {
-    while (cobra_take_varint(self->in))
-        cobra_take_bytes(self->in, cobra_take_varint(self->in));
+static bool take_extensions(decoder *self) {
+    for (uint64_t tag; (tag = cobra_take_varint(self->in));) {
+        const uint8_t *bytes = cobra_take_bytes(self->in, cobra_take_varint(self->in));
+        cobra_cursor content = {bytes, self->in->next, false};
+        if (bytes && tag == COBRA_CONTEXTS_TAG &&
+            !cobra_take_contexts(&self->observations->contexts, &content, self->error))
+            return false;
+    }
     cobra_cursor_require(self->in, !cobra_cursor_left(self->in));
     return is_sound(self, "extension record");
 }
@@ -110,5 +116,5 @@ bool cobra_observations_decode(cobra_observations *observations, cobra_cursor *i
     for (uint32_t id = 0; id < observations->phase_count; id++)
         if (!take_facts(&self, &observations->phases[id].facts))
             return false;
-    return take_facts(&self, &observations->unphased) && skip_extensions(&self);
+    return take_facts(&self, &observations->unphased) && take_extensions(&self);
 }

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "profile/contexts_coding.h"
 #include "profile/format_limits.h"
 #include "profile/observations.h"
 #include "profile/saturate.h"
@@ -56,13 +57,14 @@ static void put_group(cobra_buffer *out, const cobra_fact *facts, size_t count) 
     }
 }
 
-static bool put_facts(cobra_buffer *out, const cobra_facts *set, uint64_t *total,
-                      cobra_error *error) {
+static bool put_facts(cobra_buffer *out, const cobra_facts *set,
+                      const cobra_context_choice *contexts, uint64_t *total, cobra_error *error) {
     size_t count;
     cobra_fact *facts = cobra_facts_sorted(set, &count, error);
     if (!facts)
         return false;
-    if (demote_light_values(facts, count))
+    bool have_moved = cobra_move_dropped_facts(contexts, facts, count);
+    if (demote_light_values(facts, count) || have_moved)
         count = combine(facts, count);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && is_same_group(&facts[first], &facts[end]))
@@ -106,11 +108,14 @@ bool cobra_observations_encode(const cobra_observations *observations, cobra_buf
     put_spans(out, &observations->timeline.global);
     put_spans(out, &observations->timeline.threads);
     uint64_t total = 0;
-    for (uint32_t id = 0; id < observations->phase_count; id++)
-        if (!put_facts(out, &observations->phases[id].facts, &total, error))
-            return false;
-    if (!put_facts(out, &observations->unphased, &total, error))
-        return false;
-    cobra_put_varint(out, 0); /* no extensions */
-    return !out->failed || cobra_out_of_memory(error);
+    cobra_context_choice contexts;
+    bool ok = cobra_choose_contexts(&contexts, observations, error);
+    for (uint32_t id = 0; ok && id < observations->phase_count; id++)
+        ok = put_facts(out, &observations->phases[id].facts, &contexts, &total, error);
+    ok = ok && put_facts(out, &observations->unphased, &contexts, &total, error);
+    if (ok)
+        cobra_put_contexts(out, &contexts);
+    cobra_context_choice_clear(&contexts);
+    cobra_put_varint(out, 0); /* ends the extensions */
+    return ok && (!out->failed || cobra_out_of_memory(error));
 }

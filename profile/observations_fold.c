@@ -113,5 +113,6 @@ bool cobra_observations_fold(cobra_observations *observations, const cobra_obser
     add_times(&observations->predictor_hits, more->predictor_hits, weight);
     add_times(&observations->predictor_tries, more->predictor_tries, weight);
     return cobra_facts_add_all(&observations->unphased, &more->unphased, weight, error) &&
+           cobra_contexts_add_all(&observations->contexts, &more->contexts, error) &&
            keep_newer_timeline(&self, error);
 }

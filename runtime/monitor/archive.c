@@ -50,6 +50,10 @@ static void decode(cobra_archive *archive, const cobra_buffer *encoded) {
     if (!decoded)
         return;
     if (cobra_observations_decode(decoded, &in, &error)) {
+        /* Facts that are not yet filed may name any of the contexts. */
+        cobra_contexts_clear(&decoded->contexts);
+        decoded->contexts = archive->observations.contexts;
+        archive->observations.contexts = (cobra_contexts){0};
         cobra_observations_clear(&archive->observations);
         archive->observations = *decoded;
         read_table(archive);
