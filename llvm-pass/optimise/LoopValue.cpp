@@ -56,8 +56,37 @@ std::optional<LoopValue> LoopValue::of(Value &Used, const Loop &L,
     return Result.collect(Used, IsSafe) ? std::optional(Result) : std::nullopt;
 }
 
-bool LoopValue::isFixedPlace(Value &Used, const Loop &L) {
-    return LoopValue(Used, L).collect(Used, [](Instruction &) { return true; });
+bool LoopValue::isFixedPlace(Value &Used, const Loop &L, FunctionAnalysisManager &Analyses) {
+    auto &Dominators = Analyses.getResult<DominatorTreeAnalysis>(*L.getHeader()->getParent());
+    SmallVector<BasicBlock *> Latches;
+    L.getLoopLatches(Latches);
+    return LoopValue(Used, L).collect(Used, [&](Instruction &Load) {
+        auto Follows = [&](BasicBlock *End) { return Dominators.dominates(Load.getParent(), End); };
+        return isSafeToSpeculativelyExecute(&Load) || all_of(Latches, Follows);
+    });
+}
+
+// Scopes tell accesses apart only within one turn.
+static MemoryLocation placeOf(const LoadInst &Load) {
+    MemoryLocation Place = MemoryLocation::get(&Load);
+    Place.AATags.Scope = Place.AATags.NoAlias = nullptr;
+    return Place;
+}
+
+std::optional<MemoryLocation> LoopValue::onlyField() const {
+    auto Loads = to_vector(make_filter_range(Steps, [](Value *V) { return isa<LoadInst>(V); }));
+    if (Loads.size() != 1 || !L->hasLoopInvariantOperands(Loads.front()))
+        return std::nullopt;
+    return placeOf(*cast<LoadInst>(Loads.front()));
+}
+
+bool LoopValue::isReadBefore(const Instruction &Later, FunctionAnalysisManager &Analyses) const {
+    auto &Dominators = Analyses.getResult<DominatorTreeAnalysis>(*L->getHeader()->getParent());
+    return all_of(L->blocks(), [&](const BasicBlock *Block) {
+        return all_of(*Block, [&](const Instruction &I) {
+            return !isRoot(I) || Dominators.dominates(&I, &Later);
+        });
+    });
 }
 
 // Another load of the same place, in the loop, reads the same.
@@ -131,7 +160,8 @@ static bool bodyMayWrite(const Function &Callee, const MemoryLocation &Place,
     });
 }
 
-bool LoopValue::isKept(Constant *Held, FunctionAnalysisManager &Analyses) const {
+bool LoopValue::isKept(Constant *Held, FunctionAnalysisManager &Analyses,
+                       function_ref<bool(StoreInst &)> IsExcused) const {
     Function &F = *L->getHeader()->getParent();
     auto &Aliases = Analyses.getResult<AAManager>(F);
     auto &Types = Analyses.getResult<TypeBasedAA>(F);
@@ -142,7 +172,8 @@ bool LoopValue::isKept(Constant *Held, FunctionAnalysisManager &Analyses) const 
             Call && Target && isRoot(*Call->getCalledOperand()))
             return Target->isDeclaration() || Target->isInterposable() ||
                    bodyMayWrite(*Target, Place, Types, Query);
-        return I.mayWriteToMemory() && isModSet(Aliases.getModRefInfo(&I, Place));
+        return I.mayWriteToMemory() && isModSet(Aliases.getModRefInfo(&I, Place)) &&
+               !(IsExcused && isa<StoreInst>(I) && IsExcused(cast<StoreInst>(I)));
     };
     SmallVector<BasicBlock *> Live =
         Held ? liveBlocks(*Held) : SmallVector<BasicBlock *>(L->blocks());
@@ -150,9 +181,7 @@ bool LoopValue::isKept(Constant *Held, FunctionAnalysisManager &Analyses) const 
         auto *Load = dyn_cast<LoadInst>(Step);
         if (!Load || readsVirtualTable(*Load))
             continue;
-        // Scopes tell accesses apart only within one turn.
-        MemoryLocation Place = MemoryLocation::get(Load);
-        Place.AATags.Scope = Place.AATags.NoAlias = nullptr;
+        MemoryLocation Place = placeOf(*Load);
         for (BasicBlock *Block : Live)
             if (any_of(*Block, [&](Instruction &I) { return MayWrite(I, Place); }))
                 return false;

@@ -5,6 +5,7 @@
 #define COBRA_LLVM_PASS_OPTIMISE_LOOPVALUE_H
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/MemoryLocation.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace cobra {
@@ -15,14 +16,24 @@ public:
     static std::optional<LoopValue> of(llvm::Value &Used, const llvm::Loop &L,
                                        llvm::FunctionAnalysisManager &Analyses);
 
-    // Whether `Used` is made before the loop, or read from a place that is.
-    static bool isFixedPlace(llvm::Value &Used, const llvm::Loop &L);
+    // Whether `Used` is made before the loop, or read in every turn from a place that is.
+    static bool isFixedPlace(llvm::Value &Used, const llvm::Loop &L,
+                             llvm::FunctionAnalysisManager &Analyses);
+
+    // Where it is read from, if that takes one load, whose address is made before the loop.
+    std::optional<llvm::MemoryLocation> onlyField() const;
+
+    // Whether each turn has read the value for the last time when it comes to `Later`.
+    bool isReadBefore(const llvm::Instruction &Later,
+                      llvm::FunctionAnalysisManager &Analyses) const;
 
     // The loop's blocks that can run while the value is `Held`.
     llvm::SmallVector<llvm::BasicBlock *> liveBlocks(llvm::Constant &Held) const;
 
     // Whether a loop that begins with `Held` keeps it; if that is null, whether every loop does.
-    bool isKept(llvm::Constant *Held, llvm::FunctionAnalysisManager &Analyses) const;
+    // The caller answers for the stores that it excuses.
+    bool isKept(llvm::Constant *Held, llvm::FunctionAnalysisManager &Analyses,
+                llvm::function_ref<bool(llvm::StoreInst &)> IsExcused = nullptr) const;
 
     // What `V` is while the value is `Held`; null if that does not settle it.
     llvm::Constant *fold(llvm::Value &V, llvm::Constant &Held) const;

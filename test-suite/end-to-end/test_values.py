@@ -37,3 +37,13 @@ def test_a_divisor_is_seen_to_be_fixed_once_the_callback_is_inlined(ws):
     unseen = ["gfedcba", "2", "5"]
     assert ws.run("./rebuilt", *unseen).stdout == ws.run("./trainee", *unseen).stdout
     assert "cobra" not in ws.run("nm", "rebuilt").stdout
+
+
+def test_a_copy_is_not_entered_if_its_stores_would_reach_the_value(ws):
+    source = VERSIONS / "overlaps.c"
+    train(ws, "-O2", "-fcobra-counts-only", source)
+    remarks = rebuild(ws, source)
+    for function in "upward", "downward", "by_bytes":
+        assert f"{function}: copied the loop for the divisor 7" in remarks
+    for arguments in [], ["overlapping"]:
+        assert ws.run("./rebuilt", *arguments).stdout == ws.run("./trainee", *arguments).stdout

@@ -132,5 +132,65 @@ done:
   ret i32 %next
 }
 
+; The stores may reach the divisor and the bound, so a test before the copy rules that out.
+; REMARK: values: fills: copied the loop for the divisor 10
+; CHECK-LABEL: define void @fills
+; CHECK-DAG: ptrtoint ptr %out
+; CHECK-DAG: udiv i32 %{{.*}}, 10
+; CHECK-DAG: udiv i32 %{{.*}}, %divisor
+define void @fills(ptr %place, ptr %bound, ptr %out) !prof !0 {
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %0 ], [ %next, %loop ]
+  %at = getelementptr i32, ptr %out, i64 %i
+  %old = load i32, ptr %at
+  %divisor = load i32, ptr %place
+  %part = udiv i32 %old, %divisor, !cobra.values !{!{i64 10, double 0.5}}
+  store i32 %part, ptr %at
+  %next = add nuw i64 %i, 1
+  %count = load i64, ptr %bound
+  %again = icmp ult i64 %next, %count
+  br i1 %again, label %loop, label %done, !prof !1
+done:
+  ret void
+}
+
+; No test covers a store that goes anywhere, or one in a loop of unknown length.
+; REMARK: values: scatters: no copy of a loop for the divisor: the loop may change it
+; CHECK-LABEL: define void @scatters
+; CHECK-NOT: udiv i64 %{{.*}}, 10
+define void @scatters(ptr %place, ptr %out, i64 %count) !prof !0 {
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %0 ], [ %next, %loop ]
+  %divisor = load i64, ptr %place
+  %part = udiv i64 %i, %divisor, !cobra.values !{!{i64 10, double 0.5}}
+  %at = getelementptr i64, ptr %out, i64 %part
+  store i64 %i, ptr %at
+  %next = add nuw i64 %i, 1
+  %again = icmp ult i64 %next, %count
+  br i1 %again, label %loop, label %done, !prof !1
+done:
+  ret void
+}
+
+; REMARK: values: until_zero: no copy of a loop for the divisor: the loop may change it
+; CHECK-LABEL: define void @until_zero
+; CHECK-NOT: udiv i32 %{{.*}}, 10
+define void @until_zero(ptr %place, ptr %out) !prof !0 {
+  br label %loop
+loop:
+  %at = phi ptr [ %out, %0 ], [ %next, %loop ]
+  %old = load i32, ptr %at
+  %divisor = load i32, ptr %place
+  %part = udiv i32 %old, %divisor, !cobra.values !{!{i64 10, double 0.5}}
+  store i32 %part, ptr %at
+  %next = getelementptr i32, ptr %at, i64 1
+  %again = icmp ne i32 %old, 0
+  br i1 %again, label %loop, label %done, !prof !1
+done:
+  ret void
+}
+
 !0 = !{!"function_entry_count", i64 1000}
 !1 = !{!"branch_weights", i32 1000, i32 1}

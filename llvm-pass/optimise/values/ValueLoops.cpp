@@ -4,13 +4,17 @@
 #include "llvm-pass/optimise/LoopCopies.h"
 #include "llvm-pass/optimise/LoopValue.h"
 #include "llvm-pass/optimise/Policy.h"
+#include "llvm-pass/optimise/values/Overlap.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
@@ -28,26 +32,33 @@ constexpr double LeastGeneralShare = 0.05;
 
 class LoopCopier {
 public:
-    LoopCopier(const ValueSite &Site, Loop &L, const LoopValue &Operand,
+    LoopCopier(const ValueSite &Site, Loop &L, const LoopValue &Operand, CopyState &State,
                FunctionAnalysisManager &Analyses)
         : Site(Site), Chosen(Site), F(*Site.At->getFunction()), L(L), Operand(Operand),
-          Analyses(Analyses) {}
+          State(State), Analyses(Analyses) {}
 
-    const char *choose(unsigned &Budget);
+    const char *choose();
     void copy();
 
 private:
     bool canInline(Function &Target, CallBase &Call) const;
     BasicBlock *makeCopy(const HotValue &Hot);
-    void settleGeneralLoop(double Share);
+    void addCopies(BasicBlock *Test, BasicBlock *General, double GeneralShare);
+    SmallVector<Instruction *> settledSites(double GeneralShare) const;
+    void inlineCallbacks();
+    void addOverlapTests(const MemoryLocation &Field, BasicBlock *General);
 
     const ValueSite &Site;
     ValueSite Chosen; // with the values that get a copy
     Function &F;
     Loop &L;
     const LoopValue &Operand;
+    CopyState &State;
     FunctionAnalysisManager &Analyses;
     SmallVector<CallBase *> MadeDirect;
+    MapVector<Constant *, BasicBlock *>
+        Doubtful; // values whose copy needs an overlap test, and its entry
+    SmallVector<BasicBlock *> DoubtfulBlocks;
 };
 
 } // namespace
@@ -65,18 +76,25 @@ bool LoopCopier::canInline(Function &Target, CallBase &Call) const {
     return (Ruling ? *Ruling : isInlineViable(Target)).isSuccess();
 }
 
-const char *LoopCopier::choose(unsigned &Budget) {
+const char *LoopCopier::choose() {
+    // The first turn must see the value that was tested, since the test trusts that turn's loads.
+    auto IsTestable = [&](StoreInst &Store) {
+        return Operand.onlyField() && !State.Untestable.count(Site.At) &&
+               Operand.isReadBefore(Store, Analyses) && walksArray(Store, L, Analyses);
+    };
     const char *WhyNot = nullptr;
     auto Refusal = [&](const HotValue &Hot) -> const char * {
         auto *Target = dyn_cast<Function>(Hot.Value);
         if (Target && !canInline(*Target, cast<CallBase>(*Site.At)))
             return "the target cannot be inlined";
         unsigned Size = codeSize(Operand.liveBlocks(*Hot.Value)) + (Target ? codeSize(*Target) : 0);
-        if (Size > Budget || (Size > LargestCopy && !isEager()))
+        if (Size > State.Budget || (Size > LargestCopy && !isEager()))
             return "the loop is too large to copy";
-        if (!Operand.isKept(Hot.Value, Analyses))
+        if (!Operand.isKept(Hot.Value, Analyses, IsTestable))
             return "the loop may change it";
-        Budget -= Size;
+        if (!Operand.isKept(Hot.Value, Analyses))
+            Doubtful[Hot.Value] = nullptr;
+        State.Budget -= Size;
         return nullptr;
     };
     erase_if(Chosen.Note.Values, [&](const HotValue &Hot) { return WhyNot = Refusal(Hot); });
@@ -85,7 +103,7 @@ const char *LoopCopier::choose(unsigned &Budget) {
 
 BasicBlock *LoopCopier::makeCopy(const HotValue &Hot) {
     ValueToValueMapTy Map;
-    BasicBlock *Entry = copyLoop(L, Map).front();
+    SmallVector<BasicBlock *> Blocks = copyLoop(L, Map);
     for (BasicBlock *Block : Operand.liveBlocks(*Hot.Value)) {
         for (Instruction &I : *Block) {
             auto &Copy = cast<Instruction>(*Map[&I]);
@@ -99,33 +117,29 @@ BasicBlock *LoopCopier::makeCopy(const HotValue &Hot) {
                 MadeDirect.push_back(Call);
         }
     }
-    return Entry;
+    if (Doubtful.count(Hot.Value)) {
+        Doubtful[Hot.Value] = Blocks.front();
+        DoubtfulBlocks.append(Blocks);
+    }
+    return Blocks.front();
 }
 
-// If training never ran it, it is not worth copies for other values either.
-void LoopCopier::settleGeneralLoop(double Share) {
+// If training never ran the general loop, it is not worth copies for other values either.
+SmallVector<Instruction *> LoopCopier::settledSites(double GeneralShare) const {
     auto &Loops = Analyses.getResult<LoopAnalysis>(F);
+    SmallVector<Instruction *> Settled;
     for (BasicBlock *Block : L.blocks())
         for (Instruction &I : *Block)
             if (std::optional<ValueSite> Other = ValueSite::of(I, Loops))
-                if (Share < LeastGeneralShare || Other->Operand == Site.Operand)
-                    ValueNote().writeTo(I);
+                if (GeneralShare < LeastGeneralShare || Other->Operand == Site.Operand)
+                    Settled.push_back(&I);
+    return Settled;
 }
 
-void LoopCopier::copy() {
-    auto &Dominators = Analyses.getResult<DominatorTreeAnalysis>(F);
-    isolateLoop(L, Dominators, Analyses.getResult<LoopAnalysis>(F));
-    reportDone(Transform::Values, *Site.At,
-               Twine("copied the loop for the ") + Site.noun() + " " +
-                   Chosen.spell(Chosen.Note.Values.size()));
-    BasicBlock *Test = L.getLoopPreheader();
-    BasicBlock *General = Test->splitBasicBlock(Test->getTerminator(), "cobra.general");
+void LoopCopier::addCopies(BasicBlock *Test, BasicBlock *General, double GeneralShare) {
     IRBuilder<> Builder(Test->getTerminator());
     Value *Early = Operand.readEarly(Builder);
     Test->getTerminator()->eraseFromParent();
-    double GeneralShare = 1;
-    for (const HotValue &Hot : Chosen.Note.Values)
-        GeneralShare -= Hot.share();
     double Left = 1 - GeneralShare + std::max(GeneralShare, LeastGeneralShare);
     for (const HotValue &Hot : Chosen.Note.Values) {
         bool IsLast = &Hot == &Chosen.Note.Values.back();
@@ -135,12 +149,61 @@ void LoopCopier::copy() {
         Left -= Hot.share();
         setShares(*Builder.CreateCondBr(Holds, makeCopy(Hot), Next), {Hot.share(), Left});
     }
-    settleGeneralLoop(GeneralShare);
+}
+
+void LoopCopier::inlineCallbacks() {
     for (CallBase *Call : MadeDirect) {
         Call->setMetadata(LLVMContext::MD_prof, nullptr);
         InlineFunctionInfo Details;
         if (canInline(*Call->getCalledFunction(), *Call))
             InlineFunction(*Call, Details, /*MergeAttributes=*/true);
+    }
+}
+
+// This comes last, since only a copy without calls shows how far its stores go. A copy for which
+// there is no test is never entered, and its value leaves `Chosen`.
+void LoopCopier::addOverlapTests(const MemoryLocation &Field, BasicBlock *General) {
+    constexpr double OverlappingShare = 0.01;
+    EliminateUnreachableBlocks(F, nullptr, /*KeepOneInputPHIs=*/true);
+    for (auto &[Held, Entry] : Doubtful) {
+        BasicBlock *Header = Entry->getSingleSuccessor();
+        Analyses.invalidate(F, PreservedAnalyses::none());
+        Loop *Copy = Analyses.getResult<LoopAnalysis>(F).getLoopFor(Header);
+        bool IsLoop = Copy && Copy->getLoopPreheader() == Entry;
+        Value *IsClear = IsLoop ? testForNoOverlap(*Copy, Field, Analyses) : nullptr;
+        if (!IsClear) {
+            IsClear = ConstantInt::getFalse(F.getContext());
+            erase_if(Chosen.Note.Values, [Lost = Held](auto &Hot) { return Hot.Value == Lost; });
+        }
+        ReplaceInstWithInst(Entry->getTerminator(), BranchInst::Create(Header, General, IsClear));
+        setShares(*Entry->getTerminator(), {1 - OverlappingShare, OverlappingShare});
+    }
+}
+
+void LoopCopier::copy() {
+    auto &Dominators = Analyses.getResult<DominatorTreeAnalysis>(F);
+    isolateLoop(L, Dominators, Analyses.getResult<LoopAnalysis>(F));
+    std::optional<MemoryLocation> Field = Operand.onlyField();
+    double GeneralShare = 1;
+    for (const HotValue &Hot : Chosen.Note.Values)
+        GeneralShare -= Hot.share();
+    BasicBlock *Test = L.getLoopPreheader();
+    BasicBlock *General = Test->splitBasicBlock(Test->getTerminator(), "cobra.general");
+    addCopies(Test, General, GeneralShare);
+    SmallVector<Instruction *> Settled = settledSites(GeneralShare);
+    for (BasicBlock *Block : DoubtfulBlocks)
+        ConstantFoldTerminator(Block);
+    inlineCallbacks();
+    if (Field && !Doubtful.empty())
+        addOverlapTests(*Field, General);
+    if (Chosen.Note.Values.empty()) {
+        State.Untestable[Site.At] = true;
+    } else {
+        reportDone(Transform::Values, *Site.At,
+                   Twine("copied the loop for the ") + Site.noun() + " " +
+                       Chosen.spell(Chosen.Note.Values.size()));
+        for (Instruction *At : Settled)
+            ValueNote().writeTo(*At);
     }
     Analyses.invalidate(F, PreservedAnalyses::none());
 }
@@ -164,7 +227,7 @@ static bool mayVectorise(const Loop &L) {
            none_of(L.blocks(), [&](const BasicBlock *Block) { return any_of(*Block, Calls); });
 }
 
-const char *copyLoopByValue(const ValueSite &Site, double Executions, unsigned &Budget,
+const char *copyLoopByValue(const ValueSite &Site, double Executions, CopyState &State,
                             FunctionAnalysisManager &Analyses) {
     Loop *L =
         Analyses.getResult<LoopAnalysis>(*Site.At->getFunction()).getLoopFor(Site.At->getParent());
@@ -183,8 +246,8 @@ const char *copyLoopByValue(const ValueSite &Site, double Executions, unsigned &
         return "it is not known before the loop";
     if (!canCopyLoop(*L))
         return "the loop cannot be copied";
-    LoopCopier Copier(Site, *L, *Operand, Analyses);
-    if (const char *WhyNot = Copier.choose(Budget))
+    LoopCopier Copier(Site, *L, *Operand, State, Analyses);
+    if (const char *WhyNot = Copier.choose())
         return WhyNot;
     Copier.copy();
     return nullptr;

@@ -5,11 +5,20 @@
 
 #include "llvm-pass/optimise/values/ValueNotes.h"
 
+#include "llvm/IR/ValueMap.h"
+
 namespace cobra {
 
-// `Executions` are those of the site, and `Budget` the instructions that may still be added.
+// What is carried from one loop of a function to the next.
+struct CopyState {
+    unsigned Budget = 2000; // instructions that may still be added
+    llvm::ValueMap<const llvm::Value *, bool>
+        Untestable; // sites for which no overlap test was found
+};
+
+// `Executions` are those of the site.
 // Returns null, with all analyses of the function invalidated, or why nothing was changed.
-const char *copyLoopByValue(const ValueSite &Site, double Executions, unsigned &Budget,
+const char *copyLoopByValue(const ValueSite &Site, double Executions, CopyState &State,
                             llvm::FunctionAnalysisManager &Analyses);
 
 } // namespace cobra

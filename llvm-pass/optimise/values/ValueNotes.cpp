@@ -16,8 +16,8 @@ namespace cobra {
 
 constexpr StringLiteral NoteKind = "cobra.values";
 
-// As many as a value table holds. Below the least share, code for a value is not worth its size.
-constexpr size_t MostValues = 8;
+// Below the least share, code for a value is not worth its size.
+constexpr size_t MostValues = 16;
 constexpr double LeastShare = 0.03;
 
 // A longer operation is no faster inline than in libc.
@@ -132,6 +132,42 @@ static bool isWorthNoting(uint32_t Kind, uint64_t Value) {
            (Signed >= -1 && Signed <= LongestStride && Signed != 0);
 }
 
+static double knownShare(const SiteCounts &Site) {
+    double Known = 0;
+    for (uint64_t Weight : make_second_range(Site.Weights))
+        Known += double(Weight);
+    return Known / std::max(double(Site.Total), 1.0);
+}
+
+// A table has few places. Where phases brought more values, the monitor's samples have them all.
+static SiteCounts fullestCounts(const Evidence &Given, const SiteCounts &Site, uint32_t Table) {
+    const cobra_observations &Seen = Given.Trained.observations();
+    if (knownShare(Site) > 1 - LeastShare || !Given.Summary.isHotCount(Site.Executions) ||
+        Seen.phase_count < 2)
+        return Site;
+    SiteCounts Sampled = {};
+    for (const cobra_record *Record : Given.Exact) {
+        cobra_fact Others = {Record->unit_checksum, COBRA_FACT_OTHER_VALUES,
+                             Record->first_table + Table, 0, 0};
+        Sampled.Total += cobra_facts_get(&Given.Facts, Others);
+        std::map<uint64_t, uint64_t> Samples;
+        for (const cobra_phase &Phase : ArrayRef(Seen.phases, Seen.phase_count)) {
+            cobra_fact_list Values = cobra_facts_of_kind({Phase.facts.run, Phase.facts.run_size},
+                                                         Others.unit, COBRA_FACT_VALUE);
+            for (const cobra_fact &Fact : ArrayRef(Values.items, Values.count))
+                if (Fact.index == Others.index)
+                    Samples[Fact.detail] = cobra_facts_get(&Given.Facts, Fact);
+        }
+        for (auto [Value, Count] : Samples) {
+            Sampled.Weights[Value] += Count;
+            Sampled.Total += Count;
+        }
+    }
+    // So few that the least share would be luck.
+    constexpr uint64_t FewSamples = 500;
+    return Sampled.Total > FewSamples && knownShare(Sampled) > knownShare(Site) ? Sampled : Site;
+}
+
 static ValueNote makeNote(const Evidence &Given, uint32_t Kind, const SiteCounts &Site,
                           uint32_t Table) {
     ValueNote Note;
@@ -166,7 +202,8 @@ void noteValues(const Evidence &Given) {
     for (auto [Info, Place, Site] : zip(Given.Form.SiteInfo, Given.Form.Sites, Given.Known.Sites)) {
         if (!cobra_site_has_table(Info.kind))
             continue;
-        ValueNote Note = makeNote(Given, Info.kind, Site, NextTable++);
+        uint32_t Table = NextTable++;
+        ValueNote Note = makeNote(Given, Info.kind, fullestCounts(Given, Site, Table), Table);
         if (Info.kind != COBRA_SITE_STRIDE)
             Note.writeTo(*Place.At);
         else if (!Note.Values.empty())

@@ -10,9 +10,11 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/IndVarSimplify.h"
 #include "llvm/Transforms/Scalar/LICM.h"
 #include "llvm/Transforms/Scalar/LoopPassManager.h"
 #include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Scalar/SimpleLoopUnswitch.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 
 using namespace llvm;
@@ -23,9 +25,6 @@ namespace {
 // A site gains a few cycles an execution. With fewer than one execution in so many branches of the
 // whole program, that is lost in the noise.
 constexpr double MostBranchesAnExecution = 2000;
-
-// Instructions that copies of loops may add to a function.
-constexpr unsigned FunctionBudget = 2000;
 
 struct HotSite {
     ValueSite Site;
@@ -49,7 +48,7 @@ private:
     Function &F;
     FunctionAnalysisManager &Analyses;
     double FewestExecutions;
-    unsigned Budget = FunctionBudget;
+    CopyState State;
     DenseMap<const Instruction *, const char *> WhyNoCopy;
 };
 
@@ -87,7 +86,7 @@ bool Specialiser::copyOneLoop() {
     WhyNoCopy.clear();
     return any_of(hotSites(), [&](const HotSite &Hot) {
         return !(WhyNoCopy[Hot.Site.At] =
-                     copyLoopByValue(Hot.Site, Hot.Executions, Budget, Analyses));
+                     copyLoopByValue(Hot.Site, Hot.Executions, State, Analyses));
     });
 }
 
@@ -99,8 +98,14 @@ void Specialiser::tidy() {
     Passes.addPass(EarlyCSEPass(/*UseMemorySSA=*/true));
     Passes.addPass(InstCombinePass());
     Passes.addPass(SimplifyCFGPass());
-    Passes.addPass(createFunctionToLoopPassAdaptor(LICMPass(LICMOptions()), /*UseMemorySSA=*/true));
+    LoopPassManager Hoisting;
+    Hoisting.addPass(LICMPass(LICMOptions()));
+    Hoisting.addPass(SimpleLoopUnswitchPass()); // std::function tests for null at every call
+    Passes.addPass(createFunctionToLoopPassAdaptor(std::move(Hoisting), /*UseMemorySSA=*/true));
+    Passes.addPass(EarlyCSEPass(/*UseMemorySSA=*/true));
     Passes.addPass(InstCombinePass());
+    Passes.addPass(createFunctionToLoopPassAdaptor(IndVarSimplifyPass()));
+    Passes.addPass(SimplifyCFGPass());
     Passes.run(F, Analyses);
 }
 

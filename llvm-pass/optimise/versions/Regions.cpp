@@ -162,8 +162,9 @@ Demand Planner::demandOf(const Phase &During, const Loop &L, ArrayRef<Function *
     };
     // A value that is known before the loop picks a copy of the loop by itself, and at once.
     auto IsGuarded = [&](const Want &Each) {
-        return Each.Operand && (!isOn(Transform::Values) ||
-                                (L.contains(Each.At) && LoopValue::isFixedPlace(*Each.Operand, L)));
+        return Each.Operand &&
+               (!isOn(Transform::Values) ||
+                (L.contains(Each.At) && LoopValue::isFixedPlace(*Each.Operand, L, Analyses)));
     };
     for (const Want &Each : During.Wants.lookup(L.getHeader()->getParent()))
         if (L.contains(Each.At) && Matters(Each) && !IsGuarded(Each))
