@@ -9,6 +9,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
+#include "llvm/Transforms/Scalar/DeadStoreElimination.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
 #include "llvm/Transforms/Scalar/IndVarSimplify.h"
 #include "llvm/Transforms/Scalar/LICM.h"
@@ -100,12 +101,14 @@ void Specialiser::tidy() {
     Passes.addPass(SimplifyCFGPass());
     LoopPassManager Hoisting;
     Hoisting.addPass(LICMPass(LICMOptions()));
-    Hoisting.addPass(SimpleLoopUnswitchPass()); // std::function tests for null at every call
+    // std::function tests for null at every call, after storing the arguments.
+    Hoisting.addPass(SimpleLoopUnswitchPass(/*NonTrivial=*/true));
     Passes.addPass(createFunctionToLoopPassAdaptor(std::move(Hoisting), /*UseMemorySSA=*/true));
     Passes.addPass(EarlyCSEPass(/*UseMemorySSA=*/true));
     Passes.addPass(InstCombinePass());
     Passes.addPass(createFunctionToLoopPassAdaptor(IndVarSimplifyPass()));
     Passes.addPass(SimplifyCFGPass());
+    Passes.addPass(DSEPass());
     Passes.run(F, Analyses);
 }
 
