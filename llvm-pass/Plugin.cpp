@@ -1,5 +1,6 @@
 // Hooks COBRA into clang's pipeline.
 #include "llvm-pass/Annotate.h"
+#include "llvm-pass/Contexts.h"
 #include "llvm-pass/Instrument.h"
 #include "llvm-pass/adaptive/Hooks.h"
 #include "llvm-pass/optimise/Pipeline.h"
@@ -28,6 +29,7 @@ struct EarlyPass : PassInfoMixin<EarlyPass> {
         Options Given = Options::fromCommandLine();
         if (Given.Profile.empty() && isAdaptive())
             return PreservedAnalyses::all();
+        noteContextNames(M);
         (Given.Profile.empty() ? instrument : annotate)(M, Analyses, Level, Given);
         return PreservedAnalyses::none();
     }
@@ -40,6 +42,14 @@ struct LatePass : PassInfoMixin<LatePass> {
         return finishInstrumenting(M, Analyses, Options::fromCommandLine())
                    ? PreservedAnalyses::none()
                    : PreservedAnalyses::all();
+    }
+};
+
+struct ContextsPass : PassInfoMixin<ContextsPass> {
+    static bool isRequired() { return true; }
+
+    static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+        return finishContexts(M) ? PreservedAnalyses::none() : PreservedAnalyses::all();
     }
 };
 
@@ -59,6 +69,8 @@ static void registerPasses(PassBuilder &Builder) {
         });
     Builder.registerOptimizerLastEPCallback(
         [](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(LatePass()); });
+    Builder.registerOptimizerLastEPCallback(
+        [](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(ContextsPass()); });
     registerAdaptive(Builder);
     // For tests, through opt.
     Builder.registerPipelineParsingCallback(

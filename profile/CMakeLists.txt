@@ -5,7 +5,7 @@ add_library(cobra_profile STATIC
   misses.c misses_pmu.c misses_timer.c point_costs.c predictability.c
   memory_file.c memory_model.c misses_model.c statstack.c
   choices.c facts.c growth.c unit_rows.c observed_inputs.c
-  contexts.c contexts_coding.c
+  contexts.c contexts_coding.c frame_pads.c
   observations.c observations_decode.c observations_encode.c observations_file.c observations_fold.c)
 target_include_directories(cobra_profile PUBLIC ${UTHASH_INCLUDE_DIR})
 target_link_libraries(cobra_profile PUBLIC cobra_paths cobra_phases PkgConfig::XXHASH PkgConfig::ZSTD)

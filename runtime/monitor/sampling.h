@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "profile/facts.h"
+#include "profile/contexts.h"
 #include "profile/unit.h"
 
 /* One unit of an image, decoded. It lasts as long as the monitor. */
@@ -35,6 +35,12 @@ void cobra_thread_sampler_free(cobra_thread_sampler *sampler);
 /* Adds what was sampled since the last call to `facts`. Cheap enough for every tick. */
 bool cobra_thread_sampler_drain(cobra_thread_sampler *sampler, cobra_facts *facts,
                                 cobra_error *error);
+
+/* If the process asks for calling contexts, adds the thread's time by state and its waits since the
+ * last call to `facts`, and has later drains give samples their contexts. `number` is the thread's
+ * in its run, and `schedstat` its file of that name. `contexts` must outlast the sampler. */
+void cobra_thread_sampler_trace(cobra_thread_sampler *sampler, cobra_contexts *contexts,
+                                uint32_t number, int schedstat, cobra_facts *facts);
 
 /* How much one counter of a thread grew in its last interval. */
 typedef struct {

@@ -198,6 +198,21 @@ static bool is_in_doubt(const cobra_recorder *recorder) {
     return !tracker->has_had_phase && recorder->progress.wall_ns < IDLE_NS;
 }
 
+/* A blocked thread is in no phase and closes no interval, so its waits go to its last phase. */
+void cobra_watched_thread_trace(cobra_watched_thread *thread) {
+    cobra_recorder *recorder = &thread->recorder;
+    cobra_archive *archive = recorder->history->archive;
+    cobra_facts facts = {0};
+    if (recorder->sampler)
+        cobra_thread_sampler_trace(recorder->sampler, &archive->observations.contexts,
+                                   recorder->span.thread, thread->clock, &facts);
+    if (!cobra_facts_size(&facts))
+        return;
+    cobra_archive_open_to(archive, recorder->history->run->id);
+    cobra_archive_add_facts(archive, recorder->settled_phase, &facts);
+    cobra_facts_clear(&facts);
+}
+
 bool cobra_watched_thread_poll(cobra_watched_thread *thread, uint64_t now_ns,
                                cobra_activity *activity) {
     uint64_t cpu_ns;
@@ -210,6 +225,7 @@ bool cobra_watched_thread_poll(cobra_watched_thread *thread, uint64_t now_ns,
     } else {
         note_rest(thread, now_ns);
     }
+    cobra_watched_thread_trace(thread);
     thread->cpu_ns = cpu_ns;
     thread->polled_ns = now_ns;
     return true;

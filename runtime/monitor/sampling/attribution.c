@@ -97,6 +97,8 @@ static bool add_memory_facts(cobra_attribution *attribution, const cobra_event *
     unsigned sharing =
         cobra_sharing_note(&attribution->sharing, record->pid, record->tid, sample->address);
     uint64_t period = scaled_period(sample);
+    if (measures & COBRA_MEASURES_MEMORY)
+        attribution->cost = (cobra_fact){at.unit, COBRA_FACT_CONTEXT_MISSES, at.index, 0, period};
     uint64_t cycles = cobra_saturating_multiply(period, sample->weight);
     return (!(measures & COBRA_MEASURES_LATENCY) ||
             add(facts, at, COBRA_FACT_LATENCY, 0, cycles, error)) &&
@@ -112,6 +114,7 @@ bool cobra_attribute(cobra_attribution *attribution, const cobra_code_map *code,
     bool is_clock = event->measures & COBRA_MEASURES_TIME;
     cobra_miss_source source = is_clock ? COBRA_SOURCE_TIMER : COBRA_SOURCE_PMU;
     cobra_fact at = {0};
+    attribution->cost = at;
     if (record->kind == COBRA_PERF_LOST || record->kind == COBRA_PERF_LOST_SAMPLES)
         return add(facts, at, COBRA_FACT_LOST_SAMPLES, source, record->lost, error);
     if (record->kind == COBRA_PERF_THROTTLE) /* at least one is lost; the kernel does not count */
@@ -121,6 +124,9 @@ bool cobra_attribute(cobra_attribution *attribution, const cobra_code_map *code,
     if (!add(facts, at, COBRA_FACT_SAMPLES, source, 1, error))
         return false;
     bool is_traced = find_point(attribution, code, event, record, &at);
+    if (is_clock)
+        attribution->cost = (cobra_fact){at.unit, COBRA_FACT_CONTEXT_RUNNING, at.index, 0,
+                                         scaled_period(&record->sample)};
     if (is_clock)
         return add(facts, at, is_traced ? COBRA_FACT_TIME : COBRA_FACT_FOREIGN_TIME, at.detail,
                    scaled_period(&record->sample), error);

@@ -13,6 +13,7 @@ typedef struct {
     cobra_point_index points;
     cobra_sharing_tracker sharing;
     uint64_t traced; /* how many samples have reached a point */
+    cobra_fact cost; /* what the last sample adds to its calling context; perhaps nothing */
 } cobra_attribution;
 
 void cobra_attribution_clear(cobra_attribution *attribution);

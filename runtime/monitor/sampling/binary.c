@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "profile/contexts_section.h"
 #include "runtime/monitor/sampling/sections.h"
 
 /* Files stay known for a while after their last user has gone, so that a program which runs again
@@ -17,10 +18,12 @@ struct cobra_binary {
     size_t users;
     struct stat status;
     int descriptor; /* or -1, once nothing more will be read */
-    bool is_instrumented, has_lines;
+    bool is_instrumented, has_lines, wants_contexts;
     cobra_build_id build_id;
     cobra_buffer segments; /* GElf_Phdr, of those that are loaded */
     cobra_line_table lines;
+    cobra_attachment attachment;
+    char *path;
 };
 
 static cobra_binary *newest;
@@ -76,6 +79,8 @@ static bool read_headers(cobra_binary *binary) {
         GElf_Shdr header;
         binary->is_instrumented = cobra_find_section(elf, COBRA_UNIT_SECTION_NAME, &header);
         binary->has_lines = cobra_find_section(elf, ".debug_line", &header);
+        binary->wants_contexts =
+            binary->is_instrumented && cobra_find_section(elf, COBRA_CONTEXTS_SECTION, &header);
         binary->build_id = read_build_id(elf);
     }
     elf_end(elf);
@@ -86,6 +91,9 @@ static void destroy(cobra_binary *binary) {
     stop_reading(binary);
     cobra_line_table_clear(&binary->lines);
     free(binary->segments.bytes);
+    if (binary->attachment.data)
+        binary->attachment.release(binary->attachment.data);
+    free(binary->path);
     free(binary);
 }
 
@@ -93,9 +101,9 @@ static cobra_binary *open_anew(const char *path, const struct stat *status) {
     cobra_binary *binary = malloc(sizeof *binary);
     if (!binary)
         return NULL;
-    *binary = (cobra_binary){.older = newest, .status = *status};
+    *binary = (cobra_binary){.older = newest, .status = *status, .path = strdup(path)};
     binary->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (!read_headers(binary)) {
+    if (!binary->path || !read_headers(binary)) {
         destroy(binary);
         return NULL;
     }
@@ -146,6 +154,23 @@ bool cobra_binary_has_lines(const cobra_binary *binary) {
     return binary->has_lines;
 }
 
+bool cobra_binary_wants_contexts(const cobra_binary *binary) {
+    return binary->wants_contexts;
+}
+
+cobra_attachment *cobra_binary_attachment(cobra_binary *binary) {
+    return &binary->attachment;
+}
+
+int cobra_binary_reopen(const cobra_binary *binary) {
+    struct stat now;
+    int descriptor = open(binary->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0 || (!fstat(descriptor, &now) && is_same_file(&now, &binary->status)))
+        return descriptor;
+    close(descriptor);
+    return -1;
+}
+
 cobra_build_id cobra_binary_build_id(const cobra_binary *binary) {
     return binary->build_id;
 }
@@ -163,14 +188,21 @@ static void read_lines(cobra_binary *binary) {
     stop_reading(binary);
 }
 
-bool cobra_binary_find(cobra_binary *binary, uint64_t offset, cobra_line_place *place) {
-    if (binary->descriptor >= 0)
-        read_lines(binary);
+bool cobra_binary_address(const cobra_binary *binary, uint64_t offset, uint64_t *address) {
     const GElf_Phdr *segments = (const GElf_Phdr *)binary->segments.bytes;
     for (size_t i = 0; i < binary->segments.size / sizeof *segments; i++) {
         uint64_t within = offset - segments[i].p_offset;
+        *address = segments[i].p_vaddr + within;
         if (within < segments[i].p_filesz)
-            return cobra_line_table_find(&binary->lines, segments[i].p_vaddr + within, place);
+            return true;
     }
     return false;
+}
+
+bool cobra_binary_find(cobra_binary *binary, uint64_t offset, cobra_line_place *place) {
+    if (binary->descriptor >= 0)
+        read_lines(binary);
+    uint64_t address;
+    return cobra_binary_address(binary, offset, &address) &&
+           cobra_line_table_find(&binary->lines, address, place);
 }

@@ -19,7 +19,22 @@ void cobra_binary_release(cobra_binary *binary);
 bool cobra_binary_has_inode(const cobra_binary *binary, uint64_t inode);
 bool cobra_binary_is_instrumented(const cobra_binary *binary);
 bool cobra_binary_has_lines(const cobra_binary *binary);
+bool cobra_binary_wants_contexts(const cobra_binary *binary);
 cobra_build_id cobra_binary_build_id(const cobra_binary *binary);
+
+/* What another part of the monitor keeps with a file. It is released with it. */
+typedef struct {
+    void *data;
+    void (*release)(void *data);
+} cobra_attachment;
+
+cobra_attachment *cobra_binary_attachment(cobra_binary *binary);
+
+/* A new descriptor of the file, or -1 if it is no longer where it was. */
+int cobra_binary_reopen(const cobra_binary *binary);
+
+/* The address that the linker gave to this offset in the file. False if it is not loaded. */
+bool cobra_binary_address(const cobra_binary *binary, uint64_t offset, uint64_t *address);
 
 /* Finds the code at this offset in the file. False if it has no line. */
 bool cobra_binary_find(cobra_binary *binary, uint64_t offset, cobra_line_place *place);

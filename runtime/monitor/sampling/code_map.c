@@ -55,7 +55,7 @@ void cobra_code_map_add(cobra_code_map *map, const cobra_mapping *mapping, cobra
 }
 
 /* The process may see other files than we do, and a deleted one is left only under /proc. */
-static cobra_binary *open_mapped(pid_t pid, const cobra_mapping *mapping) {
+cobra_binary *cobra_open_mapped(pid_t pid, const cobra_mapping *mapping) {
     char paths[4][PATH_MAX];
     snprintf(paths[0], PATH_MAX, "%s", mapping->path);
     snprintf(paths[1], PATH_MAX, "/proc/%d/root%s", pid, mapping->path);
@@ -78,7 +78,7 @@ static bool is_known(const cobra_code_map *map, const cobra_mapping *mapping) {
 void cobra_code_map_add_live(cobra_code_map *map, pid_t pid, const cobra_mapping *mapping) {
     if (!mapping->is_code || is_known(map, mapping))
         return;
-    cobra_binary *binary = mapping->inode ? open_mapped(pid, mapping) : NULL;
+    cobra_binary *binary = mapping->inode ? cobra_open_mapped(pid, mapping) : NULL;
     cobra_code_map_add(map, mapping,
                        binary && cobra_binary_is_instrumented(binary) ? binary : NULL);
     cobra_binary_release(binary);
@@ -99,7 +99,8 @@ static bool parse_mapping(char *line, cobra_mapping *mapping) {
     return true;
 }
 
-void cobra_code_map_read(cobra_code_map *map, pid_t pid) {
+void cobra_each_mapping(pid_t pid, void (*visit)(void *user, pid_t pid, const cobra_mapping *),
+                        void *user) {
     char path[sizeof "/proc/2147483647/maps"], *line = NULL;
     snprintf(path, sizeof path, "/proc/%u/maps", (unsigned)pid);
     FILE *file = fopen(path, "re");
@@ -108,9 +109,24 @@ void cobra_code_map_read(cobra_code_map *map, pid_t pid) {
     cobra_mapping mapping;
     for (size_t room = 0; getline(&line, &room, file) > 0;)
         if (parse_mapping(line, &mapping))
-            cobra_code_map_add_live(map, pid, &mapping);
+            visit(user, pid, &mapping);
     free(line);
     fclose(file);
+}
+
+static void add_visited(void *map, pid_t pid, const cobra_mapping *mapping) {
+    cobra_code_map_add_live(map, pid, mapping);
+}
+
+void cobra_code_map_read(cobra_code_map *map, pid_t pid) {
+    cobra_each_mapping(pid, add_visited, map);
+}
+
+bool cobra_code_map_wants_contexts(const cobra_code_map *map) {
+    for (size_t i = 0; i < range_count(map); i++)
+        if (cobra_binary_wants_contexts(range_at(map, i)->binary))
+            return true;
+    return false;
 }
 
 void cobra_code_map_copy(cobra_code_map *map, const cobra_code_map *original) {

@@ -25,6 +25,16 @@ void cobra_code_map_add_live(cobra_code_map *map, pid_t pid, const cobra_mapping
 /* Adds all that a live process has mapped now. */
 void cobra_code_map_read(cobra_code_map *map, pid_t pid);
 
+/* Shows each mapping of a live process to `visit`. */
+void cobra_each_mapping(pid_t pid, void (*visit)(void *user, pid_t pid, const cobra_mapping *),
+                        void *user);
+
+/* Opens the file of a live process's mapping, as cobra_binary_open does. */
+cobra_binary *cobra_open_mapped(pid_t pid, const cobra_mapping *mapping);
+
+/* Whether any of its files was built with -fcobra-contexts. */
+bool cobra_code_map_wants_contexts(const cobra_code_map *map);
+
 void cobra_code_map_copy(cobra_code_map *map, const cobra_code_map *original);
 void cobra_code_map_clear(cobra_code_map *map);
 

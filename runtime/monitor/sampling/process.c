@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/monitor/sampling/contexts/tracer.h"
+
 /* Choosing opens many events, and the processes of one folder nearly always ask for the same. */
 static const cobra_event_choice *choice_for(const char *events) {
     static char *last_events;
@@ -30,6 +32,7 @@ void cobra_process_sampler_free(cobra_process_sampler *sampler) {
     cobra_watcher_clear(&sampler->watcher);
     cobra_attribution_clear(&sampler->attribution);
     cobra_code_map_clear(&sampler->code);
+    cobra_code_map_clear(&sampler->all_code);
     free(sampler);
 }
 
@@ -38,6 +41,10 @@ void cobra_process_sampler_add_image(cobra_process_sampler *sampler, const cobra
     for (size_t i = 0; i < unit_count; i++)
         cobra_point_index_add(&sampler->attribution.points, units[i].unit, units[i].checksum);
     cobra_code_map_read(&sampler->code, sampler->pid);
+    if (!sampler->wants_contexts && cobra_code_map_wants_contexts(&sampler->code)) {
+        sampler->wants_contexts = true;
+        cobra_tracer_read_code(&sampler->all_code, sampler->pid);
+    }
 }
 
 void cobra_check_events(const char *events) {

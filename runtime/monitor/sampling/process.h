@@ -11,6 +11,8 @@ struct cobra_process_sampler {
     pid_t pid;
     cobra_event_choice choice;
     cobra_code_map code;
+    bool wants_contexts;
+    cobra_code_map all_code; /* with what is not instrumented, if it wants contexts */
     cobra_attribution attribution;
     cobra_watcher watcher;
 };

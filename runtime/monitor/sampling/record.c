@@ -60,10 +60,11 @@ static cobra_cursor take_registers(cobra_cursor *in, uint64_t mask) {
     return (cobra_cursor){first, first ? in->next : NULL, false};
 }
 
-static void skip_stack(cobra_cursor *in) {
-    uint64_t size = take_word(in);
-    cobra_take_bytes(in, size);
-    take_if(in, size);
+static cobra_cursor take_stack(cobra_cursor *in) {
+    uint64_t room = take_word(in);
+    const uint8_t *bytes = cobra_take_bytes(in, room);
+    uint64_t size = take_if(in, room);
+    return (cobra_cursor){bytes, bytes ? bytes + (size < room ? size : room) : NULL, false};
 }
 
 static void take_variable_fields(cobra_cursor *in, const struct perf_event_attr *attr,
@@ -80,7 +81,7 @@ static void take_variable_fields(cobra_cursor *in, const struct perf_event_attr 
     if (fields & PERF_SAMPLE_REGS_USER)
         sample->registers = take_registers(in, attr->sample_regs_user);
     if (fields & PERF_SAMPLE_STACK_USER)
-        skip_stack(in);
+        sample->stack = take_stack(in);
 }
 
 /* We use none of these, but a record that is too short for them is damaged. */

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t branch_count;
     const uint8_t *branches; /* perf_branch_entry, perhaps unaligned */
     cobra_cursor registers;  /* the words of user mode's */
+    cobra_cursor stack;      /* the top of user mode's */
 } cobra_sample;
 
 #define COBRA_BUILD_ID_BYTES 20

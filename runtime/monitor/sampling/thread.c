@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "runtime/monitor/sampling/contexts/tracer.h"
 #include "runtime/monitor/sampling/process.h"
 #include "runtime/monitor/sampling/seats.h"
 
@@ -24,6 +25,7 @@ enum { MOST_OPEN_EVENTS = 256, DESCRIPTORS_AN_EVENT = 8 };
 
 typedef struct {
     const cobra_event *event;
+    struct perf_event_attr attr; /* as it is now */
     cobra_open_event opened;
     cobra_ring ring;
 } stream;
@@ -33,6 +35,7 @@ struct cobra_thread_sampler {
     cobra_process_sampler *process;
     pid_t tid;
     cobra_event clock;
+    cobra_tracer *tracer;       /* or NULL */
     uint64_t age, next_slowing; /* in nanoseconds of clock samples */
     uint64_t last_attempt;      /* to get a seat, in seconds */
     size_t stream_count;
@@ -60,10 +63,14 @@ static uint64_t seconds_now(void) {
 /* Sets errno on failure. */
 static bool open_stream(cobra_thread_sampler *sampler, const cobra_event *event) {
     stream *s = &sampler->streams[sampler->stream_count];
+    cobra_event asked = *event;
+    size_t pages =
+        sampler->tracer ? cobra_tracer_widen(sampler->tracer, &asked.attr, RING_PAGES) : RING_PAGES;
     s->event = event;
-    if (!cobra_event_open(event, sampler->tid, &s->opened))
+    s->attr = asked.attr;
+    if (!cobra_event_open(&asked, sampler->tid, &s->opened))
         return false;
-    if (!cobra_ring_map(&s->ring, s->opened.descriptor, RING_PAGES)) {
+    if (!cobra_ring_map(&s->ring, s->opened.descriptor, pages)) {
         cobra_event_close(&s->opened);
         errno = ENOMEM;
         return false;
@@ -78,6 +85,8 @@ static void stop(cobra_thread_sampler *sampler) {
         cobra_ring_unmap(&s->ring);
         cobra_event_close(&s->opened);
     }
+    if (sampler->tracer)
+        cobra_tracer_stop(sampler->tracer);
     cobra_seats_leave(all_seats(), &sampler->seat);
 }
 
@@ -96,6 +105,8 @@ static bool start(cobra_thread_sampler *sampler) {
         make_room(now);
     if (!cobra_seats_take(all_seats(), &sampler->seat, now))
         return true;
+    if (sampler->tracer)
+        cobra_tracer_start(sampler->tracer, sampler->clock.attr.sample_period);
     if (!open_stream(sampler, &sampler->clock)) {
         bool may_pass = errno == ENOMEM || errno == EMFILE;
         stop(sampler);
@@ -129,7 +140,22 @@ void cobra_thread_sampler_free(cobra_thread_sampler *sampler) {
         return;
     cobra_watcher_cancel(&sampler->process->watcher, sampler->tid);
     stop(sampler);
+    cobra_tracer_free(sampler->tracer);
     free(sampler);
+}
+
+void cobra_thread_sampler_trace(cobra_thread_sampler *sampler, cobra_contexts *contexts,
+                                uint32_t number, int schedstat, cobra_facts *facts) {
+    cobra_process_sampler *process = sampler->process;
+    if (process->wants_contexts && !sampler->tracer &&
+        (sampler->tracer =
+             cobra_tracer_new(contexts, &process->all_code, process->pid, sampler->tid, number))) {
+        stop(sampler);
+        sampler->seat.events++; /* for its lessons */
+        start(sampler);
+    }
+    if (sampler->tracer)
+        cobra_tracer_poll(sampler->tracer, schedstat, facts);
 }
 
 static bool drain_stream(cobra_thread_sampler *sampler, stream *s, cobra_facts *facts,
@@ -138,7 +164,7 @@ static bool drain_stream(cobra_thread_sampler *sampler, stream *s, cobra_facts *
     cobra_raw_record raw;
     cobra_perf_record record;
     while (cobra_ring_take(&s->ring, &raw)) {
-        if (!cobra_perf_decode(&s->event->attr, raw.bytes, raw.size, &record))
+        if (!cobra_perf_decode(&s->attr, raw.bytes, raw.size, &record))
             continue;
         if (record.kind == COBRA_PERF_MAPPING)
             cobra_code_map_add_live(&process->code, process->pid, &record.mapping);
@@ -146,6 +172,9 @@ static bool drain_stream(cobra_thread_sampler *sampler, stream *s, cobra_facts *
             sampler->age += record.sample.period;
         if (!cobra_attribute(&process->attribution, &process->code, s->event, &record, facts,
                              error))
+            return false;
+        if (sampler->tracer &&
+            !cobra_tracer_take(sampler->tracer, &record, process->attribution.cost, facts, error))
             return false;
     }
     return true;
@@ -158,7 +187,7 @@ static void slow_down(cobra_thread_sampler *sampler) {
         return;
     sampler->next_slowing *= AGE_FACTOR;
     if (!ioctl(sampler->streams[0].opened.descriptor, PERF_EVENT_IOC_PERIOD, &period))
-        sampler->clock.attr.sample_period = period;
+        sampler->clock.attr.sample_period = sampler->streams[0].attr.sample_period = period;
 }
 
 bool cobra_thread_sampler_drain(cobra_thread_sampler *sampler, cobra_facts *facts,
@@ -166,6 +195,8 @@ bool cobra_thread_sampler_drain(cobra_thread_sampler *sampler, cobra_facts *fact
     cobra_watcher *watcher = &sampler->process->watcher;
     if (!sampler->stream_count && sampler->last_attempt != seconds_now())
         start(sampler);
+    if (sampler->tracer)
+        cobra_tracer_learn(sampler->tracer, sampler->clock.attr.sample_period);
     uint64_t former_age = sampler->age;
     for (size_t i = 0; i < sampler->stream_count; i++)
         if (!drain_stream(sampler, &sampler->streams[i], facts, error))

@@ -1,0 +1,26 @@
+/* Infers a call path from a function and the height of its frame in one thread's stack. The map is
+ * learned from the stacks that could be walked to their ends. */
+#ifndef COBRA_SAMPLING_CONTEXTS_HEIGHTS_H
+#define COBRA_SAMPLING_CONTEXTS_HEIGHTS_H
+
+#include "profile/contexts.h"
+#include "runtime/monitor/sampling/contexts/unwind.h"
+
+/* Zero it, then set `contexts`, to which it adds. */
+typedef struct {
+    cobra_contexts *contexts;
+    struct cobra_height *heights;
+} cobra_height_map;
+
+void cobra_height_map_clear(cobra_height_map *map);
+
+typedef struct {
+    const cobra_context *context; /* NULL if nothing is known */
+    cobra_context_certainty certainty;
+} cobra_inference;
+
+/* The context of a walk's innermost frame. The callers of its last frame are inferred, unless the
+ * walk is whole. The map learns from a whole walk, and from a lesson, which is as long as any. */
+cobra_inference cobra_infer_context(cobra_height_map *map, const cobra_walk *walk, bool is_lesson);
+
+#endif
