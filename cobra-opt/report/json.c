@@ -1,4 +1,5 @@
 /* Each function is built, written on a line of its own and freed, so memory stays small. */
+#include "cobra-opt/report/context_view.h"
 #include "cobra-opt/report/formats.h"
 #include "cobra-opt/report/json_findings.h"
 #include "cobra-opt/report/json_values.h"
@@ -48,6 +49,8 @@ bool cobra_write_json_report(FILE *out, const cobra_report *report, cobra_error 
     if (!cobra_write_json_findings(out, report->findings))
         return cobra_out_of_memory(error);
     if (!cobra_write_json_memory(out, report, error))
+        return false;
+    if (!cobra_write_json_contexts(out, report, error))
         return false;
     fputs("}\n", out);
     return true;

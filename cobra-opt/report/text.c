@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cobra-opt/report/branches.h"
+#include "cobra-opt/report/context_view.h"
 #include "cobra-opt/report/formats.h"
 #include "cobra-opt/report/listing.h"
 #include "cobra-opt/report/memory.h"
@@ -132,6 +133,7 @@ bool cobra_write_text_report(FILE *out, const cobra_report *report, cobra_error 
         print_table(out, report);
     cobra_sources sources = {0};
     bool ok = !report->most_findings || print_findings(out, report, &sources, error);
+    ok = ok && (!report->most_findings || cobra_print_contexts(out, report, error));
     for (size_t i = 0; ok && i < report->chosen_count && !ferror(out); i++)
         ok = print_section(out, report, report->chosen[i], &sources, error);
     cobra_sources_print_notes(&sources, out);

@@ -265,6 +265,7 @@ static void guess_last_stretch(cobra_watched_thread *thread, uint64_t now_ns) {
 }
 
 void cobra_watched_thread_poll_last(cobra_watched_thread *thread, uint64_t now_ns) {
+    cobra_watched_thread_trace(thread);
     if (keeps_blocks(thread))
         read_last_counts(thread, now_ns);
     else

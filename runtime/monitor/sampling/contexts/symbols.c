@@ -2,10 +2,13 @@
 
 #include <string.h>
 
-/* Of a function's names, its callers most likely wrote the one with the fewest underscores. */
+/* Of a function's names, its callers most likely wrote the shortest that has no underscore first.
+ */
 static bool is_plainer(const char *name, const char *other) {
     size_t own = strspn(name, "_"), others = strspn(other, "_");
-    return own != others ? own < others : strcmp(name, other) < 0;
+    if (own != others)
+        return own < others;
+    return strlen(name) != strlen(other) ? strlen(name) < strlen(other) : strcmp(name, other) < 0;
 }
 
 static void drop_aliases(cobra_buffer *table) {

@@ -113,13 +113,39 @@ static void file_times(cobra_waits *waits, const schedule *now, cobra_facts *fac
     }
 }
 
+static void place_wait(cobra_waits *waits, const cobra_height_map *map, uint64_t id,
+                       cobra_facts *facts) {
+    const cobra_context *context = cobra_contexts_find(map->contexts, id);
+    cobra_fact wait = {0, COBRA_FACT_CONTEXT_WAITING, 0,
+                       cobra_context_detail(context, waits->thread), waits->unplaced_ns};
+    cobra_error error;
+    if (context && cobra_facts_add(facts, wait, &error))
+        waits->unplaced_ns = 0;
+}
+
+/* An ended thread's figures went with it. If it was blocked, it stayed so for half a poll. */
+static void guess_last_wait(cobra_waits *waits, const cobra_height_map *map, cobra_facts *facts) {
+    if (!waits->context)
+        return;
+    schedule guess = {0};
+    for (uint32_t state = 0; state < COBRA_THREAD_STATES; state++)
+        guess.times[state] = waits->origin[state] + waits->filed[state];
+    guess.times[COBRA_THREAD_BLOCKED] += (cobra_clock_ns(CLOCK_MONOTONIC) - waits->polled_ns) / 2;
+    file_times(waits, &guess, facts);
+    place_wait(waits, map, waits->context, facts);
+    waits->context = 0;
+}
+
 /* A poll finds a wait with a chance in proportion to its length. So all of the blocked time since
  * the last one that was found goes to the next; or to the last, if the poll before saw it. */
 void cobra_waits_poll(cobra_waits *waits, int schedstat, const cobra_code_map *code,
                       cobra_height_map *map, cobra_walk *walk, cobra_facts *facts) {
     schedule now;
-    if (!read_schedule(schedstat, &now))
+    if (!read_schedule(schedstat, &now)) {
+        guess_last_wait(waits, map, facts);
         return;
+    }
+    waits->polled_ns = cobra_clock_ns(CLOCK_MONOTONIC);
     if (!waits->origin[COBRA_THREAD_BLOCKED])
         memcpy(waits->origin, now.times, sizeof now.times);
     file_times(waits, &now, facts);
@@ -128,11 +154,5 @@ void cobra_waits_poll(cobra_waits *waits, int schedstat, const cobra_code_map *c
         waits->turns = now.turns;
         waits->context = find_context(waits, schedstat, code, map, walk);
     }
-    const cobra_context *context =
-        cobra_contexts_find(map->contexts, waits->context ? waits->context : before);
-    cobra_fact wait = {0, COBRA_FACT_CONTEXT_WAITING, 0,
-                       cobra_context_detail(context, waits->thread), waits->unplaced_ns};
-    cobra_error error;
-    if (context && cobra_facts_add(facts, wait, &error))
-        waits->unplaced_ns = 0;
+    place_wait(waits, map, waits->context ? waits->context : before, facts);
 }

@@ -11,9 +11,10 @@ typedef struct {
     uint32_t thread;                      /* its number in facts */
     uint64_t origin[COBRA_THREAD_STATES]; /* its times when it was first polled */
     uint64_t filed[COBRA_THREAD_STATES];  /* since then */
-    uint64_t turns;                       /* on a processor, up to the last poll */
-    uint64_t unplaced_ns;                 /* blocked time that has no context yet */
-    uint64_t context;                     /* the id of where the last poll found it, or zero */
+    uint64_t polled_ns;
+    uint64_t turns;       /* on a processor, up to the last poll */
+    uint64_t unplaced_ns; /* blocked time that has no context yet */
+    uint64_t context;     /* the id of where the last poll found it, or zero */
 } cobra_waits;
 
 /* Adds the time since the last poll to `facts`. `schedstat` is the thread's file of that name.
