@@ -5,7 +5,7 @@ add_compile_definitions(COBRA_VERSION="${PROJECT_VERSION}"
 add_subdirectory(import)
 add_subdirectory(wrapper)
 
-file(GLOB command_sources CONFIGURE_DEPENDS *.c optimize/*.c report/*.c shell/*.c top/*.c)
+file(GLOB command_sources CONFIGURE_DEPENDS *.c optimize/*.c report/*.c shell/*.c top/*.c trace/*.c)
 file(GLOB relink_sources CONFIGURE_DEPENDS relink/*.c)
 add_executable(cobra-opt ${command_sources} ${relink_sources}
   ../runtime/adaptive/privacy.c ../runtime/monitor/log.c)

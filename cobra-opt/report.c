@@ -8,6 +8,7 @@
 #include "cobra-opt/command.h"
 #include "cobra-opt/report/formats.h"
 #include "cobra-opt/report/safe_text.h"
+#include "cobra-opt/report/selection.h"
 
 extern const cobra_command cobra_report_command;
 
@@ -17,7 +18,7 @@ extern const cobra_command cobra_report_command;
 #define UNSET (-1L)
 
 typedef struct {
-    bool is_json;
+    bool is_json, is_selection;
     long top, paths, phase;
     const char **globs;
     size_t glob_count;
@@ -29,6 +30,9 @@ static bool read_option(request *self, int option) {
     switch (option) {
     case 'j':
         self->is_json = true;
+        return true;
+    case 's':
+        self->is_selection = true;
         return true;
     case 'f':
         self->globs[self->glob_count++] = optarg;
@@ -45,10 +49,13 @@ static bool read_option(request *self, int option) {
 }
 
 static int read_request(request *self, int argc, char **argv) {
-    static const struct option options[] = {
-        {"json", no_argument, NULL, 'j'},        {"function", required_argument, NULL, 'f'},
-        {"top", required_argument, NULL, 't'},   {"paths", required_argument, NULL, 'p'},
-        {"phase", required_argument, NULL, 'P'}, {0}};
+    static const struct option options[] = {{"json", no_argument, NULL, 'j'},
+                                            {"function", required_argument, NULL, 'f'},
+                                            {"top", required_argument, NULL, 't'},
+                                            {"paths", required_argument, NULL, 'p'},
+                                            {"phase", required_argument, NULL, 'P'},
+                                            {"selection", no_argument, NULL, 's'},
+                                            {0}};
     const cobra_command *command = &cobra_report_command;
     for (int option;
          (option = cobra_next_option(command, argc, argv, "", options)) != COBRA_OPTIONS_END;)
@@ -56,6 +63,8 @@ static int read_request(request *self, int argc, char **argv) {
             return COBRA_EXIT_USAGE;
     if (argc - optind != 1)
         return cobra_usage_error(command, "give one profile; 'cobra-opt merge' combines several");
+    if (self->is_json && self->is_selection)
+        return cobra_usage_error(command, "--json and --selection cannot go together");
     self->profile = argv[optind];
     return COBRA_EXIT_SUCCESS;
 }
@@ -95,7 +104,8 @@ static bool write_report(const request *self, const cobra_catalog *catalog,
                            .has_whole_paths = self->glob_count > 0,
                            .findings = findings,
                            .most_findings = self->glob_count ? 0 : top};
-    for (size_t i = 0; i < catalog->ran_count && report.chosen_count < top; i++)
+    for (size_t i = 0; i < catalog->ran_count && (self->is_selection || report.chosen_count < top);
+         i++)
         if (is_wanted(self, &catalog->entries[i]))
             report.chosen[report.chosen_count++] = &catalog->entries[i];
     bool ok;
@@ -104,6 +114,8 @@ static bool write_report(const request *self, const cobra_catalog *catalog,
                         "%s: no function that ran matches '%s'; it may have been inlined into its "
                         "callers",
                         self->profile, self->globs[0]);
+    else if (self->is_selection)
+        ok = cobra_write_selection(stdout, &report, top, error);
     else if (self->is_json)
         ok = cobra_write_json_report(stdout, &report, error);
     else
@@ -144,6 +156,7 @@ const cobra_command cobra_report_command = {
         "  --paths N         show the N hottest paths of each (default 3)\n"
         "  --function GLOB   show only functions that match, with their paths in full;\n"
         "                    may repeat\n"
+        "  --selection       write the --top hottest paths as a file for -fcobra-paths=selected:\n"
         "  --json            write JSON; by default it lists every function and path that ran\n",
     .run = run,
 };

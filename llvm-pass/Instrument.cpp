@@ -12,6 +12,8 @@
 #include "llvm-pass/Sampled.h"
 #include "llvm-pass/SiteProbes.h"
 #include "llvm-pass/UnitWriter.h"
+#include "llvm-pass/kinds/KindProbes.h"
+#include "llvm-pass/kinds/PathKind.h"
 
 #include "llvm/TargetParser/Triple.h"
 
@@ -30,19 +32,23 @@ static bool hasRuntime(const Triple &Target) {
 }
 
 static void instrumentFunction(Function &F, uint32_t BodyHash, FunctionAnalysisManager &Analyses,
-                               UnitWriter &Unit, NextSlots &Next, const Options &Given) {
+                               UnitWriter &Unit, NextSlots &Next, PathKind &Kind,
+                               const Options &Given) {
     Shape Form(F, Analyses);
     PathPlan Plan(Form, Analyses.getResult<BlockFrequencyAnalysis>(F));
     Points Marked(Form);
-    const cobra_function &Description =
+    cobra_function &Description =
         Unit.add(Plan, Marked, Analyses.getResult<LoopAnalysis>(F), BodyHash);
     Marked.label(Description);
-    uint64_t FirstCounter = Next.Counter;
-    Next.Counter += Plan.HasEntryCounter + Plan.PathCount;
-    insertSiteProbes(Form, Next, Given.RecordsValues);
+    Subject Counted = {Plan, Description, BodyHash, Next.Counter};
+    Kind.plan(Counted);
+    Next.Counter += Plan.HasEntryCounter + cobra_function_path_counters(&Description);
+    if (Description.site_count)
+        insertSiteProbes(Form, Next, Given.RecordsValues);
     Analyses.invalidate(F, PreservedAnalyses::none());
-    insertPathProbes(Plan, FirstCounter);
+    PathCounts Counts = insertPathProbes(Plan, Counted.FirstCounter);
     Marked.labelProbes(Description);
+    Kind.probe(Counted, Counts);
 }
 
 void instrument(Module &M, ModuleAnalysisManager &Analyses, OptimizationLevel Level,
@@ -50,6 +56,10 @@ void instrument(Module &M, ModuleAnalysisManager &Analyses, OptimizationLevel Le
     if (!hasRuntime(Triple(M.getTargetTriple())))
         return M.getContext().emitError("cobra: cannot instrument for " + M.getTargetTriple() +
                                         "; the runtime needs 64-bit Linux on x86-64 or AArch64");
+    Expected<std::unique_ptr<PathKind>> Chosen = PathKind::choose(M, Given);
+    if (!Chosen)
+        return M.getContext().emitError("cobra: " + toString(Chosen.takeError()));
+    PathKind &Kind = **Chosen;
     PreparedModule Prepared =
         prepare(M, Analyses, Level, [&](const Function &F) { return isChosen(F, Given); });
     if (Prepared.Counted.empty())
@@ -59,16 +69,22 @@ void instrument(Module &M, ModuleAnalysisManager &Analyses, OptimizationLevel Le
     UnitWriter Unit(M);
     NextSlots Next;
     for (auto [F, BodyHash] : Prepared.Counted) {
-        instrumentFunction(*F, BodyHash, PerFunction, Unit, Next, Given);
+        if (!Kind.takes(*F))
+            continue;
+        instrumentFunction(*F, BodyHash, PerFunction, Unit, Next, Kind, Given);
         noteFunctionId(*F, functionId(*F, Path));
     }
-    Expected<std::vector<uint8_t>> Description =
-        Unit.encode(Prepared.Sources, Given.IsSampled ? COBRA_SAMPLING_PERIOD : 1);
-    if (Description)
-        defineUnit(M, *Description, Given);
-    else
-        M.getContext().emitError("cobra: " + M.getSourceFileName() + ": " +
-                                 toString(Description.takeError()));
+    Expected<std::vector<uint8_t>> Description = Unit.encode(
+        Prepared.Sources, Given.IsSampled ? COBRA_SAMPLING_PERIOD : 1, Kind.cellCount());
+    if (!Description)
+        return M.getContext().emitError("cobra: " + M.getSourceFileName() + ": " +
+                                        toString(Description.takeError()));
+    if (Error Fault = Kind.finish(Next.Counter))
+        return M.getContext().emitError("cobra: " + toString(std::move(Fault)));
+    Kind.bindRoots(*Description);
+    Options Wanted = Given;
+    Wanted.WantsMonitor &= Kind.suitsMonitor();
+    defineUnit(M, *Description, Wanted);
 }
 
 bool finishInstrumenting(Module &M, ModuleAnalysisManager &Analyses, const Options &Given) {
@@ -82,6 +98,7 @@ bool finishInstrumenting(Module &M, ModuleAnalysisManager &Analyses, const Optio
         if (!F.hasOptNone())
             countLoopsInRegisters(F, PerFunction);
         PerFunction.invalidate(F, PreservedAnalyses::none());
+        lowerKindProbes(F, Runtime);
         if (!Given.IsSampled)
             lowerProbes(F, Runtime);
     }

@@ -29,7 +29,7 @@ static CallInst *callRarely(IRBuilder<> &Builder, Value *Condition, Function *Th
     return Call;
 }
 
-static Value *findCounters(Instruction &Before, const RuntimeCalls &Runtime) {
+Value *findCounters(Instruction &Before, const RuntimeCalls &Runtime) {
     IRBuilder<> Builder(&Before);
     LoadInst *Known =
         Runtime.loadState(Builder, Builder.getPtrTy(), offsetof(cobra_thread_state, counters));

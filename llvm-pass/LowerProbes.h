@@ -13,6 +13,9 @@ void lowerProbes(llvm::Function &F, const RuntimeCalls &Runtime);
 void lowerProbesWith(llvm::Function &F, const RuntimeCalls &Runtime,
                      llvm::function_ref<llvm::Value *(llvm::Instruction &)> FindCounters);
 
+// Loads the thread's counters, and attaches it first if need be.
+llvm::Value *findCounters(llvm::Instruction &Before, const RuntimeCalls &Runtime);
+
 // Lowers a 32-bit field of the thread's state by one, and returns the new value.
 llvm::Value *countDown(llvm::IRBuilder<> &Builder, const RuntimeCalls &Runtime, size_t Offset);
 

@@ -14,7 +14,8 @@ constexpr uint32_t RegionPaths = 1024;
 // A function's budget of counters grows with its size, so the program's stays linear.
 constexpr uint64_t BasePaths = 4096, PathsPerEdge = 16;
 
-PathPlan::PathPlan(const Shape &Form, const BlockFrequencyInfo &Frequencies) : Form(Form) {
+PathPlan::PathPlan(const Shape &Form, const BlockFrequencyInfo &Frequencies)
+    : Form(Form), Graph(Form.graph()) {
     chooseCuts();
     findSettled();
     findEnds();
@@ -24,9 +25,10 @@ PathPlan::PathPlan(const Shape &Form, const BlockFrequencyInfo &Frequencies) : F
 
 void PathPlan::chooseCuts() {
     // The path register cannot be trusted after a re-entry, so a new path starts there.
+    for (const BasicBlock *Block : Form.Blocks)
+        IsReentered.push_back(isReentryPoint(Block->front()));
     for (uint32_t Node : Form.Target)
-        Cut.push_back(isReentryPoint(Form.Blocks[Node]->front()));
-    cobra_graph Graph = Form.graph();
+        Cut.push_back(IsReentered[Node]);
     cobra_path_limits Limits = {RegionPaths, BasePaths + PathsPerEdge * Cut.size()};
     must(cobra_choose_cuts, &Graph, Limits, Cut.data());
 }
@@ -38,7 +40,6 @@ void PathPlan::findSettled() {
     StartsPath[0] = true;
     for (auto [Node, IsCut] : zip(Form.Target, Cut))
         StartsPath[Node] |= IsCut;
-    cobra_graph Graph = Form.graph();
     std::vector<uint32_t> Order(Form.Blocks.size());
     must(cobra_graph_sort, &Graph, Followed.data(), Order.data());
     for (uint32_t Node : Order) {
@@ -87,7 +88,6 @@ void PathPlan::findEnds() {
 }
 
 void PathPlan::placeProbes(const BlockFrequencyInfo &Frequencies) {
-    std::vector<uint64_t> Weights;
     for (uint32_t Node : Form.nodes()) {
         const BasicBlock *Block = Form.Blocks[Node];
         for (uint32_t Edge : Form.edgesOf(Node)) {
@@ -95,15 +95,17 @@ void PathPlan::placeProbes(const BlockFrequencyInfo &Frequencies) {
             Weights.push_back((Frequencies.getBlockFreq(Block) * Share).getFrequency());
         }
     }
-    cobra_graph Graph = Form.graph();
-    Owned<cobra_numbering> Numbering(must(cobra_numbering_new, &Graph, Cut.data()),
-                                     cobra_numbering_free);
+    Numbering.reset(must(cobra_numbering_new, &Graph, Cut.data()));
     PathCount = cobra_numbering_path_count(Numbering.get());
     EdgeProbes.resize(Cut.size());
     ExitProbes.resize(Form.Blocks.size());
-    cobra_placement_input Input = {&Graph, Cut.data(), Numbering.get(), Weights.data(),
-                                   Settled.data()};
+    cobra_placement_input Input = placement();
     must(cobra_place_probes, &Input, EdgeProbes.data(), ExitProbes.data());
+}
+
+cobra_placement_input PathPlan::placement() const {
+    return {&Graph, Cut.data(), cobra_numbering_values(Numbering.get()), Weights.data(),
+            Settled.data()};
 }
 
 // Whether a call's first path may stay unfinished. If not, those paths add up to the entries.

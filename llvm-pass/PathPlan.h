@@ -19,6 +19,13 @@ public:
     // By node: where a probe goes that belongs after all of the block's work.
     std::vector<llvm::Instruction *> Ends;
     bool HasEntryCounter;
+    llvm::SmallVector<bool> IsReentered; // by node: it starts with a setjmp or a suspension
+
+    // For a kind of paths that places the probes anew. `Bias` is added to every path's counter.
+    cobra_placement_input placement() const;
+    cobra_graph Graph;
+    Owned<cobra_numbering> Numbering = {nullptr, cobra_numbering_free};
+    uint64_t Bias = 0;
 
 private:
     void chooseCuts();
@@ -28,6 +35,7 @@ private:
     bool mayLoseEntry() const;
 
     llvm::SmallVector<bool> Settled; // by node, as cobra_placement_input defines it
+    std::vector<uint64_t> Weights;   // by edge
 };
 
 } // namespace cobra

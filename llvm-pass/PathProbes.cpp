@@ -19,10 +19,11 @@ public:
     PathProbes(const PathPlan &Plan, uint64_t FirstPath)
         : Plan(Plan), Form(Plan.Form), FirstPath(FirstPath), Builder(Form.F.getContext()) {}
 
-    void insert();
+    std::vector<PathEnd> insert();
 
 private:
     Value *advanced(int64_t Increment);
+    void count(Value *Counter, Value *Amount);
     void emit(const cobra_probe &Step);
     void emitIfFrom(const cobra_probe &Step, BasicBlock &From, BasicBlock &To);
     void spareAsmOutputs(Instruction &Terminator);
@@ -37,6 +38,8 @@ private:
     SmallPtrSet<Value *, 32> Sums;
     std::vector<Instruction *> Terminators; // by node
     DenseMap<BasicBlock *, BasicBlock *> SecondHalf;
+    PathEnd Here = {};
+    std::vector<PathEnd> Ends;
 };
 
 } // namespace
@@ -78,10 +81,14 @@ Value *PathProbes::advanced(int64_t Increment) {
     return Sum;
 }
 
+void PathProbes::count(Value *Counter, Value *Amount) {
+    Here.Count = emitProbe(Builder, ProbeKind::Count, Counter, Amount);
+    Ends.push_back(Here);
+}
+
 void PathProbes::emit(const cobra_probe &Step) {
     if (Step.counts)
-        emitProbe(Builder, ProbeKind::Count, advanced(Step.increment + int64_t(FirstPath)),
-                  Builder.getInt64(1));
+        count(advanced(Step.increment + int64_t(FirstPath)), Builder.getInt64(1));
     else if (Step.increment)
         Builder.CreateStore(advanced(Step.increment), Register);
     if (Step.restarts)
@@ -99,7 +106,7 @@ void PathProbes::emitIfFrom(const cobra_probe &Step, BasicBlock &From, BasicBloc
     if (Step.counts) {
         Value *Slot = Builder.CreateSelect(Taken, advanced(Step.increment + int64_t(FirstPath)),
                                            Builder.getInt64(FirstPath));
-        emitProbe(Builder, ProbeKind::Count, Slot, Builder.CreateZExt(Taken, Builder.getInt64Ty()));
+        count(Slot, Builder.CreateZExt(Taken, Builder.getInt64Ty()));
     }
     Value *Next = Step.restarts ? Builder.getInt64(Step.restart) : advanced(Step.increment);
     Builder.CreateStore(Builder.CreateSelect(Taken, Next, advanced(0)), Register);
@@ -126,6 +133,7 @@ void PathProbes::probeEdge(uint32_t Node, uint32_t Edge) {
     const cobra_probe &Step = Plan.EdgeProbes[Edge];
     if (!Step.increment && !Step.counts && !Step.restarts)
         return;
+    Here = {nullptr, Edge, Node, !Plan.Cut[Edge] || Plan.IsReentered[Form.Target[Edge]]};
     Instruction &Terminator = *Terminators[Node];
     BasicBlock &From = *Terminator.getParent();
     BasicBlock *To = Terminator.getSuccessor(Form.SuccessorIndex[Edge]);
@@ -161,7 +169,7 @@ void PathProbes::promoteRegister() {
     }
 }
 
-void PathProbes::insert() {
+std::vector<PathEnd> PathProbes::insert() {
     for (BasicBlock *Block : Form.Blocks)
         Terminators.push_back(Block->getTerminator());
     for (Instruction *Terminator : Terminators)
@@ -176,18 +184,23 @@ void PathProbes::insert() {
         for (uint32_t Edge : Form.edgesOf(Node))
             probeEdge(Node, Edge);
         Builder.SetInsertPoint(Plan.Ends[Node]);
+        Here = {nullptr, COBRA_NO_INDEX, Node, true};
         emit(Plan.ExitProbes[Node]);
     }
     promoteRegister();
+    return Ends;
 }
 
-void insertPathProbes(const PathPlan &Plan, uint64_t FirstCounter) {
+PathCounts insertPathProbes(const PathPlan &Plan, uint64_t FirstCounter) {
     const Shape &Form = Plan.Form;
+    PathCounts Counts;
     if (Plan.HasEntryCounter) {
         IRBuilder<> Builder(&*Form.Blocks[0]->getFirstNonPHIOrDbgOrAlloca());
-        emitProbe(Builder, ProbeKind::Count, Builder.getInt64(FirstCounter++), Builder.getInt64(1));
+        Counts.Entry = emitProbe(Builder, ProbeKind::Count, Builder.getInt64(FirstCounter++),
+                                 Builder.getInt64(1));
     }
-    PathProbes(Plan, FirstCounter).insert();
+    Counts.Ends = PathProbes(Plan, FirstCounter + Plan.Bias).insert();
+    return Counts;
 }
 
 } // namespace cobra

@@ -9,13 +9,9 @@ namespace cobra {
 
 constexpr StringLiteral Names[] = {"cobra.count", "cobra.sample.value", "cobra.sample.target"};
 
-static Function *declare(Module &M, ProbeKind Kind, Type *Operand) {
-    StringRef Name = Names[static_cast<int>(Kind)];
+Function *declarePlaceholder(Module &M, StringRef Name, FunctionType *Signature) {
     if (Function *Known = M.getFunction(Name))
         return Known;
-    LLVMContext &Context = M.getContext();
-    auto *Signature =
-        FunctionType::get(Type::getVoidTy(Context), {Type::getInt64Ty(Context), Operand}, false);
     Function *New = Function::Create(Signature, GlobalValue::ExternalLinkage, Name, M);
     for (auto Promise : {Attribute::NoUnwind, Attribute::WillReturn, Attribute::NoCallback,
                          Attribute::NoFree, Attribute::NoSync})
@@ -26,9 +22,12 @@ static Function *declare(Module &M, ProbeKind Kind, Type *Operand) {
     return New;
 }
 
-void emitProbe(IRBuilder<> &Builder, ProbeKind Kind, Value *Index, Value *Operand) {
+CallInst *emitProbe(IRBuilder<> &Builder, ProbeKind Kind, Value *Index, Value *Operand) {
     Module &M = *Builder.GetInsertBlock()->getModule();
-    Builder.CreateCall(declare(M, Kind, Operand->getType()), {Index, Operand});
+    auto *Signature =
+        FunctionType::get(Builder.getVoidTy(), {Builder.getInt64Ty(), Operand->getType()}, false);
+    return Builder.CreateCall(declarePlaceholder(M, Names[static_cast<int>(Kind)], Signature),
+                              {Index, Operand});
 }
 
 std::optional<Probe> Probe::of(Instruction &I) {

@@ -14,8 +14,11 @@ enum class ProbeKind {
     SampleTarget, // may record the function that the operand points to
 };
 
-void emitProbe(llvm::IRBuilder<> &Builder, ProbeKind Kind, llvm::Value *Index,
-               llvm::Value *Operand);
+llvm::Function *declarePlaceholder(llvm::Module &M, llvm::StringRef Name,
+                                   llvm::FunctionType *Signature);
+
+llvm::CallInst *emitProbe(llvm::IRBuilder<> &Builder, ProbeKind Kind, llvm::Value *Index,
+                          llvm::Value *Operand);
 
 struct Probe {
     llvm::CallInst *Call;

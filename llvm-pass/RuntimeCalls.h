@@ -34,10 +34,10 @@ public:
     llvm::Function *SampleValue;  // (table, value)
     llvm::Function *SampleTarget; // (table, pointer)
 
-private:
     llvm::Function *defineThunk(llvm::StringRef Name, llvm::StringRef Callee, llvm::Type *Result,
                                 llvm::ArrayRef<llvm::Type *> Parameters, llvm::Value *Unit);
 
+private:
     llvm::Module &M;
     llvm::GlobalVariable *State;
 };

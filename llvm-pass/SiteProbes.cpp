@@ -9,8 +9,10 @@ namespace cobra {
 static void probeSite(uint32_t Kind, const Site &Place, uint64_t Slot) {
     IRBuilder<> Builder(Place.At);
     Value *Index = Builder.getInt64(Slot);
-    if (Kind == COBRA_SITE_CALL_TARGET)
-        return emitProbe(Builder, ProbeKind::SampleTarget, Index, Place.Observed);
+    if (Kind == COBRA_SITE_CALL_TARGET) {
+        emitProbe(Builder, ProbeKind::SampleTarget, Index, Place.Observed);
+        return;
+    }
     // An unused select may have a poison condition, which must not reach a counter.
     Value *Observed = Builder.CreateFreeze(Place.Observed);
     bool IsSigned = Kind == COBRA_SITE_STRIDE ||

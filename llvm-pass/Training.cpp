@@ -19,7 +19,15 @@ Expected<Training> Training::load(const std::string &Path, const Module &M) {
         Profile ? cobra_profile_observations(Profile.get(), &Error) : nullptr;
     if (!Seen)
         return createStringError(Twine(Error.message));
-    return Training(M, std::move(Profile), *Seen);
+    Training Loaded(M, std::move(Profile), *Seen);
+    if (any_of(Loaded.allRecords(), [&](const cobra_record *Record) {
+            return Record->function->kind == COBRA_PATHS_SELECTED && !Record->is_left_out &&
+                   Loaded.OwnUnits.contains(Record->unit);
+        }))
+        return createStringError(Path +
+                                 ": it counts only selected paths of this file, and the rest would "
+                                 "seem cold; train with another kind of -fcobra-paths");
+    return Loaded;
 }
 
 static void deleteFacts(cobra_facts *Facts) {

@@ -134,8 +134,8 @@ void UnitWriter::describeBody(const Shape &Form, const Points &Marked, const Loo
     Description.locations = keep<cobra_location>(Table.Locations);
 }
 
-const cobra_function &UnitWriter::add(const PathPlan &Plan, const Points &Marked,
-                                      const LoopInfo &Loops, uint32_t BodyHash) {
+cobra_function &UnitWriter::add(const PathPlan &Plan, const Points &Marked, const LoopInfo &Loops,
+                                uint32_t BodyHash) {
     const Shape &Form = Plan.Form;
     const DISubprogram *Source = Form.F.getSubprogram();
     cobra_function New = Form.describe();
@@ -155,7 +155,7 @@ const cobra_function &UnitWriter::add(const PathPlan &Plan, const Points &Marked
 }
 
 Expected<std::vector<uint8_t>> UnitWriter::encode(ArrayRef<SourceFunction> Sources,
-                                                  uint32_t SamplingPeriod) {
+                                                  uint32_t SamplingPeriod, uint32_t CellCount) {
     StringSet<> Described;
     for (const cobra_function &Function : Functions)
         Described.insert(Function.name);
@@ -168,6 +168,7 @@ Expected<std::vector<uint8_t>> UnitWriter::encode(ArrayRef<SourceFunction> Sourc
     Unit.path = Path.c_str();
     Unit.module_name = M.getSourceFileName().c_str();
     Unit.sampling_period = SamplingPeriod;
+    Unit.cell_count = CellCount;
     Unit.string_count = Strings.size();
     Unit.strings = Strings.data();
     Unit.function_count = Functions.size();

@@ -17,11 +17,11 @@ public:
     explicit UnitWriter(const llvm::Module &M);
 
     // Must come before the function's probes. The result lasts until the next call.
-    const cobra_function &add(const PathPlan &Plan, const Points &Marked,
-                              const llvm::LoopInfo &Loops, uint32_t BodyHash);
+    cobra_function &add(const PathPlan &Plan, const Points &Marked, const llvm::LoopInfo &Loops,
+                        uint32_t BodyHash);
 
     llvm::Expected<std::vector<uint8_t>> encode(llvm::ArrayRef<SourceFunction> Sources,
-                                                uint32_t SamplingPeriod);
+                                                uint32_t SamplingPeriod, uint32_t CellCount = 0);
 
 private:
     struct LocationTable {

@@ -118,6 +118,10 @@ uint64_t cobra_numbering_restart_value(const cobra_numbering *numbering, uint32_
     return numbering->restart_value[node];
 }
 
+cobra_path_values cobra_numbering_values(const cobra_numbering *numbering) {
+    return (cobra_path_values){numbering->edge_value, numbering->restart_value};
+}
+
 /* The last index in [low, high) whose value is at most `id`. The first one's is. */
 static uint32_t last_at_most(const uint64_t *values, uint32_t low, uint32_t high, uint64_t id) {
     while (high - low > 1) {

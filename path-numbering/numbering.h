@@ -32,6 +32,13 @@ uint64_t cobra_numbering_entry_path_count(const cobra_numbering *numbering);
 uint64_t cobra_numbering_edge_value(const cobra_numbering *numbering, uint32_t edge);
 uint64_t cobra_numbering_restart_value(const cobra_numbering *numbering, uint32_t node);
 
+/* The same values as arrays, which the numbering owns. Other numberings have such values too. */
+typedef struct {
+    const uint64_t *edge, *restart;
+} cobra_path_values;
+
+cobra_path_values cobra_numbering_values(const cobra_numbering *numbering);
+
 /* The path with this id, which must be below the path count. */
 cobra_path cobra_numbering_decode(cobra_numbering *numbering, uint64_t id);
 

@@ -73,8 +73,7 @@ static void grow_tree(const cobra_placement_input *input, candidate *candidates,
     }
     qsort(candidates, count, sizeof *candidates, heaviest_first);
     for (const candidate *next = candidates; next < candidates + count; next++)
-        join(tree, next->from, graph->target[next->edge],
-             cobra_numbering_edge_value(input->numbering, next->edge));
+        join(tree, next->from, graph->target[next->edge], input->values.edge[next->edge]);
 }
 
 static cobra_probe probe_edge(const cobra_placement_input *input, const tree_node *tree,
@@ -82,12 +81,11 @@ static cobra_probe probe_edge(const cobra_placement_input *input, const tree_nod
     uint32_t to = input->graph->target[edge];
     cobra_probe probe = {.restarts = input->cut[edge]};
     if (probe.restarts)
-        probe.restart =
-            (int64_t)(cobra_numbering_restart_value(input->numbering, to) - potential(tree, to));
+        probe.restart = (int64_t)(input->values.restart[to] - potential(tree, to));
     if (input->settled[from])
         return probe;
     probe.counts = ends_path(input, edge);
-    uint64_t sum = potential(tree, from) + cobra_numbering_edge_value(input->numbering, edge);
+    uint64_t sum = potential(tree, from) + input->values.edge[edge];
     probe.increment = (int64_t)(probe.counts ? sum : sum - potential(tree, to));
     return probe;
 }

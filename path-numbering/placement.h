@@ -15,9 +15,9 @@ typedef struct {
 
 typedef struct {
     const cobra_graph *graph;
-    const bool *cut;                  /* by edge */
-    const cobra_numbering *numbering; /* of that graph and those cuts */
-    const uint64_t *weight;           /* by edge: how often it is expected to run */
+    const bool *cut;          /* by edge */
+    cobra_path_values values; /* of that graph and those cuts */
+    const uint64_t *weight;   /* by edge: how often it is expected to run */
     /* By node: a path that enters it is counted on the way in. Such a node is not the entry. It is
      * an exit, or has one edge, which is cut or leads to another such node. No cut leads to it. */
     const bool *settled;

@@ -19,6 +19,7 @@
 #define COBRA_MAX_FACTS (UINT64_C(1) << 24)          /* of all phases; they fit in one section */
 #define COBRA_MAX_CONTEXTS (UINT64_C(1) << 16)
 #define COBRA_MAX_SPARE_BLOCKS (UINT64_C(1) << 20)
+#define COBRA_MAX_SEQUENCE_STEPS (UINT64_C(1) << 28) /* paths in one function's sequences */
 #define COBRA_MAX_FOLDER_DEPTH 8
 
 /* Fails, naming `what` is counted, if `amount` is past `limit`. */

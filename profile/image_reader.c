@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/cells.h"
 #include "profile/format_limits.h"
 
 /* Nearly all counters are zero, so they are tested this many at a time. */
@@ -15,6 +16,22 @@ static uint64_t at_least_zero(uint64_t sum) {
 
 uint64_t cobra_image_slot_bytes(const cobra_image_reader *image) {
     return image->counter_count * sizeof(uint64_t) + image->table_count * sizeof(cobra_value_table);
+}
+
+static uint64_t cells_start(const cobra_image_reader *image) {
+    return cobra_first_cell_word(cobra_image_slot_bytes(image) / sizeof(uint64_t)) *
+           sizeof(uint64_t);
+}
+
+uint64_t cobra_image_used_bytes(const cobra_image_reader *image) {
+    return image->cell_count ? cells_start(image) + image->cell_count * sizeof(cobra_cell)
+                             : cobra_image_slot_bytes(image);
+}
+
+bool cobra_image_read_cells(cobra_image_reader *image, const cobra_input_file *file,
+                            uint64_t offset, cobra_error *error) {
+    return cobra_cells_read(&image->profile->cells, file, offset + cells_start(image),
+                            image->cell_count, image->weight, error);
 }
 
 static bool check_room(const cobra_input_file *file, uint64_t offset, uint64_t size, uint64_t end,
@@ -58,6 +75,8 @@ bool cobra_image_read_units(cobra_image_reader *image, const cobra_input_file *f
         image->key = cobra_key_add(image->key, unit->checksum);
         image->counter_count += unit->counter_count;
         image->table_count += unit->table_count;
+        if (image->cell_count < unit->cell_count)
+            image->cell_count = unit->cell_count;
     }
     if (image->key != header.key)
         return cobra_fail_altered("its key is not that of its units", error);

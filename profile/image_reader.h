@@ -11,7 +11,7 @@ typedef struct {
     uint64_t weight;
     uint32_t only_owner; /* if not zero, the spare blocks of other processes are left out */
     uint64_t key;
-    uint64_t counter_count, table_count;
+    uint64_t counter_count, table_count, cell_count;
     cobra_unit_list units;
     cobra_tally sums; /* by counter of the image, modulo 2^64 */
 } cobra_image_reader;
@@ -26,6 +26,13 @@ uint64_t cobra_image_slot_bytes(const cobra_image_reader *image);
 
 /* Adds the slots of one block, which start at `offset`. They may be changing. */
 bool cobra_image_read_slots(cobra_image_reader *image, const cobra_input_file *file,
+                            uint64_t offset, cobra_error *error);
+
+/* The size of one block's slots and cells. */
+uint64_t cobra_image_used_bytes(const cobra_image_reader *image);
+
+/* Adds the cells of the block whose slots start at `offset`. */
+bool cobra_image_read_cells(cobra_image_reader *image, const cobra_input_file *file,
                             uint64_t offset, cobra_error *error);
 
 /* Adds the sums of all blocks to the profile. */

@@ -102,7 +102,7 @@ static bool check_block_header(const cobra_image_reader *image, const cobra_inpu
                            error))
         return false;
     uint64_t size;
-    if (header->block_size < sizeof *header + cobra_image_slot_bytes(image) ||
+    if (header->block_size < sizeof *header + cobra_image_used_bytes(image) ||
         __builtin_mul_overflow(header->block_size, header->block_count, &size) || size < file->size)
         return cobra_fail_altered("its size is not the one in its header", error);
     return size == file->size || cobra_fail_cut(file, error);
@@ -125,7 +125,8 @@ static bool read_blocks(cobra_image_reader *image, const cobra_input_file *file,
             return cobra_fail_altered("one of its blocks has no header", error);
         if (image->only_owner && header.block_count > 1 && later.owner != image->only_owner)
             continue;
-        if (magic && !cobra_image_read_slots(image, file, offset + sizeof header, error))
+        if (magic && (!cobra_image_read_slots(image, file, offset + sizeof header, error) ||
+                      !cobra_image_read_cells(image, file, offset + sizeof header, error)))
             return false;
     }
     return true;

@@ -41,7 +41,7 @@ typedef struct {
     uint32_t size;     /* in bytes, with this header; a multiple of 8 */
     uint32_t counter_count;
     uint32_t table_count;
-    uint32_t reserved; /* zero */
+    uint32_t cell_count; /* that it needs in a block, which has the most that any unit does */
 } cobra_unit_header;
 
 /* A thread's counts are the sums of all blocks with the key, modulo 2^64: cobra_reset() takes its

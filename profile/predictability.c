@@ -20,7 +20,8 @@ cobra_outcomes cobra_branch_outcomes(const cobra_record *record, const cobra_fac
 cobra_outcomes cobra_select_outcomes(const cobra_record *record, const cobra_facts *facts,
                                      uint32_t site) {
     const cobra_function *function = record->function;
-    uint32_t counter = record->first_counter + function->has_entry_counter + function->path_count;
+    uint32_t counter = record->first_counter + function->has_entry_counter +
+                       cobra_function_path_counters(function);
     for (uint32_t earlier = 0; earlier < site; earlier++)
         counter += !cobra_site_has_table(function->sites[earlier].kind);
     return outcomes_of(facts, (cobra_fact){.unit = record->unit_checksum,

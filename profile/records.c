@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "path-numbering/numbering.h"
+#include "profile/listed_paths.h"
 #include "profile/path_budget.h"
 #include "profile/saturate.h"
 #include "profile/sort.h"
@@ -26,6 +27,7 @@ struct cobra_records {
     unit_range *units;
     size_t count;
     indexed_record *all, *by_name, *by_id;
+    cobra_cell_rows cells;
     cobra_path_budget budget;
     cobra_pool pool;
 };
@@ -39,6 +41,8 @@ typedef struct {
     row_queue counters, totals, values;
     uint64_t counter, table, first_total; /* the next of each kind, and the first table's total */
     uint32_t point;
+    uint64_t path; /* the paths of the functions so far */
+    bool is_left_out;
     cobra_path_count *free_paths;
     cobra_value *free_values;
 } dealer;
@@ -54,7 +58,7 @@ static uint64_t take_count(row_queue *rows, uint64_t major) {
 static void deal_paths(dealer *self, cobra_record *record) {
     record->paths = self->free_paths;
     uint64_t first = self->counter;
-    self->counter += record->function->path_count;
+    self->counter += cobra_function_path_counters(record->function);
     for (; has_row_before(&self->counters, self->counter); record->path_count++) {
         const cobra_tally_row *row = self->counters.next++;
         *self->free_paths++ = (cobra_path_count){row->major - first, row->count};
@@ -120,7 +124,8 @@ static bool start_dealer(dealer *self, const cobra_stored_unit *unit, const cobr
 
 static bool derive_entries(cobra_record *record, cobra_error *error) {
     const cobra_function *function = record->function;
-    if (function->has_entry_counter || !record->path_count)
+    if (function->has_entry_counter || !record->path_count ||
+        function->kind == COBRA_PATHS_SELECTED)
         return true;
     cobra_numbering *numbering = cobra_numbering_new(&function->graph, function->cut, error);
     if (!numbering)
@@ -130,6 +135,20 @@ static bool derive_entries(cobra_record *record, cobra_error *error) {
             cobra_accumulate(&record->entries, record->paths[i].count);
     cobra_numbering_free(numbering);
     return true;
+}
+
+static bool deal_kind(cobra_records *records, dealer *counts, cobra_record *record,
+                      cobra_error *error) {
+    const cobra_function *function = record->function;
+    record->root = cobra_function_root(record->unit_checksum, function - record->unit->functions);
+    record->cells = records->cells;
+    record->is_left_out = counts->is_left_out;
+    if (record->is_left_out && function->kind == COBRA_PATHS_SELECTED)
+        record->path_count = 0;
+    uint64_t first_path = counts->path;
+    counts->path += function->path_count;
+    return !cobra_path_kind_is_listed(function->kind) ||
+           cobra_unlist_paths(record, first_path, &records->pool, error);
 }
 
 static bool add_record(cobra_records *records, dealer *counts, const cobra_stored_unit *stored,
@@ -148,7 +167,7 @@ static bool add_record(cobra_records *records, dealer *counts, const cobra_store
                              .is_estimate = stored->unit->sampling_period > 1};
     counts->point += cobra_function_point_count(function);
     deal_function(counts, record, sites);
-    return derive_entries(record, error) &&
+    return deal_kind(records, counts, record, error) && derive_entries(record, error) &&
            cobra_path_budget_charge(&records->budget, record, error);
 }
 
@@ -168,16 +187,35 @@ static bool index_unit(cobra_records *records, const cobra_stored_unit *stored,
 }
 
 static bool add_unit(cobra_records *records, const cobra_stored_unit *stored,
-                     const cobra_fact_list *facts, cobra_error *error) {
+                     const cobra_fact_list *facts, bool is_left_out, cobra_error *error) {
     cobra_pool scratch = {0};
     cobra_unit_rows rows;
     dealer counts;
     bool ok = cobra_find_unit_rows(stored, facts, &scratch, &rows, error) &&
               start_dealer(&counts, stored, &rows, &records->pool, error);
+    counts.is_left_out = is_left_out;
     for (uint32_t i = 0; ok && i < stored->unit->function_count; i++)
         ok = add_record(records, &counts, stored, &stored->unit->functions[i], error);
     cobra_pool_clear(&scratch);
     return ok && index_unit(records, stored, counts.point, error);
+}
+
+/* Whether the builds of one file, from `*next` on, differ in their kind. Steps past them. */
+static bool mixes_kinds(const cobra_unit_list *units, size_t *next) {
+    const char *path = cobra_unit_list_at(units, *next)->unit->path;
+    const cobra_function *first = NULL;
+    bool is_mixed = false;
+    for (; *next < cobra_unit_list_size(units); ++*next) {
+        const cobra_unit *unit = cobra_unit_list_at(units, *next)->unit;
+        if (strcmp(unit->path, path) != 0)
+            break;
+        if (!unit->function_count)
+            continue;
+        first = first ? first : unit->functions;
+        is_mixed |= first->kind != unit->functions->kind ||
+                    first->run_length != unit->functions->run_length;
+    }
+    return is_mixed;
 }
 
 static bool add_units(cobra_records *records, const cobra_unit_list *units,
@@ -187,8 +225,11 @@ static bool add_units(cobra_records *records, const cobra_unit_list *units,
         count += cobra_unit_list_at(units, i)->unit->function_count;
     records->all = cobra_pool_array(&records->pool, count, sizeof *records->all, error);
     bool ok = records->all;
-    for (size_t i = 0; ok && i < cobra_unit_list_size(units); i++)
-        ok = add_unit(records, cobra_unit_list_at(units, i), facts, error);
+    for (size_t i = 0, end = 0; ok && i < cobra_unit_list_size(units);) {
+        bool is_left_out = mixes_kinds(units, &end) || facts;
+        for (; ok && i < end; i++)
+            ok = add_unit(records, cobra_unit_list_at(units, i), facts, is_left_out, error);
+    }
     return ok;
 }
 
@@ -221,8 +262,11 @@ static cobra_records *new_records(const cobra_profile *profile, const cobra_fact
         return NULL;
     }
     cobra_unit_list units = {0};
-    bool ok =
-        cobra_store_sorted(profile, &units, error) && add_units(records, &units, facts, error);
+    records->cells.rows =
+        cobra_tally_rows(facts ? &(cobra_tally){0} : &profile->cells, &records->pool, error);
+    records->cells.count = facts ? 0 : cobra_tally_size(&profile->cells);
+    bool ok = records->cells.rows && cobra_store_sorted(profile, &units, error) &&
+              add_units(records, &units, facts, error);
     free(units.pointers.bytes);
     for (size_t i = records->count; ok && i--;)
         ok = (index_name(records, &records->all[i]) && index_id(records, &records->all[i])) ||

@@ -2,6 +2,7 @@
 #ifndef COBRA_PROFILE_RECORDS_H
 #define COBRA_PROFILE_RECORDS_H
 
+#include "profile/cells.h"
 #include "profile/facts.h"
 #include "profile/profile.h"
 #include "profile/unit.h"
@@ -34,6 +35,15 @@ typedef struct cobra_record {
     const cobra_path_count *paths;  /* those that ran, by id */
     const cobra_site_counts *sites; /* by site */
     const struct cobra_record *next_of_name;
+
+    /* For the kinds of path beyond acyclic; profile/sequences.h reads these. */
+    size_t slot_count;
+    const cobra_path_count *slots; /* of a listed kind: its path counters, as they were counted */
+    uint64_t root;
+    cobra_cell_rows cells; /* of the whole profile */
+    /* It has no sequences, and if it is selected no counts: its file was also built with another
+     * kind, or the records are of one phase. */
+    bool is_left_out;
 } cobra_record;
 
 typedef struct cobra_records cobra_records;

@@ -10,6 +10,7 @@
 #define COBRA_SECTION_UNITS 0x54494e55u    /* "UNIT": descriptions, in one zstd frame */
 #define COBRA_SECTION_COUNTS 0x53544e43u   /* "CNTS": the counts of the last UNIT, likewise */
 #define COBRA_SECTION_OBSERVED 0x5653424fu /* "OBSV": observations, likewise; at most one */
+#define COBRA_SECTION_CELLS 0x4c4c4543u    /* "CELL": the sums of all cells, likewise */
 #define COBRA_SECTION_END 0x20444e45u      /* "END ": empty and last; shows that nothing was cut */
 
 #define COBRA_TRAILER_BYTES sizeof(uint64_t)

@@ -3,6 +3,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "profile/cells.h"
 #include "profile/choices.h"
 #include "profile/format_limits.h"
 #include "profile/image_reader.h"
@@ -72,6 +73,11 @@ static bool parse_counts(reader *self, cobra_cursor *in) {
     }
     self->uncounted.pointers.size = 0;
     return cobra_cursor_require(in, !cobra_cursor_left(in)) || fail_section(self, "CNTS");
+}
+
+static bool parse_cells(reader *self, cobra_cursor *in) {
+    return parse_rows(self, in, &self->profile->cells, UINT64_MAX, true) &&
+           (cobra_cursor_require(in, !cobra_cursor_left(in)) || fail_section(self, "CELL"));
 }
 
 static bool unpack(reader *self, payload section, cobra_pool *pool, cobra_cursor *content) {
@@ -156,6 +162,11 @@ static bool read_counting_section(reader *self, uint32_t kind, payload section) 
         return read_packed(self, section, parse_counts);
     case COBRA_SECTION_SNAPSHOT:
         return read_snapshot(self, section);
+    case COBRA_SECTION_CELLS:
+        return read_packed(self, section, parse_cells);
+    case COBRA_SECTION_SNAPSHOT_CELLS:
+        return cobra_cells_read(&self->profile->cells, self->file, section.offset,
+                                section.size / sizeof(cobra_cell), self->weight, self->error);
     default:
         return true;
     }

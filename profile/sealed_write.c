@@ -82,6 +82,16 @@ static bool put_observations(cobra_buffer *out, const cobra_profile *profile, co
     return ok;
 }
 
+static bool put_cells(cobra_buffer *out, const cobra_profile *profile, cobra_error *error) {
+    if (!cobra_tally_size(&profile->cells))
+        return true;
+    cobra_buffer content = {0};
+    bool ok = put_rows(&content, &profile->cells, true, error) &&
+              put_packed(out, COBRA_SECTION_CELLS, &content, error);
+    free(content.bytes);
+    return ok;
+}
+
 static bool put_profile(cobra_buffer *out, const cobra_profile *profile, cobra_error *error) {
     cobra_file_header header = {COBRA_SEALED_MAGIC, COBRA_FORMAT_MAJOR, COBRA_FORMAT_MINOR};
     cobra_put_bytes(out, &header, sizeof header);
@@ -92,7 +102,7 @@ static bool put_profile(cobra_buffer *out, const cobra_profile *profile, cobra_e
     for (size_t next = 0; ok && next < cobra_unit_list_size(&units);)
         ok = put_batch(out, &units, &next, error);
     free(units.pointers.bytes);
-    if (!ok || !put_observations(out, profile, error))
+    if (!ok || !put_cells(out, profile, error) || !put_observations(out, profile, error))
         return false;
     put_section(out, COBRA_SECTION_END, NULL, 0);
     uint64_t checksum = XXH3_64bits(out->bytes, out->size);

@@ -25,6 +25,7 @@ void cobra_profile_free(cobra_profile *profile) {
     if (!profile)
         return;
     COBRA_HASH_RELEASE(profile->units, free_stored);
+    cobra_tally_clear(&profile->cells);
     cobra_observations_clear(&profile->observations);
     cobra_forget_observed_inputs(profile);
     free(profile);

@@ -21,6 +21,7 @@ typedef struct {
 struct cobra_profile {
     cobra_stored_unit *units;
     uint64_t description_bytes;
+    cobra_tally cells; /* by prefix and word */
     bool takes_counts_only;
     bool has_choices;
     uint64_t choices;

@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "path-numbering/graph.h"
+#include "path-numbering/kinds.h"
 
 #define COBRA_NO_INDEX UINT32_MAX
 
@@ -93,7 +94,44 @@ typedef struct {
     const cobra_access *accesses; /* in the order of their blocks */
     uint32_t loop_count;
     const cobra_loop *loops;
+
+    cobra_path_kind kind;
+    uint32_t run_length; /* the N of k:N */
+    /* What the path counters of a listed kind count, in order. Preferential: a path that training
+     * saw, or nothing. Selected: a chosen sequence, whenever it is the longest that has just ended.
+     */
+    uint32_t listed_count;
+    const cobra_sequence *listed;
 } cobra_function;
+
+static inline uint32_t cobra_function_path_counters(const cobra_function *function) {
+    return cobra_path_kind_is_listed(function->kind) ? function->listed_count
+                                                     : function->path_count;
+}
+
+/* The path that ends what a path counter counts, or COBRA_NO_INDEX if that counter is not used. */
+static inline uint32_t cobra_path_of_counter(const cobra_function *function, uint32_t counter) {
+    if (!cobra_path_kind_is_listed(function->kind))
+        return counter;
+    cobra_sequence listed = function->listed[counter];
+    return listed.length ? listed.ids[listed.length - 1] : COBRA_NO_INDEX;
+}
+
+/* The first path counter that counts the path, or COBRA_NO_INDEX. */
+static inline uint32_t cobra_counter_of_path(const cobra_function *function, uint32_t id) {
+    for (uint32_t counter = 0; counter < function->listed_count; counter++)
+        if (cobra_path_of_counter(function, counter) == id)
+            return counter;
+    return cobra_path_kind_is_listed(function->kind) ? COBRA_NO_INDEX : id;
+}
+
+/* Whether it counts sequences in cells. With no cut, each call is one path and needs none. */
+static inline bool cobra_function_counts_sequences(const cobra_function *function) {
+    bool has_cut = false;
+    for (uint32_t edge = 0; edge < cobra_graph_edge_count(&function->graph); edge++)
+        has_cut |= function->cut[edge];
+    return has_cut && (function->kind == COBRA_PATHS_CYCLIC || function->run_length > 1);
+}
 
 /* A function's points are what a sample can be traced to: its blocks, then its accesses. Machine
  * code carries its point in the discriminator of its line-table row: that of the access which it
@@ -130,6 +168,7 @@ typedef struct {
     const char *module_name; /* that file as the compiler was given it */
     /* Under -fcobra-sampled the counters see one part in this many of the run. Else it is 1. */
     uint32_t sampling_period;
+    uint32_t cell_count; /* as in its header */
     uint32_t string_count;
     const char *const *strings;
     uint32_t function_count;

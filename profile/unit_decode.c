@@ -9,6 +9,7 @@
 #include "profile/format_limits.h"
 #include "profile/live_layout.h"
 #include "profile/pool.h"
+#include "profile/unit_kinds.h"
 #include "profile/unit_slots.h"
 
 /* The fewest bytes that one of each takes in a description. */
@@ -229,6 +230,17 @@ static bool take_block_links(decoder *self, cobra_function *function) {
     return is_sound(self, "block");
 }
 
+static bool take_function_extensions(decoder *self, cobra_function *function) {
+    for (uint64_t tag; (tag = cobra_take_varint(&self->in));) {
+        const uint8_t *start = cobra_take_bytes(&self->in, cobra_take_varint(&self->in));
+        cobra_cursor content = {start, self->in.next, false};
+        if (start && tag == COBRA_EXTENSION_KIND &&
+            !cobra_take_function_kind(function, content, self->pool, self->error))
+            return false;
+    }
+    return is_sound(self, "extension record");
+}
+
 static bool take_function(decoder *self, cobra_function *function) {
     if (!take_string(self, &function->name))
         return false;
@@ -243,7 +255,7 @@ static bool take_function(decoder *self, cobra_function *function) {
            check_path_count(function, self->error) && take_locations(self, function) &&
            take_blocks(self, function) && take_sites(self, function) &&
            take_accesses(self, function) && take_loops(self, function) &&
-           take_block_links(self, function) && skip_extensions(self);
+           take_block_links(self, function) && take_function_extensions(self, function);
 }
 
 static bool take_sampling_period(decoder *self) {
@@ -320,6 +332,7 @@ static bool take_unit(decoder *self) {
         !take_strings(self) || !take_functions(self) || !take_absorbed(self) ||
         !skip_extensions(self) || !take_padding(self))
         return false;
+    self->unit->cell_count = header.cell_count;
     cobra_slot_totals totals = cobra_unit_slot_totals(self->unit);
     return (totals.counters == header.counter_count && totals.tables == header.table_count) ||
            cobra_fail(self->error, "its counters are not those of its functions");

@@ -6,6 +6,7 @@
 #include "profile/bytes.h"
 #include "profile/format_limits.h"
 #include "profile/live_layout.h"
+#include "profile/unit_kinds.h"
 #include "profile/unit_slots.h"
 
 static void put_string(cobra_buffer *out, const char *text) {
@@ -140,6 +141,7 @@ static void put_function(cobra_buffer *out, const cobra_function *function) {
     put_accesses(out, function);
     put_loops(out, function);
     put_block_links(out, function);
+    cobra_put_function_kind(out, function);
     put_no_extensions(out);
 }
 
@@ -167,7 +169,8 @@ static bool check_function_sizes(const cobra_unit *unit, cobra_error *error) {
     return true;
 }
 
-static bool fill_header(cobra_buffer *out, cobra_slot_totals totals, cobra_error *error) {
+static bool fill_header(cobra_buffer *out, cobra_slot_totals totals, uint32_t cell_count,
+                        cobra_error *error) {
     if (out->failed)
         return cobra_out_of_memory(error);
     if (!cobra_check_limit(out->size, COBRA_MAX_UNIT_BYTES, "bytes in one unit", error))
@@ -175,7 +178,8 @@ static bool fill_header(cobra_buffer *out, cobra_slot_totals totals, cobra_error
     cobra_unit_header *header = (cobra_unit_header *)out->bytes;
     *header = (cobra_unit_header){.size = (uint32_t)out->size,
                                   .counter_count = (uint32_t)totals.counters,
-                                  .table_count = (uint32_t)totals.tables};
+                                  .table_count = (uint32_t)totals.tables,
+                                  .cell_count = cell_count};
     header->checksum =
         XXH3_64bits(out->bytes + sizeof header->checksum, out->size - sizeof header->checksum);
     return true;
@@ -189,7 +193,7 @@ uint8_t *cobra_unit_encode(const cobra_unit *unit, size_t *size, cobra_error *er
     cobra_buffer out = {0};
     cobra_buffer_extend(&out, sizeof(cobra_unit_header));
     put_unit(&out, unit);
-    if (!fill_header(&out, totals, error)) {
+    if (!fill_header(&out, totals, unit->cell_count, error)) {
         free(out.bytes);
         return NULL;
     }

@@ -8,7 +8,10 @@ set(memory_sources memory/lines.c memory/probes.c memory/range.c memory/sums.c)
 set(version_sources versions/choice.c versions/log.c versions/stretches.c)
 # Likewise for -fcobra-adaptive, and for the versions that count in such a program.
 set(adaptive_sources adaptive/excuse.c adaptive/shard.c adaptive/start.c)
-set(api_sources api/baselines.c api/regions.c api/reset.c api/snapshot.c)
+# Likewise for -fcobra-paths and -fcobra-exceptions.
+set(paths_sources paths/cells.c paths/trace.c paths/trace_file.c paths/unwinding.c
+                  ../path-numbering/trace_coder.c)
+set(api_sources api/baselines.c api/cells.c api/regions.c api/reset.c api/snapshot.c)
 
 # The core runs before libc is ready, and must not call a memcpy that the host has replaced.
 set(core_flags -O2 -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE -fno-sanitize=all -fno-lto)
@@ -17,7 +20,7 @@ include_directories(SYSTEM ${XXHASH_INCLUDE_DIRS})
 
 add_library(cobra_rt_common OBJECT ${process_sources} ${api_sources})
 add_library(cobra_rt_static STATIC
-  ${image_sources} ${memory_sources} ${version_sources} ${adaptive_sources}
+  ${image_sources} ${memory_sources} ${paths_sources} ${version_sources} ${adaptive_sources}
   $<TARGET_OBJECTS:cobra_rt_common>)
 add_library(cobra_rt SHARED $<TARGET_OBJECTS:cobra_rt_common>)
 set_target_properties(cobra_rt_static PROPERTIES

@@ -60,6 +60,8 @@ static bool add_variants(cobra_entry *entry, record_ref *copies, size_t count, c
             end++;
         cobra_variant *variant = &entry->variants[entry->variant_count++];
         ok = cobra_variant_sum(variant, copies + first, end - first, pool, error);
+        variant->copies = copies + first;
+        variant->copy_count = end - first;
         cobra_accumulate(&entry->entries, variant->record.entries);
         entry->path_count += variant->record.path_count;
     }

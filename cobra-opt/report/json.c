@@ -1,31 +1,19 @@
 /* Each function is built, written on a line of its own and freed, so memory stays small. */
 #include "cobra-opt/report/context_view.h"
+#include "cobra-opt/report/exceptions.h"
 #include "cobra-opt/report/formats.h"
 #include "cobra-opt/report/json_findings.h"
-#include "cobra-opt/report/json_values.h"
-#include "cobra-opt/report/lines.h"
+#include "cobra-opt/report/json_paths.h"
 #include "cobra-opt/report/memory.h"
+#include "cobra-opt/report/sequences.h"
 
 #define SCHEMA 1
-
-static json_object *new_lines(const cobra_entry_path *path) {
-    json_object *lines = json_object_new_array();
-    cobra_line_walk walk = cobra_walk_lines(path->variant, path->id);
-    bool ok = true;
-    for (uint32_t line; ok && (line = cobra_next_line_number(&walk));)
-        ok = cobra_json_append(lines, json_object_new_int64(line));
-    return cobra_json_if_whole(lines, ok);
-}
 
 static json_object *new_paths(const cobra_entry *entry, size_t most) {
     json_object *paths = json_object_new_array();
     bool ok = true;
-    for (size_t i = 0; ok && i < entry->path_count && i < most; i++) {
-        json_object *path = json_object_new_object();
-        ok = cobra_json_set(path, "count", json_object_new_uint64(entry->paths[i].count)) &&
-             cobra_json_set(path, "lines", new_lines(&entry->paths[i]));
-        ok = cobra_json_append(paths, cobra_json_if_whole(path, ok));
-    }
+    for (size_t i = 0; ok && i < entry->path_count && i < most; i++)
+        ok = cobra_json_append(paths, cobra_json_path(&entry->paths[i]));
     return cobra_json_if_whole(paths, ok);
 }
 
@@ -42,13 +30,18 @@ bool cobra_write_json_report(FILE *out, const cobra_report *report, cobra_error 
     fprintf(out, "{\"schema\":%d,\"functions\":[", SCHEMA);
     for (size_t i = 0; i < report->chosen_count && !ferror(out); i++) {
         json_object *function = new_function(report->chosen[i], report->most_paths);
+        if (!cobra_json_add_sequences(function, report->chosen[i], report->most_paths, error)) {
+            json_object_put(function);
+            return false;
+        }
         if (!cobra_json_write(out, i ? ",\n" : "\n", function))
             return cobra_out_of_memory(error);
     }
     fputs("\n]", out);
     if (!cobra_write_json_findings(out, report->findings))
         return cobra_out_of_memory(error);
-    if (!cobra_write_json_memory(out, report, error))
+    if (!cobra_write_json_memory(out, report, error) ||
+        !cobra_write_json_exceptions(out, report, error))
         return false;
     if (!cobra_write_json_contexts(out, report, error))
         return false;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cobra-opt/report/print.h"
+#include "cobra-opt/report/sequences.h"
 
 #define SHOWN_NAMES 10
 
@@ -110,5 +111,6 @@ void cobra_print_mismatches(FILE *out, const cobra_records *records) {
     }
     print_names(out, &changed, "did not match between builds; each version keeps its own counts");
     print_names(out, &missing, "occurred in only some builds of a file");
+    cobra_print_kind_notes(out, records, "cobra-opt: ");
     free(files);
 }

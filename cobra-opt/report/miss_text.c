@@ -71,7 +71,10 @@ typedef struct {
 static double runs_in(const cobra_facts *facts, const cobra_record *record, cobra_path_count path) {
     if (!facts)
         return (double)path.count;
-    uint32_t counter = record->first_counter + record->function->has_entry_counter + path.id;
+    uint32_t counter = cobra_counter_of_path(record->function, path.id);
+    if (counter == COBRA_NO_INDEX)
+        return 0;
+    counter += record->first_counter + record->function->has_entry_counter;
     return (double)cobra_facts_get(
         facts, (cobra_fact){record->unit_checksum, COBRA_FACT_COUNT, counter, 0, 0});
 }

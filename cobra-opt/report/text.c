@@ -4,6 +4,7 @@
 
 #include "cobra-opt/report/branches.h"
 #include "cobra-opt/report/context_view.h"
+#include "cobra-opt/report/exceptions.h"
 #include "cobra-opt/report/formats.h"
 #include "cobra-opt/report/listing.h"
 #include "cobra-opt/report/memory.h"
@@ -11,6 +12,7 @@
 #include "cobra-opt/report/outcomes.h"
 #include "cobra-opt/report/phase_text.h"
 #include "cobra-opt/report/print.h"
+#include "cobra-opt/report/sequences.h"
 #include "cobra-opt/report/values.h"
 #include "profile/sort.h"
 
@@ -31,6 +33,8 @@ static void print_heading(FILE *out, const cobra_report *report) {
             cobra_count_figure(path_count).text, cobra_plural(path_count, "path", "paths"));
     if (findings->is_estimate)
         fputs("The profile was sampled (-fcobra-sampled), so its counts are estimates.\n", out);
+    if (findings->phase == COBRA_NO_PHASE)
+        cobra_print_kind_notes(out, catalog->records, "");
 }
 
 static void print_table(FILE *out, const cobra_report *report) {
@@ -111,6 +115,7 @@ static bool print_section(FILE *out, const cobra_report *report, const cobra_ent
     if (!entry->path_count)
         fputs("\n  No path was completed.\n", out);
     if (!print_paths(out, report, entry, sources, error) ||
+        !cobra_print_sequences(out, report, entry, error) ||
         !cobra_print_correlations(out, entry, error) ||
         !cobra_print_outcomes(out, entry, &report->findings->facts, error))
         return false;
@@ -124,7 +129,7 @@ static bool print_findings(FILE *out, const cobra_report *report, cobra_sources 
     size_t most = report->most_findings;
     return cobra_print_phases(out, findings, report->catalog->profile, most, error) &&
            cobra_print_misses(out, findings, most, sources, error) &&
-           cobra_print_memory(out, report, error);
+           cobra_print_memory(out, report, error) && cobra_print_exceptions(out, report, error);
 }
 
 bool cobra_write_text_report(FILE *out, const cobra_report *report, cobra_error *error) {

@@ -10,7 +10,9 @@
 typedef struct {
     /* The sums of the copies' counts, with the function of the hottest copy that has lines. */
     cobra_record record;
-    cobra_numbering *numbering; /* NULL if no path ran; for its owner to free */
+    cobra_numbering *numbering;        /* NULL if no path ran; for its owner to free */
+    const cobra_record *const *copies; /* set only in a catalog */
+    size_t copy_count;
 } cobra_variant;
 
 /* Orders functions. Zero means that they are of one variant. */

@@ -6,6 +6,7 @@
 #include <libiberty/libiberty.h>
 
 #include "cobra-opt/wrapper/tuned.h"
+#include "path-numbering/kinds.h"
 
 enum { EITHER_MODE = COBRA_MODE_GENERATE | COBRA_MODE_USE | COBRA_MODE_ADAPT };
 
@@ -20,7 +21,16 @@ typedef struct {
     bool chooses_mode;
     bool value_is_optional; /* and without one, the plugin is not told */
     bool repeats;           /* otherwise the last one counts */
+    bool (*check)(const char *value, cobra_error *error);
 } flag_kind;
+
+static bool check_paths(const char *value, cobra_error *error) {
+    return cobra_path_choice_parse(value, &(cobra_path_choice){0}, error);
+}
+
+static bool check_path_memory(const char *value, cobra_error *error) {
+    return cobra_path_memory_parse(value, &(uint32_t){0}, error);
+}
 
 static const flag_kind kinds[] = {
     {"-fcobra-generate", "DIR", "-cobra-folder", "count paths, into DIR (default: cobra-profile)",
@@ -35,6 +45,14 @@ static const flag_kind kinds[] = {
      .modes = COBRA_MODE_GENERATE},
     {"-fcobra-pad-frames", "PROFILE", "-cobra-pad-frames",
      "with generate: the same, and part those that collide", .modes = COBRA_MODE_GENERATE},
+    {"-fcobra-paths", "KIND", "-cobra-paths",
+     "with generate: acyclic, k:N, cyclic, preferential:PROFILE, selected:FILE, trace[:ring]",
+     .modes = COBRA_MODE_GENERATE, .check = check_paths},
+    {"-fcobra-path-memory", "SIZE", "-cobra-path-memory",
+     "with k:N, cyclic or trace:ring: what a thread may take", .modes = COBRA_MODE_GENERATE,
+     .check = check_path_memory},
+    {"-fcobra-exceptions", NULL, "-cobra-exceptions", "with generate: count throw-to-catch paths",
+     .modes = COBRA_MODE_GENERATE},
     {"-fcobra-no-values", NULL, "-cobra-no-values",
      "with generate: record none of the program's data", .modes = COBRA_MODE_GENERATE},
     {"-fcobra-use", "PROFILE", "-cobra-use", "optimise with a profile folder or file",
@@ -108,6 +126,8 @@ static bool check_flag(const char *flag, cobra_error *error) {
         return !value || cobra_fail(error, "%s takes no value", kind->name);
     if (!value && kind->value_is_optional)
         return true;
+    if (kind->check)
+        return kind->check(value ? value : "", error);
     if (!value || !*value)
         return cobra_fail(error, "%s needs a value: %s=%s", kind->name, kind->name, kind->value);
     if (strchr(kind->value, '|') && !is_choice(value, kind->value))
@@ -187,6 +207,10 @@ static bool apply(cobra_settings *settings, const char *flag, cobra_error *error
         cobra_words_add(&settings->plugin_options, kind->plugin_option);
     if (value && kind->chooses_mode)
         settings->profile = xstrdup(value);
+    cobra_path_choice paths;
+    if (value && kind->check == check_paths && cobra_path_choice_parse(value, &paths, error) &&
+        paths.file)
+        settings->paths_file = xstrdup(paths.file);
     return true;
 }
 
@@ -239,5 +263,6 @@ bool cobra_settings_read(cobra_settings *settings, const cobra_words *given, cob
 
 void cobra_settings_free(cobra_settings *settings) {
     free(settings->profile);
+    free(settings->paths_file);
     cobra_words_free(&settings->plugin_options);
 }

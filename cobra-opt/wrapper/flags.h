@@ -20,7 +20,8 @@ typedef enum {
 
 typedef struct {
     cobra_mode mode;
-    char *profile; /* the value of the flag that chose the mode, or NULL */
+    char *profile;    /* the value of the flag that chose the mode, or NULL */
+    char *paths_file; /* that -fcobra-paths names, or NULL */
     bool is_adaptive;
     cobra_words plugin_options;
     bool wants_thin_lto; /* because the profile records that it was faster */

@@ -54,6 +54,10 @@ static void add_compile_options(cobra_words *command, const char *prefix,
         cobra_words_add(command, "-Xclang");
         cobra_words_format(command, "-fdepfile-entry=%s", settings->profile);
     }
+    if (settings->paths_file) {
+        cobra_words_add(command, "-Xclang");
+        cobra_words_format(command, "-fdepfile-entry=%s", settings->paths_file);
+    }
     if (settings->mode != COBRA_MODE_OFF && job->source_count > 0)
         add_plugin(command, prefix, settings);
     cobra_words_add(command, "--end-no-unused-arguments");

@@ -1,5 +1,6 @@
 /* Only a block's owner may write its counters, so a reset adds their negatives to a ledger. */
 #include "runtime/api/baselines.h"
+#include "runtime/api/cells.h"
 #include "runtime/core/blocks.h"
 #include "runtime/core/files.h"
 #include "runtime/core/folder.h"
@@ -49,6 +50,7 @@ static void reset_image(cobra_process *process, cobra_image *image) {
             continue;
         take_back_counts(image, block, is_in_folder(folder, image, block) ? image->ledger : NULL);
         restore_tables(image, block);
+        cobra_cells_forget(image, block);
     }
     if (folder >= 0)
         COBRA_OS(SYS_close, folder);

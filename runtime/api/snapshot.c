@@ -8,6 +8,7 @@
 #include <xxhash.h>
 
 #include "runtime/api/baselines.h"
+#include "runtime/api/cells.h"
 #include "runtime/core/text.h"
 #include "runtime/core/value_table.h"
 #include "runtime/include/cobra/cobra.h"
@@ -60,7 +61,8 @@ static void *put_section(cobra_section_header *section, const cobra_image *image
 
 /* The file's bytes with room for the checksum, or NULL if memory runs out. */
 static uint64_t *gather(const cobra_process *process, size_t *size) {
-    *size = sizeof(cobra_file_header) + sizeof(XXH64_hash_t);
+    size_t cells_size = cobra_cells_section_size(process);
+    *size = sizeof(cobra_file_header) + cells_size + sizeof(XXH64_hash_t);
     for (const cobra_image *image = process->images; image; image = image->next)
         *size += sizeof(cobra_section_header) + payload_size(image);
     cobra_file_header *header = cobra_os_map(NULL, *size, PROT_READ | PROT_WRITE, -1);
@@ -70,6 +72,7 @@ static uint64_t *gather(const cobra_process *process, size_t *size) {
     void *next = header + 1;
     for (const cobra_image *image = process->images; image; image = image->next)
         next = put_section(next, image);
+    cobra_cells_put_section(process, next, cells_size);
     return (uint64_t *)header;
 }
 

@@ -4,6 +4,7 @@
 #ifndef COBRA_RUNTIME_CORE_ABI_H
 #define COBRA_RUNTIME_CORE_ABI_H
 
+#include "profile/cell_layout.h"
 #include "profile/live_layout.h"
 
 #ifndef COBRA_ABI_VERSION
@@ -58,6 +59,11 @@ typedef struct {
     struct cobra_recent_values *recent; /* in the block */
     int32_t burst_end; /* while `polls` is negative and not below this, the thread counts */
     cobra_bursts bursts;
+    /* For -fcobra-paths; see runtime/paths/abi.h. */
+    cobra_cell *cells;
+    void *block; /* the cobra_block that has them */
+    struct cobra_trace_cursor *trace;
+    uint32_t first_event;
 } cobra_thread_state;
 
 /* Stands right before each function that may be called through a pointer. A table of addresses

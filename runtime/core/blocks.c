@@ -56,7 +56,7 @@ static cobra_block_header *map_storage(cobra_process *process, cobra_image *imag
 void cobra_block_take_baseline(const cobra_image *image, cobra_block *block) {
     const volatile uint64_t *slots = cobra_block_counters(block);
     block->baseline = cobra_os_memory(block->baseline, image->block_size);
-    for (size_t i = 0; i < cobra_image_slot_count(image); i++) {
+    for (size_t i = 0; i < cobra_image_word_count(image); i++) {
         uint64_t value = slots[i];
         if (value)
             block->baseline[i] = value;
@@ -83,6 +83,9 @@ cobra_block *cobra_block_add(cobra_process *process, cobra_image *image) {
     block->file.number = file.number;
     block->is_stored = header;
     block->header = header ? header : cobra_os_memory(NULL, image->block_size);
+    block->image = image;
+    block->cells = (cobra_cell *)(cobra_block_counters(block) +
+                                  cobra_first_cell_word(cobra_image_slot_count(image)));
     cobra_watch_block(image, block, 0);
     if (process->keeps_baselines)
         cobra_block_take_baseline(image, block);
@@ -139,6 +142,7 @@ static void move_to_child(cobra_process *process, cobra_image *image, cobra_bloc
     if (block->baseline)
         cobra_block_take_baseline(image, block);
     block->tid = 0;
+    block->overflow = NULL;
     bool is_own = block->thread == __builtin_thread_pointer();
     cobra_watch_block(image, block, is_own ? (int)COBRA_OS(SYS_gettid) : 0);
 }

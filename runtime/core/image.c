@@ -26,7 +26,7 @@ static uint64_t *early_counters;
 
 /* Gives each unit its place in a block, and sums them up in `image`. */
 static void survey_units(cobra_image *image) {
-    image->key = image->counter_count = image->table_count = 0;
+    image->key = image->counter_count = image->table_count = image->cell_count = 0;
     image->units_size = sizeof(cobra_units_header);
     image->folder = DEFAULT_FOLDER;
     for (cobra_unit_descriptor *unit = FIRST_UNIT; unit != UNITS_END; unit++) {
@@ -35,6 +35,8 @@ static void survey_units(cobra_image *image) {
         image->key = cobra_key_add(image->key, unit->description->checksum);
         image->counter_count += unit->description->counter_count;
         image->table_count += unit->description->table_count;
+        if (image->cell_count < unit->description->cell_count)
+            image->cell_count = unit->description->cell_count;
         image->units_size += unit->description->size;
         if (unit->folder[0])
             image->folder = unit->folder;
@@ -77,7 +79,7 @@ static cobra_image *find_or_add_image(cobra_process *process) {
 
     cobra_image *image = cobra_process_allocate(process, sizeof *image);
     survey_units(image);
-    size_t used = sizeof(cobra_block_header) + cobra_image_slot_count(image) * sizeof(uint64_t) +
+    size_t used = sizeof(cobra_block_header) + cobra_image_word_count(image) * sizeof(uint64_t) +
                   sizeof(cobra_block_tail);
     image->block_size = (used + process->page_size - 1) & -process->page_size;
     image->folder = cobra_process_copy(process, folder);
@@ -132,7 +134,9 @@ void COBRA_START(void) {
 }
 
 /* For code that the loader runs: the host's malloc, .preinit_array, an ifunc resolver's callee. */
-static uint64_t *attach_early(const cobra_unit_descriptor *unit) {
+static uint64_t *attach_early(const cobra_unit_descriptor *unit, cobra_thread_state *state) {
+    if (unit->description->cell_count && !state->cells) /* these are not kept */
+        state->cells = cobra_os_memory(NULL, unit->description->cell_count * sizeof(cobra_cell));
     if (!early_counters) {
         cobra_image layout;
         survey_units(&layout);
@@ -143,7 +147,7 @@ static uint64_t *attach_early(const cobra_unit_descriptor *unit) {
 
 uint64_t *COBRA_ATTACH(cobra_unit_descriptor *unit, cobra_thread_state *state) {
     if (!this_image && !environ)
-        return attach_early(unit);
+        return attach_early(unit, state);
     cobra_process *process = cobra_process_get();
     uint64_t signal_mask = cobra_blocks_lock(process);
     if (!this_image)
@@ -153,6 +157,8 @@ uint64_t *COBRA_ATTACH(cobra_unit_descriptor *unit, cobra_thread_state *state) {
     state->first_table = (uint32_t)unit->first_table;
     state->recent = this_image->watch ? &cobra_block_tail_of(this_image, block)->values : NULL;
     state->tables = (cobra_value_table *)(counters + this_image->counter_count) + unit->first_table;
+    state->cells = block->cells;
+    state->block = block;
     state->counters = counters + unit->first_counter;
     cobra_process_unlock(process, signal_mask);
     return state->counters;

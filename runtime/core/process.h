@@ -26,13 +26,17 @@ typedef struct cobra_block {
     cobra_counts_file file;
     bool is_stored; /* in a file */
     bool is_shared; /* with threads for which no storage was left */
+    bool cannot_overflow;
+    struct cobra_block *overflow; /* whose cells its thread uses once its own are full, or NULL */
+    struct cobra_image *image;
+    cobra_cell *cells; /* after the slots */
 } cobra_block;
 
 /* An executable or a shared library. Loading it again, or a copy of it, finds the same record. */
 typedef struct cobra_image {
     struct cobra_image *next;
     uint64_t key;
-    uint64_t counter_count, table_count;
+    uint64_t counter_count, table_count, cell_count;
     size_t block_size;
     const char *folder;              /* as the user wrote it */
     const cobra_units_header *units; /* the content of KEY.units */
@@ -59,6 +63,7 @@ typedef struct {
     cobra_image *images;
     struct cobra_watch *watches;
     struct cobra_memory_model *memory; /* of -fcobra-memory, or NULL */
+    struct cobra_trace *traces;        /* of -fcobra-paths=trace */
     char *arena;
     size_t arena_left;
     bool is_secure;       /* set-user-ID, or the like */
@@ -79,6 +84,12 @@ static inline uint64_t *cobra_block_counters(const cobra_block *block) {
 static inline size_t cobra_image_slot_count(const cobra_image *image) {
     return image->counter_count +
            image->table_count * (sizeof(cobra_value_table) / sizeof(uint64_t));
+}
+
+/* The slots and the cells. */
+static inline size_t cobra_image_word_count(const cobra_image *image) {
+    return cobra_first_cell_word(cobra_image_slot_count(image)) +
+           image->cell_count * (sizeof(cobra_cell) / sizeof(uint64_t));
 }
 
 /* Finds the record, or makes it. libc must be ready. */

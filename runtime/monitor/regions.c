@@ -16,7 +16,7 @@ static cobra_counter_place place_of_path(cobra_known_function *known, uint64_t i
     cobra_error error;
     if (!known->numbering)
         known->numbering = cobra_numbering_new(&function->graph, function->cut, &error);
-    if (!known->numbering)
+    if (!known->numbering || id == COBRA_NO_INDEX)
         return ANYWHERE;
     cobra_path path = cobra_numbering_decode(known->numbering, id);
     uint32_t region = function->blocks[path.first_node].loop;
@@ -31,9 +31,9 @@ cobra_counter_place cobra_place_of_counter(cobra_known_function *known, uint64_t
     if (!function->loop_count || counter < function->has_entry_counter)
         return ANYWHERE;
     counter -= function->has_entry_counter;
-    if (counter < function->path_count)
-        return place_of_path(known, counter);
-    counter -= function->path_count;
+    if (counter < cobra_function_path_counters(function))
+        return place_of_path(known, cobra_path_of_counter(function, counter));
+    counter -= cobra_function_path_counters(function);
     for (uint32_t i = 0; i < function->site_count; i++)
         if (!cobra_site_has_table(function->sites[i].kind) && !counter--)
             return (cobra_counter_place){function->blocks[function->sites[i].block].loop,

@@ -43,7 +43,8 @@ static plan place(const cobra_graph *graph, const bool *cut, const uint64_t *wei
     plan self = {.edge_probes = scratch_array(cobra_graph_edge_count(graph), sizeof(cobra_probe)),
                  .exit_probes = scratch_array(graph->node_count, sizeof(cobra_probe))};
     assert_succeeds(self.numbering = cobra_numbering_new(graph, cut, &error));
-    self.input = (cobra_placement_input){graph, cut, self.numbering, weight, settled};
+    self.input = (cobra_placement_input){graph, cut, cobra_numbering_values(self.numbering), weight,
+                                         settled};
     assert_succeeds(cobra_place_probes(&self.input, self.edge_probes, self.exit_probes, &error));
     return self;
 }

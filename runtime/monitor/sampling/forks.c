@@ -15,7 +15,7 @@ typedef struct {
 } walk;
 
 static uint32_t counter_count(const cobra_function *function) {
-    uint32_t count = function->has_entry_counter + function->path_count;
+    uint32_t count = function->has_entry_counter + cobra_function_path_counters(function);
     for (uint32_t site = 0; site < function->site_count; site++)
         count += !cobra_site_has_table(function->sites[site].kind);
     return count;
@@ -89,10 +89,10 @@ static void add_counter(walk *w, const cobra_hot_counter *hot, cobra_buffer *pas
     if (!function || hot->counter - w->first_counter < function->has_entry_counter)
         return;
     uint32_t id = hot->counter - w->first_counter - function->has_entry_counter;
-    if (id < function->path_count)
+    if (id >= cobra_function_path_counters(function))
+        add_select(w, function, hot, id - cobra_function_path_counters(function), passages);
+    else if ((id = cobra_path_of_counter(function, id)) != COBRA_NO_INDEX)
         add_branches(w, function, hot, id, passages);
-    else
-        add_select(w, function, hot, id - function->path_count, passages);
 }
 
 static int compare_counters(const void *left, const void *right) {

@@ -1,0 +1,192 @@
+/* cobra-opt trace: answers questions about the traces of -fcobra-paths=trace. */
+#include <libiberty/libiberty.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cobra-opt/command.h"
+#include "cobra-opt/trace/answers.h"
+
+extern const cobra_command cobra_trace_command;
+
+enum { SUMMARY = 0, BACKTRACE = 'b', LAST = 'l', HOT = 'H', DIFF = 'd', SIZES = 's' };
+
+#define AT_THE_END 0
+
+typedef struct {
+    int question;
+    long amount; /* the question's own number */
+    long run, thread;
+} request;
+
+/* An event may be given as it was printed. */
+static bool read_event(const char *text, long *event) {
+    char *digits = xstrdup(text), *next = digits;
+    for (; *text; text++)
+        if (*text != ',')
+            *next++ = *text;
+    *next = '\0';
+    bool ok = !strcmp(digits, "end") ||
+              cobra_integer_option(&cobra_trace_command, "--backtrace", digits, 1, LONG_MAX, event);
+    free(digits);
+    return ok;
+}
+
+static bool read_option(request *self, int option) {
+    const cobra_command *command = &cobra_trace_command;
+    if (option == 'r' || option == 't')
+        return cobra_integer_option(command, option == 'r' ? "--run" : "--thread", optarg, 1,
+                                    INT_MAX, option == 'r' ? &self->run : &self->thread);
+    if (option == COBRA_BAD_OPTION)
+        return false;
+    if (self->question)
+        return !cobra_usage_error(command, "ask one question at a time");
+    self->question = option;
+    if (option == LAST || option == HOT)
+        return cobra_integer_option(command, option == LAST ? "--last" : "--hot", optarg, 1,
+                                    LONG_MAX, &self->amount);
+    return option != BACKTRACE || read_event(optarg, &self->amount);
+}
+
+static int read_request(request *self, int argc, char **argv) {
+    static const struct option options[] = {{"backtrace", required_argument, NULL, BACKTRACE},
+                                            {"last", required_argument, NULL, LAST},
+                                            {"hot", required_argument, NULL, HOT},
+                                            {"diff", no_argument, NULL, DIFF},
+                                            {"sizes", no_argument, NULL, SIZES},
+                                            {"run", required_argument, NULL, 'r'},
+                                            {"thread", required_argument, NULL, 't'},
+                                            {0}};
+    const cobra_command *command = &cobra_trace_command;
+    for (int option;
+         (option = cobra_next_option(command, argc, argv, "", options)) != COBRA_OPTIONS_END;)
+        if (!read_option(self, option))
+            return COBRA_EXIT_USAGE;
+    if (optind == argc)
+        return cobra_usage_error(command, "give a profile folder");
+    if (self->question == DIFF && (argc - optind > 2 || self->run || self->thread))
+        return cobra_usage_error(command, "--diff takes one or two folders, and no other option");
+    return COBRA_EXIT_SUCCESS;
+}
+
+static cobra_thread_range threads_of_run(const cobra_traces *traces, size_t run) {
+    cobra_thread_range range = {traces->threads, traces->threads + traces->thread_count};
+    while (range.first->run < run)
+        range.first++;
+    while (range.end[-1].run > run)
+        range.end--;
+    return range;
+}
+
+static bool choose_threads(const cobra_traces *traces, const request *asked,
+                           cobra_thread_range *range, cobra_error *error) {
+    if ((size_t)asked->run > traces->run_count)
+        return cobra_fail(error, "there is no run %ld; the last is %zu", asked->run,
+                          traces->run_count);
+    if ((size_t)asked->thread > traces->thread_count)
+        return cobra_fail(error, "there is no thread %ld; the last is %zu", asked->thread,
+                          traces->thread_count);
+    *range = (cobra_thread_range){traces->threads, traces->threads + traces->thread_count};
+    if (asked->thread)
+        *range =
+            (cobra_thread_range){range->first + asked->thread - 1, range->first + asked->thread};
+    else if (asked->run || asked->question == BACKTRACE || asked->question == LAST)
+        *range = threads_of_run(traces, asked->run ? (size_t)asked->run : traces->run_count);
+    if (asked->question == BACKTRACE && asked->amount != AT_THE_END)
+        range->end = range->first + 1;
+    return true;
+}
+
+static bool load(cobra_traces *traces, cobra_thread_range range, cobra_error *error) {
+    for (; range.first < range.end; range.first++)
+        if (!cobra_traces_load(traces, range.first, error))
+            return false;
+    return true;
+}
+
+static bool answer_for_thread(const cobra_traces *traces, const cobra_traced_thread *thread,
+                              const request *asked, cobra_error *error) {
+    uint64_t amount = (uint64_t)asked->amount, events = cobra_thread_events(traces, thread);
+    if (asked->question == LAST)
+        cobra_print_last_paths(stdout, traces, thread, amount);
+    else if (amount == AT_THE_END)
+        cobra_print_final_stack(stdout, traces, thread);
+    else if (amount <= events)
+        cobra_print_backtrace(stdout, traces, thread, amount);
+    else
+        return cobra_fail(error, "thread %zu has no event %ld; its last is %llu", thread->number,
+                          asked->amount, (unsigned long long)events);
+    return true;
+}
+
+static bool answer(cobra_traces *traces, const request *asked, cobra_error *error) {
+    cobra_thread_range range = {0};
+    if (!choose_threads(traces, asked, &range, error))
+        return false;
+    if (asked->question == SIZES)
+        return cobra_print_trace_sizes(stdout, traces, range, error);
+    bool ok = load(traces, range, error);
+    if (ok && asked->question == SUMMARY)
+        cobra_print_trace_summary(stdout, traces, range);
+    else if (ok && asked->question == HOT)
+        cobra_print_hot_steps(stdout, traces, range, (size_t)asked->amount);
+    else
+        for (; ok && range.first < range.end; range.first++)
+            ok = answer_for_thread(traces, range.first, asked, error);
+    return ok;
+}
+
+/* The newest run of each folder, or the two newest of one. */
+static bool compare(cobra_traces *traces, bool *differs, cobra_error *error) {
+    size_t earlier = traces->run_count - 1;
+    for (size_t i = 1; i < traces->thread_count; i++)
+        if (traces->threads[i].profile != traces->threads[i - 1].profile)
+            earlier = traces->threads[i - 1].run;
+    if (!earlier)
+        return cobra_fail(error,
+                          "there is only one run; run the program again, or give two folders");
+    cobra_thread_range a = threads_of_run(traces, earlier),
+                       b = threads_of_run(traces, traces->run_count);
+    if (!load(traces, a, error) || !load(traces, b, error))
+        return false;
+    *differs = cobra_print_first_difference(stdout, traces, a, b);
+    return true;
+}
+
+static int run(int argc, char **argv) {
+    request asked = {0};
+    int status = read_request(&asked, argc, argv);
+    if (status != COBRA_EXIT_SUCCESS)
+        return status;
+    cobra_error error;
+    cobra_traces traces;
+    bool differs = false;
+    bool ok = cobra_traces_open(&traces, argv + optind, (size_t)(argc - optind), &error) &&
+              (asked.question == DIFF ? compare(&traces, &differs, &error)
+                                      : answer(&traces, &asked, &error));
+    cobra_traces_close(&traces);
+    if (!ok)
+        return cobra_failure(&error);
+    return differs ? COBRA_EXIT_FAILURE : COBRA_EXIT_SUCCESS;
+}
+
+const cobra_command cobra_trace_command = {
+    .name = "trace",
+    .summary = "query the traces of -fcobra-paths=trace",
+    .help =
+        "Usage: cobra-opt trace [QUESTION] [--run N | --thread N] FOLDER...\n\n"
+        "Merges the traces in profile folders into one graph, and answers from it. With no\n"
+        "question it lists the threads and runs. An event is a completed path; each thread's\n"
+        "are numbered from 1.\n\n"
+        "  --last N            the last N paths of each thread of the newest run, and the calls\n"
+        "                      that it ended in: what led to a crash\n"
+        "  --backtrace EVENT   the calls at an event of that run's first thread; or with 'end',\n"
+        "                      at the end of each of its threads\n"
+        "  --hot N             the N hottest paths together with what their calls did\n"
+        "  --diff              where the newest runs of two folders, or the last two of one,\n"
+        "                      first differ; the exit status is 1 if they do\n"
+        "  --sizes             the traces' size, beside zstd's and PAP's for the same events\n"
+        "  --run N             take this run alone\n"
+        "  --thread N          take this thread alone\n",
+    .run = run,
+};

@@ -1,0 +1,31 @@
+/* Turns one thread's events into its tree, in a graph that other threads share. */
+#ifndef COBRA_OPT_TRACE_TREE_H
+#define COBRA_OPT_TRACE_TREE_H
+
+#include "cobra-opt/trace/graph.h"
+#include "cobra-opt/trace/meanings.h"
+
+/* A call on a stack, and one of its paths or COBRA_NO_INDEX. */
+typedef struct {
+    uint32_t function, path;
+} cobra_frame;
+
+typedef struct {
+    uint32_t root;
+    size_t depth;
+    /* The calls that were open at the end, outermost first, each with its last completed path. */
+    cobra_frame *open;
+    bool began_inside; /* some calls had begun before the first event */
+} cobra_tree;
+
+typedef struct cobra_tree_builder cobra_tree_builder;
+
+cobra_tree_builder *cobra_tree_begin(cobra_trace_graph *graph, cobra_meanings *meanings);
+
+/* A cobra_event_visitor, whose context is the builder. */
+bool cobra_tree_add(void *builder, const uint32_t *events, size_t count, cobra_error *error);
+
+/* Frees the builder. The caller frees `open`. */
+cobra_tree cobra_tree_finish(cobra_tree_builder *builder);
+
+#endif

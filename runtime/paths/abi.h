@@ -1,0 +1,45 @@
+/* What the probes of -fcobra-paths and the runtime agree on, beyond core/abi.h. Only programs that
+ * call these pull them from the archive. They keep errno, and are safe in a signal handler. */
+#ifndef COBRA_RUNTIME_PATHS_ABI_H
+#define COBRA_RUNTIME_PATHS_ABI_H
+
+#include "runtime/core/abi.h"
+
+#define COBRA_TALLY COBRA_VERSIONED(__cobra_tally)
+#define COBRA_TALLY_NEW_PATH COBRA_VERSIONED(__cobra_tally_new_path)
+#define COBRA_TRACE_ATTACH COBRA_VERSIONED(__cobra_trace_attach)
+#define COBRA_TRACE_EVENT COBRA_VERSIONED(__cobra_trace_event)
+#define COBRA_UNWIND COBRA_VERSIONED(__cobra_unwind)
+
+/* A key is first looked for in the cell that the top bits of this multiple of it give. */
+#define COBRA_CELL_MULTIPLIER 0x9e3779b97f4a7c15ULL
+
+/* Counts a list once, in the thread's table of 2^`bits` cells, and returns its name. Returns zero,
+ * and counts nothing, if the root has had its share of the table or if `prefix` is zero. */
+uint64_t COBRA_TALLY(cobra_thread_state *state, uint64_t root, uint64_t prefix, uint64_t word,
+                     uint32_t bits);
+
+/* Counts a list of one word, and takes further blocks rather than drop it. */
+void COBRA_TALLY_NEW_PATH(cobra_thread_state *state, uint64_t root, uint64_t word, uint64_t amount,
+                          uint32_t bits);
+
+/* A probe adds to `next`, and stores its event where that pointed, if it was before `end`. */
+typedef struct cobra_trace_cursor {
+    uintptr_t next, end;
+} cobra_trace_cursor;
+
+/* Returns the calling thread's cursor, and notes it and the unit's first event in `state`.
+ * `ring_size` is in bytes, or zero to keep everything. Cannot fail. */
+cobra_trace_cursor *COBRA_TRACE_ATTACH(cobra_unit_descriptor *unit, cobra_thread_state *state,
+                                       uint32_t ring_size);
+
+/* Makes room, and appends an event for which the cursor had none. */
+void COBRA_TRACE_EVENT(cobra_thread_state *state, uint32_t event);
+
+typedef enum { COBRA_UNWIND_THROWS, COBRA_UNWIND_PASSES, COBRA_UNWIND_CATCHES } cobra_unwind_step;
+
+/* Adds a place to an exception's path. A throw does not know its `exception` yet. */
+void COBRA_UNWIND(cobra_unit_descriptor *unit, cobra_thread_state *state, const void *exception,
+                  uint64_t place, cobra_unwind_step step, uint32_t bits);
+
+#endif
