@@ -1,6 +1,6 @@
 #!/bin/sh
 # Fuzzes our parsers under the address and undefined-behaviour sanitizers, for SECONDS in all.
-# Usage: [BUILD=FOLDER] run.sh SECONDS [profile|perf_data|line_table]...
+# Usage: [BUILD=FOLDER] run.sh SECONDS [profile|perf_data|line_table|selection|trace]...
 # The corpora, and any input that fails, stay in BUILD/fuzz.
 set -eu
 
@@ -13,7 +13,7 @@ esac
 
 seconds=$1
 shift
-[ $# -gt 0 ] || set -- profile perf_data line_table
+[ $# -gt 0 ] || set -- profile perf_data line_table selection trace
 
 root=$(cd "$(dirname "$0")/../.." && pwd)
 mkdir -p "${BUILD:-build}/fuzz"
@@ -29,7 +29,7 @@ link_program() {
         -lzstd -lxxhash -ljson-c -liberty -lelf -lpfm -lm
 }
 for folder in path-numbering phases profile runtime/monitor/sampling cobra-opt/import \
-    cobra-opt/report test-suite/unit/support; do
+    cobra-opt/report cobra-opt/trace test-suite/unit/support; do
     mkdir -p "objects/${folder##*/}"
     (cd "objects/${folder##*/}" && compile -fsanitize=fuzzer-no-link -c "$root/$folder"/*.c)
 done
@@ -53,6 +53,14 @@ seed_line_table() {
             "$root/test-suite/cases/hash_probe.c"
         llvm-objcopy-19 --dump-section .debug_line=dwarf-$version ../lines
     done
+}
+seed_selection() {
+    printf '# a comment\nf a.c: 1 2 5\nf src/a.c: @0 | @7 | 2 3 5 @8\n' >plain
+    printf '\357\273\277ns::f<int>  a.c: 2 3 5 | 2 3 5 6 \r\n\r\n' >saved
+}
+seed_trace() {
+    (cd .. && link_program make_trace_seeds fuzzer-no-link)
+    ../make_trace_seeds
 }
 
 for target; do
