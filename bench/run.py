@@ -19,6 +19,7 @@ from tables import (
     counting,
     drift,
     feedback,
+    kinds,
     memory,
     misses,
     monitor,
@@ -51,6 +52,7 @@ TABLES = {
     "phases": phases,
     "monitor": monitor,
     "sampled": sampled,
+    "kinds": kinds,
     "server": server,
 }
 WORKLOADS = [workload.name for workload in FEEDBACK_PROGRAMS + THREADED]
