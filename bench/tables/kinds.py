@@ -5,7 +5,7 @@ import re
 import shutil
 import struct
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from builds import Builder
@@ -13,7 +13,7 @@ from cache import digest, filled
 from figures import Target, at_least, at_most, table, with_error
 from harness import Harness
 from kit import Workload
-from processes import call
+from processes import CORES, call, in_parallel
 from recipes import COBRA_GENERATE, PLAIN, Recipe
 from timing import run_program
 from workloads import MB, REAL_PROGRAMS
@@ -131,8 +131,7 @@ def request(harness: Harness) -> None:
     for workload in harness.chosen(REAL_PROGRAMS):
         recipes = [kind.recipe for kind in _kinds(harness, workload)]
         harness.want_times(workload, recipes)
-        for recipe in recipes:
-            _footprint(harness, workload, recipe)
+        in_parallel(partial(_footprint, harness, workload), recipes, CORES)
 
 
 def _remark(harness: Harness, workload: Workload, recipe: Recipe) -> str:
