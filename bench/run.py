@@ -26,6 +26,7 @@ from tables import (
     peers,
     phases,
     prefetch,
+    runs,
     sampled,
     scaling,
     server,
@@ -53,6 +54,7 @@ TABLES = {
     "monitor": monitor,
     "sampled": sampled,
     "kinds": kinds,
+    "runs": runs,
     "server": server,
 }
 WORKLOADS = [workload.name for workload in FEEDBACK_PROGRAMS + THREADED]

@@ -9,11 +9,14 @@
 #include "llvm-pass/optimise/layout/FunctionOrder.h"
 #include "llvm-pass/optimise/paths/Correlation.h"
 #include "llvm-pass/optimise/paths/Peeling.h"
+#include "llvm-pass/optimise/runs/Pairs.h"
+#include "llvm-pass/optimise/runs/Patterns.h"
 #include "llvm-pass/optimise/selects/Branching.h"
 #include "llvm-pass/optimise/selects/IfConversion.h"
 #include "llvm-pass/optimise/selects/Predictability.h"
 
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -51,11 +54,19 @@ void reshapeByPaths(const Evidence &Given) {
     bool IsHot = isEager() || Given.Summary.isHotCount(*max_element(Given.Known.Blocks));
     if (Given.Exact.empty() || !IsHot || F.isPresplitCoroutine() || !canCopyBody(F))
         return;
+    CountedRuns Runs(Given);
+    std::vector<HandlerPair> Pairs = findPairs(F, Runs);
+    std::vector<Pattern> Patterns = findPatterns(F, Runs);
     PathFlow Flow(Given);
     if (isOn(Transform::Trips))
         peelFirstTrips(Given, Flow);
     if (isOn(Transform::Paths))
         duplicateCorrelatedPaths(Given, Flow);
+    if (isOn(Transform::Runs) && !(Pairs.empty() && Patterns.empty())) {
+        joinPairs(Pairs);
+        unrollAlong(Patterns);
+        EliminateUnreachableBlocks(Given.Form.F);
+    }
 }
 
 static bool chooseBranchesAndSelects(Function &F, FunctionAnalysisManager &) {

@@ -14,6 +14,7 @@ enum class Transform {
     Selects,
     Trips,
     Dispatch,
+    Runs,
     Values,
     Prefetch,
     Coherence,

@@ -32,6 +32,7 @@ VARIANTS = [
     Variant("default", is_forced_too=True),
     Variant("sampled", ("-fcobra-sampled",), is_exact=False),
     Variant("memory", ("-fcobra-memory",)),
+    Variant("runs", ("-fcobra-paths=k:3",), is_forced_too=True),
 ]
 TURNS = 5  # one seed in so many takes each further variant; prime to the number of modes
 

@@ -18,9 +18,13 @@ static bool mustBeUnique(const Instruction &I) {
            (Call && (Call->isConvergent() || Call->isMustTailCall()));
 }
 
+bool canCopyContents(const BasicBlock &Block) {
+    return !Block.isEHPad() && !Block.hasAddressTaken() && none_of(Block, mustBeUnique);
+}
+
 bool canCopy(const BasicBlock &Block) {
     return isa<BranchInst, SwitchInst, InvokeInst, ReturnInst>(Block.getTerminator()) &&
-           !Block.isEHPad() && !Block.hasAddressTaken() && none_of(Block, mustBeUnique);
+           canCopyContents(Block);
 }
 
 unsigned sizeOf(const BasicBlock &Block) {

@@ -17,6 +17,9 @@ inline llvm::BasicBlock *targetOf(Way Edge) {
 
 bool canCopy(const llvm::BasicBlock &Block);
 
+// Likewise, whatever its terminator is.
+bool canCopyContents(const llvm::BasicBlock &Block);
+
 // In instructions that do work, so it is the same with and without -g.
 unsigned sizeOf(const llvm::BasicBlock &Block);
 

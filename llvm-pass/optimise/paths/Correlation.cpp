@@ -59,8 +59,7 @@ private:
 
 } // namespace
 
-// Copies would make it costlier to turn its branches into selects.
-static bool mayVectorise(const Loop &L) {
+bool mayVectorise(const Loop &L) {
     return L.isInnermost() && L.getExitingBlock() && none_of(L.blocks(), [](BasicBlock *Block) {
                return any_of(*Block, [](Instruction &I) {
                    return isa<CallBase>(I) && !isa<IntrinsicInst>(I);

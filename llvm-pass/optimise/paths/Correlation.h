@@ -6,7 +6,14 @@
 
 #include "llvm-pass/optimise/paths/PathFlow.h"
 
+namespace llvm {
+class Loop;
+}
+
 namespace cobra {
+
+// Copies in such a loop would make it costlier to turn its branches into selects.
+bool mayVectorise(const llvm::Loop &L);
 
 void duplicateCorrelatedPaths(const Evidence &Given, PathFlow &Flow);
 
