@@ -88,6 +88,15 @@ static BasicBlock *copyLoop(Loop &L) {
     return cast<BasicBlock>(Copies[L.getHeader()]);
 }
 
+// It is volatile, so that it takes no register from the iterations that no longer watch.
+static AllocaInst *addBound(uint64_t Start, BasicBlock &Preheader) {
+    IRBuilder<> Builder(&Preheader.getParent()->getEntryBlock().front());
+    AllocaInst *Bound = Builder.CreateAlloca(Builder.getInt64Ty());
+    Builder.SetInsertPoint(Preheader.getTerminator());
+    Builder.CreateStore(Builder.getInt64(Start), Bound, /*isVolatile=*/true);
+    return Bound;
+}
+
 PlainCopy::PlainCopy(Loop &L, double Trips, Variables &State) {
     // Where one access in ten is distant, these miss them all three times in a hundred.
     constexpr uint32_t WatchedAddresses = 32;
@@ -96,8 +105,8 @@ PlainCopy::PlainCopy(Loop &L, double Trips, Variables &State) {
     IRBuilder<> Builder(BasicBlock::Create(Header->getContext(), "turn", Header->getParent()));
     BasicBlock *Turn = Builder.GetInsertBlock();
     Verdict = State.add(Builder.getInt32(WatchedAddresses), *Preheader);
-    Lowest = State.add(Builder.getInt64(UINT64_MAX), *Preheader);
-    Highest = State.add(Builder.getInt64(0), *Preheader);
+    Lowest = addBound(UINT64_MAX, *Preheader);
+    Highest = addBound(0, *Preheader);
 
     for (auto [Own, Plain] : zip(Header->phis(), PlainHeader->phis()))
         Plain.setIncomingValueForBlock(Preheader, Own.getIncomingValueForBlock(Latch));
@@ -125,8 +134,9 @@ void PlainCopy::judgeBy(Value *Address, Instruction &Before) const {
     Builder.SetInsertPoint(
         SplitBlockAndInsertIfThen(Builder.CreateICmpSGT(ToSee, Zero), &Before, false, Seldom));
     auto Widen = [&](AllocaInst *Bound, Intrinsic::ID Pick, Value *Next) {
-        Value *Wider = Builder.CreateBinaryIntrinsic(Pick, Variables::read(Builder, Bound), Next);
-        Builder.CreateStore(Wider, Bound);
+        Value *Old = Builder.CreateLoad(Next->getType(), Bound, /*isVolatile=*/true);
+        Value *Wider = Builder.CreateBinaryIntrinsic(Pick, Old, Next);
+        Builder.CreateStore(Wider, Bound, /*isVolatile=*/true);
         return Wider;
     };
     Value *Number = Builder.CreatePtrToInt(Address, Builder.getInt64Ty());
