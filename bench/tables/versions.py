@@ -19,19 +19,29 @@ def _kernel(source: str, train: str, ref: str) -> Workload:
     )
 
 
-PHASED = _kernel("phased.c", "abcabc 600 1", "cabbacbca 1000 2")
+PHASED = _kernel("phased.c", "abcabc 600 1", "cabbacbca 600 2")
 STAGES = _kernel("versions/stages.c", "abcdef 12000 1", "fcaebdacfbed 6000 2")
 LOOKUPS = _kernel("versions/lookups.c", "abab 2000 1", "baabbaba 1200 2")
+FILTER = _kernel("versions/filter.c", "abab 4000 1", "baabbaba 1200 2")
+KERNELS = [PHASED, STAGES, LOOKUPS, FILTER]
 # Trained on all phases, and run on the one whose version is like the general one.
-STEADY = _kernel("versions/lookups.c", "abab 2000 1", "b 12000 2")
+STEADY = [
+    _kernel("versions/filter.c", "abab 4000 1", "b 8000 2"),
+    _kernel("versions/lookups.c", "abab 2000 1", "b 8000 2"),
+]
 
 
 def request(harness: Harness) -> None:
-    for workload in PHASED, STAGES, LOOKUPS:
+    for workload in KERNELS:
         harness.want_times(workload, RECIPES)
-    harness.want_times(STEADY, [COBRA_USE, COBRA_PHASES])
+    for workload in STEADY:
+        harness.want_times(workload, [COBRA_USE, COBRA_PHASES])
     for workload in harness.chosen(FEEDBACK_PROGRAMS):
         harness.want_times(workload, [CLANG_USE, COBRA_USE, COBRA_PHASES])
+
+
+def _title(workload: Workload) -> str:
+    return f"`{workload.name.removeprefix('phases-')}.c`"
 
 
 def _kernel_row(harness: Harness, workload: Workload) -> list[str]:
@@ -45,8 +55,7 @@ def _kernel_row(harness: Harness, workload: Workload) -> list[str]:
     else:
         gain = times.ratio(COBRA_USE, COBRA_PHASES)
         verdict = "over COBRA without phases: " + at_least(1.1).judge_ratio(gain)
-    name = workload.name.removeprefix("phases-")
-    start = [f"`{name}.c`", f"{times.mean_s(CLANG_USE):.2f} s", with_error(times.noise())]
+    start = [_title(workload), f"{times.mean_s(CLANG_USE):.2f} s", with_error(times.noise())]
     return [*start, *map(with_error, ratios), verdict]
 
 
@@ -54,8 +63,8 @@ def _cost_row(harness: Harness, workload: Workload) -> list[str]:
     times = harness.times(workload)
     plain, phases = (harness.builder.build(workload, each) for each in (COBRA_USE, COBRA_PHASES))
     cost = at_most(1.01).judge_ratio(times.ratio(COBRA_PHASES, COBRA_USE))
-    if workload is STEADY:
-        return ["`lookups.c`, one phase", with_error(times.noise()), cost, ""]
+    if workload in STEADY:
+        return [f"{_title(workload)}, one phase", with_error(times.noise()), cost, ""]
     builds = harness.builder.build(workload, CLANG_USE), phases
     peer_size, size = (harness.toolchain.text_size(build.sample()) for build in builds)
     return [
@@ -72,10 +81,10 @@ def render(harness: Harness) -> str:
         "How many times as fast as clang's PGO, by CPU time, on a schedule that training did\n"
         "not see. By hand is `-DBY_HAND` under clang's PGO.",
         ["Program", "clang", "A/A", *(recipe.title for recipe in RECIPES[1:]), "Target"],
-        [_kernel_row(harness, workload) for workload in (PHASED, STAGES, LOOKUPS)],
+        [_kernel_row(harness, workload) for workload in KERNELS],
     ) + table(
         "The cost of versions",
         "CPU time with `-fcobra-phases` over that without, and text over that of clang's PGO.",
         ["Program", "A/A", "Time", "Text"],
-        [_cost_row(harness, each) for each in [STEADY, *harness.chosen(FEEDBACK_PROGRAMS)]],
+        [_cost_row(harness, each) for each in [*STEADY, *harness.chosen(FEEDBACK_PROGRAMS)]],
     )

@@ -11,7 +11,9 @@ enum { RESTING, SURVEYING, DUELLING };
 /* Timing a stretch takes about this long. Resting so many times as long hides that. */
 #define TIMING_TICKS 128
 #define REST_FACTOR 512
-#define LEAST_REST_TICKS (4 * COBRA_SAMPLE_TICKS)
+
+/* A stretch's first turns were not prefetched, so each cut may cost as much as fifty misses. */
+#define LEAST_REST_TICKS (32 * COBRA_SAMPLE_TICKS)
 
 /* Trials that change nothing may take one part in this many of the loop's time. */
 #define TRIAL_PARTS 256
@@ -24,7 +26,7 @@ enum { RESTING, SURVEYING, DUELLING };
 
 /* One slow sample may be an interrupt. Noise alone seldom wins so many duels running. */
 #define SURPRISES_FOR_TRIAL 2
-#define WINS_FOR_SWITCH 4
+#define WINS_FOR_SWITCH 7
 
 static uint64_t least(uint64_t a, uint64_t b) {
     return a < b ? a : b;

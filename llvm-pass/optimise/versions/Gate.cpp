@@ -91,13 +91,15 @@ Value *VersionedLoop::openGate(const Slot &Own) {
 BasicBlock *VersionedLoop::limitTurns(Version &Each, Value *Turns) {
     BasicBlock *Header = Each.Copy.Header;
     IRBuilder<> Builder(Header, Header->begin());
-    PHINode *Turn = Builder.CreatePHI(Builder.getInt64Ty(), 2, "cobra.turn");
+    // It counts down, as a prefetch's look ahead does, so that the two share a register.
+    PHINode *Left = Builder.CreatePHI(Builder.getInt64Ty(), 2, "cobra.left");
     Builder.SetInsertPoint(Header, Header->getFirstInsertionPt());
     Builder.SetCurrentDebugLocation(Place);
-    Each.Done = Builder.CreateAdd(Turn, Builder.getInt64(1), "", /*HasNUW=*/true, /*HasNSW=*/true);
+    Value *Later = Builder.CreateNSWSub(Left, Builder.getInt64(1));
+    Each.Done = Builder.CreateSub(Turns, Later);
     for (BasicBlock *From : predecessors(Header))
-        Turn->addIncoming(holds(From) ? Each.Done : Builder.getInt64(0), From);
-    Value *HasTurn = Builder.CreateICmpULT(Turn, Turns);
+        Left->addIncoming(holds(From) ? Later : Turns, From);
+    Value *HasTurn = Builder.CreateIsNotNull(Left);
     MDBuilder Weights(Header->getContext());
     auto Passes = uint32_t(std::clamp(TurnsARun * ExitsAPause, 1024.0, double(INT32_MAX)));
     if (!Counted) {
