@@ -26,7 +26,7 @@ FILTER = _kernel("versions/filter.c", "abab 4000 1", "baabbaba 1200 2")
 KERNELS = [PHASED, STAGES, LOOKUPS, FILTER]
 # Trained on all phases, and run on the one whose version is like the general one.
 STEADY = [
-    _kernel("versions/filter.c", "abab 4000 1", "b 8000 2"),
+    _kernel("versions/filter.c", "abab 4000 1", "a 12000 2"),
     _kernel("versions/lookups.c", "abab 2000 1", "b 8000 2"),
 ]
 
