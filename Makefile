@@ -47,7 +47,7 @@ lint: all-with-tests ## check the format and the warnings of all code
 	$(need) lint
 	scripts/lint.sh "$(BUILD)" $(JOBS)
 
-bench: all ## measure COBRA beside clang's PGO on real programs; takes BENCH_ARGS
+bench: all-with-tests ## measure COBRA beside clang's PGO on real programs; takes BENCH_ARGS
 	$(need) programs
 	python3 bench/run.py --prefix "$(BUILD)" $(BENCH_ARGS)
 

@@ -15,6 +15,7 @@ from harness import Harness
 from processes import CORES, BenchError
 from recipes import COBRA_GENERATE, COBRA_USE
 from tables import (
+    contexts,
     costs,
     counting,
     drift,
@@ -52,6 +53,7 @@ TABLES = {
     "memory": memory,
     "phases": phases,
     "monitor": monitor,
+    "contexts": contexts,
     "sampled": sampled,
     "kinds": kinds,
     "runs": runs,

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/hash_table.h"
 #include "profile/saturate.h"
 #include "profile/sort.h"
+#include "profile/sparse_hash_table.h"
 
 typedef struct cobra_context_cell {
     cobra_context context; /* first, so that a context leads to its cell */

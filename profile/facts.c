@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "profile/hash_table.h"
 #include "profile/saturate.h"
 #include "profile/sort.h"
+#include "profile/sparse_hash_table.h"
 
 typedef struct cobra_fact_cell {
     cobra_fact fact;

@@ -18,6 +18,10 @@ endforeach()
 target_link_libraries(tuning_test PRIVATE cobra_driver m)
 target_link_libraries(choice_test PRIVATE cobra_rt_static)
 
+add_executable(replay_contexts contexts/replay.c)
+set_target_properties(replay_contexts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(replay_contexts PRIVATE cobra_import)
+
 find_program(COBRA_PYTEST NAMES pytest-3 pytest REQUIRED)
 file(GLOB scenario_files CONFIGURE_DEPENDS end-to-end/test_*.py)
 set(longest_scenarios test_any_code test_build_modes test_csmith test_libraries)

@@ -100,6 +100,12 @@ bool cobra_digest_settings(cobra_digest *digest, const cobra_settings *settings,
         return false;
     if (settings->mode == COBRA_MODE_USE && !add_profile(&hash, settings->profile, error))
         return false;
+    for (size_t i = 0; i < settings->plugin_options.count; i++) {
+        char *option = settings->plugin_options.items[i];
+        if (cobra_starts_with(option, "-cobra-pad-frames=") &&
+            !add_profile(&hash, strchr(option, '=') + 1, error))
+            return false;
+    }
     XXH128_hash_t sum = XXH3_128bits_digest(&hash);
     snprintf(digest->text, sizeof digest->text, "%016" PRIx64 "%016" PRIx64, sum.high64, sum.low64);
     return true;

@@ -30,6 +30,21 @@ static void fill_phase(cobra_phase *phase, uint64_t unit) {
     add_random_facts(&phase->facts, unit);
 }
 
+static void add_random_contexts(cobra_observations *observations, uint64_t unit) {
+    cobra_error error = {""};
+    const cobra_context *context = NULL;
+    for (int i = 0; i < MOST_ITEMS / 2; i++) {
+        const cobra_context *caller = context && random_below(2) ? context->caller : context;
+        context = cobra_contexts_add(&observations->contexts, caller, random_below(2) ? "f" : "g",
+                                     random_below(MOST_ITEMS), &error);
+        require(context, error.message);
+        cobra_fact fact = {unit, COBRA_FACT_CONTEXT_RUNNING + random_below(3),
+                           random_below(MOST_ITEMS), cobra_context_detail(context, i % 2),
+                           1 + random_below(LARGEST_COUNT)};
+        require(cobra_facts_add(&observations->unphased, fact, &error), error.message);
+    }
+}
+
 void fill_at_random(cobra_observations *observations, uint32_t phase_count, uint64_t unit) {
     cobra_error error = {""};
     cobra_timeline *timeline = &observations->timeline;
@@ -45,6 +60,7 @@ void fill_at_random(cobra_observations *observations, uint32_t phase_count, uint
     observations->predictor_tries = random_below(MOST_ITEMS);
     observations->predictor_hits = observations->predictor_tries / 2;
     add_random_facts(&observations->unphased, unit);
+    add_random_contexts(observations, unit);
 }
 
 cobra_buffer encoded_observations(const cobra_observations *observations) {

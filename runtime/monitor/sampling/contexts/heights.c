@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "profile/hash_table.h"
+#include "profile/sparse_hash_table.h"
 #include "runtime/monitor/sampling/contexts/tree.h"
 
 /* 3 MB a thread. A full map starts afresh. */
@@ -21,6 +21,8 @@ typedef struct cobra_height {
     height_key key;
     uint64_t caller; /* the id of the context that was seen last, or zero for none */
     cobra_context_certainty certainty;
+    bool recurs;     /* one lesson has shown it twice */
+    uint64_t lesson; /* the last that showed it */
     UT_hash_handle hh;
 } height;
 
@@ -53,6 +55,8 @@ static void learn(cobra_height_map *map, height_key key, cobra_inference caller)
     height *known = find(map, key);
     if (!known && !(known = add(map, key)))
         return;
+    known->recurs |= known->lesson == map->lessons;
+    known->lesson = map->lessons;
     uint64_t id = caller.context ? caller.context->id : 0;
     if (known->certainty == COBRA_CONTEXT_UNKNOWN)
         known->certainty =
@@ -71,7 +75,7 @@ static cobra_inference infer_caller(cobra_height_map *map, const cobra_frame *fr
     if (known)
         return (cobra_inference){cobra_contexts_find(map->contexts, known->caller),
                                  known->certainty};
-    if (any && any->certainty != COBRA_CONTEXT_AMBIGUOUS)
+    if (any && (any->recurs || any->certainty != COBRA_CONTEXT_AMBIGUOUS))
         return (cobra_inference){cobra_contexts_find(map->contexts, any->caller),
                                  any->certainty == COBRA_CONTEXT_UNKNOWN ? COBRA_CONTEXT_UNKNOWN
                                                                          : COBRA_CONTEXT_AMBIGUOUS};
@@ -84,9 +88,10 @@ cobra_inference cobra_infer_context(cobra_height_map *map, const cobra_walk *wal
     bool is_whole = walk->end == COBRA_WALK_WHOLE;
     cobra_inference found = is_whole ? (cobra_inference){NULL, COBRA_CONTEXT_UNWOUND}
                                      : infer_caller(map, &walk->frames[walk->count - 1]);
+    map->lessons += is_lesson;
     for (size_t i = walk->count; i--;) {
         const cobra_frame *frame = &walk->frames[i];
-        if (is_whole || is_lesson) {
+        if (is_lesson) {
             learn(map, (height_key){frame->site->names[0], frame->top}, found);
             learn(map, (height_key){frame->site->names[0], ANY_HEIGHT}, found);
         }

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "runtime/monitor/sampling/contexts/ranges.h"
+#include "runtime/monitor/sampling/sections.h"
 
 /* A compile unit, a function or an inlined call. */
 typedef struct {
@@ -65,7 +66,21 @@ static void index_scope(scope *self) {
     cobra_ranges_sort(&self->parts, sizeof(part));
 }
 
+/* libdw would read every section that has content, and these are the largest. */
+static void hide_unused_sections(Elf *elf) {
+    static const char *const unused[] = {".debug_line", ".debug_loc", ".debug_loclists",
+                                         ".debug_macro", ".debug_macinfo"};
+    for (size_t i = 0; i < sizeof unused / sizeof *unused; i++) {
+        GElf_Shdr header;
+        Elf_Scn *section = cobra_find_section(elf, unused[i], &header);
+        header.sh_type = SHT_NOBITS;
+        if (section)
+            gelf_update_shdr(section, &header);
+    }
+}
+
 void cobra_inlines_read(cobra_inlines *inlines, Elf *elf) {
+    hide_unused_sections(elf);
     inlines->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
     Dwarf_Die entry, split;
     uint8_t kind;

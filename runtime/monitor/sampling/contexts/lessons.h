@@ -9,7 +9,7 @@
 #include "runtime/monitor/sampling/ring.h"
 
 /* How many bytes of the stack every sample has, and how many samples there are to a lesson. */
-enum { COBRA_STACK_WINDOW = 1024, COBRA_SAMPLES_A_LESSON = 5 };
+enum { COBRA_STACK_WINDOW = 2048, COBRA_SAMPLES_A_LESSON = 5 };
 
 typedef struct {
     pid_t tid;

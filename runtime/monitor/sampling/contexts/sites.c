@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "profile/hash_table.h"
+#include "profile/sparse_hash_table.h"
 #include "runtime/monitor/sampling/contexts/inlines.h"
 #include "runtime/monitor/sampling/contexts/symbols.h"
 

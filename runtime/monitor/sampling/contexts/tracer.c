@@ -14,8 +14,8 @@ typedef struct {
 } allowance;
 
 static const allowance ALLOWANCES[] = {
-    {4, COBRA_STACK_WINDOW, 64, 32},
-    {16, COBRA_STACK_WINDOW / 2, 16, 8},
+    {4, COBRA_STACK_WINDOW, 128, 32},
+    {16, COBRA_STACK_WINDOW / 4, 16, 8},
     {SIZE_MAX, 0, 4, 4},
 };
 static size_t allowance_users[sizeof ALLOWANCES / sizeof *ALLOWANCES];
@@ -76,8 +76,8 @@ void cobra_tracer_stop(cobra_tracer *tracer) {
 /* Hardware events are several, and fire half as often as the clock. */
 size_t cobra_tracer_widen(const cobra_tracer *tracer, struct perf_event_attr *attr, size_t pages) {
     bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CPU_CLOCK;
-    cobra_ask_for_stack(attr, tracer->allowed->window / (is_clock ? 1 : 2));
-    size_t wanted = tracer->allowed->sample_pages / (is_clock ? 1 : 4);
+    cobra_ask_for_stack(attr, tracer->allowed->window / (is_clock ? 1 : 4));
+    size_t wanted = tracer->allowed->sample_pages / (is_clock ? 1 : 8);
     return wanted > pages ? wanted : pages;
 }
 
