@@ -26,9 +26,10 @@ compile() {
 }
 link_program() {
     compile -o "$1" "$root/test-suite/fuzz/$1.c" objects/*/*.o -fsanitize="$2" \
-        -lzstd -lxxhash -ljson-c -liberty -lelf -lpfm -lm
+        -lzstd -lxxhash -ljson-c -liberty -lelf -ldw -lpfm -lm
 }
 for folder in path-numbering phases profile runtime/monitor/sampling cobra-opt/import \
+    runtime/monitor/sampling/contexts \
     cobra-opt/report cobra-opt/trace test-suite/unit/support; do
     mkdir -p "objects/${folder##*/}"
     (cd "objects/${folder##*/}" && compile -fsanitize=fuzzer-no-link -c "$root/$folder"/*.c)
