@@ -2,8 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <libiberty/libiberty.h>
-
 #include "cobra-opt/command.h"
 #include "cobra-opt/wrapper/digest.h"
 #include "cobra-opt/wrapper/prefix.h"
@@ -47,9 +45,15 @@ static bool yield_to_debug_options(cobra_words *additions, cobra_error *error) {
     char prefix[PATH_MAX];
     if (!cobra_find_prefix(prefix, error))
         return false;
-    for (char **word = additions->items; *word; word++)
+    cobra_words yielding = {0};
+    for (char **word = additions->items; *word; word++) {
         if (strcmp(*word, "-gline-tables-only") == 0)
-            *word = reconcat(*word, "--config=", prefix, "/share/cobra/line-tables.cfg", NULL);
+            cobra_words_format(&yielding, "--config=%s/share/cobra/line-tables.cfg", prefix);
+        else if (strcmp(*word, "-gno-column-info") != 0) /* no later -g would undo it */
+            cobra_words_add(&yielding, *word);
+    }
+    cobra_words_free(additions);
+    *additions = yielding;
     return true;
 }
 

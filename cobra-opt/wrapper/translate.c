@@ -71,6 +71,15 @@ static void add_runtime(cobra_words *command, const char *prefix, const cobra_jo
         cobra_words_add(command, "-lc");
 }
 
+/* Columns are a third of the table that the monitor reads, and only the user could want them. */
+static void ask_for_lines(cobra_words *command, const cobra_job *job) {
+    cobra_words_add(command, "-gline-tables-only");
+    for (size_t i = job->no_debug_end; i < job->rest.count; i++)
+        if (cobra_starts_with(job->rest.items[i], "-g"))
+            return;
+    cobra_words_add(command, "-gno-column-info");
+}
+
 bool cobra_translate(cobra_words *command, const cobra_settings *settings, const cobra_job *job,
                      cobra_error *error) {
     char prefix[PATH_MAX];
@@ -85,7 +94,7 @@ bool cobra_translate(cobra_words *command, const cobra_settings *settings, const
         (settings->mode == COBRA_MODE_GENERATE || settings->is_adaptive) && job->source_count > 0;
     for (size_t i = 0; i <= job->rest.count; i++) {
         if (needs_lines && i == job->no_debug_end)
-            cobra_words_add(command, "-gline-tables-only");
+            ask_for_lines(command, job);
         if (i < job->rest.count)
             cobra_words_add(command, job->rest.items[i]);
     }

@@ -160,28 +160,12 @@ static bool open_folder(monitor *self, const char *path, cobra_error *error) {
             cobra_fail(error, "another monitor watches it already"));
 }
 
-static void free_monitor(monitor *self) {
-    for (cobra_watched_process *process; (process = self->list.processes);) {
-        self->list.processes = process->next;
-        cobra_watched_process_free(process);
-    }
-    cobra_images_free(self->list.images);
-    cobra_archive_clear(&self->archive);
-    if (self->list.listing)
-        closedir(self->list.listing);
-    free(self);
-}
-
 bool cobra_watch_folder(const char *path, cobra_monitor_kind kind, cobra_error *error) {
-    monitor *self = calloc(1, sizeof *self);
-    if (!self)
-        return cobra_out_of_memory(error);
-    self->list.archive = &self->archive;
-    bool ok = open_folder(self, path, error) || cobra_blame(error, path);
-    if (ok) {
-        cobra_archive_load(&self->archive, self->path, kind);
-        run(self);
-    }
-    free_monitor(self);
-    return ok;
+    static monitor self; /* it lasts as long as the process, since freeing it takes a millisecond */
+    self.list.archive = &self.archive;
+    if (!open_folder(&self, path, error))
+        return cobra_blame(error, path);
+    cobra_archive_load(&self.archive, self.path, kind);
+    run(&self);
+    return true;
 }

@@ -215,6 +215,12 @@ def test_line_tables_never_replace_fuller_debug_information(ws, flags, kind):
     assert f"-debug-info-kind={kind}" in jobs(ws, GENERATE, "-c", "a.c", *flags.split())
 
 
+def test_columns_are_left_out_only_of_our_own_line_tables(ws):
+    assert "-gno-column-info" in jobs(ws, GENERATE, "-c", "a.c")
+    assert "-gno-column-info" not in jobs(ws, GENERATE, "-g", "-c", "a.c")
+    assert "column" not in ws.run("cobra-opt", "flags", "--compile", GENERATE).stdout
+
+
 def test_assembly_gets_no_line_tables(ws):
     ws.write("data.s", ASSEMBLY)
     assert "-debug-info-kind" not in jobs(ws, GENERATE, "-c", "data.s")

@@ -144,7 +144,7 @@ TEST(real_watchpoints_see_consecutive_outcomes_within_the_budget) {
         assert_succeeds(cobra_watcher_drain(&watcher, gettid(), &facts, &error));
         assert_int_equal(watcher.tid, 0);
     }
-    assert_in_range(bursts, 6, 12);
+    assert_in_range(bursts, 5, 8);
     size_t count;
     cobra_fact *all;
     assert_succeeds(all = cobra_facts_sorted(&facts, &count, &error));

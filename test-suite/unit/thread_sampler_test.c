@@ -8,7 +8,7 @@
 #include "runtime/monitor/sampling/seats.h"
 #include "test-suite/unit/support/check.h"
 
-/* Each drain has a sample, and a thousand samples make a thread old. */
+/* Each drain has a sample, and 250 samples make a thread old. */
 enum { MOST_DRAINS = 2000 };
 /* More than a ring holds, even with pages of 64 KB. */
 enum { OVERFLOWING_FAULTS = 20000 };
@@ -66,7 +66,7 @@ TEST(an_older_thread_is_sampled_less) {
     cobra_process_sampler *process = cobra_process_sampler_new(getpid(), "cpu-clock");
     cobra_thread_sampler *sampler = sample_this_thread(process);
     uint64_t first = present_period(sampler), later = first;
-    assert_in_range(first, 900000, 1100000);
+    assert_in_range(first, 1900000, 2100000);
     for (int i = 0; i < MOST_DRAINS && later == first; i++)
         later = present_period(sampler);
     assert_int_equal(later, 2 * first);

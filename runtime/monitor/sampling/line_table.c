@@ -5,6 +5,8 @@
 
 #include "profile/sort.h"
 
+enum { LONGEST_DISCRIMINATOR = 5 }; /* in bytes */
+
 typedef struct {
     uint64_t start, end;
     size_t first_row, row_count;
@@ -66,9 +68,21 @@ static void end_sequence(machine *m) {
     begin_sequence(m);
 }
 
+/* The monitor reads megabytes of these as it starts, so the usual cases make no call. */
+static inline uint64_t take_operand(cobra_cursor *in) {
+    return in->next < in->end && *in->next < 0x80 ? *in->next++ : cobra_take_varint(in);
+}
+
+static uint32_t take_discriminator(const uint8_t *bytes, uint64_t size) {
+    uint32_t value = 0;
+    for (uint64_t i = 0; i < size && i < LONGEST_DISCRIMINATOR; i++)
+        value |= (uint32_t)(bytes[i] & 0x7f) << 7 * i;
+    return value;
+}
+
 static uint32_t take_signed(cobra_cursor *in) {
     const uint8_t *start = in->next;
-    uint64_t value = cobra_take_varint(in);
+    uint64_t value = take_operand(in);
     size_t bits = 7 * (size_t)(in->next - start);
     if (!in->failed && bits < 64 && value >> (bits - 1))
         value |= UINT64_MAX << bits;
@@ -76,13 +90,16 @@ static uint32_t take_signed(cobra_cursor *in) {
 }
 
 static void run_extended(machine *m, cobra_cursor *in) {
-    uint64_t size = cobra_take_varint(in);
-    const uint8_t *bytes = cobra_take_bytes(in, size);
-    if (!bytes || !size)
+    uint64_t size = take_operand(in);
+    if (size > cobra_cursor_left(in))
+        cobra_cursor_require(in, false);
+    if (in->failed || !size)
         return;
+    const uint8_t *bytes = in->next;
+    in->next += size;
     cobra_cursor operand = {bytes + 1, bytes + size, false};
     if (*bytes == DW_LNE_set_discriminator)
-        m->discriminator = (uint32_t)cobra_take_varint(&operand);
+        m->discriminator = take_discriminator(bytes + 1, size - 1);
     else if (*bytes == DW_LNE_set_address && size - 1 <= sizeof m->address)
         m->address = cobra_take_fixed(&operand, size - 1);
     else if (*bytes == DW_LNE_end_sequence)
@@ -95,7 +112,7 @@ static void run_standard(machine *m, const encoding *e, uint8_t opcode, cobra_cu
         add_row(m);
         break;
     case DW_LNS_advance_pc:
-        m->address += cobra_take_varint(in) * e->address_step;
+        m->address += take_operand(in) * e->address_step;
         break;
     case DW_LNS_advance_line:
         m->line += take_signed(in);
@@ -111,7 +128,7 @@ static void run_standard(machine *m, const encoding *e, uint8_t opcode, cobra_cu
         break;
     default:
         for (unsigned left = e->operand_counts[opcode - 1]; left; left--)
-            cobra_take_varint(in);
+            take_operand(in);
     }
 }
 

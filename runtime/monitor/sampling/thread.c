@@ -10,14 +10,14 @@
 #include "runtime/monitor/sampling/process.h"
 #include "runtime/monitor/sampling/seats.h"
 
-/* In nanoseconds. An interrupt can cost 5 microseconds, so this takes 0.5%. It is not round, so
- * that it does not keep step with the host's own timers. */
-#define FIRST_PERIOD UINT64_C(1009003)
+/* In nanoseconds. An interrupt can cost 20 microseconds in a virtual machine, so this takes 1%. It
+ * is not round, so that it does not keep step with the host's own timers. */
+#define FIRST_PERIOD UINT64_C(2018003)
 
-/* The period doubles after 1, 4 and 16 seconds of the thread's time. */
-enum { FIRST_SLOWING = 1000000000, AGE_FACTOR = 4, MOST_SLOWING = 8 };
+/* The period doubles after half a second of the thread's time, and after two seconds. */
+enum { FIRST_SLOWING = 500000000, AGE_FACTOR = 4, MOST_SLOWING = 4 };
 
-/* A second of the clock's samples. */
+/* Two seconds of the clock's samples. */
 enum { RING_PAGES = 4 };
 
 /* Their rings lock 5 MB, which the usual limit allows. An event may take two descriptors. */

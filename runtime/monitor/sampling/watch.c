@@ -6,11 +6,11 @@
 /* What host and monitor pay together, as measured in a virtual machine. */
 #define PLAN_COST (100 * MICROSECONDS)
 #define SET_UP_COST (200 * MICROSECONDS)
-#define HIT_COST (6 * MICROSECONDS)
+#define HIT_COST (9 * MICROSECONDS)
 
-/* Watching may take one part in 500, and one in 100 more until that has given it a head start:
- * 0.4% of a run of two seconds. */
-enum { STEADY_PARTS = 500, EARLY_PARTS = 100 };
+/* Watching may take one part in 1,000, and one in 200 more until that has given it a head start:
+ * 0.5% of a run of one second. */
+enum { STEADY_PARTS = 1000, EARLY_PARTS = 200 };
 #define HEAD_START (4 * MILLISECONDS)
 
 /* Before this, a program is still setting itself up, and one burst would cost it several percent.
