@@ -16,6 +16,7 @@
 #include "llvm-pass/kinds/PathKind.h"
 
 #include "llvm/TargetParser/Triple.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
@@ -31,6 +32,14 @@ static bool hasRuntime(const Triple &Target) {
                                     (Target.isX86() || Target.getArch() == Triple::aarch64));
 }
 
+// The path register is constant from a loop's second iteration on, so LLVM would peel the first off
+// nearly every loop, and double the code.
+static void forbidPeeling(const LoopInfo &Loops) {
+    constexpr unsigned PastLlvmsLimit = 64;
+    for (Loop *L : Loops.getLoopsInPreorder())
+        addStringMetadataToLoop(L, "llvm.loop.peeled.count", PastLlvmsLimit);
+}
+
 static void instrumentFunction(Function &F, uint32_t BodyHash, FunctionAnalysisManager &Analyses,
                                UnitWriter &Unit, NextSlots &Next, PathKind &Kind,
                                const Options &Given) {
@@ -40,6 +49,7 @@ static void instrumentFunction(Function &F, uint32_t BodyHash, FunctionAnalysisM
     cobra_function &Description =
         Unit.add(Plan, Marked, Analyses.getResult<LoopAnalysis>(F), BodyHash);
     Marked.label(Description);
+    forbidPeeling(Analyses.getResult<LoopAnalysis>(F));
     Subject Counted = {Plan, Description, BodyHash, Next.Counter};
     Kind.plan(Counted);
     Next.Counter += Plan.HasEntryCounter + cobra_function_path_counters(&Description);
