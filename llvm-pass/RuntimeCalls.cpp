@@ -1,6 +1,7 @@
 #include "llvm-pass/RuntimeCalls.h"
 
 #include "llvm-pass/CApi.h"
+#include "runtime/core/bursts.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -91,7 +92,7 @@ RuntimeCalls::RuntimeCalls(Module &M) : M(M) {
     Unit->setName("cobra.unit");
     Type *Void = Types.getVoidTy(), *Pointer = Types.getPtrTy(), *Table = Types.getInt32Ty();
     Attach = defineThunk("cobra.attach", COBRA_SPELL(COBRA_ATTACH), Pointer, {}, Unit);
-    Poll = defineThunk("cobra.poll", COBRA_SPELL(COBRA_POLL), Void, {}, Unit);
+    Poll = defineThunk("cobra.poll", COBRA_SPELL(COBRA_PLAN_BURST), Void, {Pointer}, Unit);
     SampleValue = defineThunk("cobra.record.value", COBRA_SPELL(COBRA_SAMPLE_VALUE), Void,
                               {Table, Types.getInt64Ty()}, nullptr);
     SampleTarget = defineThunk("cobra.record.target", COBRA_SPELL(COBRA_SAMPLE_TARGET), Void,

@@ -5,14 +5,12 @@
 #include "llvm-pass/LowerProbes.h"
 #include "llvm-pass/PathProbes.h"
 #include "llvm-pass/Placeholders.h"
-#include "llvm-pass/TwinBodies.h"
+#include "llvm-pass/PollSites.h"
+#include "runtime/core/bursts.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SCCIterator.h"
-#include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/CallGraph.h"
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
@@ -21,15 +19,14 @@
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
-#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 
 namespace cobra {
 namespace {
 
-// In a smaller innermost loop a poll would cost several percent, and stop the vectoriser.
-constexpr unsigned SmallestPolledLoop = 60;
+// Of an object file, whose loops share all but the first. Each takes 32 bytes of every thread.
+constexpr unsigned MostSchedules = 16;
 
 struct Versions {
     SmallVector<LoopEdge> PolledEdges;
@@ -49,73 +46,30 @@ public:
 private:
     void dropNeedlessPolls();
     void callCountingVersions(ArrayRef<BasicBlock *> Blocks) const;
-    BasicBlock *poll(BranchInst &Gate, bool IsInTwin) const;
+    void defineSchedules();
+    Value *field(IRBuilder<> &Builder, unsigned Schedule, size_t Offset) const;
+    LoadInst *load(IRBuilder<> &Builder, unsigned Schedule, size_t Offset) const;
+    Value *addPolls(Instruction &Before, unsigned Schedule, int Change) const;
+    void poll(const Gate &Ways, unsigned Schedule) const;
     void lowerApart(Function &F, const Versions &Plan) const;
-    void lowerTogether(Function &F, const Versions &Plan) const;
+    void lowerTogether(Function &F, const Versions &Plan);
 
     Module &M;
     const RuntimeCalls &Runtime;
     MapVector<Function *, Versions> Plans;
+    GlobalVariable *Schedules = nullptr;
+    unsigned ScheduleCount = 1, LoopsSoFar = 0;
 };
 
 } // namespace
 
-static bool isWorthPolling(const Loop &L) {
-    unsigned Size = 0;
-    for (BasicBlock *Block : L.blocks()) {
-        for (Instruction &I : *Block) {
-            if (Probe::of(I) || isMarker(I) || isa<PHINode>(I))
-                continue;
-            if (isa<CallBase>(I) && !isa<IntrinsicInst>(I))
-                return true;
-            Size++;
-        }
-    }
-    return Size >= SmallestPolledLoop;
-}
-
-// An interpreter can stay in its dispatch loop for a whole run.
-static bool dispatches(const Loop &L, const LoopInfo &Loops) {
-    constexpr unsigned FewestOpcodes = 16;
-    return any_of(L.blocks(), [&](const BasicBlock *Block) {
-        return Loops.getLoopFor(Block) == &L && succ_size(Block) >= FewestOpcodes;
-    });
-}
-
-// A poll in an inner loop makes the loops around it irreducible, which costs their plain code more
-// than the poll itself does.
-static bool needsPoll(const Loop &L, const LoopInfo &Loops) {
-    return dispatches(L, Loops) || (L.isOutermost() && (!L.isInnermost() || isWorthPolling(L)));
-}
-
-// The labels that a computed goto reaches poll by themselves.
-static bool leadsToPoll(const BasicBlock &Block) {
+static bool hasLabels(const BasicBlock &Block) {
     return Block.hasAddressTaken() || isa<IndirectBrInst>(Block.getTerminator());
-}
-
-static SmallVector<LoopEdge> choosePolledEdges(Function &F) {
-    DominatorTree Dominators(F);
-    LoopInfo Loops(Dominators);
-    SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> Found;
-    FindFunctionBackedges(F, Found);
-    DenseSet<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges(Found.begin(),
-                                                                          Found.end());
-    DenseSet<const BasicBlock *> Unpolled;
-    for (const Loop *L : Loops.getLoopsInPreorder())
-        if (!needsPoll(*L, Loops))
-            Unpolled.insert(L->getHeader());
-    SmallVector<LoopEdge> Edges;
-    for (BasicBlock &From : F)
-        for (auto [Index, To] : enumerate(successors(&From)))
-            if (BackEdges.contains({&From, To}) && !Unpolled.contains(To) && !To->isEHPad() &&
-                !leadsToPoll(*To) && !hasFixedTargets(*From.getTerminator()))
-                Edges.push_back({From.getTerminator(), static_cast<unsigned>(Index)});
-    return Edges;
 }
 
 // A separate counting version is reached by a jump, so the plain one keeps its small frame.
 static bool canJumpToCopy(const Function &F) {
-    return !F.isVarArg() && none_of(F, leadsToPoll) &&
+    return !F.isVarArg() && none_of(F, hasLabels) &&
            none_of(F.args(), [](const Argument &A) { return A.hasPassPointeeByValueCopyAttr(); });
 }
 
@@ -142,7 +96,7 @@ void Versioner::plan() {
         SmallVector<Probe> Probes = probesOf(F);
         if (!Probes.empty() && canCopyBody(F)) {
             removeUnreachableBlocks(F);
-            Plans[&F].PolledEdges = choosePolledEdges(F);
+            Plans[&F].PolledEdges = preparePolledEdges(F);
         } else {
             eraseProbes(Probes);
         }
@@ -151,6 +105,7 @@ void Versioner::plan() {
         if (Plan.PolledEdges.empty() && canJumpToCopy(*F))
             Plan.Counting = F; // for now, only a mark
     dropNeedlessPolls();
+    defineSchedules();
     for (auto &[F, Plan] : Plans)
         if (Plan.Counting)
             Plan.Counting = copyForCounting(*F);
@@ -184,87 +139,134 @@ void Versioner::callCountingVersions(ArrayRef<BasicBlock *> Blocks) const {
     }
 }
 
-// At or above zero the countdown means plain code; down to the burst's end, counting; and past that
-// the runtime plans the next stretch. Returns the new block on the way to the counting version.
-BasicBlock *Versioner::poll(BranchInst &Gate, bool IsInTwin) const {
-    BasicBlock *Counting = splitEdge(Gate, 0), *Plain = splitEdge(Gate, 1);
-    Function *F = Gate.getFunction();
-    auto *Expired = BasicBlock::Create(M.getContext(), "cobra.expired", F, Counting);
-    auto *Renew = BasicBlock::Create(M.getContext(), "cobra.renew", F, Counting);
-    MDBuilder Weights(M.getContext());
-    MDNode *Rarely = Weights.createUnlikelyBranchWeights();
-
-    IRBuilder<> Builder(&Gate);
-    Value *Left = countDown(Builder, Runtime, offsetof(cobra_thread_state, polls));
-    // The counting loop is weighted as if it were short, so that it takes no register from the
-    // plain.
-    Builder.CreateCondBr(Builder.CreateIsNeg(Left), Expired, Plain, IsInTwin ? nullptr : Rarely);
-    Gate.eraseFromParent();
-
-    Builder.SetInsertPoint(Expired);
-    // Read again, so that the countdown stays one instruction on memory.
-    LoadInst *Again =
-        Runtime.loadState(Builder, Builder.getInt32Ty(), offsetof(cobra_thread_state, polls));
-    Again->setVolatile(true);
-    Value *End =
-        Runtime.loadState(Builder, Builder.getInt32Ty(), offsetof(cobra_thread_state, burst_end));
-    Builder.CreateCondBr(Builder.CreateICmpSLT(Again, End), Renew, Counting, Rarely);
-
-    Builder.SetInsertPoint(Renew);
-    Builder.CreateCall(Runtime.Poll)->setCallingConv(Runtime.Poll->getCallingConv());
-    Builder.CreateBr(Plain);
-    return Counting;
+void Versioner::defineSchedules() {
+    for (auto &[F, Plan] : Plans)
+        ScheduleCount += Plan.PolledEdges.size() + sharesLabels(*F);
+    ScheduleCount = std::min(ScheduleCount, MostSchedules);
+    const GlobalVariable *State = M.getNamedGlobal("cobra.state");
+    auto *Bytes =
+        ArrayType::get(Type::getInt8Ty(M.getContext()), ScheduleCount * sizeof(cobra_schedule));
+    Schedules = new GlobalVariable(M, Bytes, false, GlobalValue::InternalLinkage,
+                                   Constant::getNullValue(Bytes), "cobra.schedules");
+    Schedules->copyAttributesFrom(State);
 }
 
-static void jumpTo(Function &Target, BasicBlock &From) {
-    Function &F = *From.getParent();
-    IRBuilder<> Builder(&From);
+Value *Versioner::field(IRBuilder<> &Builder, unsigned Schedule, size_t Offset) const {
+    return Builder.CreateConstInBoundsGEP1_64(Builder.getInt8Ty(),
+                                              Builder.CreateThreadLocalAddress(Schedules),
+                                              Schedule * sizeof(cobra_schedule) + Offset);
+}
+
+// Volatile, so that the countdown stays one instruction on memory.
+LoadInst *Versioner::load(IRBuilder<> &Builder, unsigned Schedule, size_t Offset) const {
+    LoadInst *New =
+        Builder.CreateLoad(Builder.getInt32Ty(), field(Builder, Schedule, Offset), true);
+    New->setNoSanitizeMetadata();
+    return New;
+}
+
+Value *Versioner::addPolls(Instruction &Before, unsigned Schedule, int Change) const {
+    IRBuilder<> Builder(&Before);
+    LoadInst *Old = load(Builder, Schedule, offsetof(cobra_schedule, polls));
+    Value *Left = Builder.CreateAdd(Old, ConstantInt::getSigned(Old->getType(), Change));
+    Builder.CreateStore(Left, Old->getPointerOperand(), true)->setNoSanitizeMetadata();
+    return Left;
+}
+
+// At or above zero the countdown means plain code; down to the burst's end, counting; and past that
+// the runtime plans the next stretch.
+void Versioner::poll(const Gate &Ways, unsigned Schedule) const {
+    IRBuilder<> Builder(M.getContext());
+    for (BranchInst *Way : concat<BranchInst *const>(Ways.Plain, Ways.Twin)) {
+        Value *Left = addPolls(*Way, Schedule, -1);
+        if (Way->isConditional()) {
+            Builder.SetInsertPoint(Way);
+            Way->setCondition(Builder.CreateIsNeg(Left));
+            Way->setMetadata(LLVMContext::MD_prof,
+                             MDBuilder(M.getContext()).createUnlikelyBranchWeights());
+        }
+    }
+    Instruction *Back = splitEdge(*Ways.Decision, 1)->getTerminator();
+    Builder.SetInsertPoint(Ways.Decision);
+    Value *Left = load(Builder, Schedule, offsetof(cobra_schedule, polls));
+    Value *HasRunOut = Builder.CreateIsNeg(Left);
+    Value *End = load(Builder, Schedule, offsetof(cobra_schedule, burst_end));
+    Ways.Decision->setCondition(Builder.CreateAnd(HasRunOut, Builder.CreateICmpSGE(Left, End)));
+    Builder.SetInsertPoint(SplitBlockAndInsertIfThen(HasRunOut, Back, false));
+    Builder.CreateCall(Runtime.Poll, field(Builder, Schedule, 0))
+        ->setCallingConv(Runtime.Poll->getCallingConv());
+}
+
+// Makes a block that jumps to a function of the same type.
+static BasicBlock *jumpTo(Value *Target, Function &F) {
+    IRBuilder<> Builder(BasicBlock::Create(F.getContext(), "cobra.leave", &F));
     if (DISubprogram *Source = F.getSubprogram())
         Builder.SetCurrentDebugLocation(
             DILocation::get(F.getContext(), Source->getLine(), 0, Source));
-    CallInst *Call =
-        Builder.CreateCall(&Target, to_vector_of<Value *>(make_pointer_range(F.args())));
+    CallInst *Call = Builder.CreateCall(F.getFunctionType(), Target,
+                                        to_vector_of<Value *>(make_pointer_range(F.args())));
     Call->setCallingConv(F.getCallingConv());
     Call->setAttributes(F.getAttributes().removeFnAttributes(F.getContext()));
     Call->setTailCallKind(CallInst::TCK_MustTail);
     Builder.CreateRet(F.getReturnType()->isVoidTy() ? nullptr : Call);
+    return Builder.GetInsertBlock();
 }
 
-void Versioner::lowerApart(Function &F, const Versions &Plan) const {
-    eraseProbes(probesOf(F));
-    callCountingVersions(to_vector(make_pointer_range(*Plan.Counting)));
-    lowerProbes(*Plan.Counting, Runtime);
-    if (!Plan.PollsOnEntry)
-        return;
+// Ends the entry block with a branch on poison, which leads to the body if it is `ToBody`.
+static BranchInst *forkEntry(Function &F, BasicBlock *Other, bool ToBody) {
     BasicBlock &Entry = F.getEntryBlock();
     BasicBlock *Body = Entry.splitBasicBlock(&afterVariables(Entry));
-    auto *Leave = BasicBlock::Create(M.getContext(), "cobra.leave", &F);
-    jumpTo(*Plan.Counting, *Leave);
-    auto *Gate = BranchInst::Create(Leave, Body, ConstantInt::getFalse(M.getContext()));
-    ReplaceInstWithInst(Entry.getTerminator(), Gate);
-    poll(*Gate, false);
+    auto *Fork = BranchInst::Create(ToBody ? Body : Other, ToBody ? Other : Body,
+                                    PoisonValue::get(Type::getInt1Ty(F.getContext())));
+    ReplaceInstWithInst(Entry.getTerminator(), Fork);
+    return Fork;
 }
 
-void Versioner::lowerTogether(Function &F, const Versions &Plan) const {
+// By its own name, the linker or the loader might give another body.
+static Constant *thisVeryBody(Function &F) {
+    if (F.hasLinkOnceODRLinkage() || F.hasWeakODRLinkage() ||
+        (F.isDSOLocal() && !F.isInterposable()))
+        return &F;
+    return GlobalAlias::create(GlobalValue::PrivateLinkage, F.getName() + ".plain", &F);
+}
+
+// The counting version decides, and may jump back. So the plain one gains no call, and no frame.
+void Versioner::lowerApart(Function &F, const Versions &Plan) const {
+    Function &Counting = *Plan.Counting;
+    eraseProbes(probesOf(F));
+    callCountingVersions(to_vector(make_pointer_range(Counting)));
+    lowerProbes(Counting, Runtime);
+    if (!Plan.PollsOnEntry)
+        return;
+    BasicBlock *Back = jumpTo(thisVeryBody(F), Counting);
+    addPolls(Back->front(), 0, 1); // it will poll again
+    poll({{forkEntry(F, jumpTo(&Counting, F), false)}, {}, forkEntry(Counting, Back, true)}, 0);
+}
+
+void Versioner::lowerTogether(Function &F, const Versions &Plan) {
     SmallVector<Probe> Plain = probesOf(F);
     TwinBodies Bodies = makeTwinBodies(F, Plan.PolledEdges);
     eraseProbes(Plain);
     callCountingVersions(Bodies.Twin);
-    // A burst begins only in a thread that has its counters, so each way in can simply load them.
+    // On the stack the counters take no register, and outlast a fibre's move to a thread with none.
     IRBuilder<> Builder(&F.getEntryBlock().front());
     AllocaInst *Counters = Builder.CreateAlloca(Builder.getPtrTy());
-    for (auto [Branch, IsInTwin] : Bodies.Gates) {
-        Builder.SetInsertPoint(poll(*Branch, IsInTwin)->getTerminator());
-        if (!IsInTwin)
-            Builder.CreateStore(Runtime.loadState(Builder, Builder.getPtrTy(),
-                                                  offsetof(cobra_thread_state, counters)),
-                                Counters);
+    unsigned First = LoopsSoFar; // shared labels all use this one
+    for (const Gate &Ways : Bodies.Gates) {
+        unsigned Turn = Ways.Twin.empty() ? First : LoopsSoFar++;
+        poll(Ways, &Ways == Bodies.Gates.begin() ? 0 : 1 + Turn % (ScheduleCount - 1));
+        // A burst begins only in a thread that has its counters.
+        Builder.SetInsertPoint(splitEdge(*Ways.Decision, 0)->getTerminator());
+        Value *Own =
+            Runtime.loadState(Builder, Builder.getPtrTy(), offsetof(cobra_thread_state, counters));
+        Builder.CreateStore(Own, Counters, /*isVolatile=*/true)->setNoSanitizeMetadata();
     }
     lowerProbesWith(F, Runtime, [&](Instruction &Before) -> Value * {
-        return IRBuilder<>(&Before).CreateLoad(Counters->getAllocatedType(), Counters);
+        Builder.SetInsertPoint(&Before);
+        LoadInst *Load = Builder.CreateLoad(Builder.getPtrTy(), Counters, /*isVolatile=*/true);
+        Load->setNoSanitizeMetadata();
+        return Load;
     });
-    DominatorTree Dominators(F);
-    PromoteMemToReg(Counters, Dominators);
 }
 
 void Versioner::lower(FunctionAnalysisManager &Analyses) {

@@ -12,10 +12,13 @@ struct LoopEdge {
     unsigned Successor;
 };
 
-// A branch on poison, for the caller to give a condition. True leads to the twin.
+// The ways into one block, of which both copies lead to one decision. It lies outside the plain
+// loop, which so gains nothing but exits. Branches on poison are for the caller to give a
+// condition.
 struct Gate {
-    llvm::BranchInst *Branch;
-    bool IsInTwin;
+    llvm::SmallVector<llvm::BranchInst *, 1> Plain; // on poison; true leads to the decision
+    llvm::SmallVector<llvm::BranchInst *, 1> Twin;  // jumps to the decision
+    llvm::BranchInst *Decision = nullptr;           // on poison; true leads to the twin
 };
 
 struct TwinBodies {
@@ -23,8 +26,12 @@ struct TwinBodies {
     llvm::SmallVector<llvm::BasicBlock *> Twin; // the new copy's blocks
 };
 
-// Gates go at the entry, on `BackEdges`, and at each label whose address is taken: both copies jump
-// to the same labels, so it does not matter where their addresses have gone.
+// Whether both copies would jump to the same labels. They need not if every computed goto takes its
+// label from one constant table, which can be copied.
+bool sharesLabels(const llvm::Function &F);
+
+// Gates go at the entry, which is the first; at each shared label; and on `BackEdges`, unless so
+// many values are live there that compiling would take too long.
 TwinBodies makeTwinBodies(llvm::Function &F, llvm::ArrayRef<LoopEdge> BackEdges);
 
 } // namespace cobra

@@ -1,7 +1,7 @@
 /* Plans the bursts of -fcobra-sampled. Where a burst starts is decided by counting polls, so every
  * poll has the same chance, in a program that sleeps too. The clock only tunes the bursts' length:
  * long enough to repay the warming of the counting code, and short enough to catch brief phases. */
-#include "runtime/core/abi.h"
+#include "runtime/core/bursts.h"
 
 #define PLAIN_POLLS (COBRA_SAMPLING_PERIOD - 1) /* for each counted one */
 
@@ -42,7 +42,7 @@ static uint64_t random_below(uint64_t limit, uint64_t now) {
 }
 
 /* The way to the next burst shrinks with it, so the share of counted polls stays as it is. */
-static void follow_pace(cobra_bursts *bursts, uint64_t elapsed) {
+static void follow_pace(cobra_schedule *bursts, uint64_t elapsed) {
     uint64_t fitting = bursts->stretch * burst_spacing() / (PLAIN_POLLS * (elapsed + 1)) + 1;
     bursts->may_grow = bursts->length < fitting && bursts->length < LONGEST_BURST;
     if (bursts->length <= 2 * fitting)
@@ -54,34 +54,35 @@ static void follow_pace(cobra_bursts *bursts, uint64_t elapsed) {
 
 /* Jittered, so that bursts cannot fall into step with a loop. The present poll is the gap's first.
  */
-static void plan_gap(cobra_bursts *bursts, uint64_t now) {
+static void plan_gap(cobra_schedule *bursts, uint64_t now) {
     if (bursts->may_grow)
         bursts->length += bursts->length / GROWTH + 1;
     uint64_t mean = (uint64_t)bursts->length * PLAIN_POLLS;
     bursts->until_next = (uint32_t)(mean - mean / 2 + random_below(mean, now) - 1);
 }
 
-void COBRA_POLL(cobra_unit_descriptor *unit, cobra_thread_state *state) {
-    cobra_bursts *bursts = &state->bursts;
+void COBRA_PLAN_BURST(cobra_unit_descriptor *unit, cobra_thread_state *state,
+                      cobra_schedule *bursts) {
     if (!state->counters)
         COBRA_ATTACH(unit, state);
     uint64_t now = read_clock();
     if (!bursts->length) {
         bursts->length = 1;
         bursts->until_next = (uint32_t)random_below(COBRA_SAMPLING_PERIOD, now);
-    } else if (state->burst_end) {
+    } else if (bursts->burst_end) {
         plan_gap(bursts, now);
     } else {
         follow_pace(bursts, now - bursts->stretch_start);
     }
     if (!bursts->until_next && state->counters) {
-        state->polls = 0;
-        state->burst_end = -(int32_t)bursts->length;
+        bursts->polls = 0;
+        bursts->burst_end = -(int32_t)bursts->length;
         return;
     }
     bursts->stretch = bursts->until_next < LONGEST_STRETCH ? bursts->until_next : LONGEST_STRETCH;
     bursts->until_next -= bursts->stretch;
     bursts->stretch_start = now;
-    state->burst_end = 0;
-    state->polls = (int32_t)bursts->stretch - 1; /* its last poll comes back here */
+    bursts->burst_end = 0;
+    /* Its last poll comes back here. */
+    bursts->polls = bursts->stretch ? (int32_t)bursts->stretch - 1 : 0;
 }

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from plugin_checks import CODE, USE, Feedback, compile_with, train
+from plugin_checks import CODE, GENERATE, USE, Feedback, compile_with, train
 from workspace import CASES
 
 SAMPLED = ("-fcobra-sampled", "-fcobra-counts-only")
@@ -111,3 +111,60 @@ def test_a_function_that_cannot_be_copied_is_built_and_not_called_cold(ws):
     source = ws.write("marked.c", text)
     train(ws, *SAMPLED, "-O2", source)
     assert Feedback(ws, source).entries("marked") is None
+
+
+def test_a_function_that_a_wrapper_hides_keeps_its_own_body(ws):
+    library = ws.write("next.c", "int next(int i) { return i + 1; }")
+    wrapper = """
+        #define _GNU_SOURCE
+        #include <dlfcn.h>
+        static int (*hidden)(int);
+        int next(int i) { return hidden(i) + 1; }
+        int main(void) {
+            hidden = dlsym(RTLD_NEXT, "next");
+            for (int i = 0; i < 1000000; i++)
+                if (next(i) != i + 2) return 1;
+        }
+    """
+    compile_with(ws, "-O2", GENERATE, *SAMPLED, "-shared", "-fPIC", library, "-o", "n.so")
+    compile_with(ws, "-rdynamic", ws.write("main.c", wrapper), "./n.so", "-o", "app")
+    ws.run("./app")
+    assert ws.entries("next") == pytest.approx(1_000_000, rel=2 * TOLERANCE)
+
+
+LONG_CALLS = """
+    #include <stdio.h>
+    volatile unsigned sink;
+    __attribute__((noinline)) void quick(long count) {
+        for (long i = 0; i < count; i++) {
+            while (++sink % 2) {}
+            sink += 3;
+        }
+    }
+    __attribute__((noinline)) void interpret(const char *code, long count) {
+        static const void *const labels[] = {&&add, &&repeat};
+        const char *next = code;
+        goto *labels[*next++];
+    add:
+        sink += 5;
+        goto *labels[*next++];
+    repeat:
+        if (!--count) return;
+        next = code;
+        goto *labels[*next++];
+    }
+    int main(int argc, char **argv) {
+        quick(argc * 30000000L);
+        interpret((char[]){0, argc}, argc * 30000000L);
+        printf("%u\\n", sink);
+    }
+"""
+
+
+def test_a_function_that_runs_once_is_sampled_in_its_loop(ws):
+    source = ws.write("long.c", LONG_CALLS)
+    assert train(ws, *SAMPLED, "-O2", source) == plain_output(ws, "-O2", source)
+    for name, text in [("quick", "sink += 3"), ("interpret", "sink += 5")]:
+        line = source.read_text().partition(text)[0].count("\n") + 1
+        runs = sum(path["count"] for path in ws.function(name)["paths"] if line in path["lines"])
+        assert runs == pytest.approx(ROUNDS, rel=2 * TOLERANCE)
