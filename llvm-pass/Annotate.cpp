@@ -7,6 +7,7 @@
 #include "llvm-pass/Weights.h"
 #include "llvm-pass/optimise/Pipeline.h"
 #include "llvm-pass/optimise/Scramble.h"
+#include "llvm-pass/optimise/misses/HugePages.h"
 #include "llvm-pass/optimise/versions/Versions.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -117,6 +118,7 @@ static void annotateModule(Module &M, ModuleAnalysisManager &Analyses,
         if (Trained.hasChanged(Source))
             Edited.insert(Source.Name);
     Stalls Stalled(Trained.records(), Trained.facts());
+    noteWaitForMemory(M, Stalled);
     WeightContext Context = {Trained, Summary, Given.IsPartial};
     PreparedModule None;
     PhaseVersions Versions(Given.VersionsByPhase ? Prepared : None, Context, PerFunction);

@@ -23,6 +23,8 @@ enum {
     COBRA_CHOICE_ALIGN = 1 << 12,
     COBRA_CHOICE_BLOCKS = 1 << 13,
     COBRA_CHOICE_SPLIT = 1 << 14,
+    COBRA_CHOICE_NO_PAGES = 1 << 15,
+    COBRA_CHOICE_NO_RUNS = 1 << 16,
 };
 
 typedef uint64_t cobra_choices;

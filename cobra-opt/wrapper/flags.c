@@ -63,7 +63,7 @@ static const flag_kind kinds[] = {
      .modes = COBRA_MODE_USE},
     {"-fcobra-phases", NULL, "-cobra-phases", "with use: versions of hot loops, chosen at run time",
      .modes = COBRA_MODE_USE},
-    {"-fcobra-disable", "paths|selects|trips|dispatch|runs|values|prefetch|coherence|layout",
+    {"-fcobra-disable", "paths|selects|trips|dispatch|runs|values|prefetch|coherence|pages|layout",
      "-cobra-disable", "with use: leave out a transform; may repeat", .modes = COBRA_MODE_USE,
      .repeats = true},
     {"-fcobra-prefetch-distance", "near|usual|far", "-cobra-prefetch-distance",

@@ -20,6 +20,8 @@ static const struct {
     {COBRA_CHOICE_NO_VALUES, "-fcobra-disable=values"},
     {COBRA_CHOICE_NO_PREFETCH, "-fcobra-disable=prefetch"},
     {COBRA_CHOICE_NO_COHERENCE, "-fcobra-disable=coherence"},
+    {COBRA_CHOICE_NO_RUNS, "-fcobra-disable=runs"},
+    {COBRA_CHOICE_NO_PAGES, "-fcobra-disable=pages"},
     {COBRA_CHOICE_NO_LAYOUT, "-fcobra-disable=layout"},
     {COBRA_CHOICE_ALIGN, "-fcobra-layout=align"},
     {COBRA_CHOICE_BLOCKS, "-fcobra-layout=blocks"},

@@ -3,6 +3,7 @@
 #include "llvm-pass/Options.h"
 #include "llvm-pass/optimise/ControlFlow.h"
 #include "llvm-pass/optimise/Policy.h"
+#include "llvm-pass/optimise/misses/HugePages.h"
 #include "llvm-pass/optimise/misses/Prefetch.h"
 #include "llvm-pass/optimise/values/ValueNotes.h"
 #include "llvm-pass/optimise/values/Values.h"
@@ -51,6 +52,7 @@ void registerTransforms(PassBuilder &Builder) {
             Passes.addPass(MemorySizePass());
     });
     registerPrefetching(Builder);
+    registerHugePages(Builder);
     registerValues(Builder);
     registerControlFlow(Builder);
 }

@@ -18,6 +18,7 @@ enum class Transform {
     Values,
     Prefetch,
     Coherence,
+    Pages,
     Layout,
     Phases
 };
