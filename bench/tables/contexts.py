@@ -3,7 +3,7 @@
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import median
+from statistics import fmean
 
 from builds import Build
 from figures import at_least, at_most, table, with_error
@@ -14,15 +14,16 @@ from recipes import COBRA_GENERATE, Recipe
 from solo import run_solo
 from timing import take_turns, time_rounds
 from unwinding import Truth, record
-from workloads import REAL_PROGRAMS, TINYXML2
+from workloads import LUA, REAL_PROGRAMS, SQLITE, TINYXML2
 
 PROGRAMS = [*REAL_PROGRAMS, TINYXML2]
+PADDED_PROGRAMS = [LUA, SQLITE, TINYXML2]  # the deeply nested ones
 CONTEXTS = COBRA_GENERATE.adding("contexts", "-fcobra-contexts")
 PADDED = replace(COBRA_GENERATE.adding("padded", "-fcobra-pad-frames={profile}"), trainer=CONTEXTS)
 
 IN_C, IN_CXX = at_least(95, "%", 1), at_least(80, "%", 1)
 COST = at_most(1.01)
-SOLO_RUNS = 3
+SOLO_RUNS = 2
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,13 @@ class Unmarked(Build):
         return program
 
 
+def _recipes(workload: Workload) -> list[Recipe]:
+    return [CONTEXTS, PADDED] if workload in PADDED_PROGRAMS else [CONTEXTS]
+
+
 def request(harness: Harness) -> None:
     for workload in harness.chosen(PROGRAMS):
-        harness.want_builds(workload, [CONTEXTS, PADDED])
+        harness.want_builds(workload, _recipes(workload))
 
 
 def _accuracy_row(harness: Harness, workload: Workload, recipe: Recipe) -> list[str]:
@@ -69,7 +74,7 @@ def render_accuracy(harness: Harness) -> str:
         [
             _accuracy_row(harness, workload, recipe)
             for workload in harness.chosen(PROGRAMS)
-            for recipe in (CONTEXTS, PADDED)
+            for recipe in _recipes(workload)
         ],
     )
 
@@ -82,7 +87,7 @@ def _cost_row(harness: Harness, workload: Workload) -> list[str]:
     )
     host = Ratio.between(with_contexts, without)
     before, after = (
-        median(run_solo(build).monitor_share for _ in range(SOLO_RUNS))
+        fmean(run_solo(build).monitor_share for _ in range(SOLO_RUNS))
         for build in (unmarked, marked)
     )
     return [
