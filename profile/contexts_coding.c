@@ -140,7 +140,7 @@ void cobra_put_contexts(cobra_buffer *out, const cobra_context_choice *choice) {
 static void take_name(cobra_cursor *in, char text[COBRA_MAX_CONTEXT_NAME + 1]) {
     size_t length = cobra_take_below(in, COBRA_MAX_CONTEXT_NAME + 1);
     const uint8_t *bytes = cobra_take_bytes(in, length);
-    if (!cobra_cursor_require(in, bytes && !memchr(bytes, 0, length)))
+    if (!bytes || !cobra_cursor_require(in, !memchr(bytes, 0, length)))
         return;
     memcpy(text, bytes, length);
     text[length] = '\0';

@@ -158,8 +158,10 @@ cobra_frame_pad *cobra_choose_frame_pads(const cobra_contexts *contexts, const c
     uint32_t *frame_of = calloc(size + 1, sizeof *frame_of);
     cobra_frame_pad *pads = calloc(MOST_TRIED_FUNCTIONS, sizeof *pads);
     *count = 0;
-    if (!self || !all || !frame_of || !pads ? cobra_out_of_memory(error)
-                                            : weigh(contexts, facts, all, error)) {
+    bool has_room = self && all && frame_of && pads;
+    if (!has_room)
+        cobra_out_of_memory(error);
+    if (has_room && weigh(contexts, facts, all, error)) {
         take_frames(self, all, size, frame_of);
         choose_pads(self, can_pad, user);
         for (const frame *next = self->frames; next < self->frames + self->count; next++)
