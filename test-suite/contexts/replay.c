@@ -2,7 +2,7 @@
  * it can be checked against perf's own unwinding. Usage: replay_contexts PERF_DATA [WINDOW]
  *
  * Each sample is cut to the window, and no sample is its own lesson. For a recording at 1 kHz, the
- * rates are those of the monitor after its first second. So there are four passes, each with its
+ * rates are the monitor's after a thread's first second. So there are four passes, each with its
  * own quarter of the samples and a new map. A line holds the time, the certainty and the calls. */
 #include <inttypes.h>
 #include <stdio.h>
