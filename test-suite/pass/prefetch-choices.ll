@@ -1,6 +1,8 @@
 ; Which of the noted stalls get a prefetch, in which loop, and how far ahead.
 ; RUN: %opt -passes=cobra-prefetch,verify -pass-remarks=cobra -pass-remarks-missed=cobra %s \
-; RUN:   2>%t | FileCheck %s --implicit-check-not='call void @llvm.'
+; RUN:   2>%t | tee %t.ll | sed '/[.]fetching:/,/^$/d' \
+; RUN:   | FileCheck %s --implicit-check-not='call void @llvm.'
+; RUN: FileCheck %s --check-prefix=COPY <%t.ll
 ; RUN: FileCheck %s --check-prefix=SAYS <%t
 ; RUN: %opt -passes=cobra-prefetch -cobra-prefetch-distance=far -pass-remarks=cobra %s 2>&1 \
 ; RUN:   | FileCheck %s --check-prefix=FAR
@@ -20,7 +22,12 @@ target triple = "x86_64-unknown-linux-gnu"
 ; CHECK-NOT: %gate
 ; CHECK-COUNT-2: call void @llvm.prefetch.p0(ptr %{{.*}}, i32 0, i32 3, i32 1)
 ; CHECK: {{^}}loop.plain:
-; CHECK: br i1 %{{.*}}, label %loop.plain, label %loop,
+; CHECK: br i1 %{{.*}}, label %loop.plain, label %loop.fetching,
+; COPY: {{^}}loop.fetching:
+; COPY-NOT: @llvm.umin
+; COPY-COUNT-2: call void @llvm.prefetch
+; COPY-NOT: @llvm.umin
+; COPY: {{^}}turn:
 define void @two_levels(ptr %a, i64 %n) {
 entry:
   br label %loop

@@ -67,12 +67,12 @@ bool PlainCopy::canBeMadeOf(const Loop &L) {
 }
 
 // Its header's phis still name the original's preheader.
-static BasicBlock *copyLoop(Loop &L) {
+static BasicBlock *copyLoop(Loop &L, const char *Suffix) {
     ValueToValueMapTy Copies;
     SmallVector<BasicBlock *> Blocks;
     for (BasicBlock *Block : L.blocks())
         Copies[Block] =
-            Blocks.emplace_back(CloneBasicBlock(Block, Copies, ".plain", Block->getParent()));
+            Blocks.emplace_back(CloneBasicBlock(Block, Copies, Suffix, Block->getParent()));
     remapInstructionsInBlocks(Blocks, Copies);
     SmallVector<BasicBlock *> Exits;
     L.getUniqueExitBlocks(Exits);
@@ -88,55 +88,54 @@ static BasicBlock *copyLoop(Loop &L) {
     return cast<BasicBlock>(Copies[L.getHeader()]);
 }
 
-// It is volatile, so that it takes no register from the iterations that no longer watch.
-static AllocaInst *addBound(uint64_t Start, BasicBlock &Preheader) {
-    IRBuilder<> Builder(&Preheader.getParent()->getEntryBlock().front());
-    AllocaInst *Bound = Builder.CreateAlloca(Builder.getInt64Ty());
-    Builder.SetInsertPoint(Preheader.getTerminator());
-    Builder.CreateStore(Builder.getInt64(Start), Bound, /*isVolatile=*/true);
-    return Bound;
-}
+PlainCopy::PlainCopy(Loop &L) : L(L), PlainHeader(copyLoop(L, ".plain")) {}
 
-PlainCopy::PlainCopy(Loop &L, double Trips, Variables &State) {
-    // Where one access in ten is distant, these miss them all three times in a hundred.
-    constexpr uint32_t WatchedAddresses = 32;
+void PlainCopy::addTurn(AllocaInst *Verdict) const {
     BasicBlock *Preheader = L.getLoopPreheader(), *Header = L.getHeader();
-    BasicBlock *Latch = L.getLoopLatch(), *PlainHeader = copyLoop(L);
-    IRBuilder<> Builder(BasicBlock::Create(Header->getContext(), "turn", Header->getParent()));
-    BasicBlock *Turn = Builder.GetInsertBlock();
-    Verdict = State.add(Builder.getInt32(WatchedAddresses), *Preheader);
-    Lowest = addBound(UINT64_MAX, *Preheader);
-    Highest = addBound(0, *Preheader);
-
-    for (auto [Own, Plain] : zip(Header->phis(), PlainHeader->phis()))
-        Plain.setIncomingValueForBlock(Preheader, Own.getIncomingValueForBlock(Latch));
-    PlainHeader->replacePhiUsesWith(Preheader, Turn);
+    BasicBlock *Latch = L.getLoopLatch(), *FetchingHeader = copyLoop(L, ".fetching");
+    auto *Turn = BasicBlock::Create(Header->getContext(), "turn", Header->getParent());
+    auto *Leave = BasicBlock::Create(Header->getContext(), "leave", Header->getParent());
+    for (BasicBlock *Copy : {PlainHeader, FetchingHeader}) {
+        for (auto [Own, Theirs] : zip(Header->phis(), Copy->phis()))
+            Theirs.setIncomingValueForBlock(Preheader, Own.getIncomingValueForBlock(Latch));
+        Copy->replacePhiUsesWith(Preheader, Leave);
+    }
     Header->replacePhiUsesWith(Latch, Turn);
     Instruction *Back = Latch->getTerminator();
     Back->replaceSuccessorWith(Header, Turn);
-    // Half of the entries are taken to leave, so that both copies are compiled as hot code.
-    MDNode *Weights = MDBuilder(Builder.getContext())
-                          .createBranchWeights(1, std::clamp<double>(Trips, 1, INT32_MAX));
+    // The watch is weighted as short and its verdict as even, so both copies are hot code.
+    MDBuilder Weights(Header->getContext());
+    IRBuilder<> Builder(Turn);
     Builder.SetCurrentDebugLocation(Back->getDebugLoc());
+    Value *Now = Variables::read(Builder, Verdict);
     Builder
-        .CreateCondBr(Builder.CreateIsNeg(State.read(Builder, Verdict)), PlainHeader, Header,
-                      Weights)
+        .CreateCondBr(Builder.CreateICmpSGT(Now, Builder.getInt32(0)), Header, Leave,
+                      Weights.createBranchWeights(1, 1))
         ->copyMetadata(*Back, LLVMContext::MD_loop);
     Back->setMetadata(LLVMContext::MD_loop, nullptr);
+    Builder.SetInsertPoint(Leave);
+    Builder.CreateCondBr(Builder.CreateIsNeg(Now), PlainHeader, FetchingHeader,
+                         Weights.createBranchWeights(1, 1));
 }
 
-void PlainCopy::judgeBy(Value *Address, Instruction &Before) const {
+void PlainCopy::judgeBy(Value *Address, Instruction &Before, Variables &State) const {
+    // Where one access in ten is distant, these miss them all three times in a hundred.
+    constexpr uint32_t WatchedAddresses = 32;
     // A field of a null pointer tells nothing. Less this, it is too great to be the lowest.
     constexpr uint64_t NullBytes = 4096;
     IRBuilder<> Builder(&Before);
+    BasicBlock &Preheader = *L.getLoopPreheader();
+    // The addresses still to be seen; then zero if they were far apart, or else negative.
+    AllocaInst *Verdict = State.add(Builder.getInt32(WatchedAddresses), Preheader);
+    AllocaInst *Lowest = State.add(Builder.getInt64(UINT64_MAX), Preheader);
+    AllocaInst *Highest = State.add(Builder.getInt64(0), Preheader);
+    addTurn(Verdict);
     Value *ToSee = Variables::read(Builder, Verdict), *Zero = Builder.getInt32(0);
-    MDNode *Seldom = MDBuilder(Builder.getContext()).createUnlikelyBranchWeights();
     Builder.SetInsertPoint(
-        SplitBlockAndInsertIfThen(Builder.CreateICmpSGT(ToSee, Zero), &Before, false, Seldom));
+        SplitBlockAndInsertIfThen(Builder.CreateICmpSGT(ToSee, Zero), &Before, false));
     auto Widen = [&](AllocaInst *Bound, Intrinsic::ID Pick, Value *Next) {
-        Value *Old = Builder.CreateLoad(Next->getType(), Bound, /*isVolatile=*/true);
-        Value *Wider = Builder.CreateBinaryIntrinsic(Pick, Old, Next);
-        Builder.CreateStore(Wider, Bound, /*isVolatile=*/true);
+        Value *Wider = Builder.CreateBinaryIntrinsic(Pick, Variables::read(Builder, Bound), Next);
+        Builder.CreateStore(Wider, Bound);
         return Wider;
     };
     Value *Number = Builder.CreatePtrToInt(Address, Builder.getInt64Ty());

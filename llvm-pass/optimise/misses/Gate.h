@@ -14,22 +14,24 @@ namespace cobra {
 void insertGate(llvm::Instruction &Before,
                 llvm::function_ref<llvm::Value *(llvm::IRBuilder<> &)> Prefetch, Variables &State);
 
-// A copy of a loop as it was, which takes over if the first addresses lie close together. Unlike a
-// gate it costs nothing from then on, but it decides only once each time that the loop is entered.
+// A copy of a loop as it was, which takes over if the first addresses lie close together. If not,
+// one with the prefetches does. Unlike a gate they cost nothing from then on, but the choice is
+// made only once each time that the loop is entered.
 class PlainCopy {
 public:
     static bool canBeMadeOf(const llvm::Loop &L);
 
     // The loop must not have its prefetches yet.
-    PlainCopy(llvm::Loop &L, double Trips, Variables &State);
+    explicit PlainCopy(llvm::Loop &L);
 
-    // Splits the block.
-    void judgeBy(llvm::Value *Address, llvm::Instruction &Before) const;
+    // The loop must have them now, and still the same blocks. Splits the block.
+    void judgeBy(llvm::Value *Address, llvm::Instruction &Before, Variables &State) const;
 
 private:
-    // The addresses still to be seen; then zero to stay, or negative to leave.
-    llvm::AllocaInst *Verdict;
-    llvm::AllocaInst *Lowest, *Highest;
+    void addTurn(llvm::AllocaInst *Verdict) const;
+
+    llvm::Loop &L;
+    llvm::BasicBlock *PlainHeader;
 };
 
 } // namespace cobra

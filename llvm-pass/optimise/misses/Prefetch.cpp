@@ -61,7 +61,6 @@ static Value *writeFetches(const FetchGroup &Group, LookAhead &Writer, IRBuilder
 
 static void writeGroups(Function &F, ArrayRef<FetchGroup> Groups, const Surroundings &Around) {
     auto Judges = loopsToCopy(Groups);
-    auto Trips = map_to_vector(Judges, [&](auto &Entry) { return Around.tripsOf(*Entry.first); });
     std::vector<LookAhead> Writers;
     for (const FetchGroup &Group : Groups)
         Writers.emplace_back(
@@ -71,19 +70,23 @@ static void writeGroups(Function &F, ArrayRef<FetchGroup> Groups, const Surround
     // From here on the graph changes, and the analyses are stale.
     Variables State(F);
     std::map<const Loop *, PlainCopy> Copies;
-    for (auto [Entry, Usual] : zip(Judges, Trips))
-        Copies.try_emplace(Entry.first, *Entry.first, Usual, State);
+    for (Loop *L : make_first_range(Judges))
+        Copies.try_emplace(L, *L);
+    auto NeedsGate = [&](const FetchGroup &Group) {
+        return !Judges.contains(Group.lead().Whole) && missesOnlyWhenSpread(Group);
+    };
+    DenseMap<const FetchGroup *, Value *> Addresses;
+    for (auto [Group, Writer] : zip(Groups, Writers))
+        if (IRBuilder<> Builder(Group.Before); !NeedsGate(Group))
+            Addresses[&Group] = writeFetches(Group, Writer, Builder);
+    for (auto [L, Judge] : Judges)
+        Copies.at(L).judgeBy(Addresses[Judge], *Judge->Before, State);
     for (size_t Index : seq(Groups.size())) {
-        const FetchGroup &Group = Groups[Index];
-        auto Write = [&](IRBuilder<> &At) { return writeFetches(Group, Writers[Index], At); };
-        const FetchGroup *Judge = Judges.lookup(Group.lead().Whole);
-        IRBuilder<> Builder(Group.Before);
-        if (Judge == &Group)
-            Copies.at(Group.lead().Whole).judgeBy(Write(Builder), *Group.Before);
-        else if (Judge || !missesOnlyWhenSpread(Group))
-            Write(Builder);
-        else
-            insertGate(*Group.Before, Write, State);
+        auto Write = [&](IRBuilder<> &At) {
+            return writeFetches(Groups[Index], Writers[Index], At);
+        };
+        if (NeedsGate(Groups[Index]))
+            insertGate(*Groups[Index].Before, Write, State);
     }
     State.promote();
 }
