@@ -1,7 +1,7 @@
 #include "runtime/versions/log.h"
 
 #include <fcntl.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <signal.h>
 #include <time.h>
 #include <unistd.h>
