@@ -49,8 +49,15 @@ bool willBeWritten(const Note &Stalled, const Surroundings &Around) {
     if (Stalled.Cost.Writes)
         return true;
     BasicBlock *Own = Stalled.At->getParent();
-    SmallVector<BasicBlock *> Later;
-    Around.Tree.getDescendants(Own, Later);
+    if (!Around.Tree.isReachableFromEntry(Own))
+        return false;
+    // The line may be gone before a later write, and the search must not be quadratic.
+    constexpr size_t MostBlocks = 32;
+    SmallVector<BasicBlock *> Later = {Own};
+    for (size_t Next = 0; Next < Later.size(); Next++)
+        for (const DomTreeNode *Child : *Around.Tree.getNode(Later[Next]))
+            if (Later.size() < MostBlocks)
+                Later.push_back(Child->getBlock());
     return any_of(Later, [&](const BasicBlock *Block) {
         return (isEager() || Around.runsPer(Block, Own) >= LeastWrittenPart) &&
                any_of(*Block, [&](const Instruction &I) {
