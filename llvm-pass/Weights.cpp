@@ -24,21 +24,47 @@ static uint64_t scaled(uint64_t Count, double Factor) {
     return uint64_t(std::min(double(Count) * Factor + 0.5, double(LargestCount)));
 }
 
+static uint64_t untrainedWeight(ArrayRef<uint64_t> Ways, const WeightContext &Context) {
+    uint64_t Most = *max_element(Ways), Untrained = count(Ways, 0);
+    if (!Most || !Untrained || !Context.IsPartial)
+        return 0;
+    uint64_t Lukewarm =
+        SaturatingMultiplyAdd<uint64_t>(Context.Summary.getColdCountThreshold(), 2, 2);
+    return std::clamp<uint64_t>(Most / (UntrainedFraction * Untrained), 1, Lukewarm);
+}
+
 static void setBranchWeights(Instruction &I, MutableArrayRef<uint64_t> Ways,
                              const WeightContext &Context) {
     uint64_t Most = *max_element(Ways);
     if (!Most)
         return;
-    if (uint64_t Untrained = count(Ways, 0); Untrained && Context.IsPartial) {
-        uint64_t Lukewarm =
-            SaturatingMultiplyAdd<uint64_t>(Context.Summary.getColdCountThreshold(), 2, 2);
-        uint64_t Floor = std::clamp<uint64_t>(Most / (UntrainedFraction * Untrained), 1, Lukewarm);
-        std::replace(Ways.begin(), Ways.end(), uint64_t{0}, Floor);
-    }
+    std::replace(Ways.begin(), Ways.end(), uint64_t{0}, untrainedWeight(Ways, Context));
     setProfMetadata(I.getModule(), &I, Ways, Most);
 }
 
+// A loop is left no more often than it is entered, so an untrained exit must not shorten it.
+static DenseMap<uint32_t, uint64_t> boundsOfExits(const Shape &Form, const Counts &Known) {
+    DominatorTree Dominators(Form.F);
+    LoopInfo Loops(Dominators);
+    DenseMap<const Loop *, uint64_t> Entries;
+    for (uint32_t Node : Form.nodes())
+        for (uint32_t Edge : Form.edgesOf(Node))
+            if (const Loop *To = Loops.getLoopFor(Form.Blocks[Form.Target[Edge]]);
+                To && !To->contains(Form.Blocks[Node]))
+                Entries[To] = SaturatingAdd(Entries[To], Known.Edges[Edge]);
+    DenseMap<uint32_t, uint64_t> Bounds;
+    for (uint32_t Node : Form.nodes())
+        for (uint32_t Edge : Form.edgesOf(Node))
+            if (const Loop *From = Loops.getLoopFor(Form.Blocks[Node]);
+                From && !From->contains(Form.Blocks[Form.Target[Edge]]))
+                Bounds[Edge] = std::max<uint64_t>(1, Entries.lookup(From));
+    return Bounds;
+}
+
 static void weighBranches(const Shape &Form, const Counts &Known, const WeightContext &Context) {
+    DenseMap<uint32_t, uint64_t> Bounds;
+    if (Context.IsPartial)
+        Bounds = boundsOfExits(Form, Known);
     for (uint32_t Node : Form.nodes()) {
         Instruction &Terminator = *Form.Blocks[Node]->getTerminator();
         if (Form.edgesOf(Node).size() < 2)
@@ -49,6 +75,10 @@ static void weighBranches(const Shape &Form, const Counts &Known, const WeightCo
         // The way that a coroutine takes to suspend has no edge, and comes before every other.
         if (Form.SuccessorIndex[*Form.edgesOf(Node).begin()] != 0)
             Ways[0] = Known.Blocks[Node];
+        uint64_t Floor = untrainedWeight(Ways, Context);
+        for (uint32_t Edge : Form.edgesOf(Node))
+            if (Floor && !Known.Edges[Edge] && Bounds.contains(Edge))
+                Ways[Form.SuccessorIndex[Edge]] = std::min(Floor, Bounds.lookup(Edge));
         setBranchWeights(Terminator, Ways, Context);
     }
 }
