@@ -36,8 +36,10 @@ void cobra_book_read(cobra_book *book, const char *shelf) {
     if (book->checksum != checksum_of(book) || !cobra_package_is_whole(shelf, book->counting))
         *book = (cobra_book){0};
     check_version(&book->general, shelf);
-    for (uint32_t i = 0; i < book->phase_count; i++)
+    for (uint32_t i = 0; i < book->phase_count; i++) {
         check_version(&book->phases[i].own, shelf);
+        check_version(&book->phases[i].challenger, shelf);
+    }
 }
 
 static bool names(const char *file, const void *context) {
@@ -45,7 +47,8 @@ static bool names(const char *file, const void *context) {
     uint64_t package = strtoull(file, NULL, 16);
     bool is_named = package == book->counting || package == book->general.package;
     for (uint32_t i = 0; i < book->phase_count; i++)
-        is_named |= package == book->phases[i].own.package;
+        is_named |=
+            package == book->phases[i].own.package || package == book->phases[i].challenger.package;
     return is_named;
 }
 

@@ -21,7 +21,8 @@ typedef struct {
 typedef struct {
     cobra_signature signature;
     cobra_book_version own;
-    uint64_t last_seen; /* by the book's clock */
+    cobra_book_version challenger; /* the same, with another distance for its prefetches */
+    uint64_t last_seen;            /* by the book's clock */
     uint32_t id;
     uint32_t is_in_general; /* its counts went into that version */
 } cobra_book_phase;

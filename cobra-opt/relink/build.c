@@ -14,6 +14,9 @@
 #define PLAN_FILE "plan.json"
 #define SOURCE_FILE "relink.c" /* empty; the plugin fills its module */
 
+/* A loop that is entered this often is over within a turn of a trial. */
+#define SHORT_LOOP_NS (2 * COBRA_NS_PER_MS)
+
 static json_object *list_references(const cobra_adaptive_image *image, const cobra_region *region,
                                     const uint64_t *addresses) {
     json_object *list = json_object_new_array();
@@ -56,6 +59,8 @@ static bool plan_region(cobra_relink_site *site, const cobra_region *region, boo
 static bool write_plan(cobra_relink_site *site, const cobra_recipe *recipe, cobra_error *error) {
     json_object *plan = json_object_new_object(), *list = json_object_new_array();
     json_object_object_add(plan, "imports", json_object_new_string(COBRA_IMPORTS_FILE));
+    json_object_object_add(plan, "short_loop_entries",
+                           json_object_new_uint64(1 + recipe->training_ns / SHORT_LOOP_NS));
     json_object_object_add(plan, "regions", list);
     bool ok = true;
     for (uint32_t i = 0; ok && i < recipe->selection.count; i++)

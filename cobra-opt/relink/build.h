@@ -6,7 +6,8 @@
 
 typedef struct {
     cobra_selection selection;
-    const char *profile; /* or NULL, for a version that counts */
+    const char *profile;  /* or NULL, for a version that counts */
+    uint64_t training_ns; /* the CPU time that the profile covers */
     bool is_beat[COBRA_MOST_REGIONS];
     const char *prefetch_distance; /* as -fcobra-prefetch-distance takes it, or NULL */
 } cobra_recipe;

@@ -82,16 +82,34 @@ static uint64_t target_id(const cobra_census *census, uint64_t address) {
     return 0;
 }
 
+static void note_stranger(const cobra_census *census, uint64_t address, uint64_t weight,
+                          cobra_bursts_seen *burst) {
+    const cobra_adaptive_image *image = &census->site->image;
+    uint32_t region = cobra_region_at(image, address);
+    if (region == COBRA_NO_REGION || image->regions[region].entry != address)
+        return;
+    if (region == burst->stranger) {
+        burst->stranger_weight += weight;
+    } else if (weight > burst->stranger_weight) {
+        burst->stranger = region;
+        burst->stranger_weight = weight;
+    }
+}
+
 static bool add_table(const cobra_census *census, const cobra_value_table *table, uint32_t index,
-                      bool holds_targets, cobra_facts *facts, cobra_error *error) {
+                      bool holds_targets, cobra_bursts_seen *burst, cobra_error *error) {
+    cobra_facts *facts = &burst->facts;
+    burst->value_weight += table->total_weight;
     cobra_fact fact = {census->known.checksum, COBRA_FACT_VALUE, index, 0, 0};
     uint64_t rest = table->total_weight;
     for (int i = 0; i < COBRA_TABLE_VALUES && rest; i++) {
         uint64_t value = table->values[i].value;
         fact.detail = holds_targets ? target_id(census, value) : value;
         fact.count = table->values[i].weight < rest ? table->values[i].weight : rest;
-        if (holds_targets && !fact.detail)
+        if (holds_targets && !fact.detail) {
+            note_stranger(census, value, fact.count, burst);
             continue;
+        }
         rest -= fact.count;
         if (!cobra_facts_add(facts, fact, error))
             return false;
@@ -100,13 +118,13 @@ static bool add_table(const cobra_census *census, const cobra_value_table *table
                            error);
 }
 
-static bool add_block(const cobra_census *census, const uint64_t *block, cobra_facts *facts,
+static bool add_block(const cobra_census *census, const uint64_t *block, cobra_bursts_seen *burst,
                       cobra_error *error) {
     uint32_t counter_count = census->unit->header.counter_count, table = 0;
     bool ok = true;
     for (uint32_t i = 0; ok && i < counter_count; i++)
         ok = !block[i] ||
-             cobra_facts_add(facts,
+             cobra_facts_add(&burst->facts,
                              (cobra_fact){census->known.checksum, COBRA_FACT_COUNT, i, 0, block[i]},
                              error);
     const cobra_value_table *tables = (const void *)(block + counter_count);
@@ -117,15 +135,15 @@ static bool add_block(const cobra_census *census, const uint64_t *block, cobra_f
             if (!cobra_site_has_table(site->kind))
                 continue;
             ok = add_table(census, &tables[table], table, site->kind == COBRA_SITE_CALL_TARGET,
-                           facts, error);
+                           burst, error);
             table++;
         }
     }
     return ok;
 }
 
-/* Empties the shards that have been used. With no `facts`, their counts are dropped. */
-static bool collect(const cobra_census *census, cobra_facts *facts, cobra_error *error) {
+/* Empties the shards that have been used. With no `burst`, their counts are dropped. */
+static bool collect(const cobra_census *census, cobra_bursts_seen *burst, cobra_error *error) {
     union {
         cobra_shard shard;
         char padded[COBRA_SHARD_SIZE];
@@ -140,7 +158,7 @@ static bool collect(const cobra_census *census, cobra_facts *facts, cobra_error 
         ok = !shards[i].shard.state.counters ||
              (cobra_site_copy(census->site, COBRA_ASK_TAKE, (uintptr_t)shards[i].shard.block, block,
                               size, error) &&
-              (!facts || add_block(census, block, facts, error)));
+              (!burst || add_block(census, block, burst, error)));
     free(block);
     return ok;
 }
@@ -186,7 +204,7 @@ bool cobra_census_take(cobra_census *census, uint64_t length_ns, cobra_bursts_se
                        cobra_error *error) {
     return collect(census, NULL, error) && count_for(census, length_ns, burst, error) &&
            cobra_relink_pause(census->site->session, LINGERING_NS, error) &&
-           collect(census, &burst->facts, error);
+           collect(census, burst, error);
 }
 
 static bool add_fact(cobra_stored_unit *unit, cobra_facts *observed, cobra_fact fact,

@@ -21,7 +21,11 @@ typedef struct {
 /* What some bursts have seen. A zeroed one is empty. */
 typedef struct {
     cobra_facts facts;
-    uint64_t time_ns; /* the host's CPU time */
+    uint64_t time_ns;      /* the host's CPU time */
+    uint64_t value_weight; /* of all tables */
+    /* The commonest call target that is a region outside the counting version. */
+    uint64_t stranger_weight;
+    uint32_t stranger;
 } cobra_bursts_seen;
 
 /* Close it whether or not this succeeds. */

@@ -8,7 +8,7 @@
 /* The counting version is made anew if it lacks regions with this share of the samples. */
 #define MOST_OUTSIDE 0.1
 
-enum { MOST_EMPTY_PROBES = 8, MOST_PROBES = 400 };
+enum { MOST_EMPTY_PROBES = 8, MOST_PROBES = 400, MOST_TUNINGS = 4 };
 
 static bool has_verdict(cobra_subject *subject) {
     return subject->streak &&
@@ -65,8 +65,11 @@ bool cobra_relink_on_demand(cobra_subject *subject, cobra_error *error) {
          !cobra_subject_widen(subject, error)) ||
         !train(subject, &phase, error))
         return false;
+    if (subject->wanted != COBRA_NO_REGION && !has_verdict(subject) &&
+        !(cobra_subject_widen(subject, error) && train(subject, &phase, error)))
+        return false;
     bool ok = decide(subject, phase, error);
-    while (ok && cobra_can_tune(subject))
+    for (int round = 0; ok && round < MOST_TUNINGS && cobra_can_tune(subject); round++)
         ok = cobra_tune_version(subject, error);
     return ok;
 }

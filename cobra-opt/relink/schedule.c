@@ -40,8 +40,10 @@ static bool may_compile(const cobra_schedule *schedule, const cobra_subject *sub
 
 static bool needs_widening(const cobra_subject *subject) {
     double outside = cobra_heat_outside(&subject->heat);
-    return !subject->census.version ||
-           outside > (subject->book.version_count ? MOST_OUTSIDE : MOST_OUTSIDE_AT_FIRST);
+    return subject->wanted != COBRA_NO_REGION ||
+           ((!subject->census.version ||
+             outside > (subject->book.version_count ? MOST_OUTSIDE : MOST_OUTSIDE_AT_FIRST)) &&
+            cobra_heat_is_ripe(&subject->heat));
 }
 
 static bool lacks_version(cobra_subject *subject) {
@@ -148,8 +150,7 @@ static bool take_step(cobra_schedule *schedule, cobra_subject *subject, cobra_er
     if (subject->site.session->cache[0] && cobra_relink_now() >= schedule->resume_at &&
         !cobra_subject_recall(subject, error))
         return false;
-    if (needs_widening(subject) && cobra_heat_is_ripe(&subject->heat) &&
-        may_compile(schedule, subject)) {
+    if (needs_widening(subject) && may_compile(schedule, subject)) {
         schedule->probe_gap = 0;
         return cobra_subject_recall(subject, error) &&
                (!needs_widening(subject) || cobra_subject_widen(subject, error));

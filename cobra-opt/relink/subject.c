@@ -19,10 +19,16 @@
 #define LEAST_TRAINING_NS (100 * COBRA_NS_PER_MS)
 enum { COMPILE_PER_TRAINING = 8 };
 
+/* A small callback gets few clock samples, so it is also known by its part of the sampled values.
+ */
+enum { VALUES_PER_HOT_TARGET = 8 };
+
 bool cobra_subject_open(cobra_subject *subject, cobra_relink_session *session,
                         const cobra_listed_image *listed, cobra_error *error) {
-    *subject = (cobra_subject){
-        .site.session = session, .burst_ns = FIRST_BURST_NS, .phase = COBRA_UNKNOWN_PHASE};
+    *subject = (cobra_subject){.site.session = session,
+                               .burst_ns = FIRST_BURST_NS,
+                               .wanted = COBRA_NO_REGION,
+                               .phase = COBRA_UNKNOWN_PHASE};
     bool ok = cobra_adaptive_image_open(&subject->site.image, session->host, listed, error);
     cobra_heat_open(&subject->heat, subject->site.image.region_count);
     return ok && cobra_site_catch_up(&subject->site, error) &&
@@ -85,6 +91,13 @@ bool cobra_subject_widen(cobra_subject *subject, cobra_error *error) {
     if (subject->census.version)
         recipe.selection = subject->census.version->selection;
     cobra_heat_select(&subject->heat, &recipe.selection);
+    cobra_selection *own = &recipe.selection;
+    bool is_new = subject->wanted != COBRA_NO_REGION && own->count < COBRA_MOST_REGIONS;
+    for (uint32_t i = 0; i < own->count; i++)
+        is_new &= own->regions[i] != subject->wanted;
+    if (is_new)
+        own->regions[own->count++] = subject->wanted;
+    subject->wanted = COBRA_NO_REGION;
     uint64_t before = cobra_compilers_time_ns();
     uint64_t package = cobra_build_version(&subject->site, &recipe, error);
     if (!package || !count_with(subject, package, error))
@@ -150,7 +163,10 @@ static bool file_burst(cobra_subject *subject, const cobra_bursts_seen *burst, c
         return true;
     }
     subject->burst_ns = cobra_clamp(subject->burst_ns / 8 * 7, FIRST_BURST_NS, LONGEST_BURST_NS);
-    bool is_new;
+    bool is_new,
+        lacks_target = burst->stranger_weight > burst->value_weight / VALUES_PER_HOT_TARGET &&
+                       subject->census.version->selection.count < COBRA_MOST_REGIONS;
+    subject->wanted = lacks_target ? burst->stranger : COBRA_NO_REGION;
     uint32_t phase = cobra_book_classify(&subject->book, &signature, &is_new);
     if (is_new)
         forget(&subject->seen[phase]);

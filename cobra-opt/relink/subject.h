@@ -16,6 +16,7 @@ typedef struct {
     cobra_census census;                           /* its version is NULL before the first */
     cobra_bursts_seen seen[COBRA_BOOK_PHASES + 1]; /* by that version, in each phase and in all */
     uint64_t burst_ns;
+    uint32_t wanted;       /* a hot callback that the counting version lacks, or COBRA_NO_REGION */
     uint32_t phase;        /* at the last probe */
     uint32_t streak;       /* how many probes in a row have found it */
     uint64_t streak_start; /* the time of the first */

@@ -11,10 +11,18 @@ typedef struct {
     double error;     /* one standard error */
 } cobra_outcome;
 
-/* `rival` is a version with the same beats, or NULL for the program's own code. Afterwards the
- * settled version runs again. */
-bool cobra_run_trial(cobra_relink_site *site, const cobra_version *version,
-                     const cobra_version *rival, cobra_outcome *outcome, cobra_error *error);
+typedef struct cobra_trial cobra_trial;
+
+/* `rival` is a version with the same beats, or NULL for the program's own code. The caller frees
+ * the result. */
+cobra_trial *cobra_trial_new(cobra_relink_site *site, const cobra_version *version,
+                             const cobra_version *rival);
+
+/* Takes turns for a fraction of a second. Afterwards the settled version runs again. */
+bool cobra_trial_advance(cobra_trial *trial, cobra_error *error);
+
+bool cobra_trial_is_over(cobra_trial *trial);
+cobra_outcome cobra_trial_outcome(cobra_trial *trial);
 
 bool cobra_trial_is_won(cobra_outcome outcome);
 bool cobra_trial_is_lost(cobra_outcome outcome);

@@ -105,10 +105,28 @@ static bool save_and_switch(cobra_subject *subject, cobra_error *error) {
            cobra_book_write(&subject->book, subject->site.shelf, error);
 }
 
-static bool measure(cobra_subject *subject, const cobra_book_version *version,
+static bool is_in_phase(const cobra_subject *subject, uint32_t phase) {
+    return phase == COBRA_ALL_PHASES || (subject->phase == phase && subject->streak);
+}
+
+/* Ends early, and measures nothing, if the phase does not last. A clear gain stands anyway. */
+static bool measure(cobra_subject *subject, uint32_t phase, const cobra_book_version *version,
                     const cobra_version *rival, cobra_outcome *outcome, cobra_error *error) {
     const cobra_version *loaded = cobra_load_version(&subject->site, version->package, error);
-    return loaded && cobra_run_trial(&subject->site, loaded, rival, outcome, error);
+    if (!loaded)
+        return false;
+    cobra_trial *trial = cobra_trial_new(&subject->site, loaded, rival);
+    bool ok = true, is_over = false;
+    while (ok && !is_over && is_in_phase(subject, phase)) {
+        ok = cobra_trial_advance(trial, error);
+        is_over = cobra_trial_is_over(trial);
+        if (ok && phase != COBRA_ALL_PHASES &&
+            !(is_over && cobra_trial_is_won(cobra_trial_outcome(trial))))
+            ok = cobra_subject_probe(subject, error);
+    }
+    *outcome = is_in_phase(subject, phase) ? cobra_trial_outcome(trial) : (cobra_outcome){0};
+    free(trial);
+    return ok;
 }
 
 /* Their beats may differ, so each is measured against the program's own code. */
@@ -119,23 +137,19 @@ static cobra_outcome over(cobra_outcome own, cobra_outcome other) {
                                hypot(own.error / (1 + own.gain), other.error / (1 + other.gain))};
 }
 
-/* A probe after the trial shows whether the phase has lasted through it. */
 static bool judge(cobra_subject *subject, uint32_t phase, cobra_book_version *version,
                   cobra_error *error) {
     const cobra_book_version *rival = cobra_subject_serving(subject);
     cobra_outcome outcome, other = {0};
-    if (!measure(subject, version, NULL, &outcome, error) ||
-        (rival && cobra_trial_is_won(outcome) && !measure(subject, rival, NULL, &other, error)))
+    if (!measure(subject, phase, version, NULL, &outcome, error) ||
+        (rival && cobra_trial_is_won(outcome) &&
+         !measure(subject, phase, rival, NULL, &other, error)))
         return false;
+    if (!is_in_phase(subject, phase))
+        return true;
     version->gain = outcome.gain;
     outcome = other.is_measured ? over(outcome, other) : outcome;
     uint32_t rival_number = other.is_measured ? rival->number : 0;
-    if (!cobra_trial_is_won(outcome) && phase != COBRA_ALL_PHASES) {
-        if (!cobra_subject_probe(subject, error))
-            return false;
-        if (subject->phase != phase || !subject->streak)
-            return true;
-    }
     version->verdict = cobra_trial_is_won(outcome) ? COBRA_KEPT : COBRA_ROLLED_BACK;
     tell_verdict(subject, phase, version, rival_number, outcome);
     return true;
@@ -180,7 +194,8 @@ static bool write_profile(cobra_subject *subject, uint32_t phase, cobra_error *e
 }
 
 bool cobra_optimise_phase(cobra_subject *subject, uint32_t phase, cobra_error *error) {
-    cobra_recipe recipe = {subject->census.version->selection, .profile = PROFILE_FILE};
+    cobra_recipe recipe = {subject->census.version->selection, PROFILE_FILE,
+                           .training_ns = subject->seen[phase].time_ns};
     if (!cobra_choose_beats(&subject->census, &subject->seen[phase], recipe.is_beat, error) ||
         !write_profile(subject, phase, error))
         return false;
@@ -190,39 +205,53 @@ bool cobra_optimise_phase(cobra_subject *subject, uint32_t phase, cobra_error *e
         !cobra_book_write(&subject->book, subject->site.shelf, error) ||
         !cobra_subject_probe(subject, error))
         return false;
-    return subject->phase != phase || cobra_try_version(subject, phase, error);
+    return !is_in_phase(subject, phase) || cobra_try_version(subject, phase, error);
 }
 
 bool cobra_can_tune(cobra_subject *subject) {
-    const cobra_book_version *own = cobra_subject_version_for(subject, subject->phase);
-    const cobra_version *loaded = cobra_find_version(&subject->site, own->package);
-    return subject->streak && own->verdict == COBRA_KEPT && loaded && loaded->table.prefetches &&
-           own->distances_tried < ARRAY_SIZE(DISTANCES) &&
-           cobra_subject_is_trained(subject, subject->phase) &&
-           !memcmp(&loaded->selection, &subject->census.version->selection,
-                   sizeof loaded->selection);
+    const cobra_book_phase *phase = &subject->book.phases[subject->phase];
+    const cobra_version *loaded =
+        subject->streak ? cobra_find_version(&subject->site, phase->own.package) : NULL;
+    if (!loaded || phase->own.verdict != COBRA_KEPT || !loaded->table.prefetches)
+        return false;
+    return phase->challenger.verdict == COBRA_UNTRIED ||
+           (phase->own.distances_tried < ARRAY_SIZE(DISTANCES) &&
+            cobra_subject_is_trained(subject, subject->phase) &&
+            !memcmp(&loaded->selection, &subject->census.version->selection,
+                    sizeof loaded->selection));
+}
+
+static bool build_challenger(cobra_subject *subject, const cobra_version *rival,
+                             cobra_error *error) {
+    uint32_t index = subject->phase;
+    cobra_book_phase *phase = &subject->book.phases[index];
+    cobra_recipe recipe = {rival->selection, PROFILE_FILE, subject->seen[index].time_ns,
+                           .prefetch_distance = DISTANCES[phase->own.distances_tried++]};
+    for (uint32_t i = 0; i < recipe.selection.count; i++)
+        recipe.is_beat[i] = rival->entries[i].meters[COBRA_SIDE_VERSION];
+    return write_profile(subject, index, error) &&
+           build(subject, index, &recipe, &phase->challenger, error) &&
+           cobra_subject_probe(subject, error);
 }
 
 bool cobra_tune_version(cobra_subject *subject, cobra_error *error) {
     uint32_t phase = subject->phase;
-    cobra_book_version *own = cobra_subject_version_for(subject, phase), next;
+    cobra_book_version *own = &subject->book.phases[phase].own;
+    cobra_book_version *next = &subject->book.phases[phase].challenger;
     const cobra_version *rival = cobra_find_version(&subject->site, own->package);
-    cobra_recipe recipe = {rival->selection, .profile = PROFILE_FILE,
-                           .prefetch_distance = DISTANCES[own->distances_tried++]};
-    for (uint32_t i = 0; i < recipe.selection.count; i++)
-        recipe.is_beat[i] = rival->entries[i].meters[COBRA_SIDE_VERSION];
-    cobra_outcome outcome = {0};
-    if (!write_profile(subject, phase, error) || !build(subject, phase, &recipe, &next, error) ||
-        !measure(subject, &next, next.package == own->package ? NULL : rival, &outcome, error) ||
-        !cobra_subject_probe(subject, error))
+    cobra_outcome outcome = {.is_measured = true}; /* the same code gains nothing */
+    if ((next->verdict != COBRA_UNTRIED && !build_challenger(subject, rival, error)) ||
+        (next->package != own->package && !measure(subject, phase, next, rival, &outcome, error)))
         return false;
-    outcome.is_measured &= subject->phase == phase && next.package != own->package;
-    next.verdict = cobra_trial_is_won(outcome) ? COBRA_KEPT : COBRA_ROLLED_BACK;
-    tell_verdict(subject, phase, &next, own->number, outcome);
-    if (next.verdict == COBRA_KEPT) {
-        next.gain = (1 + own->gain) * (1 + outcome.gain) - 1;
-        next.distances_tried = ARRAY_SIZE(DISTANCES); /* the other way leads downhill */
-        *own = next;
+    if (is_in_phase(subject, phase)) {
+        next->verdict = cobra_trial_is_won(outcome) ? COBRA_KEPT : COBRA_ROLLED_BACK;
+        tell_verdict(subject, phase, next, own->number, outcome);
+    }
+    if (next->verdict == COBRA_KEPT) {
+        next->gain = (1 + own->gain) * (1 + outcome.gain) - 1;
+        next->distances_tried = ARRAY_SIZE(DISTANCES); /* the other way leads downhill */
+        *own = *next;
+        *next = (cobra_book_version){0};
     }
     return save_and_switch(subject, error);
 }
@@ -233,7 +262,7 @@ bool cobra_review_version(cobra_subject *subject, cobra_error *error) {
     cobra_outcome outcome;
     if (!version)
         return true;
-    if (!measure(subject, version, NULL, &outcome, error) || !cobra_subject_probe(subject, error))
+    if (!measure(subject, phase, version, NULL, &outcome, error))
         return false;
     if (!outcome.is_measured || cobra_subject_serving(subject) != version)
         return true;

@@ -14,7 +14,8 @@ bool cobra_try_version(cobra_subject *subject, uint32_t phase, cobra_error *erro
 /* Whether the current phase's own version prefetches, and another distance is still to be tried. */
 bool cobra_can_tune(cobra_subject *subject);
 
-/* Builds that version with the next distance, and keeps the faster of the two. */
+/* Builds that version with the next distance, and keeps the faster of the two. If the phase ends
+ * first, the next call goes on from there. */
 bool cobra_tune_version(cobra_subject *subject, cobra_error *error);
 
 /* Measures the version that serves the current phase again, and rolls it back if it now loses. */

@@ -3,13 +3,14 @@
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/adaptive/Layout.h"
 #include "llvm-pass/adaptive/Parcel.h"
+#include "llvm-pass/adaptive/Polls.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 
@@ -35,9 +36,8 @@ private:
     void keepWaysFromInside(BasicBlock &Copy) const;
     void fetchInputs(IRBuilder<> &AtEntry);
     void returnThroughParcel();
-    PHINode *countLaps(BasicBlock &Head, Value *First) const;
-    GlobalVariable *buildExit(Value *Laps);
-    void handOver(BasicBlock &Block, const Handover &Next, BasicBlock &PhiHolder);
+    GlobalVariable *buildExit();
+    void handOver(BasicBlock &Block, const Handover &Next, ArrayRef<Value *> State);
     void poll(const Handover &Next);
     BasicBlock &copyOf(BasicBlock *Block) { return *cast<BasicBlock>(Map[Block]); }
 
@@ -46,32 +46,13 @@ private:
     const Handover &Own;
     Function *New = nullptr;
     ValueToValueMapTy Map;
-    DominatorTree Dominators; // of the copy
     Value *FirstEpoch = nullptr;
+    // Of all its long loops. It ends up in a register, since threads must not share a line.
+    AllocaInst *AllLaps = nullptr;
     PHINode *Successor = nullptr; // the number of the continuation that goes on
 };
 
 } // namespace
-
-static Value *readEpoch(IRBuilder<> &Builder) {
-    Module &M = *Builder.GetInsertBlock()->getModule();
-    LoadInst *Load = Builder.CreateLoad(
-        Builder.getInt32Ty(), declareHidden(M, COBRA_SPELL(COBRA_EPOCH)), /*isVolatile=*/true);
-    Load->setNoSanitizeMetadata();
-    return Load;
-}
-
-// Ends the header, which holds only phis, with a test. Returns the empty block for leaving.
-static BasicBlock *insertPoll(BasicBlock &Header, Value *FirstEpoch, Value *MustLeave) {
-    BasicBlock *Exit = BasicBlock::Create(Header.getContext(), "", Header.getParent());
-    IRBuilder<> Builder(Header.getTerminator());
-    Value *HasChanged = Builder.CreateICmpNE(readEpoch(Builder), FirstEpoch);
-    Builder.CreateCondBr(MustLeave ? Builder.CreateOr(HasChanged, MustLeave) : HasChanged, Exit,
-                         Header.getSingleSuccessor(),
-                         MDBuilder(Header.getContext()).createUnlikelyBranchWeights());
-    Header.back().eraseFromParent();
-    return Exit;
-}
 
 // A variable whose life starts in a continuation must not share its place in the frame.
 static void keepVariablesAlive(Function &F, const Handover &Next) {
@@ -177,24 +158,14 @@ void ContinuationBuilder::returnThroughParcel() {
     }
 }
 
-// In a register, since threads that share a loop must not share a line.
-PHINode *ContinuationBuilder::countLaps(BasicBlock &Head, Value *First) const {
-    IRBuilder<> Builder(&Head, Head.begin());
-    PHINode *Laps = Builder.CreatePHI(Builder.getInt64Ty(), 2);
-    Builder.SetInsertPoint(Head.getTerminator());
-    Value *More = Builder.CreateAdd(Laps, Builder.getInt64(1));
-    for (BasicBlock *From : predecessors(&Head))
-        Laps->addIncoming(Dominators.dominates(&Head, From) ? More : First, From);
-    return Laps;
-}
-
 // Laps are told only at a change of code, so each sum is that of a whole turn of a trial.
-GlobalVariable *ContinuationBuilder::buildExit(Value *Laps) {
+GlobalVariable *ContinuationBuilder::buildExit() {
     auto NewBlock = [&] { return BasicBlock::Create(F.getContext(), "", New); };
     IRBuilder<> Builder(NewBlock());
     auto *Sum = new GlobalVariable(*F.getParent(), Builder.getInt64Ty(), /*isConstant=*/false,
                                    GlobalValue::PrivateLinkage, Builder.getInt64(0), "cobra.laps");
     Successor = Builder.CreatePHI(Builder.getInt32Ty(), 2);
+    Value *Laps = Builder.CreateLoad(Builder.getInt64Ty(), AllLaps);
     BasicBlock *Tell = NewBlock(), *Carry = NewBlock();
     Builder.CreateCondBr(Builder.CreateICmpNE(readEpoch(Builder), FirstEpoch), Tell, Carry);
     Builder.SetInsertPoint(Tell);
@@ -208,12 +179,11 @@ GlobalVariable *ContinuationBuilder::buildExit(Value *Laps) {
 }
 
 // What this continuation does not define is in the parcel already.
-void ContinuationBuilder::handOver(BasicBlock &Block, const Handover &Next, BasicBlock &PhiHolder) {
+void ContinuationBuilder::handOver(BasicBlock &Block, const Handover &Next,
+                                   ArrayRef<Value *> State) {
     IRBuilder<> Builder(&Block);
-    auto Phis = to_vector(make_pointer_range(PhiHolder.phis()));
-    auto Originals = to_vector(make_pointer_range(Next.Header->phis()));
-    for (auto [Original, Copy] : zip(reverse(Originals), reverse(Phis)))
-        Cargo.store(Builder, New->getArg(0), Original, Copy);
+    for (auto [Phi, Now] : zip(Next.Header->phis(), State))
+        Cargo.store(Builder, New->getArg(0), &Phi, Now);
     for (Value *Carried : Next.Carried)
         if (Own.defines(Carried) && !Next.isState(Carried))
             Cargo.store(Builder, New->getArg(0), Carried, Map[Carried]);
@@ -223,14 +193,20 @@ void ContinuationBuilder::handOver(BasicBlock &Block, const Handover &Next, Basi
 
 void ContinuationBuilder::poll(const Handover &Next) {
     BasicBlock &Head = copyOf(Next.Header);
-    Value *HasLasted = nullptr;
+    Poll Site(Head);
+    IRBuilder<> Builder(Head.getTerminator());
+    Value *Before = Builder.CreateLoad(Builder.getInt64Ty(), AllLaps);
+    Builder.CreateStore(Builder.CreateAdd(Before, Builder.getInt64(1)), AllLaps);
+    Value *Expected = FirstEpoch;
     if (&Next != &Own) {
-        IRBuilder<> Builder(Head.getTerminator());
-        HasLasted = Builder.CreateICmpEQ(
-            countLaps(Head, Builder.getInt64(0)),
-            Builder.getInt64(Next.IsInnermost ? LapsToMoveInnermost : LapsToMoveNest));
+        // Epochs only rise, so the one test also fails when the loop has lasted.
+        Value *Laps = Site.countLaps();
+        Builder.SetInsertPoint(Head.getTerminator());
+        Laps = Builder.CreateUDiv(
+            Laps, Builder.getInt64(Next.IsInnermost ? LapsToMoveInnermost : LapsToMoveNest));
+        Expected = Builder.CreateSub(FirstEpoch, Builder.CreateTrunc(Laps, FirstEpoch->getType()));
     }
-    handOver(*insertPoll(Head, FirstEpoch, HasLasted), Next, Head);
+    handOver(Site.leaveUnless(Expected), Next, Site.state());
 }
 
 // The copy keeps its lines, and has no variables.
@@ -260,22 +236,24 @@ Region ContinuationBuilder::build() {
     for (const Handover *Next : Own.Borders)
         copyBorder(*Next);
     copyTables();
-    fetchInputs(AtEntry);
+    AllLaps = AtEntry.CreateAlloca(AtEntry.getInt64Ty());
     FirstEpoch = readEpoch(AtEntry);
-    Value *EarlierLaps = Parcel::loadLaps(AtEntry, New->getArg(0));
+    fetchInputs(AtEntry);
+    AtEntry.CreateStore(Parcel::loadLaps(AtEntry, New->getArg(0)), AllLaps);
     AtEntry.CreateBr(Own.Header);
     remapInstructionsInBlocks(to_vector(make_pointer_range(*New)), Map);
     returnThroughParcel();
-    Dominators.recalculate(*New);
-    GlobalVariable *Laps = buildExit(countLaps(copyOf(Own.Header), EarlierLaps));
+    GlobalVariable *Laps = buildExit();
     for (const Handover *Next : Own.Borders) {
         BasicBlock &Block = copyOf(Next->Header);
         Block.back().eraseFromParent();
-        handOver(Block, *Next, Block);
+        handOver(Block, *Next, to_vector_of<Value *>(make_pointer_range(Block.phis())));
     }
     for (const Handover &Next : Cargo.handovers())
         if (Own.Blocks.contains(Next.Header))
             poll(Next);
+    DominatorTree Dominators(*New);
+    PromoteMemToReg({AllLaps}, Dominators);
     if (const DISubprogram *Source = F.getSubprogram())
         giveOwnSubprogram(*New, *Source);
     return {New, Laps};
@@ -308,9 +286,13 @@ static void pollInOriginal(Function &F, const Parcel &Cargo, ArrayRef<Region> Ma
             DILocation::get(F.getContext(), Source->getLine(), 0, Source));
     PHINode *Number = buildDispatch(Builder, Start, Made);
     for (const Handover &Next : Cargo.handovers()) {
-        Builder.SetInsertPoint(insertPoll(*Next.Header, FirstEpoch, nullptr));
+        Poll Site(*Next.Header);
+        Builder.SetInsertPoint(&Site.leaveUnless(FirstEpoch));
+        for (auto [Phi, Now] : zip(Next.Header->phis(), Site.state()))
+            Cargo.store(Builder, Start, &Phi, Now);
         for (Value *Carried : Next.Carried)
-            Cargo.store(Builder, Start, Carried, Carried);
+            if (!Next.isState(Carried))
+                Cargo.store(Builder, Start, Carried, Carried);
         Parcel::storeLaps(Builder, Start, Builder.getInt64(0));
         Builder.CreateBr(Number->getParent());
         Number->addIncoming(Builder.getInt32(Next.Number), Builder.GetInsertBlock());

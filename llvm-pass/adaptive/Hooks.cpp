@@ -1,6 +1,7 @@
 #include "llvm-pass/adaptive/Hooks.h"
 
 #include "llvm-pass/adaptive/Gather.h"
+#include "llvm-pass/adaptive/Polls.h"
 #include "llvm-pass/adaptive/Regions.h"
 #include "llvm-pass/adaptive/Seal.h"
 
@@ -41,6 +42,17 @@ struct VersionPass : PassInfoMixin<VersionPass<Steps...>> {
     }
 };
 
+struct DropPollsPass : PassInfoMixin<DropPollsPass> {
+    static PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+        auto &PerFunction = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+        uint64_t Fewest = Plan::read(PlanFile).ShortLoopEntries;
+        for (Function &F : M)
+            if (F.getEntryCount())
+                dropPolls(F, Fewest, PerFunction);
+        return PreservedAnalyses::none();
+    }
+};
+
 } // namespace
 
 bool isAdaptive() {
@@ -59,6 +71,7 @@ void registerAdaptive(PassBuilder &Builder) {
         return;
     Builder.registerPipelineStartEPCallback(addPass<VersionPass<gatherRegions, surveyVersion>>);
     Builder.registerPipelineEarlySimplificationEPCallback(addPass<VersionPass<keepBeatsWhole>>);
+    Builder.registerPipelineEarlySimplificationEPCallback(addPass<DropPollsPass>);
     Builder.registerOptimizerLastEPCallback(addPass<VersionPass<sealVersion>>);
 }
 

@@ -34,9 +34,21 @@ struct LoopBody {
 
 } // namespace
 
-static bool stepsWith(const SCEV *Address, const Loop &L) {
-    const auto *Steps = dyn_cast<SCEVAddRecExpr>(Address);
+static bool stepsWith(const SCEV *Item, const Loop &L) {
+    const auto *Widened = dyn_cast<SCEVIntegralCastExpr>(Item);
+    if (Widened && Widened->getOperand()->getType()->isIntegerTy(32))
+        Item = Widened->getOperand();
+    const auto *Steps = dyn_cast<SCEVAddRecExpr>(Item);
     return Steps && (Steps->getLoop() == &L || stepsWith(Steps->getStart(), L));
+}
+
+// The array's start may be read anew in each lap.
+static bool walksArray(Value &Address, const Loop &L, ScalarEvolution &Evolution) {
+    auto Steps = [&](Value *Item) {
+        return Evolution.isSCEVable(Item->getType()) && stepsWith(Evolution.getSCEV(Item), L);
+    };
+    auto *Element = dyn_cast<GetElementPtrInst>(&Address);
+    return Steps(&Address) || (Element && any_of(Element->indices(), Steps));
 }
 
 static LoopBody survey(const Loop &L, ScalarEvolution &Evolution) {
@@ -49,7 +61,7 @@ static LoopBody survey(const Loop &L, ScalarEvolution &Evolution) {
             Found.Loads |= isa<LoadInst>(I);
             Found.Divides |= I.isIntDivRem() && !isa<Constant>(I.getOperand(1));
             if (Value *Address = getLoadStorePointerOperand(&I))
-                Found.WalksArray |= stepsWith(Evolution.getSCEV(Address), L);
+                Found.WalksArray |= walksArray(*Address, L, Evolution);
         }
     }
     return Found;

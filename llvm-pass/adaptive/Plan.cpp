@@ -26,7 +26,8 @@ static bool fromJSON(const json::Value &Text, PlannedRegion &Result, json::Path 
 
 static bool fromJSON(const json::Value &Text, Plan &Result, json::Path Place) {
     json::ObjectMapper Keys(Text, Place);
-    return Keys && Keys.map("regions", Result.Regions) && Keys.map("imports", Result.Imports);
+    return Keys && Keys.map("regions", Result.Regions) && Keys.map("imports", Result.Imports) &&
+           Keys.map("short_loop_entries", Result.ShortLoopEntries);
 }
 
 Plan Plan::read(StringRef Path) {

@@ -20,7 +20,8 @@ struct PlannedRegion {
 
 struct Plan {
     std::vector<PlannedRegion> Regions;
-    std::string Imports; // a file to write: a region, a reference and a symbol on each line
+    uint64_t ShortLoopEntries; // in the profile; a loop with so many needs no poll
+    std::string Imports;       // a file to write: a region, a reference and a symbol on each line
 
     static Plan read(llvm::StringRef Path);
 };

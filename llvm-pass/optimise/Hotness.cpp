@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/Hotness.h"
 
+#include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/IR/ProfileSummary.h"
 
 using namespace llvm;
@@ -14,6 +15,18 @@ double allBranchRuns(const Module &M) {
 
 double runsOf(const BasicBlock &Block, const BlockFrequencyInfo &Frequencies) {
     return double(Frequencies.getBlockProfileCount(&Block).value_or(0));
+}
+
+double entriesOf(const Loop &L, FunctionAnalysisManager &Analyses) {
+    Function &F = *L.getHeader()->getParent();
+    auto &Frequencies = Analyses.getResult<BlockFrequencyAnalysis>(F);
+    auto &Probabilities = Analyses.getResult<BranchProbabilityAnalysis>(F);
+    double Entries = 0;
+    for (const BasicBlock *From : predecessors(L.getHeader()))
+        if (!L.contains(From))
+            Entries += double(Probabilities.getEdgeProbability(From, L.getHeader())
+                                  .scale(Frequencies.getBlockProfileCount(From).value_or(0)));
+    return Entries;
 }
 
 } // namespace cobra

@@ -3,6 +3,7 @@
 #define COBRA_LLVM_PASS_OPTIMISE_HOTNESS_H
 
 #include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Module.h"
 
 namespace cobra {
@@ -12,6 +13,7 @@ double allBranchRuns(const llvm::Module &M);
 
 // Zero where training says nothing.
 double runsOf(const llvm::BasicBlock &Block, const llvm::BlockFrequencyInfo &Frequencies);
+double entriesOf(const llvm::Loop &L, llvm::FunctionAnalysisManager &Analyses);
 
 } // namespace cobra
 

@@ -1,6 +1,7 @@
 #include "llvm-pass/optimise/values/ValueLoops.h"
 
 #include "llvm-pass/Instructions.h"
+#include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/optimise/LoopCopies.h"
 #include "llvm-pass/optimise/LoopValue.h"
 #include "llvm-pass/optimise/Policy.h"
@@ -8,7 +9,6 @@
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
-#include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -206,18 +206,6 @@ void LoopCopier::copy() {
             ValueNote().writeTo(*At);
     }
     Analyses.invalidate(F, PreservedAnalyses::none());
-}
-
-static double entriesOf(const Loop &L, FunctionAnalysisManager &Analyses) {
-    Function &F = *L.getHeader()->getParent();
-    auto &Frequencies = Analyses.getResult<BlockFrequencyAnalysis>(F);
-    auto &Probabilities = Analyses.getResult<BranchProbabilityAnalysis>(F);
-    double Entries = 0;
-    for (const BasicBlock *From : predecessors(L.getHeader()))
-        if (!L.contains(From))
-            Entries += double(Probabilities.getEdgeProbability(From, L.getHeader())
-                                  .scale(Frequencies.getBlockProfileCount(From).value_or(0)));
-    return Entries;
 }
 
 // A constant stride saves nothing unless the loop is then vectorised.
