@@ -17,6 +17,8 @@ foreach(part optimize/tuning optimize/speedup optimize/environment shell/shell c
 endforeach()
 target_link_libraries(tuning_test PRIVATE cobra_driver m)
 target_link_libraries(choice_test PRIVATE cobra_rt_static)
+target_sources(score_test PRIVATE ../cobra-opt/relink/score.c)
+target_link_libraries(score_test PRIVATE m)
 
 add_executable(replay_contexts contexts/replay.c)
 set_target_properties(replay_contexts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -38,9 +38,13 @@ static bool may_compile(const cobra_schedule *schedule, const cobra_subject *sub
            cobra_compilers_time_ns() + subject->book.compile_ns <= budget;
 }
 
+static bool has_lasted(const cobra_subject *subject) {
+    return cobra_relink_now() - subject->streak_start >= subject->book.compile_ns / 2;
+}
+
 static bool needs_widening(const cobra_subject *subject) {
     double outside = cobra_heat_outside(&subject->heat);
-    return subject->wanted != COBRA_NO_REGION ||
+    return (subject->wanted != COBRA_NO_REGION && has_lasted(subject)) ||
            ((!subject->census.version ||
              outside > (subject->book.version_count ? MOST_OUTSIDE : MOST_OUTSIDE_AT_FIRST)) &&
             cobra_heat_is_ripe(&subject->heat));
@@ -71,15 +75,14 @@ static void plan_next_probe(cobra_schedule *schedule, cobra_subject *subject, bo
 }
 
 static bool is_steady(const cobra_subject *subject) {
-    return subject->streak >= FEWEST_STEADY_PROBES &&
-           cobra_relink_now() - subject->streak_start >= subject->book.compile_ns / 2 &&
-           cobra_subject_is_trained(subject, subject->phase);
+    return subject->streak >= FEWEST_STEADY_PROBES && has_lasted(subject) &&
+           subject->wanted == COBRA_NO_REGION && cobra_subject_is_trained(subject, subject->phase);
 }
 
 /* Each further general version has to wait twice as long. */
 static bool wants_general(const cobra_schedule *schedule, const cobra_subject *subject) {
-    enum { COMPILES_TO_WAIT = 2, MOST_DOUBLINGS = 16 };
-    uint64_t patience = SECONDS + COMPILES_TO_WAIT * subject->book.compile_ns;
+    enum { MOST_DOUBLINGS = 16 };
+    uint64_t patience = SECONDS + subject->book.compile_ns;
     return schedule->unserved >=
                patience << cobra_clamp(subject->book.general_count, 0, MOST_DOUBLINGS) &&
            cobra_subject_is_trained(subject, COBRA_ALL_PHASES);

@@ -10,7 +10,9 @@ enum { FEWEST_PATHS = 1000, FEWEST_CLOCK_SAMPLES = 8 };
  * few tenths of a percent. At the least, a trial's window sees some. */
 #define MOST_BEATS 1e6
 #define FEWEST_BEATS 200.0
-enum { MOST_BEAT_FUNCTIONS = 8 };
+
+/* Each takes at most this part of what is left, so that several kinds of work are counted. */
+enum { MOST_BEAT_FUNCTIONS = 16, PARTS_OF_BEATS = 4 };
 
 static uint32_t key_of(const cobra_record *record, uint64_t index) {
     return (uint32_t)XXH3_64bits_withSeed(&index, sizeof index, record->function->id);
@@ -124,14 +126,14 @@ bool cobra_choose_beats(const cobra_census *census, const cobra_bursts_seen *see
     if (!find_rates(census, seen, rates, &has_laps, error))
         return false;
     for (int chosen = 0; chosen < MOST_BEAT_FUNCTIONS; chosen++) {
-        uint32_t next = nearest_rate(rates, MOST_BEATS - spent, true);
+        uint32_t next = nearest_rate(rates, (MOST_BEATS - spent) / PARTS_OF_BEATS, true);
         if (next == COBRA_NO_REGION)
             break;
         is_beat[next] = true;
         spent += rates[next];
         rates[next] = 0;
     }
-    uint32_t dear = nearest_rate(rates, MOST_BEATS - spent, false);
+    uint32_t dear = nearest_rate(rates, FEWEST_BEATS, false);
     if (spent < FEWEST_BEATS && !has_laps && dear != COBRA_NO_REGION)
         is_beat[dear] = true;
     return true;

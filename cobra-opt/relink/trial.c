@@ -5,18 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/sort.h"
-
-/* A turn doubles from the first length until it holds enough beats of some kind. */
-#define FIRST_TURN_NS (8 * COBRA_NS_PER_MS)
+/* Turns are as short as they can be while they hold enough beats of some kind, since only then do
+ * neighbours meet the same work. */
+#define SHORTEST_TURN_NS (3 * COBRA_NS_PER_MS)
 #define LONGEST_TURN_NS (512 * COBRA_NS_PER_MS)
-enum { ENOUGH_BEATS = 24, FEWEST_BEATS = 2 };
+enum { AIMED_BEATS = 32, MOST_TURN_GROWTH = 4 };
 
-/* A trial ends early once its result is plain: this many errors from zero, or as precise as this.
- */
-enum { FEWEST_PAIRS = 7, MOST_PAIRS = 250, MOST_EMPTY_PAIRS = 5, PLAIN_ERRORS = 6 };
+/* A trial ends early once its result is plain: this many errors from zero, or this precise. */
+enum { PLAIN_ERRORS = 6 };
 #define PRECISE 0.003
-#define LONGEST_TRIAL_NS (20 * COBRA_NS_PER_SECOND)
+#define LONGEST_TRIAL_NS (12 * COBRA_NS_PER_SECOND)
+#define LONGEST_WAIT_NS (15 * COBRA_NS_PER_SECOND) /* for any result */
 
 /* After this long, and this many pairs, the caller may see whether the phase still lasts. */
 #define SLICE_NS (300 * COBRA_NS_PER_MS)
@@ -24,10 +23,7 @@ enum { SLICE_PAIRS = 4 };
 
 /* A smaller gain is not worth a change of code. */
 #define LEAST_GAIN 0.01
-#define CLEAR_ERRORS 2.0
-
-/* The standard error of a median, over the median deviation, for normal noise and one value. */
-#define MEDIAN_ERROR 1.858
+#define CLEAR_ERRORS 1.5
 
 typedef struct {
     const cobra_version *version;
@@ -41,25 +37,15 @@ struct cobra_trial {
     side sides[COBRA_SIDES];
     size_t counter_count;
     bool is_laps[COBRA_MOST_REGIONS];
-    uint64_t turn_ns, clock_ns, spent_ns;
-    int empty_pairs; /* in a row */
-    size_t pair_count;
-    double pairs[MOST_PAIRS]; /* the logarithms of old cost over new */
+    uint64_t turn_ns, clock_ns, spent_ns, least_ns;
+    uint64_t all_beats[COBRA_MOST_REGIONS + 1], all_turns_ns;
+    cobra_score scores[COBRA_MOST_REGIONS + 1];
 };
 
-static int rising(const void *left, const void *right) {
-    return COBRA_COMPARE(*(const double *)left, *(const double *)right);
-}
-
-static double median(double *values, size_t count) {
-    qsort(values, count, sizeof *values, rising);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
-}
-
 cobra_trial *cobra_trial_new(cobra_relink_site *site, const cobra_version *version,
-                             const cobra_version *rival) {
+                             const cobra_version *rival, uint64_t least_ns) {
     cobra_trial *self = xmalloc(sizeof *self);
-    *self = (cobra_trial){site, .turn_ns = FIRST_TURN_NS};
+    *self = (cobra_trial){site, .turn_ns = SHORTEST_TURN_NS, .least_ns = least_ns};
     side *old = &self->sides[COBRA_SIDE_BASE], *new = &self->sides[COBRA_SIDE_VERSION];
     *new = (side){version, .kind = COBRA_ASK_METER_VERSION};
     *old = rival ? (side){rival, .kind = COBRA_ASK_METER_VERSION}
@@ -104,30 +90,17 @@ static bool take_turn(cobra_trial *self, side *next, uint64_t *ended_ns, cobra_e
     return cobra_relink_pause(self->site->session, self->turn_ns, error);
 }
 
-/* Each kind of beat has a vote. Returns false if none was frequent enough. */
-static bool add_pair(cobra_trial *self) {
+/* A loop that began or ended within a turn tells nothing of its laps. */
+static void add_pair(cobra_trial *self) {
     const side *old = &self->sides[COBRA_SIDE_BASE], *new = &self->sides[COBRA_SIDE_VERSION];
-    uint64_t needed = self->turn_ns < LONGEST_TURN_NS ? ENOUGH_BEATS : FEWEST_BEATS;
-    double votes[COBRA_MOST_REGIONS + 1];
-    size_t count = 0;
-    for (size_t i = 0; i <= self->counter_count && old->time_ns && new->time_ns; i++)
-        if (old->beats[i] && new->beats[i] && old->beats[i] + new->beats[i] >= 2 * needed)
-            votes[count++] = log((double)old->time_ns / (double)old->beats[i] *
-                                 (double)new->beats[i] / (double)new->time_ns);
-    if (count)
-        self->pairs[self->pair_count++] = median(votes, count);
-    return count;
+    for (size_t i = 0; i <= self->counter_count; i++)
+        if (i < self->counter_count || (old->beats[i] && new->beats[i]))
+            cobra_score_pair(&self->scores[i], (cobra_turn){old->beats[i], old->time_ns},
+                             (cobra_turn){new->beats[i], new->time_ns});
 }
 
-cobra_outcome cobra_trial_outcome(cobra_trial *self) {
-    size_t count = self->pair_count;
-    if (count < FEWEST_PAIRS)
-        return (cobra_outcome){0};
-    double middle = median(self->pairs, count), deviations[MOST_PAIRS];
-    for (size_t i = 0; i < count; i++)
-        deviations[i] = fabs(self->pairs[i] - middle);
-    double error = MEDIAN_ERROR * median(deviations, count) / sqrt((double)count);
-    return (cobra_outcome){true, expm1(middle), exp(middle) * error};
+cobra_outcome cobra_trial_outcome(const cobra_trial *self) {
+    return cobra_weigh_scores(self->scores, self->counter_count + 1);
 }
 
 static bool is_plain(cobra_outcome outcome) {
@@ -135,35 +108,42 @@ static bool is_plain(cobra_outcome outcome) {
            (outcome.error < PRECISE || fabs(outcome.gain) > PLAIN_ERRORS * outcome.error);
 }
 
-bool cobra_trial_is_over(cobra_trial *self) {
-    return !self->counter_count || self->empty_pairs == MOST_EMPTY_PAIRS ||
-           self->pair_count == MOST_PAIRS || is_plain(cobra_trial_outcome(self)) ||
-           (self->pair_count >= FEWEST_PAIRS && self->spent_ns >= LONGEST_TRIAL_NS);
+bool cobra_trial_is_over(const cobra_trial *self) {
+    cobra_outcome outcome = cobra_trial_outcome(self);
+    return !self->counter_count || (self->spent_ns >= self->least_ns && is_plain(outcome)) ||
+           self->spent_ns >= (outcome.is_measured ? LONGEST_TRIAL_NS : LONGEST_WAIT_NS);
 }
 
-static void weigh_pair(cobra_trial *self) {
-    self->empty_pairs = add_pair(self) ? 0 : self->empty_pairs + 1;
-    if (self->empty_pairs < 2 || self->turn_ns == LONGEST_TURN_NS)
-        return;
-    self->turn_ns *= 2;
-    self->empty_pairs = 0;
+/* By the commonest kind of beat so far. */
+static void fit_turns(cobra_trial *self) {
+    uint64_t most = 0;
+    self->all_turns_ns += 2 * self->turn_ns;
+    for (size_t i = 0; i <= self->counter_count; i++) {
+        self->all_beats[i] +=
+            self->sides[COBRA_SIDE_BASE].beats[i] + self->sides[COBRA_SIDE_VERSION].beats[i];
+        most = self->all_beats[i] > most ? self->all_beats[i] : most;
+    }
+    self->turn_ns = cobra_clamp(AIMED_BEATS * self->all_turns_ns / (most + 1), SHORTEST_TURN_NS,
+                                cobra_clamp(MOST_TURN_GROWTH * self->turn_ns, 0, LONGEST_TURN_NS));
 }
 
 /* A pair's beats are known one turn after its times. The first pair of all meets cold code. */
 bool cobra_trial_advance(cobra_trial *self, cobra_error *error) {
     side *old = &self->sides[COBRA_SIDE_BASE], *new = &self->sides[COBRA_SIDE_VERSION];
-    uint64_t start = cobra_relink_now(), old_ns = 0;
-    for (int round = self->spent_ns ? 0 : -1;
+    uint64_t start = cobra_relink_now(), earlier_ns = self->spent_ns, old_ns = 0;
+    for (int round = earlier_ns ? 0 : -1;
          !cobra_trial_is_over(self) &&
-         (round <= SLICE_PAIRS || cobra_relink_now() - start < SLICE_NS);
+         (round <= SLICE_PAIRS || self->spent_ns - earlier_ns < SLICE_NS);
          round++) {
         old->time_ns = old_ns;
         if (!take_turn(self, old, &new->time_ns, error) || !take_turn(self, new, &old_ns, error))
             return false;
-        if (round > 0)
-            weigh_pair(self);
+        self->spent_ns = earlier_ns + cobra_relink_now() - start;
+        if (round <= 0)
+            continue;
+        add_pair(self);
+        fit_turns(self);
     }
-    self->spent_ns += cobra_relink_now() - start;
     return cobra_site_ask(self->site, COBRA_ASK_SETTLE, cobra_site_settled(self->site), error);
 }
 

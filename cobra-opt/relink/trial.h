@@ -3,26 +3,21 @@
 #ifndef COBRA_OPT_RELINK_TRIAL_H
 #define COBRA_OPT_RELINK_TRIAL_H
 
+#include "cobra-opt/relink/score.h"
 #include "cobra-opt/relink/site.h"
-
-typedef struct {
-    bool is_measured; /* else the program did too little of the work */
-    double gain;      /* old time over new, less one */
-    double error;     /* one standard error */
-} cobra_outcome;
 
 typedef struct cobra_trial cobra_trial;
 
-/* `rival` is a version with the same beats, or NULL for the program's own code. The caller frees
- * the result. */
+/* `rival` is a version with the same beats, or NULL for the program's own code. No result is
+ * taken for plain before `least_ns`. The caller frees the trial. */
 cobra_trial *cobra_trial_new(cobra_relink_site *site, const cobra_version *version,
-                             const cobra_version *rival);
+                             const cobra_version *rival, uint64_t least_ns);
 
 /* Takes turns for a fraction of a second. Afterwards the settled version runs again. */
 bool cobra_trial_advance(cobra_trial *trial, cobra_error *error);
 
-bool cobra_trial_is_over(cobra_trial *trial);
-cobra_outcome cobra_trial_outcome(cobra_trial *trial);
+bool cobra_trial_is_over(const cobra_trial *trial);
+cobra_outcome cobra_trial_outcome(const cobra_trial *trial);
 
 bool cobra_trial_is_won(cobra_outcome outcome);
 bool cobra_trial_is_lost(cobra_outcome outcome);

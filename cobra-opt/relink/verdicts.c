@@ -17,6 +17,10 @@
 
 #define PROFILE_FILE "live.cobra"
 
+/* A general version has to meet several phases. */
+#define LEAST_TRIAL_NS (100 * COBRA_NS_PER_MS)
+#define LEAST_GENERAL_TRIAL_NS (2 * COBRA_NS_PER_SECOND)
+
 enum { NAMED_REGIONS = 6 };
 
 static const char *const DISTANCES[] = {"far", "near"};
@@ -115,7 +119,9 @@ static bool measure(cobra_subject *subject, uint32_t phase, const cobra_book_ver
     const cobra_version *loaded = cobra_load_version(&subject->site, version->package, error);
     if (!loaded)
         return false;
-    cobra_trial *trial = cobra_trial_new(&subject->site, loaded, rival);
+    cobra_trial *trial =
+        cobra_trial_new(&subject->site, loaded, rival,
+                        phase == COBRA_ALL_PHASES ? LEAST_GENERAL_TRIAL_NS : LEAST_TRIAL_NS);
     bool ok = true, is_over = false;
     while (ok && !is_over && is_in_phase(subject, phase)) {
         ok = cobra_trial_advance(trial, error);

@@ -26,7 +26,8 @@ static int open_log(const cobra_run *run) {
 
 /* One write, so that lines of several writers do not mix. */
 void cobra_log_event(const cobra_run *run, json_object *event) {
-    const char *text = json_object_to_json_string_ext(event, JSON_C_TO_STRING_PLAIN);
+    const char *text = json_object_to_json_string_ext(event, JSON_C_TO_STRING_PLAIN |
+                                                                 JSON_C_TO_STRING_NOSLASHESCAPE);
     int file = text ? open_log(run) : -1;
     if (file < 0)
         return;
