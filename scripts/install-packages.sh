@@ -11,7 +11,7 @@ packages_of() {
         ;;
     test)
         echo libcmocka-dev python3 python3-pytest llvm-19-tools lld-19 libclang-rt-19-dev \
-            libomp-19-dev csmith libcsmith-dev linux-perf ccache
+            libomp-19-dev csmith libcsmith-dev linux-perf ccache gdb
         ;;
     package) echo dpkg-dev file ;;
     integration)
@@ -24,7 +24,7 @@ packages_of() {
         ;;
     programs)
         echo python3 dpkg-dev lld-19 libclang-rt-19-dev time ninja-build tcl tcl-dev libgtest-dev \
-            libevent-dev perl python3-six unicode-data bolt-19 file
+            libevent-dev perl python3-six unicode-data bolt-19 file libmemcached-tools
         ;;
     *)
         echo "$0: unknown group '$1'; the groups are build, test, package, integration, lint and programs" >&2

@@ -14,6 +14,7 @@ from runtime_programs import PLAIN, ROOT, build
 from workspace import CASES, PREFIX
 
 SOURCES = CASES / "adaptive"
+STATE = SOURCES / "shared_state.cc"
 ADAPTIVE = ("cobra-cc", "-fcobra-adaptive")
 ADAPTIVE_CXX = ("cobra-c++", "-fcobra-adaptive")
 PATIENCE = 240  # seconds; compilers run at low priority, perhaps on a busy machine

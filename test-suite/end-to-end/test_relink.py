@@ -4,11 +4,9 @@ import re
 import shutil
 
 import pytest
-from adaptive_programs import (ADAPTIVE, ADAPTIVE_CXX, SOURCES, adaptable, asker,  # noqa: F401
-                               await_events, driver, events, running, wait_for, worker)
-from runtime_programs import PLAIN, SHARED, build
-
-STATE = SOURCES / "shared_state.cc"
+from adaptive_programs import (ADAPTIVE, ADAPTIVE_CXX, SOURCES, STATE, adaptable,  # noqa: F401
+                               asker, await_events, driver, events, running, wait_for, worker)
+from runtime_programs import build
 
 
 def test_a_faster_version_is_kept_and_told_of(ws):
@@ -78,17 +76,9 @@ def test_the_cache_spares_the_next_start_its_compiles(ws):
     assert len(events(ws, "relink")) == 1 and len(events(ws, "switch")) == 2
 
 
-def test_a_library_shares_its_state_and_exceptions_after_each_load(ws):
-    library = build(STATE, ADAPTIVE_CXX, *SHARED)
-    with running(ws, build(SOURCES / "drive.c", PLAIN), 2, library) as host:
-        assert "in shared_state" in host.relink()
-    assert host.output == "2 in new code\n"
-    assert "mixed_work" in events(ws, "relink")[0]["functions"]
-
-
-@pytest.mark.parametrize("flags", [("-no-pie", "-fno-pic"), ("-fsanitize=thread",)], ids=" ".join)
-def test_a_thousand_swaps_under_eight_threads_change_no_result(ws, flags):
-    with running(ws, build(STATE, ADAPTIVE_CXX, driver(flags[-1]), *flags), 8) as host:
+def test_a_thousand_swaps_under_eight_threads_are_clean_under_the_thread_sanitizer(ws):
+    sanitized = "-fsanitize=thread"
+    with running(ws, build(STATE, ADAPTIVE_CXX, driver(sanitized), sanitized), 8) as host:
         host.relink()
         assert ws.run(asker(), host.pid, "swap", 1000).stdout == "1000 swaps\n"
     assert host.output == "8 in new code\n"

@@ -87,7 +87,8 @@ def test_a_full_disk_is_logged(ws):
     unshare, mount = in_namespaces(ws, "--mount"), "mount -t tmpfs -o size=8k,mode=700 none tmp"
     if ws.run(*unshare, "sh", "-c", mount, status=None).returncode or os.geteuid():
         pytest.skip("this user cannot mount a file system, and sample what runs in it")
-    with running(ws, *unshare, "sh", "-ec", f'{mount}; exec "$0"', worker(), env=UNATTENDED) as host:
+    command = *unshare, "sh", "-ec", f'{mount}; exec "$0"', worker()
+    with running(ws, *command, env=UNATTENDED) as host:
         assert_runs_on(host, "No space left")
 
 
