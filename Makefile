@@ -24,6 +24,11 @@ all: ## build COBRA
 profile-build: all ## optimise examples/pebble, and show its hot paths and the speed-up
 	@scripts/profile-build.sh "$(BUILD)"
 
+relink-demo: all ## run examples/adaptive, which re-optimises itself as it goes
+	mkdir -p "$(BUILD)/examples"
+	cp -R examples/adaptive "$(BUILD)/examples"
+	PATH="$$(realpath "$(BUILD)")/bin:$$PATH" make -C "$(BUILD)/examples/adaptive"
+
 install: all ## install under PREFIX
 	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
 
@@ -69,5 +74,5 @@ clean: ## delete BUILD, if it is a build folder and nothing else
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-15s%s\n", $$1, $$2 }' Makefile
 
-.PHONY: all all-with-tests bench clean csmith fuzz help install lint package profile-build test \
-	test-all test-programs
+.PHONY: all all-with-tests bench clean csmith fuzz help install lint package profile-build \
+	relink-demo test test-all test-programs

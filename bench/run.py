@@ -27,6 +27,10 @@ from tables import (
     peers,
     phases,
     prefetch,
+    relink,
+    relink_idle,
+    relink_lua,
+    relink_server,
     runs,
     sampled,
     scaling,
@@ -58,6 +62,10 @@ TABLES = {
     "kinds": kinds,
     "runs": runs,
     "server": server,
+    "relink": relink,
+    "relink-idle": relink_idle,
+    "relink-lua": relink_lua,
+    "relink-server": relink_server,
 }
 WORKLOADS = [workload.name for workload in FEEDBACK_PROGRAMS + THREADED]
 DEFAULT_ROUNDS = 6  # even, for pairs; brings the standard error of a ratio to about 1%

@@ -7,11 +7,13 @@ the monitor's CPU time is measured here, as a share of its program's.
 import ctypes
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from builds import Build
+from processes import Finished
 from timing import run_program
 
 PR_SET_CHILD_SUBREAPER = 36
@@ -37,13 +39,19 @@ def _wait_for_orphans() -> float:
     return seconds
 
 
+def with_helpers(run: Callable[[], Finished]) -> tuple[Finished, float]:
+    """Also gives the CPU seconds of the processes that the run left behind."""
+    _adopt_orphans(True)
+    try:
+        return run(), _wait_for_orphans()
+    finally:
+        _adopt_orphans(False)
+
+
 def run_solo(build: Build) -> SoloRun:
     folder = build.folder / f"solo-{build.workload.name}"
     shutil.rmtree(folder, ignore_errors=True)
     program = build.link(folder)
-    _adopt_orphans(True)
-    try:
-        run = run_program(program, build.workload.expand(build.workload.ref))
-        return SoloRun(folder / "profile", _wait_for_orphans() / run.cpu_s)
-    finally:
-        _adopt_orphans(False)
+    arguments = build.workload.expand(build.workload.ref)
+    run, monitor_s = with_helpers(lambda: run_program(program, arguments))
+    return SoloRun(folder / "profile", monitor_s / run.cpu_s)

@@ -36,14 +36,15 @@ def request(harness: Harness) -> None:
     harness.want_builds(LOAD, [PLAIN])
 
 
-def _start(program: Path, cleanup: ExitStack) -> str:
-    """Returns the server's port."""
+def start(program: Path, cleanup: ExitStack) -> tuple[int, str]:
+    """Returns the server's process id and port."""
     with socket.create_server((LOOPBACK, 0)) as probe:
         port = str(probe.getsockname()[1])
     argv = [str(program), "-l", LOOPBACK, "-p", port, "-t", "1", "-u", getpass.getuser()]
     variables = environment(profile_variables(program.parent / "profile"))
-    cleanup.callback(cleanup.enter_context(subprocess.Popen(argv, env=variables)).kill)
-    return port
+    server = cleanup.enter_context(subprocess.Popen(argv, env=variables))
+    cleanup.callback(server.kill)
+    return server.pid, port
 
 
 def render(harness: Harness) -> str:
@@ -53,7 +54,7 @@ def render(harness: Harness) -> str:
         folder = Path(cleanup.enter_context(scratch))
         client = build(LOAD, PLAIN).link(folder / "load")
         ports = [
-            _start(build(MEMCACHED, recipe).link(folder / str(index)), cleanup)
+            start(build(MEMCACHED, recipe).link(folder / str(index)), cleanup)[1]
             for index, recipe in enumerate(BUILDS.values())
         ]
         printed = call([client, str(REQUESTS), *ports]).stdout.decode()

@@ -141,3 +141,17 @@ def test_sampling_does_not_fall_into_step_with_a_loop(ws):
         ws.run("./a.out", period, env={"COBRA_PROFILE": f"period-{period}"})
         calls = Feedback(ws, source, use=f"-fcobra-use=period-{period}").calls("call")
         assert direct(calls) == about(in_the_first_half=2e6, in_the_second_half=2e6), period
+
+
+def test_a_loop_that_training_never_left_stays_long_in_a_partial_build(ws):
+    ws.write("a.c", """
+        #include <stdlib.h>
+        __attribute__((noinline)) void step(long i) { if (i == 1000000) exit(0); }
+        int main(int argc, char **argv) { for (long i = 0; i != -argc; i++) step(i); }
+    """)
+    ws.run("cobra-cc", "-O2", "-fcobra-generate", "-fcobra-counts-only", "a.c", "-o", "a")
+    ws.run("./a")
+    code = ws.run("cobra-cc", "-O2", "-fcobra-use=cobra-profile", "-fcobra-partial",
+                  "-fno-unroll-loops", "-S", "-emit-llvm", "a.c", "-o", "-").stdout
+    assert int(re.search(r"define .*@main.* !prof !(\d+) (?s:.*)^!\1 = .* i64 (\d+)", code,
+                         re.M)[2]) <= 2

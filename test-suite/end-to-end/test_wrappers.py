@@ -68,6 +68,7 @@ def test_help_describes_our_flags_and_clangs(ws):
         ("-fcobra-generate -fcobra-use=p", "cannot go together"),
         ("-fcobra-use=p -fcobra-stale=warning", "warn|error|ignore, not 'warning'"),
         ("-fcobra-use=p -fcobra-partial=yes", "takes no value"),
+        ("-fcobra-generate -fcobra-adaptive", "cannot go together"),
         ("-fcobra-generate -fcobra-partial", "-fcobra-partial needs -fcobra-use"),
         ("-fcobra-counts-only", "-fcobra-counts-only needs -fcobra-generate"),
         ("-fcobra-exclude=main", "needs -fcobra-generate or -fcobra-use"),
