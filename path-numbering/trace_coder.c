@@ -17,6 +17,9 @@ enum { RECORDS = 32 };
 
 enum { SLOW_RATE = 6, FAST_RATE = 4, EVENT_BITS = 32 };
 
+/* After STREAK right guesses, events are tried a STRETCH at a time against the RECENT ones. */
+enum { STREAK = 8, STRETCH = 16, RECENT = 1 << 14, STRETCH_ODDS = 8 };
+
 #define MULTIPLIER 0x9e3779b97f4a7c15ULL
 
 /* The chance of a yes is (0x8000 + odds) / 0x10000. */
@@ -24,7 +27,8 @@ typedef int16_t odds;
 
 typedef struct {
     uint32_t event;
-    uint16_t check, record; /* the record is zero in a place that is free */
+    uint8_t check, record; /* the record is zero in a place that is free */
+    uint16_t position;     /* at which its context last came */
 } guess;
 
 typedef struct {
@@ -34,13 +38,16 @@ typedef struct {
 
 typedef struct {
     uint64_t long_context, short_context;
-    uint32_t last;
+    uint32_t last, position;
+    uint32_t streak, distance; /* of right guesses; and back to where the last one came before */
+    uint32_t stretches;        /* in a row; the contexts lag behind them */
 } history;
 
 struct cobra_trace_model {
     history past;
     odds long_odds[1 << ODDS_BITS][RECORDS], short_odds[1 << ODDS_BITS][RECORDS];
-    odds is_wider[EVENT_BITS];
+    odds is_wider[EVENT_BITS], repeats[STRETCH_ODDS];
+    uint32_t recent[RECENT];
     guess long_guesses[1 << LONG_BITS], short_guesses[1 << SHORT_BITS];
     followers lists[1 << LIST_BITS];
 };
@@ -88,8 +95,8 @@ INLINE uint64_t top_bits(uint64_t value, int bits) {
     return value * MULTIPLIER >> (64 - bits);
 }
 
-INLINE uint16_t check_of(uint64_t context) {
-    return (uint16_t)top_bits(context, 32);
+INLINE uint8_t check_of(uint64_t context) {
+    return (uint8_t)top_bits(context, 24);
 }
 
 INLINE bool is_for(const guess *self, uint64_t context) {
@@ -97,7 +104,7 @@ INLINE bool is_for(const guess *self, uint64_t context) {
 }
 
 INLINE void note_outcome(guess *self, bool was_right) {
-    uint16_t record = (uint16_t)(self->record << 1 | was_right);
+    uint8_t record = (uint8_t)(self->record << 1 | was_right);
     self->record = record < RECORDS ? record : RECORDS / 2 | (record & (RECORDS / 2 - 1));
 }
 
@@ -163,17 +170,54 @@ INLINE uint32_t code_surprise(coder *self, cobra_trace_model *model, const histo
     return event;
 }
 
+INLINE void extend_contexts(history *past, uint32_t event) {
+    uint64_t hash = top_bits(event, 32) << 4;
+    past->long_context = (past->long_context << LONG_SHIFT) + hash;
+    past->short_context = (past->short_context << SHORT_SHIFT) + hash;
+    past->last = event;
+}
+
 INLINE uint32_t code_event(coder *self, cobra_trace_model *model, history *past, uint32_t event) {
     guess *first = &model->long_guesses[top_bits(past->long_context, LONG_BITS)];
     bool is_offered = is_for(first, past->long_context);
     if (__builtin_expect(!is_offered || !code_guess(self, first, model->long_odds, &event), 0)) {
         event = code_surprise(self, model, past, is_offered ? first->event : 0, event);
         correct(first, past->long_context, event);
+        past->streak = 0;
     }
-    uint64_t hash = top_bits(event, 32) << 4;
-    past->long_context = (past->long_context << LONG_SHIFT) + hash;
-    past->short_context = (past->short_context << SHORT_SHIFT) + hash;
-    return past->last = event;
+    past->streak++;
+    past->distance = (past->position - first->position) % RECENT;
+    first->position = (uint16_t)past->position;
+    extend_contexts(past, event);
+    return model->recent[past->position++ % RECENT] = event;
+}
+
+INLINE uint32_t foreseen(const cobra_trace_model *model, const history *past, uint32_t ahead) {
+    return model->recent[(past->position + ahead - past->distance) % RECENT];
+}
+
+/* Whether the next STRETCH events repeat earlier ones. A decoder gives no `events`. */
+INLINE bool code_stretch(coder *self, cobra_trace_model *model, history *past,
+                         const uint32_t *events, size_t count) {
+    if (past->streak <= STREAK || !past->distance)
+        return false;
+    while (past->distance < STRETCH) /* a short period holds for its multiples too */
+        past->distance *= 2;
+    uint32_t differs = count < STRETCH;
+    if (events && !differs)
+        for (uint32_t i = 0; i < STRETCH; i++)
+            differs |= events[i] ^ foreseen(model, past, i);
+    if (code_answer(self, &model->repeats[past->stretches], SLOW_RATE, !differs)) {
+        for (uint32_t i = 0; i < STRETCH; i++)
+            model->recent[(past->position + i) % RECENT] = foreseen(model, past, i);
+        past->position += STRETCH;
+        past->stretches += past->stretches + 1 < STRETCH_ODDS;
+        return true;
+    }
+    for (uint32_t age = past->stretches ? STRETCH : 0; age; age--)
+        extend_contexts(past, model->recent[(past->position - age) % RECENT]);
+    past->streak = past->stretches = 0;
+    return false;
 }
 
 size_t cobra_trace_encode(cobra_trace_model *model, const uint32_t *events, size_t count,
@@ -181,8 +225,12 @@ size_t cobra_trace_encode(cobra_trace_model *model, const uint32_t *events, size
     coder self = {0, UINT32_MAX, 0, bytes, 0, *size, false};
     history past = model->past;
     size_t done = 0;
-    for (; done < count && self.used + COBRA_TRACE_LEAST_ROOM <= self.size; done++)
-        code_event(&self, model, &past, events[done]);
+    while (done < count && self.used + COBRA_TRACE_LEAST_ROOM <= self.size) {
+        if (code_stretch(&self, model, &past, events + done, count - done))
+            done += STRETCH;
+        else
+            code_event(&self, model, &past, events[done++]);
+    }
     for (size_t i = 0; done && i < sizeof self.low; i++)
         shift_byte(&self);
     model->past = past;
@@ -197,10 +245,14 @@ size_t cobra_trace_decode(cobra_trace_model *model, const uint8_t *bytes, size_t
     for (size_t i = 0; i < sizeof self.code; i++)
         shift_byte(&self);
     size_t done = 0;
-    for (; done < count; done++) {
-        events[done] = code_event(&self, model, &past, 0);
-        if (self.used > size)
+    while (done < count) {
+        uint32_t length = code_stretch(&self, model, &past, NULL, 0) ? STRETCH : 1;
+        if (length == 1)
+            code_event(&self, model, &past, 0);
+        if (self.used > size || length > count - done)
             break;
+        for (; length; length--)
+            events[done++] = model->recent[(past.position - length) % RECENT];
     }
     model->past = past;
     return done;

@@ -3,7 +3,8 @@
  * Each event is a few yes-or-no answers: is it what followed the last twelve events before, or the
  * last three, or one of those that follow the last one? Each answer narrows the interval in
  * proportion to counts that adapt, and the decoder mirrors the updates. The usual event takes one
- * answer, and a few hundredths of a bit.
+ * answer, and a few hundredths of a bit. Where the guesses keep coming true, one answer covers
+ * sixteen events, which saves time.
  *
  * It runs inside the traced program, so it calls nothing and allocates nothing. */
 #ifndef COBRA_PATH_NUMBERING_TRACE_CODER_H
