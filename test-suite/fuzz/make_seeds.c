@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "profile/cell_layout.h"
 #include "profile/memory_layout.h"
 #include "profile/sealed.h"
 #include "profile/unit_slots.h"
@@ -73,10 +74,38 @@ static cobra_buffer random_memory_file(cobra_buffer description) {
     return joined(bytes_of(&header, sizeof header), bytes_of(cells, sizeof cells));
 }
 
+static void give_random_kind(cobra_function *function) {
+    static const uint32_t ids[] = {0, 0};
+    static const cobra_sequence listed[] = {{1, ids}, {2, ids}};
+    function->kind = random_below(COBRA_PATHS_TRACE + 1);
+    function->run_length = function->kind == COBRA_PATHS_RUNS ? 2 : 0;
+    function->listed = listed;
+    function->listed_count =
+        cobra_path_kind_is_listed(function->kind) + (function->kind == COBRA_PATHS_SELECTED);
+}
+
+/* A window of two paths, a whole call, a new path, and an exception. */
+static cobra_buffer some_cells(cobra_buffer description, uint32_t path_count) {
+    uint64_t unit = ((cobra_unit_header *)description.bytes)->checksum;
+    uint64_t root = cobra_function_root(unit, 0), thrown = COBRA_EXCEPTIONS_ROOT + root;
+    int bits = 32 - __builtin_clz(path_count);
+    uint64_t lists[][2] = {{root, (UINT64_C(1) << (64 - bits)) + (UINT64_C(1) << (64 - 2 * bits))},
+                           {root, (UINT64_C(1) << 63) + path_count},
+                           {cobra_new_paths_root(unit), 0},
+                           {COBRA_EXCEPTIONS_ROOT, root},
+                           {cobra_cell_name(thrown), root + COBRA_PLACE_CATCHES}};
+    cobra_cell cells[sizeof lists / sizeof *lists];
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        cells[i] = (cobra_cell){lists[i][0] + lists[i][1], 1 + i, lists[i][0], 0};
+    return bytes_of(cells, sizeof cells);
+}
+
 /* The same function in two units, one of them with a second function. */
 static cobra_buffer make_seed(int number) {
     cobra_function functions[] = {random_function("f"), random_function("g")};
     functions[0].file = 1;
+    if (number % 2 == 0)
+        give_random_kind(&functions[0]);
     cobra_unit a = unit_of("/x/a.c", functions, 1), b = unit_of("/y/a.c", functions, 2);
     cobra_slot_totals totals = cobra_unit_slot_totals(&a);
     cobra_buffer unit = part(PART_UNIT, describe(a)), units = units_file(describe(a));
@@ -91,6 +120,11 @@ static cobra_buffer make_seed(int number) {
         joined(folder, part(PART_MEMORY, random_memory_file(describe(a)))),
         joined(folder, part(PART_RAW_UNITS, units)),
         joined(folder, part(PART_RAW_BLOCKS, unpadded_block(units, slots))),
+        part(PART_RAW_SECTIONS,
+             joined(joined(section_of(COBRA_SECTION_UNITS, packed(describe(a))),
+                           section_of(COBRA_SECTION_COUNTS, packed(random_counts(totals)))),
+                    section_of(COBRA_SECTION_SNAPSHOT_CELLS,
+                               some_cells(describe(a), functions[0].path_count)))),
         part(PART_RAW_SECTIONS,
              joined(joined(section_of(COBRA_SECTION_UNITS, packed(describe(a))),
                            section_of(COBRA_SECTION_COUNTS, packed(random_counts(totals)))),
