@@ -25,7 +25,7 @@ compile() {
         -fno-sanitize-recover=all "$@"
 }
 link_program() {
-    compile -o "$1" "$root/test-suite/fuzz/$1.c" objects/*/*.o -fsanitize="$2" \
+    compile -o "$1" "$root/test-suite/fuzz/$1.c" objects/all.a -fsanitize="$2" \
         -lzstd -lxxhash -ljson-c -liberty -lelf -ldw -lpfm -lm
 }
 for folder in path-numbering phases profile runtime/monitor/sampling cobra-opt/import \
@@ -34,6 +34,8 @@ for folder in path-numbering phases profile runtime/monitor/sampling cobra-opt/i
     mkdir -p "objects/${folder##*/}"
     (cd "objects/${folder##*/}" && compile -fsanitize=fuzzer-no-link -c "$root/$folder"/*.c)
 done
+# An archive, so that a target links only what it uses.
+ar qcs objects/all.a objects/*/*.o
 
 # Each of these writes seeds into the current folder.
 seed_profile() {
