@@ -129,6 +129,32 @@ step:
   br label %step
 }
 
+; The multiplication would join the chain of every trip, and only a tenth need it.
+; CHECK-LABEL: define i64 @carried
+; CHECK: br i1 %rare, label %mix, label %next
+; REMARK: selects: carried: kept a branch {{.*}}: every trip of the loop would wait for the slower arm
+define i64 @carried(ptr %items, i64 %count) !prof !0 {
+entry:
+  br label %loop
+loop:
+  %index = phi i64 [ 0, %entry ], [ %following, %next ]
+  %hash = phi i64 [ 1, %entry ], [ %merged, %next ]
+  %place = getelementptr i8, ptr %items, i64 %index
+  %rare = load i1, ptr %place
+  br i1 %rare, label %mix, label %next, !prof !{!"branch_weights", i32 1, i32 9}, !unpredictable !{i32 10, i1 false}
+mix:
+  %product = mul i64 %hash, 77777
+  %mixed = xor i64 %product, %index
+  br label %next
+next:
+  %merged = phi i64 [ %mixed, %mix ], [ %hash, %loop ]
+  %following = add i64 %index, 1
+  %done = icmp eq i64 %following, %count
+  br i1 %done, label %exit, label %loop
+exit:
+  ret i64 %merged
+}
+
 !0 = !{!"function_entry_count", i64 1000}
 !1 = !{!"branch_weights", i32 500, i32 500}
 !2 = !{i32 45, i1 false}

@@ -3,6 +3,7 @@
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/selects/Dependence.h"
+#include "llvm-pass/optimise/selects/Hammock.h"
 #include "llvm-pass/optimise/selects/Predictability.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -17,18 +18,10 @@ using namespace llvm;
 namespace cobra {
 namespace {
 
-// Costs are in instructions' worth of time: a misprediction takes some 15 cycles, at 3 a cycle.
-constexpr double MispredictionCost = 45, DivisionCost = 30, ByConstantCost = 5, AccessCost = 3;
+// Costs are in instructions' worth of time, at 3 a cycle.
+constexpr double MispredictionCost = 3 * MispredictionCycles, DivisionCost = 30, ByConstantCost = 5,
+                 AccessCost = 3;
 constexpr unsigned SlotBytes = 16;
-
-// A branch whose arms, of one block or none, meet again at once.
-struct Hammock {
-    BranchInst *Branch;
-    BasicBlock *Arms[2]; // true, then false; null if that way leads straight to the join
-    BasicBlock *Join;
-
-    BasicBlock *source(int Side) const { return Arms[Side] ? Arms[Side] : Branch->getParent(); }
-};
 
 class Converter {
 public:
@@ -47,24 +40,6 @@ private:
 };
 
 } // namespace
-
-static BasicBlock *armEnd(BasicBlock *Arm) {
-    auto *Jump = dyn_cast<BranchInst>(Arm->getTerminator());
-    bool IsArm = Jump && Jump->isUnconditional() && Arm->getSinglePredecessor() &&
-                 !Arm->hasAddressTaken() && !isa<PHINode>(Arm->front());
-    return IsArm ? Jump->getSuccessor(0) : nullptr;
-}
-
-static std::optional<Hammock> hammockAt(BranchInst &Branch) {
-    BasicBlock *Then = Branch.getSuccessor(0), *Else = Branch.getSuccessor(1);
-    if (armEnd(Then) == Else)
-        return Hammock{&Branch, {Then, nullptr}, Else};
-    if (armEnd(Else) == Then)
-        return Hammock{&Branch, {nullptr, Else}, Then};
-    if (armEnd(Then) && armEnd(Then) == armEnd(Else))
-        return Hammock{&Branch, {Then, Else}, armEnd(Then)};
-    return std::nullopt;
-}
 
 static bool fitsSlot(Instruction &Access) {
     TypeSize Size = Access.getModule()->getDataLayout().getTypeStoreSize(getLoadStoreType(&Access));
@@ -175,8 +150,11 @@ static StringRef objection(const std::optional<Hammock> &Fork) {
         return "an arm cannot run when it is not chosen";
     if (isEager())
         return "";
-    if (*Cost > MispredictionCost * mispredictionRate(*Fork->Branch))
+    double Rate = mispredictionRate(*Fork->Branch);
+    if (*Cost > MispredictionCost * Rate)
         return "running both arms would cost more";
+    if (selectsWouldSlowLoop(*Fork, Rate))
+        return "every trip of the loop would wait for the slower arm";
     if (waitsForMemory(*Fork->Branch) && any_of(Fork->Join->phis(), [&](PHINode &Phi) {
             return steersLoadFor(Phi, *Fork->Branch->getCondition());
         }))

@@ -2,6 +2,7 @@
 
 #include "llvm-pass/Points.h"
 #include "llvm-pass/optimise/Stalls.h"
+#include "llvm-pass/optimise/selects/Hammock.h"
 
 #include "llvm/IR/Constants.h"
 
@@ -40,7 +41,10 @@ static void note(Instruction &Fork, cobra_outcomes Seen, double OneWay, double R
     double Rate = cobra_misprediction_rate(Seen, std::min(Share, 1 - Share));
     LLVMContext &Context = Fork.getContext();
     auto *Percent = ConstantInt::get(Type::getInt32Ty(Context), uint64_t(100 * Rate));
-    if (Rate >= LeastUnpredictable)
+    // LLVM's own passes would make selects of a marked branch, however slow.
+    auto *Branch = dyn_cast<BranchInst>(&Fork);
+    std::optional<Hammock> Arms = Branch ? hammockAt(*Branch) : std::nullopt;
+    if (Rate >= LeastUnpredictable && !(Arms && selectsWouldSlowLoop(*Arms, Rate)))
         Fork.setMetadata(
             LLVMContext::MD_unpredictable,
             MDNode::get(Context, {ConstantAsMetadata::get(Percent),
