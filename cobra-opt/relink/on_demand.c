@@ -8,7 +8,7 @@
 /* The counting version is made anew if it lacks regions with this share of the samples. */
 #define MOST_OUTSIDE 0.1
 
-enum { MOST_EMPTY_PROBES = 8, MOST_PROBES = 400, MOST_TUNINGS = 4 };
+enum { MOST_EMPTY_PROBES = 8, MOST_PROBES = 400, MOST_WAITING_PROBES = 8, MOST_TUNINGS = 4 };
 
 static bool has_verdict(cobra_subject *subject) {
     return subject->streak &&
@@ -31,31 +31,48 @@ static bool train(cobra_subject *subject, uint32_t *phase, cobra_error *error) {
                                  subject->site.image.path);
 }
 
-static bool tell_standing(cobra_subject *subject) {
-    const cobra_book_phase *phase = &subject->book.phases[subject->phase];
+static bool tell_standing(cobra_subject *subject, const cobra_book_version *version) {
     cobra_tell(
         subject->site.session, NULL,
-        phase->own.verdict == COBRA_KEPT
+        version->verdict == COBRA_KEPT
             ? "phase %u of %s has version %u already, with a gain of %+.1f%%"
             : "phase %u of %s had version %u, with a gain of %+.1f%%; it was rolled back, and "
               "is not tried again",
-        phase->id, lbasename(subject->site.image.path), phase->own.number, 100 * phase->own.gain);
+        subject->book.phases[subject->phase].id, lbasename(subject->site.image.path),
+        version->number, 100 * version->gain);
     return true;
 }
 
-static bool decide(cobra_subject *subject, uint32_t phase, cobra_error *error) {
-    if (has_verdict(subject))
-        return cobra_subject_version_for(subject, subject->phase)->verdict == COBRA_UNTRIED
-                   ? cobra_try_version(subject, subject->phase, error)
-                   : tell_standing(subject);
-    phase = cobra_book_has_room(&subject->book) ? phase : COBRA_ALL_PHASES;
-    if (!cobra_optimise_phase(subject, phase, error))
-        return false;
-    const cobra_book_version *made = cobra_subject_version_for(subject, phase);
+/* Its phase has ended while it was compiled or measured, but may soon be back. If not, the version
+ * may still serve as the general one. */
+static bool await_phase(cobra_subject *subject, uint32_t phase, cobra_error *error) {
+    cobra_book_version *made = cobra_subject_version_for(subject, phase);
+    for (int probes = 0; made->verdict == COBRA_UNTRIED && probes < MOST_WAITING_PROBES; probes++)
+        if (!cobra_subject_probe(subject, error) ||
+            (subject->phase == phase && !cobra_try_version(subject, phase, error)))
+            return false;
+    if (made->verdict == COBRA_UNTRIED && subject->book.general.verdict == COBRA_UNBUILT) {
+        subject->book.general = *made;
+        subject->book.general_count++;
+        *made = (cobra_book_version){0};
+        return cobra_try_version(subject, COBRA_ALL_PHASES, error);
+    }
     if (made->verdict == COBRA_UNTRIED)
         cobra_tell(subject->site.session, NULL,
                    "its phase has ended, so version %u waits for a later relink", made->number);
     return true;
+}
+
+static bool decide(cobra_subject *subject, uint32_t phase, cobra_error *error) {
+    const cobra_book_phase *now = &subject->book.phases[subject->phase];
+    if (has_verdict(subject))
+        return now->own.verdict == COBRA_UNTRIED ? await_phase(subject, subject->phase, error)
+                                                 : tell_standing(subject, &now->own);
+    phase = cobra_book_has_room(&subject->book) ? phase : COBRA_ALL_PHASES;
+    if (phase == COBRA_ALL_PHASES && now->is_in_general &&
+        subject->book.general.verdict != COBRA_UNBUILT)
+        return tell_standing(subject, &subject->book.general);
+    return cobra_optimise_phase(subject, phase, error) && await_phase(subject, phase, error);
 }
 
 bool cobra_relink_on_demand(cobra_subject *subject, cobra_error *error) {

@@ -79,11 +79,12 @@ static bool is_steady(const cobra_subject *subject) {
            subject->wanted == COBRA_NO_REGION && cobra_subject_is_trained(subject, subject->phase);
 }
 
-/* Each further general version has to wait twice as long. */
+/* It is for phases that keep ending too soon. Each further one has to wait twice as long. */
 static bool wants_general(const cobra_schedule *schedule, const cobra_subject *subject) {
-    enum { MOST_DOUBLINGS = 16 };
+    enum { FEWEST_PHASES = 4, MOST_DOUBLINGS = 16 };
     uint64_t patience = SECONDS + subject->book.compile_ns;
-    return schedule->unserved >=
+    return (schedule->unserved_phases >= FEWEST_PHASES || !cobra_book_has_room(&subject->book)) &&
+           schedule->unserved >=
                patience << cobra_clamp(subject->book.general_count, 0, MOST_DOUBLINGS) &&
            cobra_subject_is_trained(subject, COBRA_ALL_PHASES);
 }
@@ -105,12 +106,13 @@ static bool act_on_phase(cobra_schedule *schedule, cobra_subject *subject, cobra
     if (lacks_version(subject) && is_steady(subject) && may_compile(schedule, subject)) {
         uint64_t spent = cobra_relink_now() - subject->streak_start;
         schedule->unserved -= cobra_clamp(spent, 0, schedule->unserved);
+        schedule->unserved_phases = 0;
         return cobra_optimise_phase(subject, phase, error);
     }
     if (cobra_can_tune(subject) && may_compile(schedule, subject))
         return cobra_tune_version(subject, error);
     if (wants_general(schedule, subject) && may_compile(schedule, subject)) {
-        schedule->unserved = 0;
+        schedule->unserved = schedule->unserved_phases = 0;
         return cobra_optimise_phase(subject, COBRA_ALL_PHASES, error);
     }
     return review_if_due(schedule, subject, error);
@@ -123,9 +125,11 @@ static bool probe_and_act(cobra_schedule *schedule, cobra_subject *subject, cobr
     bool ok = cobra_subject_probe(subject, error);
     if (ok && subject->streak) {
         const cobra_book_phase *phase = &subject->book.phases[subject->phase];
-        if (phase->own.verdict == COBRA_UNBUILT && !phase->is_in_general)
+        if (phase->own.verdict == COBRA_UNBUILT && !phase->is_in_general) {
+            schedule->unserved_phases += subject->streak == 1;
             schedule->unserved +=
                 cobra_relink_now() - start + (was_alarmed ? 0 : schedule->probe_gap);
+        }
         ok = act_on_phase(schedule, subject, error);
     }
     bool has_switched = cobra_site_settled(&subject->site) != before;

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t samples_at_probe;
     uint64_t alarm_gap; /* the least time between probes that moved samples ask for */
     uint64_t unserved; /* time in phases that no version was made for, since the last general one */
+    uint32_t unserved_phases; /* that have begun since a version was last made */
     uint64_t next_review, review_gap;
     uint64_t resume_at, failure_gap; /* of compiling */
 } cobra_schedule;

@@ -13,6 +13,7 @@
 /* A burst doubles from the first length while it counts too little, as when calls are long. */
 #define FIRST_BURST_NS (20 * COBRA_NS_PER_MS)
 #define LONGEST_BURST_NS (640 * COBRA_NS_PER_MS)
+#define LEAST_BURST_CPU_NS (4 * COBRA_NS_PER_MS)
 
 /* A hundred clock samples show the loads that stall. More code needs longer: this part of the time
  * that it takes to compile. */
@@ -178,10 +179,14 @@ static bool file_burst(cobra_subject *subject, const cobra_bursts_seen *burst, c
            cobra_subject_switch(subject, error);
 }
 
+/* On a busy machine the host may not get to run during a burst, which says nothing of its phase. */
 bool cobra_subject_probe(cobra_subject *subject, cobra_error *error) {
     cobra_bursts_seen burst = {0};
-    bool ok = cobra_census_take(&subject->census, subject->burst_ns, &burst, error) &&
-              file_burst(subject, &burst, error);
+    bool ok = true;
+    for (uint64_t length = subject->burst_ns;
+         ok && burst.time_ns < LEAST_BURST_CPU_NS && length <= LONGEST_BURST_NS; length *= 2)
+        ok = cobra_census_take(&subject->census, length, &burst, error);
+    ok = ok && file_burst(subject, &burst, error);
     forget(&burst);
     return ok;
 }

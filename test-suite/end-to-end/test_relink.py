@@ -52,8 +52,8 @@ def test_unattended_each_phase_gets_a_version_and_gets_it_back(ws):
 def test_a_loop_in_main_picks_up_new_code(ws):
     with running(ws, build(SOURCES / "long_loops.c", ADAPTIVE)) as host:
         assert "main.loop" in host.relink()
-        assert host.ask("?") == "new"
-        wait_for(lambda: host.ask("?") == "new")
+        for _stage in range(3):
+            wait_for(lambda: host.ask("?") == "new")
         ws.run(asker(), host.pid, "swap", 100)
     assert host.output.endswith(" stages\n")
 
