@@ -29,13 +29,11 @@ static void sweep_older(const char *folder, const char *pattern, time_t seconds,
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
         struct stat status;
         cobra_error ignored;
-        if (fnmatch(pattern, entry->d_name, FNM_PERIOD) ||
-            fstatat(dirfd(entries), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) ||
-            status.st_uid != geteuid() || time(NULL) - status.st_mtime < seconds ||
-            (keeps && keeps(entry->d_name, context)))
-            continue;
         char *path = concat(folder, "/", entry->d_name, NULL);
-        cobra_scratch_remove(path, &ignored);
+        if (!fnmatch(pattern, entry->d_name, FNM_PERIOD) && !lstat(path, &status) &&
+            status.st_uid == geteuid() && time(NULL) - status.st_mtime >= seconds &&
+            !(keeps && keeps(entry->d_name, context)))
+            cobra_scratch_remove(path, &ignored);
         free(path);
     }
     if (entries)

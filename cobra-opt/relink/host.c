@@ -17,9 +17,13 @@ bool cobra_host_next_mapping(const cobra_host *host, cobra_host_maps *maps,
         maps->file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
     }
     int path = 0;
-    if (!maps->file || getline(&maps->line, &maps->room, maps->file) <= 0 ||
-        sscanf(maps->line, "%" SCNx64 "-%" SCNx64 " %*s %*s %*s %" SCNu64 " %n", &mapping->start,
-               &mapping->end, &mapping->inode, &path) != 3)
+    char *line = maps->line;
+    size_t room = maps->room;
+    bool has_line = maps->file && getline(&line, &room, maps->file) > 0;
+    maps->line = line;
+    maps->room = room;
+    if (!has_line || sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %*s %*s %" SCNu64 " %n",
+                            &mapping->start, &mapping->end, &mapping->inode, &path) != 3)
         return false;
     maps->line[strcspn(maps->line, "\n")] = '\0';
     mapping->path = maps->line + path;

@@ -56,7 +56,7 @@ static bool read_package(const char *shelf, uint64_t id, cobra_buffer *bytes, co
 bool cobra_package_unpack(const char *shelf, uint64_t id, cobra_selection *selection,
                           cobra_error *error) {
     cobra_buffer bytes = {0};
-    bool ok = read_package(shelf, id, &bytes, error);
+    bool ok = read_package(shelf, id, &bytes, error) && bytes.bytes;
     if (ok) {
         const cobra_package_header *header = (const void *)bytes.bytes;
         size_t object = sizeof *header + header->imports_size;

@@ -14,10 +14,10 @@ cobra_trial *cobra_trial_new(cobra_relink_site *site, const cobra_version *versi
                              const cobra_version *rival, uint64_t least_ns);
 
 /* Takes turns for a fraction of a second. Afterwards the settled version runs again. */
-bool cobra_trial_advance(cobra_trial *trial, cobra_error *error);
+bool cobra_trial_advance(cobra_trial *self, cobra_error *error);
 
-bool cobra_trial_is_over(const cobra_trial *trial);
-cobra_outcome cobra_trial_outcome(const cobra_trial *trial);
+bool cobra_trial_is_over(const cobra_trial *self);
+cobra_outcome cobra_trial_outcome(const cobra_trial *self);
 
 bool cobra_trial_is_won(cobra_outcome outcome);
 bool cobra_trial_is_lost(cobra_outcome outcome);

@@ -1,6 +1,6 @@
 #include "runtime/adaptive/privacy.h"
 
-#include <limits.h>
+#include <linux/limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>

@@ -12,8 +12,9 @@ static bool swap(cobra_host *host, int count, cobra_error *error) {
     /* The first version counts, and has no meters. */
     const uint32_t last = ledger->version_count - 1;
     const cobra_request turns[] = {
-        {COBRA_ASK_SETTLE, last},        {COBRA_ASK_SETTLE, COBRA_BASE_CODE}, {COBRA_ASK_TRY, 0},
-        {COBRA_ASK_METER_VERSION, last}, {COBRA_ASK_METER_BASE, last},        {COBRA_ASK_TRY, 0},
+        {COBRA_ASK_SETTLE, .version = last},     {COBRA_ASK_SETTLE, .version = COBRA_BASE_CODE},
+        {COBRA_ASK_TRY, .version = 0},           {COBRA_ASK_METER_VERSION, .version = last},
+        {COBRA_ASK_METER_BASE, .version = last}, {COBRA_ASK_TRY, .version = 0},
     };
     int done = 0;
     for (; done < count; done++) {
