@@ -1,5 +1,6 @@
 """Re-linking under other builds and tools, and the decisions that take a while."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -56,12 +57,16 @@ def test_a_feedback_build_with_phases_gains_in_a_phase_that_training_missed(ws):
     source = CASES / "versions/stages.c"
     ws.run(build(source), "abcabc", 12000)
     ws.run(*ADAPTIVE, "-O2", "-fcobra-use=cobra-profile", "-fcobra-phases", source, "-o", "app")
-    for batches in 100_000, 1_000_000, 10_000_000:
-        printed = ws.run("./app", "gag", batches, env={"COBRA_ADAPT": "1"}).stdout
-        assert printed == ws.run("./app", "gag", batches, env={"COBRA_MONITOR": "0"}).stdout
-        if events(ws, "keep"):
-            break
-    assert "run_stage" in events(ws, "relink")[0]["functions"] and events(ws, "keep")
+    with start(ws, "./app", "g", 1 << 40, COBRA_CACHE="cache") as host:
+        try:
+            wait_for(lambda: len(os.listdir(f"/proc/{host.pid}/task")) > 1)
+            said = ws.run("cobra-opt", "relink", host.pid).stdout
+        finally:
+            host.kill()
+    assert "run_stage" in said and "kept version" in said
+    run = "./app", "gag", 60_000
+    assert (ws.run(*run, env={"COBRA_ADAPT": "1", "COBRA_CACHE": "cache"}).stdout
+            == ws.run(*run, env={"COBRA_MONITOR": "0"}).stdout)
 
 
 def test_a_prefetch_distance_is_tuned_by_measurement(ws):
