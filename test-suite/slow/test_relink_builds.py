@@ -28,7 +28,10 @@ def test_a_thousand_swaps_change_no_result(ws, flags):
 def test_the_agent_itself_is_clean_under_the_thread_sanitizer(ws):
     sanitized = "-fsanitize=thread"
     parts = [ROOT / f"runtime/adaptive/{name}.c"
-             for name in ("agent", "excuse", "images", "privacy", "slots")]
+             for name in ("agent", "excuse", "images", "privacy")]
+    # The sanitizer's shadow of code is read-only, so the store into a slot must be a plain one.
+    parts.append(build(ROOT / "runtime/adaptive/slots.c", PLAIN, "-c", "-fPIC", "-D_GNU_SOURCE",
+                       f"-I{ROOT}"))
     lib = copy_of_cobra(ws) / "lib"
     ws.run("clang", "-O1", "-D_GNU_SOURCE", f"-I{ROOT}", *SHARED, "-fvisibility=hidden", sanitized,
            *parts, lib / "libcobra_rt.a", "-o", lib / "libcobra_adapt.so")
@@ -95,17 +98,19 @@ def test_gdb_names_new_code_and_unwinds_through_it(ws):
     with running(ws, worker()) as host:
         host.relink()
         shown = ws.run("gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-p", host.pid,
-                       "-ex", "break toll", "-ex", "continue", "-ex", "backtrace", status=None)
+                       "-ex", "break toll", "-ex", "continue", "-ex", "backtrace", "-ex", "up",
+                       "-ex", "info symbol $pc", status=None)
         if "ptrace" in shown.stderr:
             pytest.skip("this user may not attach a debugger")
-    assert re.search(r"#1 .* digest\.relinked .*worker\.c:\d+\n(#.*\n)*#.* main ", shown.stdout)
+    assert re.search(r"#1 .* digest\b.*worker\.c:\d+\n(#.*\n)*#.* main ", shown.stdout)
+    assert "digest.relinked + " in shown.stdout
 
 
 def test_perf_names_new_code(ws):
     with running(ws, worker()) as host:
         host.relink()
-        ws.run("perf", "record", "-N", "-e", "cpu-clock:u", "-p", host.pid, "sleep", 1)
-    assert "digest.relinked" in ws.run("perf", "report", "--stdio").stdout
+        ws.run("perf", "record", "-No", "perf.data", "-e", "cpu-clock:u", "-p", host.pid, "sleep", 1)
+    assert "digest.relinked" in ws.run("perf", "report", "-i", "perf.data", "--stdio").stdout
 
 
 def test_the_example_runs_with_one_command(ws):
