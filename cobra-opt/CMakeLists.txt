@@ -9,6 +9,6 @@ file(GLOB command_sources CONFIGURE_DEPENDS *.c optimize/*.c report/*.c shell/*.
 file(GLOB relink_sources CONFIGURE_DEPENDS relink/*.c)
 add_executable(cobra-opt ${command_sources} ${relink_sources}
   ../runtime/adaptive/privacy.c ../runtime/monitor/log.c)
-target_link_libraries(cobra-opt PRIVATE cobra_driver cobra_import cobra_profile cobra_paths PkgConfig::JSON_C PkgConfig::NCURSES m)
+target_link_libraries(cobra-opt PRIVATE cobra_driver cobra_import cobra_profile cobra_paths PkgConfig::JSON_C PkgConfig::MD PkgConfig::NCURSES m)
 
 install(TARGETS cobra-opt DESTINATION bin)

@@ -3,6 +3,7 @@
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/Names.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Support/StringSaver.h"
@@ -22,8 +23,15 @@ uint32_t UnitWriter::stringIndex(StringRef Text) {
 
 uint32_t UnitWriter::fileIndex(const DIFile *File) {
     auto [Entry, IsNew] = FileIndexes.try_emplace(File);
-    if (IsNew)
-        Entry->second = stringIndex(File ? filePath(*File) : Path);
+    if (!IsNew)
+        return Entry->second;
+    Entry->second = stringIndex(File ? filePath(*File) : Path);
+    if (File && File->getChecksum() && File->getChecksum()->Kind == DIFile::CSK_MD5) {
+        cobra_file_digest Digest = {Entry->second, {}};
+        fromHex(File->getChecksum()->Value)
+            .copy(reinterpret_cast<char *>(Digest.md5), sizeof Digest.md5);
+        Digests.push_back(Digest);
+    }
     return Entry->second;
 }
 
@@ -31,7 +39,9 @@ uint32_t UnitWriter::locationIndex(const DILocation &Location, LocationTable &Ta
     cobra_location New = {fileIndex(Location.getFile()), Location.getLine(), COBRA_NO_INDEX, 0};
     if (const DILocation *Call = Location.getInlinedAt()) {
         New.inlined_at = locationIndex(*Call, Table);
-        New.inlined_name = stringIndex(Location.getScope()->getSubprogram()->getName());
+        const DISubprogram *Callee = Location.getScope()->getSubprogram();
+        New.inlined_name = stringIndex(Callee->getName());
+        Definitions.insert({fileIndex(Callee->getFile()), New.inlined_name, Callee->getLine()});
     }
     auto [Entry, IsNew] = Table.Indexes.try_emplace(
         {New.file, New.line, New.inlined_at, New.inlined_name}, Table.Locations.size());
@@ -175,6 +185,13 @@ Expected<std::vector<uint8_t>> UnitWriter::encode(ArrayRef<SourceFunction> Sourc
     Unit.functions = Functions.data();
     Unit.absorbed_count = Absorbed.size();
     Unit.absorbed = Absorbed.data();
+    Unit.digest_count = Digests.size();
+    Unit.digests = Digests.data();
+    std::vector<cobra_definition> Defined;
+    for (auto [File, Name, Line] : Definitions)
+        Defined.push_back({File, Name, Line});
+    Unit.definition_count = Defined.size();
+    Unit.definitions = Defined.data();
     size_t Size;
     cobra_error Error;
     Owned<void> Bytes(cobra_unit_encode(&Unit, &Size, &Error), free);

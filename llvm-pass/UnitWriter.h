@@ -10,6 +10,8 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Support/Allocator.h"
 
+#include <set>
+
 namespace cobra {
 
 class UnitWriter {
@@ -52,6 +54,8 @@ private:
     llvm::DenseMap<const llvm::DIFile *, uint32_t> FileIndexes;
     std::vector<const char *> Strings;
     std::vector<cobra_function> Functions;
+    std::vector<cobra_file_digest> Digests;
+    std::set<std::array<uint32_t, 3>> Definitions; // as cobra_definition
 };
 
 } // namespace cobra

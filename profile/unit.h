@@ -162,6 +162,16 @@ typedef struct {
     uint32_t name_hash, source_hash;
 } cobra_absorbed_function;
 
+typedef struct {
+    uint32_t file;  /* index of a string */
+    uint8_t md5[4]; /* the start of the file's MD5 sum, which is enough to notice an edit */
+} cobra_file_digest;
+
+/* Where a function that was inlined is defined. `file` and `name` are indexes of strings. */
+typedef struct {
+    uint32_t file, name, line;
+} cobra_definition;
+
 /* Its counters, tables and points are those of its functions, in order. */
 typedef struct {
     const char *path;        /* absolute, of the main source file */
@@ -175,6 +185,9 @@ typedef struct {
     const cobra_function *functions;
     uint32_t absorbed_count;
     const cobra_absorbed_function *absorbed;
+    uint32_t digest_count, definition_count;
+    const cobra_file_digest *digests;
+    const cobra_definition *definitions; /* by file, name and line */
 } cobra_unit;
 
 /* The description's bytes, which start with a cobra_unit_header. The caller frees them.

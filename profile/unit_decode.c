@@ -11,6 +11,7 @@
 #include "profile/pool.h"
 #include "profile/unit_kinds.h"
 #include "profile/unit_slots.h"
+#include "profile/unit_sources.h"
 
 /* The fewest bytes that one of each takes in a description. */
 enum {
@@ -75,12 +76,6 @@ static bool take_string(decoder *self, const char **string) {
         return false;
     *string = cobra_pool_string(self->pool, text, length, self->error);
     return *string;
-}
-
-static bool skip_extensions(decoder *self) {
-    while (cobra_take_varint(&self->in))
-        cobra_take_bytes(&self->in, cobra_take_varint(&self->in));
-    return is_sound(self, "extension record");
 }
 
 static bool take_graph(decoder *self, cobra_function *function) {
@@ -302,6 +297,16 @@ static bool take_absorbed(decoder *self) {
     return absorbed && is_sound(self, "list of inlined functions");
 }
 
+static bool take_unit_extensions(decoder *self) {
+    for (uint64_t tag; (tag = cobra_take_varint(&self->in));) {
+        const uint8_t *start = cobra_take_bytes(&self->in, cobra_take_varint(&self->in));
+        cobra_cursor content = {start, self->in.next, false};
+        if (start && !cobra_take_unit_sources(self->unit, tag, content, self->pool, self->error))
+            return false;
+    }
+    return is_sound(self, "extension record");
+}
+
 static bool take_padding(decoder *self) {
     size_t size = cobra_cursor_left(&self->in);
     cobra_cursor_require(&self->in, size < COBRA_ALIGNMENT && !cobra_take_fixed(&self->in, size));
@@ -330,7 +335,7 @@ static bool take_unit(decoder *self) {
     if (!take_header(self, &header) || !take_string(self, &self->unit->path) ||
         !take_string(self, &self->unit->module_name) || !take_sampling_period(self) ||
         !take_strings(self) || !take_functions(self) || !take_absorbed(self) ||
-        !skip_extensions(self) || !take_padding(self))
+        !take_unit_extensions(self) || !take_padding(self))
         return false;
     self->unit->cell_count = header.cell_count;
     cobra_slot_totals totals = cobra_unit_slot_totals(self->unit);

@@ -8,6 +8,7 @@
 #include "profile/live_layout.h"
 #include "profile/unit_kinds.h"
 #include "profile/unit_slots.h"
+#include "profile/unit_sources.h"
 
 static void put_string(cobra_buffer *out, const char *text) {
     size_t length = strlen(text);
@@ -157,6 +158,7 @@ static void put_unit(cobra_buffer *out, const cobra_unit *unit) {
         put_function(out, &unit->functions[i]);
     cobra_put_varint(out, unit->absorbed_count);
     cobra_put_bytes(out, unit->absorbed, unit->absorbed_count * sizeof *unit->absorbed);
+    cobra_put_unit_sources(out, unit);
     put_no_extensions(out);
     cobra_put_padding(out);
 }

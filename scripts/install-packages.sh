@@ -7,7 +7,8 @@ packages_of() {
     case $1 in
     build)
         echo cmake make g++ pkgconf clang-19 llvm-19 llvm-19-dev uthash-dev libjson-c-dev \
-            libxxhash-dev libzstd-dev zlib1g-dev libiberty-dev libncurses-dev libelf-dev libdw-dev libpfm4-dev
+            libxxhash-dev libzstd-dev zlib1g-dev libiberty-dev libncurses-dev libelf-dev libdw-dev libpfm4-dev \
+            libmd-dev libyaml-dev libprotobuf-c-dev protobuf-c-compiler
         ;;
     test)
         echo libcmocka-dev python3 python3-pytest llvm-19-tools lld-19 libclang-rt-19-dev \

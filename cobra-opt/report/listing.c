@@ -59,7 +59,7 @@ static size_t thin_inlined_rows(cobra_line *rows, size_t count) {
 static void print_row(FILE *out, const cobra_record *record, cobra_line line,
                       cobra_sources *sources) {
     const char *file = record->unit->strings[line.own->file];
-    char *text = cobra_source_line(sources, file, line.own->line);
+    char *text = cobra_source_line(sources, record->unit, file, line.own->line);
     if (line.own == line.outer) {
         fprintf(out, "  %8" PRIu32 " |%s%s", line.own->line, text ? " " : "", text ? text : "");
     } else {

@@ -125,7 +125,9 @@ static bool print_site(FILE *out, const cobra_findings *findings, const cobra_mi
     fprintf(out, "\n%7s  ", cobra_share_figure(site->share, 1).text);
     cobra_print_miss_site(out, site);
     fputc('\n', out);
-    char *text = site->line ? cobra_source_line(sources, site->file, site->line) : NULL;
+    char *text =
+        site->line ? cobra_source_line(sources, site->heaviest.record->unit, site->file, site->line)
+                   : NULL;
     if (text)
         fprintf(out, "         | %s\n", text + strspn(text, " "));
     free(text);

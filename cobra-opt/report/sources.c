@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <libiberty/libiberty.h>
+#include <md5.h>
 #include <string.h>
 
 #include "cobra-opt/report/print.h"
@@ -10,6 +11,7 @@
 #include "profile/hash_table.h"
 #include "profile/input_file.h"
 #include "profile/pool.h"
+#include "profile/unit_sources.h"
 
 #define MAX_SOURCE_BYTES (UINT64_C(1) << 27) /* fifteen times SQLite in one file */
 #define WIDEST_LINE 110
@@ -20,6 +22,8 @@ typedef struct cobra_source {
     char *text;
     uint32_t line_count;
     uint32_t *starts; /* by line from zero, and then the text's end */
+    uint8_t md5[MD5_DIGEST_LENGTH];
+    uint8_t plain_md5[MD5_DIGEST_LENGTH]; /* without what a checkout for Windows adds */
     cobra_error fault;
     cobra_pool pool;
     UT_hash_handle hh;
@@ -43,14 +47,30 @@ static void find_lines(source *self, uint32_t size) {
             self->starts[++self->line_count] = i + 1;
 }
 
+static void find_digests(source *self, size_t size) {
+    MD5_CTX state;
+    MD5Init(&state);
+    MD5Update(&state, (const uint8_t *)self->text, size);
+    MD5Final(self->md5, &state);
+    MD5Init(&state);
+    for (size_t start = self->starts ? self->starts[0] : 0; start < size;) {
+        size_t length = strcspn(self->text + start, "\r");
+        MD5Update(&state, (const uint8_t *)self->text + start, length);
+        start += length + 1;
+    }
+    MD5Final(self->plain_md5, &state);
+}
+
 static void load(source *self) {
     cobra_input_file file;
     if (!cobra_input_open(&file, AT_FDCWD, self->path, 0, &self->fault))
         return;
     if (cobra_check_limit(file.size, MAX_SOURCE_BYTES, "bytes", &self->fault))
         self->text = cobra_pool_array(&self->pool, file.size + 1, 1, &self->fault);
-    if (self->text && cobra_input_read(&file, 0, self->text, file.size, &self->fault))
+    if (self->text && cobra_input_read(&file, 0, self->text, file.size, &self->fault)) {
         find_lines(self, (uint32_t)file.size);
+        find_digests(self, file.size);
+    }
     cobra_input_close(&file);
 }
 
@@ -68,18 +88,34 @@ static source *find_source(cobra_sources *sources, const char *path) {
     return added;
 }
 
-char *cobra_source_line(cobra_sources *sources, const char *path, uint32_t line) {
-    source *file = find_source(sources, path);
-    if (!file->starts)
-        return NULL;
+static bool has_line(source *file, const cobra_unit *unit, uint32_t line) {
     if (line > file->line_count)
-        cobra_fail(&file->fault, "it has no line %u, so it has changed since it was built", line);
-    if (!line || line > file->line_count)
+        return cobra_fail(&file->fault, "it has no line %u, so it has changed since it was built",
+                          line);
+    const cobra_file_digest *digest = cobra_digest_of(unit, file->path);
+    return !digest || !memcmp(digest->md5, file->md5, sizeof digest->md5) ||
+           !memcmp(digest->md5, file->plain_md5, sizeof digest->md5) ||
+           cobra_fail(&file->fault, "it has changed since it was built");
+}
+
+char *cobra_source_text(cobra_sources *sources, const cobra_unit *unit, const char *path,
+                        uint32_t line, size_t width) {
+    source *file = find_source(sources, path);
+    if (!file->starts || !line || !has_line(file, unit, line))
         return NULL;
     const char *start = file->text + file->starts[line - 1], *end = file->text + file->starts[line];
     while (end > start && strchr(" \t\r\n", end[-1]))
         end--;
-    return cobra_printable_text(start, (size_t)(end - start), WIDEST_LINE);
+    return cobra_printable_text(start, (size_t)(end - start), width);
+}
+
+char *cobra_source_line(cobra_sources *sources, const cobra_unit *unit, const char *path,
+                        uint32_t line) {
+    return cobra_source_text(sources, unit, path, line, WIDEST_LINE);
+}
+
+uint32_t cobra_source_length(cobra_sources *sources, const char *path) {
+    return find_source(sources, path)->line_count;
 }
 
 void cobra_sources_print_notes(const cobra_sources *sources, FILE *out) {

@@ -212,6 +212,9 @@ def test_source_with_a_byte_order_mark_and_crlf_reads_like_a_clean_one(ws):
 
 def test_missing_or_changed_source_gives_line_numbers_and_a_note(ws):
     train_pick(ws, {"p": (1, 2)})
+    ws.write("pick.c", EDITED_PICK)
+    text = report(ws, "p")
+    assert "has changed since it was built" in text and "is_odd" not in text
     source = ws.write("pick.c", PICK[:40])
     assert "has changed since it was built" in report(ws, "p")
     source.unlink()

@@ -26,7 +26,7 @@ compile() {
 }
 link_program() {
     compile -o "$1" "$root/test-suite/fuzz/$1.c" objects/all.a -fsanitize="$2" \
-        -lzstd -lxxhash -ljson-c -liberty -lelf -ldw -lpfm -lm
+        -lzstd -lxxhash -ljson-c -liberty -lmd -lelf -ldw -lpfm -lm
 }
 for folder in path-numbering phases profile runtime/monitor/sampling cobra-opt/import \
     runtime/monitor/sampling/contexts \
