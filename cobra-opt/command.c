@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Below the least, reading the profile would take most of each interval. */
+#define LEAST_INTERVAL 0.05
+#define MOST_INTERVAL 3600.0
+
 int cobra_usage_error(const cobra_command *command, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -57,5 +61,15 @@ bool cobra_integer_option(const cobra_command *command, const char *option, cons
         return true;
     cobra_usage_error(command, "%s takes a whole number from %ld to %ld, not '%s'", option, least,
                       most, text);
+    return false;
+}
+
+bool cobra_interval_option(const cobra_command *command, const char *text, double *seconds) {
+    char *end;
+    *seconds = strtod(text, &end);
+    if (!*end && *seconds >= LEAST_INTERVAL && *seconds <= MOST_INTERVAL)
+        return true;
+    cobra_usage_error(command, "--interval takes seconds from %g to %g, not '%s'", LEAST_INTERVAL,
+                      MOST_INTERVAL, text);
     return false;
 }

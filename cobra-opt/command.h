@@ -40,4 +40,7 @@ int cobra_next_option(const cobra_command *command, int argc, char **argv, const
 bool cobra_integer_option(const cobra_command *command, const char *option, const char *text,
                           long least, long most, long *value);
 
+/* Likewise for the seconds of --interval. */
+bool cobra_interval_option(const cobra_command *command, const char *text, double *seconds);
+
 #endif

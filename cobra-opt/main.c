@@ -10,6 +10,7 @@ extern const cobra_command cobra_optimize_command;
 extern const cobra_command cobra_report_command;
 extern const cobra_command cobra_merge_command;
 extern const cobra_command cobra_diff_command;
+extern const cobra_command cobra_export_command;
 extern const cobra_command cobra_import_command;
 extern const cobra_command cobra_top_command;
 extern const cobra_command cobra_relink_command;
@@ -22,6 +23,7 @@ static const cobra_command *const commands[] = {
     &cobra_report_command,
     &cobra_merge_command,
     &cobra_diff_command,
+    &cobra_export_command,
     &cobra_import_command,
     &cobra_top_command,
     &cobra_relink_command,

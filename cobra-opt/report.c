@@ -1,13 +1,11 @@
 /* cobra-opt report: hot functions and their paths, phases and misses. */
-#include <fnmatch.h>
 #include <libiberty/libiberty.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cobra-opt/command.h"
 #include "cobra-opt/report/formats.h"
-#include "cobra-opt/report/safe_text.h"
+#include "cobra-opt/report/name_match.h"
 #include "cobra-opt/report/selection.h"
 
 extern const cobra_command cobra_report_command;
@@ -69,25 +67,6 @@ static int read_request(request *self, int argc, char **argv) {
     return COBRA_EXIT_SUCCESS;
 }
 
-/* A C++ name is full of what a glob takes for wildcards, so it may also be given as it is. */
-static bool matches(const char *glob, const char *name) {
-    return !strcmp(glob, name) || !fnmatch(glob, name, 0);
-}
-
-static bool is_wanted(const request *self, const cobra_entry *entry) {
-    if (!self->glob_count)
-        return true;
-    char *name = cobra_demangle(entry->linker_name);
-    char *bare_name = cobra_demangle_bare(entry->linker_name);
-    bool found = false;
-    for (size_t i = 0; i < self->glob_count && !found; i++)
-        found = matches(self->globs[i], name) || matches(self->globs[i], bare_name) ||
-                matches(self->globs[i], entry->linker_name);
-    free(name);
-    free(bare_name);
-    return found;
-}
-
 static size_t most(const request *self, long asked, size_t in_text) {
     if (asked != UNSET)
         return (size_t)asked;
@@ -106,7 +85,7 @@ static bool write_report(const request *self, const cobra_catalog *catalog,
                            .most_findings = self->glob_count ? 0 : top};
     for (size_t i = 0; i < catalog->ran_count && (self->is_selection || report.chosen_count < top);
          i++)
-        if (is_wanted(self, &catalog->entries[i]))
+        if (cobra_name_matches(catalog->entries[i].linker_name, self->globs, self->glob_count))
             report.chosen[report.chosen_count++] = &catalog->entries[i];
     bool ok;
     if (self->glob_count && !report.chosen_count)

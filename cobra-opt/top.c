@@ -11,9 +11,6 @@
 
 extern const cobra_command cobra_top_command;
 
-/* Below the least, reading the profile would take most of each interval. */
-#define LEAST_INTERVAL 0.05
-#define MOST_INTERVAL 3600.0
 #define PLAIN_ROWS 24
 
 typedef struct {
@@ -29,16 +26,6 @@ typedef struct {
     char *frame;
 } watch;
 
-static bool read_interval(const char *text, double *seconds) {
-    char *end;
-    *seconds = strtod(text, &end);
-    if (!*end && *seconds >= LEAST_INTERVAL && *seconds <= MOST_INTERVAL)
-        return true;
-    cobra_usage_error(&cobra_top_command, "--interval takes seconds from %g to %g, not '%s'",
-                      LEAST_INTERVAL, MOST_INTERVAL, text);
-    return false;
-}
-
 static bool read_request(request *self, int argc, char **argv) {
     static const struct option options[] = {
         {"count", required_argument, NULL, 'c'}, {"interval", required_argument, NULL, 'i'}, {0}};
@@ -47,7 +34,7 @@ static bool read_request(request *self, int argc, char **argv) {
     while ((option = cobra_next_option(command, argc, argv, "", options)) != COBRA_OPTIONS_END) {
         bool ok = option == 'c'
                       ? cobra_integer_option(command, "--count", optarg, 1, INT_MAX, &self->count)
-                      : option == 'i' && read_interval(optarg, &self->interval);
+                      : option == 'i' && cobra_interval_option(command, optarg, &self->interval);
         if (!ok)
             return false;
     }

@@ -1,5 +1,6 @@
 #include "profile/store.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,8 +15,16 @@ cobra_profile *cobra_profile_new(cobra_error *error) {
     return profile;
 }
 
+cobra_profile *cobra_part_new(cobra_profile *whole, cobra_error *error) {
+    cobra_profile *part = cobra_profile_new(error);
+    if (part) {
+        part->lender = whole->lender ? whole->lender : whole;
+        part->takes_counts_only = whole->takes_counts_only;
+    }
+    return part;
+}
+
 static void free_stored(cobra_stored_unit *stored) {
-    cobra_unit_free(stored->unit);
     cobra_tally_clear(&stored->counters);
     cobra_tally_clear(&stored->values);
     free(stored);
@@ -24,6 +33,8 @@ static void free_stored(cobra_stored_unit *stored) {
 void cobra_profile_free(cobra_profile *profile) {
     if (!profile)
         return;
+    for (cobra_stored_unit *next = profile->units; next && !profile->lender; next = next->hh.next)
+        cobra_unit_free(next->unit);
     COBRA_HASH_RELEASE(profile->units, free_stored);
     cobra_tally_clear(&profile->cells);
     cobra_observations_clear(&profile->observations);
@@ -37,10 +48,26 @@ static bool has_room(const cobra_profile *profile, size_t size, cobra_error *err
                              "bytes of units", error);
 }
 
+/* The checksum serves as the hash, but only equal bytes make a match. */
+static unsigned hash_of(const uint8_t *description, size_t size) {
+    cobra_cursor start = {description, description + size, false};
+    return (unsigned)cobra_take_fixed(&start, sizeof(unsigned));
+}
+
+static cobra_unit *decode_or_borrow(const cobra_profile *profile, const uint8_t *description,
+                                    size_t size, cobra_error *error) {
+    if (!profile->lender)
+        return has_room(profile, size, error) ? cobra_unit_decode(description, size, error) : NULL;
+    static pthread_mutex_t lending = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lending);
+    const cobra_stored_unit *original = cobra_hold_unit(profile->lender, description, size, error);
+    pthread_mutex_unlock(&lending);
+    return original ? original->unit : NULL;
+}
+
 static cobra_stored_unit *add_unit(cobra_profile *profile, const uint8_t *description, size_t size,
-                                   unsigned hash, cobra_error *error) {
-    cobra_unit *unit =
-        has_room(profile, size, error) ? cobra_unit_decode(description, size, error) : NULL;
+                                   cobra_error *error) {
+    cobra_unit *unit = decode_or_borrow(profile, description, size, error);
     if (!unit)
         return NULL;
     cobra_stored_unit *stored = calloc(1, sizeof *stored + size);
@@ -48,15 +75,31 @@ static cobra_stored_unit *add_unit(cobra_profile *profile, const uint8_t *descri
         stored->unit = unit;
         memcpy(&stored->header, description, sizeof stored->header);
         memcpy(stored->description, description, size);
-        HASH_ADD_KEYPTR_BYHASHVALUE(hh, profile->units, stored->description, size, hash, stored);
+        HASH_ADD_KEYPTR_BYHASHVALUE(hh, profile->units, stored->description, size,
+                                    hash_of(description, size), stored);
         profile->description_bytes += size;
         if (COBRA_HASH_ADDED(stored->hh))
             return stored;
     }
     free(stored);
-    cobra_unit_free(unit);
+    if (!profile->lender)
+        cobra_unit_free(unit);
     cobra_out_of_memory(error);
     return NULL;
+}
+
+cobra_stored_unit *cobra_find_unit(const cobra_profile *profile, const uint8_t *description,
+                                   size_t size) {
+    unsigned hash = hash_of(description, size);
+    cobra_stored_unit *stored;
+    HASH_FIND_BYHASHVALUE(hh, profile->units, description, size, hash, stored);
+    return stored;
+}
+
+cobra_stored_unit *cobra_hold_unit(cobra_profile *profile, const uint8_t *description, size_t size,
+                                   cobra_error *error) {
+    cobra_stored_unit *stored = cobra_find_unit(profile, description, size);
+    return stored ? stored : add_unit(profile, description, size, error);
 }
 
 static bool append(cobra_unit_list *list, cobra_stored_unit *stored, cobra_error *error) {
@@ -69,13 +112,7 @@ bool cobra_store_unit(cobra_profile *profile, const uint8_t *description, size_t
     size_t number = cobra_unit_list_size(list) + 1;
     if (!cobra_check_limit(number, COBRA_MAX_UNITS, "units", error))
         return false;
-    /* The checksum serves as the hash, but only equal bytes make a match. */
-    cobra_cursor start = {description, description + size, false};
-    unsigned hash = (unsigned)cobra_take_fixed(&start, sizeof hash);
-    cobra_stored_unit *stored;
-    HASH_FIND_BYHASHVALUE(hh, profile->units, description, size, hash, stored);
-    if (!stored)
-        stored = add_unit(profile, description, size, hash, error);
+    cobra_stored_unit *stored = cobra_hold_unit(profile, description, size, error);
     if (stored)
         return append(list, stored, error);
     cobra_error cause = *error;

@@ -19,6 +19,7 @@ typedef struct {
 } cobra_stored_unit;
 
 struct cobra_profile {
+    cobra_profile *lender; /* if this is a part: the profile that owns each decoded `unit` */
     cobra_stored_unit *units;
     uint64_t description_bytes;
     cobra_tally cells; /* by prefix and word */
@@ -41,6 +42,18 @@ static inline size_t cobra_unit_list_size(const cobra_unit_list *list) {
 static inline cobra_stored_unit *cobra_unit_list_at(const cobra_unit_list *list, size_t index) {
     return ((cobra_stored_unit **)list->pointers.bytes)[index];
 }
+
+/* An empty profile that shares the decoded units of `whole`, which gains those that it lacks and
+ * must outlive it. Threads may each fill a part at once, while nothing else uses `whole`. */
+cobra_profile *cobra_part_new(cobra_profile *whole, cobra_error *error);
+
+/* The unit with this description, or NULL. */
+cobra_stored_unit *cobra_find_unit(const cobra_profile *profile, const uint8_t *description,
+                                   size_t size);
+
+/* The same, but one that is missing is added. */
+cobra_stored_unit *cobra_hold_unit(cobra_profile *profile, const uint8_t *description, size_t size,
+                                   cobra_error *error);
 
 /* Appends the unit with this description to `list`. Only a unit that is new is decoded. */
 bool cobra_store_unit(cobra_profile *profile, const uint8_t *description, size_t size,

@@ -13,10 +13,20 @@ typedef struct cobra_tally_cell {
 
 #define KEY_BYTES offsetof(cobra_tally_row, count)
 
+static cell *find(const cobra_tally *tally, const cobra_tally_row *row) {
+    cell *found;
+    HASH_FIND(hh, tally->cells, row, KEY_BYTES, found);
+    return found;
+}
+
+uint64_t cobra_tally_get(const cobra_tally *tally, uint64_t major, uint64_t minor) {
+    const cell *found = find(tally, &(cobra_tally_row){major, minor, 0});
+    return found ? found->row.count : 0;
+}
+
 uint64_t *cobra_tally_at(cobra_tally *tally, uint64_t major, uint64_t minor, cobra_error *error) {
     cobra_tally_row row = {major, minor, 0};
-    cell *found;
-    HASH_FIND(hh, tally->cells, &row, KEY_BYTES, found);
+    cell *found = find(tally, &row);
     if (found)
         return &found->row.count;
     cell *added = malloc(sizeof *added);
@@ -38,6 +48,13 @@ bool cobra_tally_add(cobra_tally *tally, cobra_tally_row row, uint64_t weight, c
     if (count)
         cobra_accumulate(count, cobra_saturating_multiply(row.count, weight));
     return count;
+}
+
+bool cobra_tally_add_all(cobra_tally *tally, const cobra_tally *more, cobra_error *error) {
+    for (const cell *next = more->cells; next; next = next->hh.next)
+        if (!cobra_tally_add(tally, next->row, 1, error))
+            return false;
+    return true;
 }
 
 size_t cobra_tally_size(const cobra_tally *tally) {

@@ -21,6 +21,12 @@ uint64_t *cobra_tally_at(cobra_tally *tally, uint64_t major, uint64_t minor, cob
 /* Adds `count` times `weight`, with saturation. Adding zero makes no row. */
 bool cobra_tally_add(cobra_tally *tally, cobra_tally_row row, uint64_t weight, cobra_error *error);
 
+/* Adds every row of `more`, likewise. */
+bool cobra_tally_add_all(cobra_tally *tally, const cobra_tally *more, cobra_error *error);
+
+/* The pair's count, or zero. */
+uint64_t cobra_tally_get(const cobra_tally *tally, uint64_t major, uint64_t minor);
+
 size_t cobra_tally_size(const cobra_tally *tally);
 
 /* Every row, by major and then by minor. */

@@ -8,7 +8,7 @@ packages_of() {
     build)
         echo cmake make g++ pkgconf clang-19 llvm-19 llvm-19-dev uthash-dev libjson-c-dev \
             libxxhash-dev libzstd-dev zlib1g-dev libiberty-dev libncurses-dev libelf-dev libdw-dev libpfm4-dev \
-            libmd-dev libyaml-dev libprotobuf-c-dev protobuf-c-compiler
+            libmd-dev libprotobuf-c-dev protobuf-c-compiler
         ;;
     test)
         echo libcmocka-dev python3 python3-pytest llvm-19-tools lld-19 libclang-rt-19-dev \
@@ -18,6 +18,8 @@ packages_of() {
     integration)
         echo ninja-build meson autoconf automake libtool git man-db zsh clang-14 clang-16 qemu-user \
             gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+        echo golang-go libdevel-nytprof-perl lcov graphviz openmpi-bin libopenmpi-dev chromium \
+            chromium-driver python3-selenium fonts-dejavu-core
         ;;
     lint)
         echo clang-format-19 clang-tidy-19 shellcheck flake8 mypy libbz2-dev libre2-dev \

@@ -168,11 +168,15 @@ bool cobra_catalog_is_estimate(const cobra_catalog *catalog) {
     return false;
 }
 
-void cobra_catalog_close(cobra_catalog *catalog) {
+void cobra_catalog_clear(cobra_catalog *catalog) {
     for (size_t i = 0; i < catalog->entry_count; i++)
         for (size_t j = 0; j < catalog->entries[i].variant_count; j++)
             cobra_numbering_free(catalog->entries[i].variants[j].numbering);
     cobra_pool_clear(&catalog->pool);
     cobra_records_free(catalog->records);
+}
+
+void cobra_catalog_close(cobra_catalog *catalog) {
+    cobra_catalog_clear(catalog);
     cobra_profile_free(catalog->profile);
 }

@@ -38,6 +38,9 @@ void cobra_catalog_close(cobra_catalog *catalog);
  */
 bool cobra_catalog_fill(cobra_catalog *catalog, const cobra_facts *facts, cobra_error *error);
 
+/* Frees what filling made, but not the profile. */
+void cobra_catalog_clear(cobra_catalog *catalog);
+
 /* Whether any of its code was built with -fcobra-sampled. */
 bool cobra_catalog_is_estimate(const cobra_catalog *catalog);
 

@@ -72,11 +72,15 @@ bool cobra_findings_open(cobra_findings *findings, cobra_catalog *catalog, const
                          uint32_t phase, cobra_error *error) {
     *findings = (cobra_findings){.phase = phase};
     *catalog = (cobra_catalog){.profile = cobra_profile_read(path, error)};
-    if (!catalog->profile)
-        return false;
+    return catalog->profile && cobra_profile_observations(catalog->profile, error) &&
+           (cobra_findings_fill(findings, catalog, phase, error) || cobra_blame(error, path));
+}
+
+bool cobra_findings_fill(cobra_findings *findings, cobra_catalog *catalog, uint32_t phase,
+                         cobra_error *error) {
+    *findings = (cobra_findings){.phase = phase};
     findings->observations = cobra_profile_observations(catalog->profile, error);
-    return findings->observations &&
-           (find_all(findings, catalog, error) || cobra_blame(error, path));
+    return findings->observations && find_all(findings, catalog, error);
 }
 
 void cobra_findings_close(cobra_findings *findings) {

@@ -20,6 +20,10 @@ bool cobra_findings_open(cobra_findings *findings, cobra_catalog *catalog, const
                          uint32_t phase, cobra_error *error);
 void cobra_findings_close(cobra_findings *findings);
 
+/* The same for a catalog that has only its profile. */
+bool cobra_findings_fill(cobra_findings *findings, cobra_catalog *catalog, uint32_t phase,
+                         cobra_error *error);
+
 /* Whether the phase belongs to the stretch, and was ever entered. */
 bool cobra_findings_cover(const cobra_findings *findings, uint32_t phase);
 

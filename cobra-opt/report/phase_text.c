@@ -7,6 +7,7 @@
 #include "cobra-opt/report/contrast.h"
 #include "cobra-opt/report/miss_text.h"
 #include "cobra-opt/report/print.h"
+#include "cobra-opt/report/text_buffer.h"
 #include "cobra-opt/report/timeline.h"
 #include "profile/sort.h"
 
@@ -36,6 +37,14 @@ void cobra_print_phase_title(FILE *out, const cobra_observations *observations, 
                 __builtin_ctzll(parts));
     if (phase->parts)
         fputs(" at once)", out);
+}
+
+json_object *cobra_json_phase_title(const cobra_observations *observations, uint32_t id) {
+    cobra_text_buffer title;
+    cobra_print_phase_title(cobra_text_buffer_open(&title), observations, id);
+    json_object *text = cobra_json_text(cobra_text_buffer_close(&title));
+    free(title.text);
+    return text;
 }
 
 static uint64_t length_of(phase_ref phase) {

@@ -1,0 +1,23 @@
+/* The formats that other tools read. Write errors are left in the stream. */
+#ifndef COBRA_OPT_EXPORT_FORMATS_H
+#define COBRA_OPT_EXPORT_FORMATS_H
+
+#include <stdio.h>
+
+#include "cobra-opt/report/catalog.h"
+
+typedef struct {
+    const char *profile_path;
+    const cobra_catalog *catalog;
+    const cobra_observations *observations;
+    const cobra_entry **drawn; /* for a format that shows only some functions */
+    size_t drawn_count;
+    uint64_t start_ns, duration_ns; /* of the interval that it covers, if it is one; else zero */
+} cobra_export;
+
+typedef bool cobra_export_writer(FILE *out, const cobra_export *export, cobra_error *error);
+
+cobra_export_writer cobra_write_pprof, cobra_write_perfetto, cobra_write_folded, cobra_write_lcov,
+    cobra_write_dot, cobra_write_llvm_sample;
+
+#endif

@@ -1,0 +1,109 @@
+/* The newest run's timeline as trace events: a track of the process's phases, and one for each
+ * thread. Each event names the functions that its phase spends most on. */
+#include <inttypes.h>
+
+#include "cobra-opt/export/formats.h"
+#include "cobra-opt/report/json_tree.h"
+#include "cobra-opt/report/phase_text.h"
+#include "cobra-opt/report/print.h"
+#include "profile/tally.h"
+
+/* A profile keeps neither process ids nor thread ids. */
+enum { PROCESS = 1, PHASE_TRACK = 1, FIRST_THREAD_TRACK = 2 };
+
+#define NAMED_FUNCTIONS 3
+#define NS_PER_US 1000
+
+typedef struct {
+    FILE *out;
+    const cobra_observations *observations;
+    json_object *details[COBRA_MOST_PHASES];
+    size_t event_count;
+} writer;
+
+static json_object *new_event(const char *type, json_object *name, uint64_t track,
+                              json_object *arguments) {
+    json_object *event = json_object_new_object();
+    cobra_set(event, "ph", json_object_new_string(type));
+    cobra_set(event, "name", name);
+    cobra_set_count(event, "pid", PROCESS);
+    cobra_set_count(event, "tid", track);
+    cobra_set(event, "args", arguments);
+    return event;
+}
+
+static void write_event(writer *self, json_object *event) {
+    cobra_emit(self->out, self->event_count++ ? ",\n" : "\n", event);
+}
+
+static void write_name(writer *self, const char *what, uint64_t track, const char *name) {
+    json_object *arguments = json_object_new_object();
+    cobra_set(arguments, "name", cobra_json_text(name));
+    write_event(self, new_event("M", json_object_new_string(what), track, arguments));
+}
+
+/* Both ends are rounded alike, so that neighbours never overlap. */
+static void write_span(writer *self, const cobra_span *span, uint64_t track) {
+    json_object *event = new_event("X", cobra_json_phase_title(self->observations, span->phase),
+                                   track, json_object_get(self->details[span->phase]));
+    cobra_set(event, "cat", json_object_new_string("phase"));
+    cobra_set_count(event, "ts", span->start_ns / NS_PER_US);
+    cobra_set_count(event, "dur", span->end_ns / NS_PER_US - span->start_ns / NS_PER_US);
+    write_event(self, event);
+}
+
+static bool describe_phase(writer *self, const cobra_catalog *whole, uint32_t id,
+                           cobra_error *error) {
+    json_object *functions = json_object_new_array();
+    self->details[id] = json_object_new_object();
+    cobra_set_count(self->details[id], "phase", id);
+    cobra_set(self->details[id], "hottest", functions);
+    cobra_catalog phase = {.profile = whole->profile};
+    bool ok = cobra_catalog_fill(&phase, &self->observations->phases[id].facts, error);
+    for (size_t i = 0; ok && i < phase.ran_count && i < NAMED_FUNCTIONS; i++) {
+        const cobra_entry *entry = &phase.entries[i];
+        json_object *function = json_object_new_object();
+        cobra_set(function, "name", cobra_json_name(entry->linker_name));
+        cobra_set(function, "share",
+                  json_object_new_string(cobra_share_figure(entry->work, phase.work).text));
+        cobra_push(functions, function);
+    }
+    cobra_catalog_clear(&phase);
+    return ok;
+}
+
+static bool write_threads(writer *self, const cobra_spans *spans, cobra_error *error) {
+    cobra_tally named = {0};
+    bool ok = true;
+    for (const cobra_span *span = spans->items; ok && span < spans->items + spans->count; span++) {
+        uint64_t track = FIRST_THREAD_TRACK + (uint64_t)span->thread;
+        uint64_t *times = cobra_tally_at(&named, track, 0, error);
+        ok = times;
+        if (ok && !(*times)++) {
+            cobra_figure name;
+            snprintf(name.text, sizeof name.text, "thread %" PRIu32, span->thread);
+            write_name(self, "thread_name", track, name.text);
+        }
+        write_span(self, span, track);
+    }
+    cobra_tally_clear(&named);
+    return ok;
+}
+
+bool cobra_write_perfetto(FILE *out, const cobra_export *export, cobra_error *error) {
+    writer self = {.out = out, .observations = export->observations};
+    const cobra_timeline *timeline = &self.observations->timeline;
+    bool ok = true;
+    for (uint32_t id = 0; ok && id < self.observations->phase_count; id++)
+        ok = describe_phase(&self, export->catalog, id, error);
+    fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", out);
+    write_name(&self, "process_name", PHASE_TRACK, export->profile_path);
+    write_name(&self, "thread_name", PHASE_TRACK, "phases");
+    for (size_t i = 0; ok && i < timeline->global.count; i++)
+        write_span(&self, &timeline->global.items[i], PHASE_TRACK);
+    ok = ok && write_threads(&self, &timeline->threads, error);
+    fputs("\n]}\n", out);
+    for (uint32_t id = 0; id < COBRA_MOST_PHASES; id++)
+        json_object_put(self.details[id]);
+    return ok;
+}

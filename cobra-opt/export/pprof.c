@@ -1,0 +1,174 @@
+/* What goes into a pprof profile. Each phase takes its part of the counts, and what is left has no
+ * label, so the totals are exact. Counts are not kept by thread: a phase's are shared among the
+ * threads by their time in it. */
+#include <inttypes.h>
+#include <libiberty/libiberty.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "cobra-opt/export/pprof_encoder.h"
+#include "cobra-opt/report/phase_text.h"
+#include "cobra-opt/report/print.h"
+#include "profile/point_costs.h"
+#include "profile/saturate.h"
+
+/* Each multiplies the number of samples. Later threads share the last label. */
+enum { LABELLED_THREADS = 32 };
+
+typedef struct {
+    cobra_flow flow;
+    uint64_t entries;
+} unclaimed_counts;
+
+typedef struct {
+    cobra_pprof_encoder encoder;
+    const cobra_export *export;
+    unclaimed_counts *unclaimed; /* by record */
+    const char *phase;           /* the label of the samples to come, or NULL */
+    double thread_ns[LABELLED_THREADS + 1];
+} writer;
+
+static void enter_phase(writer *self, uint32_t id, const char *label) {
+    self->phase = label;
+    memset(self->thread_ns, 0, sizeof self->thread_ns);
+    const cobra_spans *spans = &self->export->observations->timeline.threads;
+    for (size_t i = 0; i < spans->count; i++) {
+        const cobra_span *span = &spans->items[i];
+        if (span->phase == id)
+            self->thread_ns[span->thread < LABELLED_THREADS ? span->thread : LABELLED_THREADS] +=
+                (double)(span->end_ns - span->start_ns);
+    }
+}
+
+static void add_sample(writer *self, const cobra_record *record, uint32_t location,
+                       cobra_pprof_measure measure, uint64_t value) {
+    if (!value)
+        return;
+    uint64_t id = cobra_pprof_location(&self->encoder, record, location), given = 0;
+    long double total_ns = 0, passed_ns = 0;
+    for (int thread = 0; thread <= LABELLED_THREADS; thread++)
+        total_ns += self->thread_ns[thread];
+    if (total_ns == 0)
+        cobra_pprof_sample(&self->encoder, id, measure, value, self->phase, NULL);
+    for (int thread = 0; total_ns > 0 && thread <= LABELLED_THREADS; thread++) {
+        passed_ns += self->thread_ns[thread];
+        uint64_t due = passed_ns < total_ns ? (uint64_t)(value * (passed_ns / total_ns)) : value;
+        if (due > given)
+            cobra_pprof_sample(&self->encoder, id, measure, due - given, self->phase,
+                               thread < LABELLED_THREADS ? cobra_count_figure(thread).text
+                                                         : "others");
+        given = due;
+    }
+}
+
+/* Takes over `values`, which go by location. */
+static void add_samples(writer *self, const cobra_record *record, cobra_pprof_measure measure,
+                        uint64_t *values) {
+    for (uint32_t i = 0; i <= record->function->location_count; i++)
+        add_sample(self, record, i, measure, values[i]);
+    free(values);
+}
+
+static void add_counts(writer *self, const cobra_record *record, uint64_t entries,
+                       const uint64_t *block_counts) {
+    add_sample(self, record, record->function->location_count, COBRA_PPROF_CALLS, entries);
+    add_samples(self, record, COBRA_PPROF_INSTRUCTIONS,
+                cobra_location_work(record->function, block_counts));
+}
+
+static uint64_t whole_ns(double time_ns) {
+    return time_ns < (double)INT64_MAX ? (uint64_t)llround(time_ns) : INT64_MAX;
+}
+
+static void add_function_time(writer *self, const cobra_function_costs *costs) {
+    const cobra_function *function = costs->record->function;
+    uint64_t *times = xcalloc(function->location_count + 1UL, sizeof *times);
+    for (uint32_t block = 0; block < function->graph.node_count; block++)
+        cobra_spread_over_block(function, block, whole_ns(costs->points[block].time_ns), times);
+    for (uint32_t i = 0; i < function->access_count; i++) {
+        uint32_t location = function->accesses[i].location;
+        cobra_accumulate(&times[location == COBRA_NO_INDEX ? function->location_count : location],
+                         whole_ns(cobra_access_cost(costs, i)->time_ns));
+    }
+    add_samples(self, costs->record, COBRA_PPROF_CPU, times);
+}
+
+static bool add_time(writer *self, const cobra_records *records, const cobra_facts *facts,
+                     cobra_error *error) {
+    cobra_costs costs;
+    bool ok = cobra_gather_costs(records, facts, &costs, error);
+    for (const cobra_function_costs *next = ok ? costs.functions : NULL; next; next = next->next)
+        add_function_time(self, next);
+    add_sample(self, NULL, 0, COBRA_PPROF_CPU,
+               cobra_facts_get(facts, (cobra_fact){.kind = COBRA_FACT_FOREIGN_TIME}));
+    cobra_pool_clear(&costs.pool);
+    return ok;
+}
+
+/* The monitor writes a little late, so in an interval a phase may ask for more than there is. */
+static uint64_t claim(uint64_t *unclaimed, uint64_t wanted) {
+    uint64_t taken = wanted < *unclaimed ? wanted : *unclaimed;
+    *unclaimed -= taken;
+    return taken;
+}
+
+static bool claim_counts(writer *self, const cobra_record *record, unclaimed_counts *left,
+                         cobra_error *error) {
+    if (!left->flow.blocks || !(record->entries || record->path_count))
+        return true;
+    cobra_flow flow;
+    bool ok = cobra_flow_of(&flow, record, error);
+    for (uint32_t block = 0; block < record->function->graph.node_count; block++)
+        flow.blocks[block] = claim(&left->flow.blocks[block], flow.blocks[block]);
+    add_counts(self, record, claim(&left->entries, record->entries), flow.blocks);
+    cobra_flow_free(&flow);
+    return ok;
+}
+
+static bool add_phase(writer *self, uint32_t id, cobra_error *error) {
+    const cobra_phase *phase = &self->export->observations->phases[id];
+    cobra_phase_name name = cobra_name_of_phase(phase);
+    if (!*name.text)
+        snprintf(name.text, sizeof name.text, "%" PRIu32, id);
+    enter_phase(self, id, name.text);
+    cobra_records *records =
+        cobra_records_from_facts(self->export->catalog->profile, &phase->facts, error);
+    bool ok = records && add_time(self, records, &phase->facts, error);
+    for (size_t i = 0; ok && i < cobra_records_count(records); i++)
+        ok = claim_counts(self, cobra_records_at(records, i), &self->unclaimed[i], error);
+    cobra_records_free(records);
+    enter_phase(self, COBRA_NO_PHASE, NULL);
+    return ok;
+}
+
+static bool add_all(writer *self, const cobra_records *records, cobra_error *error) {
+    const cobra_observations *observations = self->export->observations;
+    for (size_t i = 0; i < cobra_records_count(records); i++) {
+        const cobra_record *record = cobra_records_at(records, i);
+        self->unclaimed[i].entries = record->entries;
+        if ((record->entries || record->path_count) &&
+            !cobra_flow_of(&self->unclaimed[i].flow, record, error))
+            return false;
+    }
+    for (uint32_t id = 0; id < observations->phase_count; id++)
+        if (!add_phase(self, id, error))
+            return false;
+    for (size_t i = 0; i < cobra_records_count(records); i++)
+        if (self->unclaimed[i].flow.blocks)
+            add_counts(self, cobra_records_at(records, i), self->unclaimed[i].entries,
+                       self->unclaimed[i].flow.blocks);
+    return add_time(self, records, &observations->unphased, error);
+}
+
+bool cobra_write_pprof(FILE *out, const cobra_export *export, cobra_error *error) {
+    const cobra_records *records = export->catalog->records;
+    writer self = {.export = export,
+                   .unclaimed = xcalloc(cobra_records_count(records), sizeof *self.unclaimed)};
+    cobra_pprof_begin(&self.encoder, export);
+    bool ok = add_all(&self, records, error);
+    ok = cobra_pprof_end(&self.encoder, out, error) && ok;
+    for (size_t i = 0; i < cobra_records_count(records); i++)
+        cobra_flow_free(&self.unclaimed[i].flow);
+    free(self.unclaimed);
+    return ok;
+}

@@ -1,0 +1,175 @@
+#include "cobra-opt/export/pprof_encoder.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "cobra-opt/report/safe_text.h"
+#include "pprof.pb-c.h"
+#include "profile/format_limits.h"
+
+#define MAPPING_ID 1
+#define GZIP_WINDOW (MAX_WBITS + 16) /* how zlib is asked for gzip's header */
+#define ZLIB_MEMORY_LEVEL 8          /* its default */
+
+static void append(cobra_pprof_encoder *self, const Pprof__Profile *piece) {
+    uint8_t *room = cobra_buffer_extend(&self->message, pprof__profile__get_packed_size(piece));
+    if (room)
+        pprof__profile__pack(piece, room);
+}
+
+static int64_t text_id(cobra_pprof_encoder *self, const char *bytes) {
+    cobra_set_text *text = cobra_text_set_add(&self->texts, bytes);
+    if (!text->count++) {
+        char *valid = cobra_valid_text(bytes);
+        Pprof__Profile piece = PPROF__PROFILE__INIT;
+        piece.n_texts = 1;
+        piece.texts = &valid;
+        append(self, &piece);
+        free(valid);
+    }
+    return text->index;
+}
+
+/* Ids count from one. Returns whether the key is new. */
+static bool find_id(cobra_pprof_encoder *self, cobra_tally *ids, uint64_t major, uint64_t minor,
+                    uint64_t *id) {
+    cobra_error ignored;
+    uint64_t *known = cobra_tally_at(ids, major, minor, &ignored);
+    self->message.failed |= !known;
+    bool is_new = known && !*known;
+    if (is_new)
+        *known = cobra_tally_size(ids);
+    *id = known ? *known : 0;
+    return is_new;
+}
+
+static uint64_t function_id(cobra_pprof_encoder *self, const cobra_frame *frame) {
+    Pprof__Function function = PPROF__FUNCTION__INIT;
+    function.linker_name = text_id(self, frame->name);
+    function.file = text_id(self, frame->file);
+    function.first_line = frame->definition_line;
+    if (!find_id(self, &self->function_ids, (uint64_t)function.linker_name,
+                 (uint64_t)function.file << 32 | frame->definition_line, &function.id))
+        return function.id;
+    char *name = cobra_demangle(frame->name);
+    function.name = text_id(self, name);
+    free(name);
+    Pprof__Profile piece = PPROF__PROFILE__INIT;
+    piece.n_functions = 1;
+    piece.functions = &(Pprof__Function *){&function};
+    append(self, &piece);
+    return function.id;
+}
+
+uint64_t cobra_pprof_location(cobra_pprof_encoder *self, const cobra_record *record,
+                              uint32_t index) {
+    Pprof__Location location = PPROF__LOCATION__INIT;
+    if (!find_id(self, &self->location_ids, record ? (uintptr_t)record->function : 0, index,
+                 &location.id))
+        return location.id;
+    cobra_frame frames[COBRA_MOST_FRAMES] = {{"[not instrumented]", "", 0, 0}};
+    Pprof__Line lines[COBRA_MOST_FRAMES], *pointers[COBRA_MOST_FRAMES];
+    location.mapping_id = MAPPING_ID;
+    location.n_lines = record ? cobra_frames_of(record, index, frames) : 1;
+    location.lines = pointers;
+    for (size_t i = 0; i < location.n_lines; i++) {
+        pprof__line__init(pointers[i] = &lines[i]);
+        lines[i].function_id = function_id(self, &frames[i]);
+        lines[i].line = frames[i].line;
+    }
+    Pprof__Profile piece = PPROF__PROFILE__INIT;
+    piece.n_locations = 1;
+    piece.locations = &(Pprof__Location *){&location};
+    append(self, &piece);
+    return location.id;
+}
+
+void cobra_pprof_sample(cobra_pprof_encoder *self, uint64_t location_id,
+                        cobra_pprof_measure measure, uint64_t value, const char *phase,
+                        const char *thread) {
+    int64_t values[COBRA_PPROF_MEASURES] = {0};
+    values[measure] = value < INT64_MAX ? (int64_t)value : INT64_MAX;
+    const char *const keys[] = {"phase", "thread"}, *const texts[] = {phase, thread};
+    Pprof__Label labels[2], *pointers[2];
+    Pprof__Sample sample = PPROF__SAMPLE__INIT;
+    sample.n_location_ids = 1;
+    sample.location_ids = &location_id;
+    sample.n_values = COBRA_PPROF_MEASURES;
+    sample.values = values;
+    sample.labels = pointers;
+    for (int i = 0; i < 2; i++) {
+        if (!texts[i])
+            continue;
+        pprof__label__init(pointers[sample.n_labels++] = &labels[i]);
+        labels[i].key = text_id(self, keys[i]);
+        labels[i].text = text_id(self, texts[i]);
+    }
+    Pprof__Profile piece = PPROF__PROFILE__INIT;
+    piece.n_samples = 1;
+    piece.samples = &(Pprof__Sample *){&sample};
+    append(self, &piece);
+}
+
+/* It says that everything has its names, so that pprof looks for no program. */
+static void put_mapping(cobra_pprof_encoder *self, const char *name) {
+    Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+    mapping.id = MAPPING_ID;
+    mapping.file = text_id(self, name);
+    mapping.has_functions = mapping.has_files = true;
+    mapping.has_lines = mapping.has_inlined_calls = true;
+    Pprof__Profile piece = PPROF__PROFILE__INIT;
+    piece.n_mappings = 1;
+    piece.mappings = &(Pprof__Mapping *){&mapping};
+    append(self, &piece);
+}
+
+void cobra_pprof_begin(cobra_pprof_encoder *self, const cobra_export *export) {
+    static const char *const names[COBRA_PPROF_MEASURES][2] = {
+        {"calls", "count"}, {"cpu", "nanoseconds"}, {"instructions", "count"}};
+    *self = (cobra_pprof_encoder){0};
+    text_id(self, "");
+    Pprof__Measure measures[COBRA_PPROF_MEASURES], *pointers[COBRA_PPROF_MEASURES];
+    for (int i = 0; i < COBRA_PPROF_MEASURES; i++) {
+        pprof__measure__init(pointers[i] = &measures[i]);
+        measures[i].name = text_id(self, names[i][0]);
+        measures[i].unit = text_id(self, names[i][1]);
+    }
+    Pprof__Profile head = PPROF__PROFILE__INIT;
+    head.n_measures = COBRA_PPROF_MEASURES;
+    head.measures = pointers;
+    head.default_measure = measures[COBRA_PPROF_INSTRUCTIONS].name;
+    head.period_measure = &measures[COBRA_PPROF_CPU];
+    head.period = 1;
+    head.start_ns = (int64_t)export->start_ns;
+    head.duration_ns = (int64_t)export->duration_ns;
+    append(self, &head);
+    put_mapping(self, export->profile_path);
+}
+
+static bool write_gzipped(FILE *out, const cobra_buffer *message, cobra_error *error) {
+    if (!cobra_check_limit(message->size, INT32_MAX, "bytes in a pprof profile", error))
+        return false;
+    z_stream stream = {.next_in = message->bytes, .avail_in = (uInt)message->size};
+    if (message->failed || deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW,
+                                        ZLIB_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+        return cobra_out_of_memory(error);
+    for (int status = Z_OK; status == Z_OK;) {
+        Bytef chunk[BUFSIZ];
+        stream.next_out = chunk;
+        stream.avail_out = sizeof chunk;
+        status = deflate(&stream, Z_FINISH);
+        fwrite(chunk, 1, sizeof chunk - stream.avail_out, out);
+    }
+    deflateEnd(&stream);
+    return true;
+}
+
+bool cobra_pprof_end(cobra_pprof_encoder *self, FILE *out, cobra_error *error) {
+    bool ok = write_gzipped(out, &self->message, error);
+    free(self->message.bytes);
+    cobra_text_set_clear(&self->texts);
+    cobra_tally_clear(&self->function_ids);
+    cobra_tally_clear(&self->location_ids);
+    return ok;
+}

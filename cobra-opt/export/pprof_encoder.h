@@ -1,0 +1,40 @@
+/* Encodes a pprof profile piece by piece. Protocol buffers in a row read as one, so each text,
+ * function, location and sample is packed as it comes. */
+#ifndef COBRA_OPT_EXPORT_PPROF_ENCODER_H
+#define COBRA_OPT_EXPORT_PPROF_ENCODER_H
+
+#include "cobra-opt/export/formats.h"
+#include "cobra-opt/report/line_counts.h"
+#include "cobra-opt/report/text_set.h"
+#include "profile/bytes.h"
+#include "profile/tally.h"
+
+typedef enum {
+    COBRA_PPROF_CALLS,
+    COBRA_PPROF_CPU,
+    COBRA_PPROF_INSTRUCTIONS, /* last, since some readers take that for the default */
+    COBRA_PPROF_MEASURES
+} cobra_pprof_measure;
+
+typedef struct {
+    cobra_buffer message;
+    cobra_text_set texts;
+    cobra_tally function_ids, location_ids;
+} cobra_pprof_encoder;
+
+void cobra_pprof_begin(cobra_pprof_encoder *encoder, const cobra_export *export);
+
+/* The id of a location of the record's function; or, with no record, of code that is not
+ * instrumented. */
+uint64_t cobra_pprof_location(cobra_pprof_encoder *encoder, const cobra_record *record,
+                              uint32_t location);
+
+/* A label that is NULL is left out. */
+void cobra_pprof_sample(cobra_pprof_encoder *encoder, uint64_t location_id,
+                        cobra_pprof_measure measure, uint64_t value, const char *phase,
+                        const char *thread);
+
+/* Writes the profile, gzipped, and frees the encoder. */
+bool cobra_pprof_end(cobra_pprof_encoder *encoder, FILE *out, cobra_error *error);
+
+#endif

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+flamegraph.pl() { perl /usr/share/perl5/Devel/NYTProf/flamegraph.pl "$@"; }
