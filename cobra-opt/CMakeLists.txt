@@ -3,6 +3,7 @@ add_compile_definitions(COBRA_VERSION="${PROJECT_VERSION}"
                         COBRA_LLVM_MAJOR="${LLVM_VERSION_MAJOR}" COBRA_CLANG="${COBRA_CLANG}")
 
 add_subdirectory(export)
+add_subdirectory(html)
 add_subdirectory(import)
 add_subdirectory(wrapper)
 
@@ -12,6 +13,6 @@ add_executable(cobra-opt ${command_sources} ${relink_sources}
   ../runtime/adaptive/privacy.c ../runtime/monitor/log.c)
 target_link_libraries(cobra-opt PRIVATE cobra_driver cobra_import cobra_profile cobra_paths PkgConfig::JSON_C PkgConfig::MD PkgConfig::NCURSES m)
 
-target_link_libraries(cobra-opt PRIVATE cobra_export)
+target_link_libraries(cobra-opt PRIVATE cobra_export cobra_html)
 
 install(TARGETS cobra-opt DESTINATION bin)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cobra-opt/command.h"
+#include "cobra-opt/html/page.h"
 #include "cobra-opt/report/comparison.h"
 #include "cobra-opt/report/lines.h"
 #include "cobra-opt/report/print.h"
@@ -17,6 +18,7 @@ extern const cobra_command cobra_diff_command;
 typedef struct {
     double min_overlap;
     long top;
+    const char *html;
     char **profiles;
 } request;
 
@@ -31,11 +33,15 @@ static bool read_fraction(const char *text, double *value) {
 }
 
 static bool read_request(request *self, int argc, char **argv) {
-    static const struct option options[] = {
-        {"min-overlap", required_argument, NULL, 'm'}, {"top", required_argument, NULL, 't'}, {0}};
+    static const struct option options[] = {{"min-overlap", required_argument, NULL, 'm'},
+                                            {"top", required_argument, NULL, 't'},
+                                            {"html", required_argument, NULL, 'H'},
+                                            {0}};
     const cobra_command *command = &cobra_diff_command;
     for (int option;
          (option = cobra_next_option(command, argc, argv, "", options)) != COBRA_OPTIONS_END;) {
+        if (option == 'H')
+            self->html = optarg;
         if (option == COBRA_BAD_OPTION ||
             (option == 'm' && !read_fraction(optarg, &self->min_overlap)) ||
             (option == 't' &&
@@ -69,17 +75,24 @@ static void print_differences(const char *subject, const cobra_differences *list
         printf("%25s(%s more)\n", "", cobra_count_figure(list->count - top).text);
 }
 
-static bool compare(const request *self, const cobra_catalog catalogs[2], cobra_error *error) {
-    cobra_comparison comparison = cobra_compare(catalogs);
-    double overlap = comparison.overlap;
-    printf("Path overlap: %s\n", cobra_share_figure(overlap, 1).text);
+static void print_comparison(const request *self, const cobra_catalog catalogs[2],
+                             const cobra_comparison *comparison) {
+    printf("Path overlap: %s\n", cobra_share_figure(comparison->overlap, 1).text);
     for (int side = 0; side < 2; side++) {
         printf("  %c: ", "AB"[side]);
         cobra_print_text(stdout, self->profiles[side]);
         puts(cobra_catalog_is_estimate(&catalogs[side]) ? " (sampled)" : "");
     }
-    print_differences("Functions", &comparison.functions, (size_t)self->top);
-    print_differences("Paths", &comparison.paths, (size_t)self->top);
+    size_t top = self->top ? (size_t)self->top : DEFAULT_ROWS;
+    print_differences("Functions", &comparison->functions, top);
+    print_differences("Paths", &comparison->paths, top);
+}
+
+static bool compare(const request *self, const cobra_catalog catalogs[2], cobra_error *error) {
+    cobra_comparison comparison = cobra_compare(catalogs);
+    double overlap = comparison.overlap;
+    if (!self->html)
+        print_comparison(self, catalogs, &comparison);
     cobra_comparison_free(&comparison);
     fflush(stdout); /* so that the verdict comes last in a log */
     return overlap + ROUNDING_ERROR >= self->min_overlap ||
@@ -87,8 +100,21 @@ static bool compare(const request *self, const cobra_catalog catalogs[2], cobra_
                       self->min_overlap);
 }
 
-static bool open_with_paths(cobra_catalog *catalog, const char *path, cobra_error *error) {
-    if (!cobra_catalog_open(catalog, path, error))
+static bool write_page(const request *self, const cobra_catalog catalogs[2],
+                       const cobra_findings findings[2], cobra_error *error) {
+    cobra_page page = {.profile_count = 2, .most_details = (size_t)self->top};
+    for (int side = 0; side < 2; side++)
+        page.profiles[side] =
+            (cobra_page_profile){self->profiles[side], NULL, &catalogs[side], &findings[side]};
+    return cobra_write_page(self->html, &page, error);
+}
+
+/* Only the page needs findings. */
+static bool open_side(const request *self, int side, cobra_catalog *catalog,
+                      cobra_findings *findings, cobra_error *error) {
+    const char *path = self->profiles[side];
+    if (!(self->html ? cobra_findings_open(findings, catalog, path, COBRA_NO_PHASE, error)
+                     : cobra_catalog_open(catalog, path, error)))
         return false;
     for (size_t i = 0; i < catalog->ran_count; i++)
         if (catalog->entries[i].path_count)
@@ -97,16 +123,20 @@ static bool open_with_paths(cobra_catalog *catalog, const char *path, cobra_erro
 }
 
 static int run(int argc, char **argv) {
-    request self = {.top = DEFAULT_ROWS};
+    request self = {0};
     if (!read_request(&self, argc, argv))
         return COBRA_EXIT_USAGE;
     cobra_error error;
     cobra_catalog catalogs[2] = {{0}, {0}};
-    bool ok = open_with_paths(&catalogs[0], self.profiles[0], &error) &&
-              open_with_paths(&catalogs[1], self.profiles[1], &error) &&
+    cobra_findings findings[2] = {{0}, {0}};
+    bool ok = open_side(&self, 0, &catalogs[0], &findings[0], &error) &&
+              open_side(&self, 1, &catalogs[1], &findings[1], &error) &&
+              (!self.html || write_page(&self, catalogs, findings, &error)) &&
               compare(&self, catalogs, &error);
-    cobra_catalog_close(&catalogs[0]);
-    cobra_catalog_close(&catalogs[1]);
+    for (int side = 0; side < 2; side++) {
+        cobra_findings_close(&findings[side]);
+        cobra_catalog_close(&catalogs[side]);
+    }
     return ok ? COBRA_EXIT_SUCCESS : cobra_failure(&error);
 }
 
@@ -118,6 +148,7 @@ const cobra_command cobra_diff_command = {
             "path's two shares. Then lists the functions and paths with the widest gap, which is\n"
             "the overlap that each one costs.\n\n"
             "  --min-overlap X   exit with status 1 if the overlap is under X, from 0 to 1\n"
+            "  --html FILE       write a page with both side by side, in place of the text\n"
             "  --top N           list N functions and N paths (default 10)\n",
     .run = run,
 };

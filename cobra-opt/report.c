@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cobra-opt/command.h"
+#include "cobra-opt/html/page.h"
 #include "cobra-opt/report/formats.h"
 #include "cobra-opt/report/name_match.h"
 #include "cobra-opt/report/selection.h"
@@ -20,7 +21,7 @@ typedef struct {
     long top, paths, phase;
     const char **globs;
     size_t glob_count;
-    const char *profile;
+    const char *profile, *html, *remarks;
 } request;
 
 static bool read_option(request *self, int option) {
@@ -34,6 +35,12 @@ static bool read_option(request *self, int option) {
         return true;
     case 'f':
         self->globs[self->glob_count++] = optarg;
+        return true;
+    case 'H':
+        self->html = optarg;
+        return true;
+    case 'R':
+        self->remarks = optarg;
         return true;
     case 't':
         return cobra_integer_option(command, "--top", optarg, 1, INT_MAX, &self->top);
@@ -53,6 +60,8 @@ static int read_request(request *self, int argc, char **argv) {
                                             {"paths", required_argument, NULL, 'p'},
                                             {"phase", required_argument, NULL, 'P'},
                                             {"selection", no_argument, NULL, 's'},
+                                            {"html", required_argument, NULL, 'H'},
+                                            {"remarks", required_argument, NULL, 'R'},
                                             {0}};
     const cobra_command *command = &cobra_report_command;
     for (int option;
@@ -63,6 +72,12 @@ static int read_request(request *self, int argc, char **argv) {
         return cobra_usage_error(command, "give one profile; 'cobra-opt merge' combines several");
     if (self->is_json && self->is_selection)
         return cobra_usage_error(command, "--json and --selection cannot go together");
+    if (self->remarks && !self->html)
+        return cobra_usage_error(command, "--remarks needs --html");
+    if (self->html && (self->is_json || self->is_selection || self->glob_count ||
+                       self->paths != UNSET || self->phase != UNSET))
+        return cobra_usage_error(
+            command, "--html goes only with --top and --remarks; choose the rest on the page");
     self->profile = argv[optind];
     return COBRA_EXIT_SUCCESS;
 }
@@ -103,6 +118,14 @@ static bool write_report(const request *self, const cobra_catalog *catalog,
     return ok;
 }
 
+static bool write_page(const request *self, const cobra_catalog *catalog,
+                       const cobra_findings *findings, cobra_error *error) {
+    cobra_page page = {.profile_count = 1,
+                       .profiles = {{self->profile, self->remarks, catalog, findings}},
+                       .most_details = most(self, self->top, 0)};
+    return cobra_write_page(self->html, &page, error);
+}
+
 static int run(int argc, char **argv) {
     request self = {
         .top = UNSET, .paths = UNSET, .phase = UNSET, .globs = xcalloc(argc, sizeof *self.globs)};
@@ -113,7 +136,7 @@ static int run(int argc, char **argv) {
         cobra_findings findings;
         uint32_t phase = self.phase == UNSET ? COBRA_NO_PHASE : (uint32_t)self.phase;
         if (!cobra_findings_open(&findings, &catalog, self.profile, phase, &error) ||
-            !write_report(&self, &catalog, &findings, &error))
+            !(self.html ? write_page : write_report)(&self, &catalog, &findings, &error))
             status = cobra_failure(&error);
         cobra_findings_close(&findings);
         cobra_catalog_close(&catalog);
@@ -136,6 +159,10 @@ const cobra_command cobra_report_command = {
         "  --function GLOB   show only functions that match, with their paths in full;\n"
         "                    may repeat\n"
         "  --selection       write the --top hottest paths as a file for -fcobra-paths=selected:\n"
+        "  --html FILE       write one page that works offline; --top is then how many functions\n"
+        "                    keep their paths and source (default 500)\n"
+        "  --remarks FILE    with --html: a build's log, with the output of -Rpass=cobra\n"
+        "                    (default: PROFILE.remarks, which 'cobra-opt optimize' writes)\n"
         "  --json            write JSON; by default it lists every function and path that ran\n",
     .run = run,
 };

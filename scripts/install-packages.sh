@@ -22,7 +22,7 @@ packages_of() {
             chromium-driver python3-selenium fonts-dejavu-core
         ;;
     lint)
-        echo clang-format-19 clang-tidy-19 shellcheck flake8 mypy libbz2-dev libre2-dev \
+        echo clang-format-19 clang-tidy-19 shellcheck eslint flake8 mypy libbz2-dev libre2-dev \
             libdivsufsort-dev libmetis-dev libtinyxml2-dev
         ;;
     programs)

@@ -51,6 +51,8 @@ tidy_cxx_job=$!
 
 lint clang-format clang-format-19 --dry-run --Werror < <(files '\.(c|cc|cpp|h)$')
 lint shellcheck shellcheck < <(scripts sh '[\/ ](ba)?sh')
+# A Node.js that is not Debian's must be told where Debian's modules are.
+NODE_PATH=/usr/share/nodejs lint eslint eslint < <(files '\.js$' | grep -v /vendor/)
 lint flake8 flake8 < <(scripts py python)
 # Tests need no types, but their drivers do; those share a name, so each is checked alone.
 mypy=(mypy --strict --scripts-are-modules --cache-dir "$build/mypy")

@@ -12,7 +12,7 @@
 /* Lighter sites are mostly the noise of sampling. */
 #define LEAST_SITE_SHARE 0.01
 
-static const char *method_of(cobra_miss_source source) {
+const char *cobra_miss_method(cobra_miss_source source) {
     switch (source) {
     case COBRA_SOURCE_PMU:
         return "hardware samples; shares are estimates";
@@ -142,7 +142,7 @@ bool cobra_print_misses(FILE *out, const cobra_findings *findings, size_t most,
                         cobra_sources *sources, cobra_error *error) {
     const cobra_miss_lines *misses = &findings->misses;
     fprintf(out, "\nCache misses. Source: %s (%s).\n", cobra_source_word(misses->source),
-            method_of(misses->source));
+            cobra_miss_method(misses->source));
     if (findings->samples || findings->lost_samples)
         fprintf(out, "%s %s taken, %s lost.\n", cobra_count_figure(findings->samples).text,
                 cobra_plural(findings->samples, "sample", "samples"),

@@ -1,0 +1,36 @@
+/* The memory model's miss-ratio curves. */
+/* global hint, format, themeColour, plot, addSection */
+/* exported curvePlot */
+
+const MOST_CURVES = 6;
+
+function curvePlot(host, sizes, series) {
+    plot(host, {
+        name: 'Miss ratio by size of cache',
+        xs: sizes,
+        series,
+        x: {label: 'Cache size', format: format.bytes, splits: sizes.filter((_, i) => i % 2 === 0),
+            scale: {distr: 3, log: 2}},
+        y: {label: 'Miss ratio', format: d3.format('.3~%'), scale: {range: (_, __, most) => [0, most || 1]}},
+    });
+}
+
+addSection({
+    id: 'curves',
+    title: 'Miss-ratio curves',
+    draw(host, {profile, phase}) {
+        const model = profile.whole.memory_model;
+        if (!model) {
+            host.append(hint('Build with -fcobra-memory to see how misses fall as the cache grows.'));
+            return;
+        }
+        host.append(hint('Estimates for the program and its heaviest accesses',
+            phase !== null && ', over all phases',
+            model.cache_bytes > 0 ? `. The machine's last cache holds ${format.bytes(model.cache_bytes)}.` : '.'));
+        curvePlot(host, model.sizes, [
+            {label: 'whole program', values: model.miss_ratios, stroke: themeColour('text'), width: 3},
+            ...model.accesses.slice(0, MOST_CURVES).map(access =>
+                ({label: `${format.place(access)} ${access.writes ? 'write' : 'read'}`, values: access.miss_ratios})),
+        ]);
+    },
+});

@@ -1,0 +1,100 @@
+/* One profile's part of the page. */
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+
+#include "cobra-opt/html/parts.h"
+#include "cobra-opt/report/text_buffer.h"
+
+/* These keep the page of a large program to a few megabytes. */
+enum { DEFAULT_DETAILS = 500, DETAILS_A_PHASE = 25 };
+
+static bool write_view(FILE *out, cobra_page_writer *self, const cobra_catalog *catalog,
+                       const cobra_findings *findings, size_t most_details, cobra_error *error) {
+    cobra_report report = {.profile_path = self->profile->path,
+                           .catalog = catalog,
+                           .chosen = xcalloc(catalog->ran_count, sizeof(const cobra_entry *)),
+                           .chosen_count = catalog->ran_count,
+                           .findings = findings};
+    for (size_t i = 0; i < catalog->ran_count; i++)
+        report.chosen[i] = &catalog->entries[i];
+    bool ok = cobra_write_page_view(out, self, &report, most_details, error);
+    free(report.chosen);
+    return ok;
+}
+
+static bool write_phase(FILE *out, cobra_page_writer *self, uint32_t phase, size_t most_details,
+                        cobra_error *error) {
+    cobra_catalog catalog = {.profile = self->profile->catalog->profile};
+    cobra_findings findings;
+    bool ok = cobra_findings_fill(&findings, &catalog, phase, error) &&
+              write_view(out, self, &catalog, &findings, most_details, error);
+    fputs(",\n", out);
+    cobra_findings_close(&findings);
+    cobra_catalog_clear(&catalog);
+    return ok;
+}
+
+/* The whole comes last, so that it has the counts of every function that a phase chose. */
+static bool write_views(FILE *out, cobra_page_writer *self, size_t most_details,
+                        cobra_error *error) {
+    const cobra_catalog *catalog = self->profile->catalog;
+    const cobra_findings *findings = self->profile->findings;
+    for (size_t id = 0; id < catalog->ran_count; id++) {
+        self->is_detailed[id] = id < most_details;
+        cobra_tally_row row = {(uintptr_t)catalog->entries[id].linker_name, 0, id + 1};
+        if (!cobra_tally_add(&self->ids, row, 1, error))
+            return false;
+    }
+    size_t most_a_phase = most_details < DETAILS_A_PHASE ? most_details : DETAILS_A_PHASE;
+    fputs(",\n\"views\":[", out);
+    for (uint32_t id = 0; id < findings->observations->phase_count; id++)
+        if (cobra_findings_cover(findings, id) && !write_phase(out, self, id, most_a_phase, error))
+            return false;
+    bool ok = write_view(out, self, catalog, findings, most_details, error);
+    fputc(']', out);
+    return ok;
+}
+
+static bool write_functions(FILE *out, cobra_page_writer *self, cobra_error *error) {
+    const cobra_catalog *catalog = self->profile->catalog;
+    bool ok = true;
+    fputs(",\n\"functions\":[", out);
+    for (size_t id = 0; ok && id < catalog->ran_count; id++) {
+        const cobra_entry *entry = &catalog->entries[id];
+        json_object *function = json_object_new_object();
+        cobra_set(function, "name", cobra_json_name(entry->linker_name));
+        cobra_set(function, "file", cobra_json_text(entry->file));
+        cobra_set_count(function, "line", entry->line);
+        ok = !self->is_detailed[id] || cobra_add_page_details(function, self, entry, error);
+        cobra_emit(out, id ? ",\n" : "\n", function);
+    }
+    fputc(']', out);
+    return ok;
+}
+
+static void write_notes(FILE *out, const cobra_sources *sources) {
+    cobra_text_buffer notes;
+    cobra_sources_print_notes(sources, cobra_text_buffer_open(&notes));
+    cobra_emit(out, ",\n\"notes\":", cobra_json_text(cobra_text_buffer_close(&notes)));
+    fputs(notes.text + (*notes.text == '\n'), stderr);
+    free(notes.text);
+}
+
+bool cobra_write_page_profile(FILE *out, const cobra_page_profile *profile, size_t most_details,
+                              cobra_error *error) {
+    cobra_page_writer self = {.profile = profile,
+                              .is_detailed = xcalloc(profile->catalog->ran_count, sizeof(bool))};
+    cobra_emit(out, "{\"path\":", cobra_json_text(profile->path));
+    fprintf(out, ",\"estimated\":%s,\"function_count\":%zu",
+            profile->findings->is_estimate ? "true" : "false", profile->catalog->entry_count);
+    cobra_write_page_phases(out, profile->findings);
+    bool ok = cobra_write_page_remarks(out, profile, error) &&
+              write_views(out, &self, most_details ? most_details : DEFAULT_DETAILS, error) &&
+              write_functions(out, &self, error);
+    write_notes(out, &self.sources);
+    fputc('}', out);
+    cobra_sources_clear(&self.sources);
+    cobra_tally_clear(&self.ids);
+    free(self.is_detailed);
+    return ok;
+}
