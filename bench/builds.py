@@ -100,6 +100,12 @@ class Builder:
         inputs, flags = with_headers(units), list(recipe.flags)
         if recipe.trainer:
             profile = self.profile(recipe.trained_on or workload, recipe.trainer).merged
+            if any("{samples}" in flag for flag in flags):
+                exported = profile.with_name("samples")
+                call([toolchain.cobra_opt, "export", "--format=llvm-sample", "-o", exported,
+                      profile])
+                profile = exported
+                flags = [flag.replace("{samples}", "{profile}") for flag in flags]
             flags = [flag.replace("{profile}", str(profile)) for flag in flags]
             inputs.append(profile)
         cflags = workload.expand(workload.cflags) + flags

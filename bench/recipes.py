@@ -11,7 +11,8 @@ THIN_LTO = ("-flto=thin", "-fuse-ld=lld")
 
 @dataclass(frozen=True)
 class Recipe:
-    """Flags for both compiling and linking. {profile} stands for the training run's profile."""
+    """Flags for both compiling and linking. {profile} stands for the training run's profile, and
+    {samples} for its export as llvm-sample."""
 
     title: str = field(compare=False)
     flags: tuple[str, ...]

@@ -1,6 +1,8 @@
 /* cobra-opt merge: adds profiles up into one sealed file. */
+#include <errno.h>
 #include <libiberty/libiberty.h>
 #include <limits.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,37 +10,126 @@
 
 #include "cobra-opt/command.h"
 #include "cobra-opt/report/mismatches.h"
+#include "profile/parts.h"
 
 extern const cobra_command cobra_merge_command;
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* Each thread holds a sum of its own, which fewer inputs would not repay. */
+#define LEAST_INPUTS_A_JOB 32
+
 typedef struct {
-    const char *path;
-    long weight;
-} input;
+    const char *output;
+    long jobs; /* zero unless given */
+    size_t count;
+    cobra_weighted_input *inputs; /* with their own copies of the paths */
+} request;
 
 /* What stands before the first comma is a weight if it looks like a number. */
-static bool read_input(const char *word, input *result) {
-    *result = (input){word, 1};
+static bool add_input(request *self, const char *word) {
+    long weight = 1;
+    const char *path = word;
     size_t length = strspn(word, "0123456789+-.");
-    if (word[length] != ',' || !access(word, F_OK))
-        return true;
-    result->path = word + length + 1;
-    char *number = xstrndup(word, length);
-    bool ok =
-        cobra_integer_option(&cobra_merge_command, "WEIGHT", number, 1, LONG_MAX, &result->weight);
-    free(number);
-    if (ok && !*result->path)
-        cobra_usage_error(&cobra_merge_command, "a profile must follow '%s'", word);
-    return ok && *result->path;
+    if (word[length] == ',' && access(word, F_OK)) {
+        path = word + length + 1;
+        char *number = xstrndup(word, length);
+        bool ok =
+            cobra_integer_option(&cobra_merge_command, "WEIGHT", number, 1, LONG_MAX, &weight);
+        free(number);
+        if (ok && !*path)
+            cobra_usage_error(&cobra_merge_command, "a profile must follow '%s'", word);
+        if (!ok || !*path)
+            return false;
+    }
+    if (!(self->count & (self->count - 1))) /* the array is full at each power of two */
+        self->inputs = XRESIZEVEC(cobra_weighted_input, self->inputs, 2 * self->count + 1);
+    self->inputs[self->count++] = (cobra_weighted_input){xstrdup(path), (uint64_t)weight};
+    return true;
 }
 
-static bool merge(const input *inputs, int count, const char *output, cobra_error *error) {
+/* Blanks at either end are dropped, unless the name of a file has them. */
+static char *trimmed(char *line) {
+    line += strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) ? 0 : strlen(BYTE_ORDER_MARK);
+    line[strcspn(line, "\r\n")] = '\0';
+    if (!access(line, F_OK))
+        return line;
+    line += strspn(line, " \t");
+    for (char *end = line + strlen(line); end > line && strchr(" \t", end[-1]);)
+        *--end = '\0';
+    return *line == '#' ? line + strlen(line) : line;
+}
+
+static int add_listed_inputs(request *self, const char *path) {
+    FILE *list = strcmp(path, "-") ? fopen(path, "re") : stdin;
+    int status = COBRA_EXIT_SUCCESS;
+    char line[2 * PATH_MAX];
+    while (list && status == COBRA_EXIT_SUCCESS && fgets(line, sizeof line, list)) {
+        if (!strchr(line, '\n') && !feof(list)) {
+            cobra_note("%s: this is not a list of profiles, one a line", path);
+            status = COBRA_EXIT_FAILURE;
+        } else {
+            const char *word = trimmed(line);
+            status = !*word || add_input(self, word) ? COBRA_EXIT_SUCCESS : COBRA_EXIT_USAGE;
+        }
+    }
+    if (!list || ferror(list)) {
+        cobra_note("%s: cannot read the list of profiles: %s", path, strerror(errno));
+        status = COBRA_EXIT_FAILURE;
+    }
+    if (list && list != stdin)
+        fclose(list);
+    return status;
+}
+
+static int read_option(request *self, int option) {
+    if (option == 'f')
+        return add_listed_inputs(self, optarg);
+    if (option == 'o')
+        self->output = optarg;
+    else if (option != 'j' || !cobra_integer_option(&cobra_merge_command, "--jobs", optarg, 1,
+                                                    CPU_SETSIZE, &self->jobs))
+        return COBRA_EXIT_USAGE;
+    return COBRA_EXIT_SUCCESS;
+}
+
+static int read_request(request *self, int argc, char **argv) {
+    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
+                                            {"input-files", required_argument, NULL, 'f'},
+                                            {"jobs", required_argument, NULL, 'j'},
+                                            {0}};
+    const cobra_command *command = &cobra_merge_command;
+    for (int option; (option = cobra_next_option(command, argc, argv, "o:f:j:", options)) !=
+                     COBRA_OPTIONS_END;) {
+        int status = read_option(self, option);
+        if (status != COBRA_EXIT_SUCCESS)
+            return status;
+    }
+    if (!*self->output)
+        return cobra_usage_error(command, "name the output with -o FILE");
+    for (int i = optind; i < argc; i++)
+        if (!add_input(self, argv[i]))
+            return COBRA_EXIT_USAGE;
+    return self->count ? COBRA_EXIT_SUCCESS
+                       : cobra_usage_error(command, "give at least one profile");
+}
+
+static size_t job_count(const request *self) {
+    if (self->jobs)
+        return (size_t)self->jobs;
+    cpu_set_t allowed;
+    size_t cores =
+        sched_getaffinity(0, sizeof allowed, &allowed) ? CPU_SETSIZE : CPU_COUNT(&allowed);
+    size_t useful = (self->count + LEAST_INPUTS_A_JOB - 1) / LEAST_INPUTS_A_JOB;
+    return cores < useful ? cores : useful;
+}
+
+static bool merge(const request *self, cobra_error *error) {
     cobra_profile *profile = cobra_profile_new(error);
-    bool ok = profile;
-    for (int i = 0; ok && i < count; i++)
-        ok = cobra_profile_add(profile, inputs[i].path, (uint64_t)inputs[i].weight, error);
+    bool ok = profile &&
+              cobra_profile_add_all(profile, self->inputs, self->count, job_count(self), error);
     cobra_records *records = ok ? cobra_records_new(profile, error) : NULL;
-    ok = records && cobra_profile_write(profile, output, error);
+    ok = records && cobra_profile_write(profile, self->output, error);
     if (ok)
         cobra_print_mismatches(stderr, records);
     cobra_records_free(records);
@@ -46,43 +137,29 @@ static bool merge(const input *inputs, int count, const char *output, cobra_erro
     return ok;
 }
 
-static int merge_operands(char **words, int count, const char *output) {
-    input *inputs = xcalloc(count, sizeof *inputs);
-    int status = COBRA_EXIT_SUCCESS;
-    for (int i = 0; i < count && status == COBRA_EXIT_SUCCESS; i++)
-        if (!read_input(words[i], &inputs[i]))
-            status = COBRA_EXIT_USAGE;
-    cobra_error error;
-    if (status == COBRA_EXIT_SUCCESS && !merge(inputs, count, output, &error))
-        status = cobra_failure(&error);
-    free(inputs);
-    return status;
-}
-
 static int run(int argc, char **argv) {
-    static const struct option options[] = {{"output", required_argument, NULL, 'o'}, {0}};
-    const cobra_command *command = &cobra_merge_command;
-    const char *output = "";
-    int option;
-    while ((option = cobra_next_option(command, argc, argv, "o:", options)) == 'o')
-        output = optarg;
-    if (option != COBRA_OPTIONS_END)
-        return COBRA_EXIT_USAGE;
-    if (!*output)
-        return cobra_usage_error(command, "name the output with -o FILE");
-    if (optind == argc)
-        return cobra_usage_error(command, "give at least one profile");
+    request self = {.output = ""};
+    int status = read_request(&self, argc, argv);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like a full disk */
-    return merge_operands(argv + optind, argc - optind, output);
+    cobra_error error;
+    if (status == COBRA_EXIT_SUCCESS && !merge(&self, &error))
+        status = cobra_failure(&error);
+    for (size_t i = 0; i < self.count; i++)
+        free((char *)self.inputs[i].path);
+    free(self.inputs);
+    return status;
 }
 
 const cobra_command cobra_merge_command = {
     .name = "merge",
     .summary = "add profiles up into one file",
-    .help = "Usage: cobra-opt merge -o FILE [WEIGHT,]PROFILE...\n\n"
-            "Adds up profile folders and merged files. An input counts WEIGHT times, a whole\n"
-            "number that is 1 by default. The same inputs give the same bytes, in any order.\n"
-            "Functions that differ between builds are named, and keep their own counts.\n\n"
-            "  -o, --output FILE   replaced whole or not at all; it may be one of the inputs\n",
+    .help =
+        "Usage: cobra-opt merge -o FILE [OPTION...] [WEIGHT,]PROFILE...\n\n"
+        "Adds up profile folders and merged files. An input counts WEIGHT times, a whole\n"
+        "number that is 1 by default. The same inputs give the same bytes, in any order.\n"
+        "Functions that differ between builds are named, and keep their own counts.\n\n"
+        "  -o, --output FILE        replaced whole or not at all; it may be one of the inputs\n"
+        "  -f, --input-files LIST   more inputs, one a line; - is standard input; may repeat\n"
+        "  -j, --jobs N             threads (default: one a core, with 32 inputs or more each)\n",
     .run = run,
 };

@@ -4,6 +4,7 @@
 #include "cobra-opt/command.h"
 #include "cobra-opt/optimize/destination.h"
 #include "cobra-opt/optimize/environment.h"
+#include "cobra-opt/optimize/remark_log.h"
 #include "cobra-opt/optimize/session.h"
 #include "cobra-opt/optimize/tuning.h"
 #include "cobra-opt/shell/shell.h"
@@ -116,7 +117,7 @@ static bool make_profile(plan *p, cobra_session *session, const char *profile, c
 static bool build_optimised(plan *p, cobra_session *session, const char *profile,
                             cobra_error *error) {
     announce(p, "optimised build", p->build);
-    if (!cobra_session_build_from(session, p->build, profile, &p->use_flags, error))
+    if (!cobra_build_with_remarks(session, p->build, profile, &p->use_flags, error))
         return false;
     if (p->check)
         announce(p, "checking it", p->check);
@@ -127,6 +128,8 @@ static void print_recipe(const plan *p) {
     char *profile = cobra_word_quote(p->profile);
     printf("The tree holds the optimised build%s. To see its hot paths:\n  cobra-opt report %s\n",
            p->check ? ", which passed the check" : "", profile);
+    printf("Or as a page, with what the optimiser did:\n  cobra-opt report --html report.html %s\n",
+           profile);
     free(profile);
     fputs("To build from the same profile again:\n  (", stdout);
     cobra_print_exports(stdout);

@@ -34,7 +34,7 @@ static bool add_counts(cobra_profile *change, const cobra_profile *later,
             !add_gains(&gains->values, &unit->values, &before->values, error))
             return false;
     }
-    return true;
+    return add_gains(&change->cells, &later->cells, &earlier->cells, error);
 }
 
 typedef struct {
@@ -111,7 +111,8 @@ static bool add_observations(cobra_observations *change, comparer *self, cobra_e
     change->phase_count = self->later->phase_count;
     for (uint32_t id = 0; ok && id < change->phase_count; id++)
         ok = add_phase(self, &change->phases[id], id, error);
-    ok = ok && add_facts(self, &change->unphased, &self->later_sum, &self->earlier_sum, error) &&
+    ok = ok && cobra_contexts_add_all(&change->contexts, &self->later->contexts, error) &&
+         add_facts(self, &change->unphased, &self->later_sum, &self->earlier_sum, error) &&
          add_timeline(&change->timeline, &self->later->timeline, &self->earlier->timeline, error);
     cobra_facts_clear(&self->later_sum);
     cobra_facts_clear(&self->earlier_sum);

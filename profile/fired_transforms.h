@@ -6,4 +6,7 @@
 /* The start of a path. The plugin adds the transform's name, and creates that file. */
 #define COBRA_FIRED_VARIABLE "COBRA_INTERNAL_FIRED"
 
+/* A file, to which the plugin appends its transforms' remarks as clang would print them. */
+#define COBRA_REMARKS_VARIABLE "COBRA_INTERNAL_REMARKS"
+
 #endif

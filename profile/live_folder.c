@@ -15,6 +15,8 @@
 #include "profile/memory_file.h"
 #include "profile/monitor_sync.h"
 #include "profile/observed_inputs.h"
+#include "profile/parts.h"
+#include "profile/ranks.h"
 
 #define KEY_DIGITS 16
 #define HEX_DIGITS "0123456789abcdefABCDEF"
@@ -219,7 +221,7 @@ static int by_bytes(const struct dirent **a, const struct dirent **b) {
     return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-static bool read_folder(reader *self, const char *path, int depth) {
+static bool read_entries(reader *self, const char *path, int depth) {
     if (!self->profile->takes_counts_only)
         cobra_monitor_sync(path);
     int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC | (depth ? O_NOFOLLOW : 0);
@@ -238,6 +240,19 @@ static bool read_folder(reader *self, const char *path, int depth) {
     free(here.entries);
     if (here.descriptor >= 0)
         close(here.descriptor);
+    return ok;
+}
+
+static bool read_folder(reader *self, const char *path, int depth) {
+    cobra_profile *whole = self->profile;
+    uint32_t rank;
+    if (whole->takes_counts_only || !cobra_rank_of_folder(path, &rank))
+        return read_entries(self, path, depth);
+    cobra_profile *part = self->profile = cobra_part_new(whole, self->error);
+    bool ok = part && read_entries(self, path, depth) && cobra_note_rank(part, rank, self->error) &&
+              cobra_profile_absorb(whole, part, self->error);
+    self->profile = whole;
+    cobra_profile_free(part);
     return ok;
 }
 

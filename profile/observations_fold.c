@@ -2,15 +2,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/observations.h"
+#include "profile/observations_fold.h"
 #include "profile/saturate.h"
 
 typedef struct {
     cobra_observations *into;
     const cobra_observations *more;
     uint64_t weight;
-    uint32_t known_count;            /* the phases that `into` had before */
-    uint32_t ids[COBRA_MOST_PHASES]; /* in `into`, by id in `more` */
+    uint32_t known_count; /* the phases that `into` had before */
+    uint32_t *ids;        /* in `into`, by id in `more` */
 } fold;
 
 static void add_times(uint64_t *total, uint64_t count, uint64_t weight) {
@@ -62,7 +62,7 @@ static uint64_t evidence(const cobra_phase *phase) {
     return phase->cpu_ns > phase->time_ns ? phase->cpu_ns : phase->time_ns;
 }
 
-static bool add_phase(const fold *self, uint32_t id, cobra_error *error) {
+static void add_phase(const fold *self, uint32_t id) {
     const cobra_phase *more = &self->more->phases[id];
     cobra_phase *phase = &self->into->phases[self->ids[id]];
     if (evidence(phase) && evidence(more))
@@ -73,7 +73,6 @@ static bool add_phase(const fold *self, uint32_t id, cobra_error *error) {
     add_times(&phase->time_ns, more->time_ns, self->weight);
     add_times(&phase->cpu_ns, more->cpu_ns, self->weight);
     add_times(&phase->visits, more->visits, self->weight);
-    return cobra_facts_add_all(&phase->facts, &more->facts, self->weight, error);
 }
 
 static bool copy_spans(const fold *self, const cobra_spans *from, cobra_spans *to,
@@ -100,19 +99,32 @@ static bool keep_newer_timeline(const fold *self, cobra_error *error) {
            copy_spans(self, &offered->threads, &kept->threads, error);
 }
 
-bool cobra_observations_fold(cobra_observations *observations, const cobra_observations *more,
-                             uint64_t weight, cobra_error *error) {
-    if (!weight)
-        return true;
-    fold self = {observations, more, weight, observations->phase_count, {0}};
+bool cobra_observations_fold_phases(cobra_observations *observations,
+                                    const cobra_observations *more, uint64_t weight,
+                                    uint32_t ids[COBRA_MOST_PHASES], cobra_error *error) {
+    fold self = {observations, more, weight, observations->phase_count, ids};
     for (uint32_t id = 0; id < more->phase_count; id++)
-        self.ids[id] = choose_id(&self, &more->phases[id].signature);
+        ids[id] = choose_id(&self, &more->phases[id].signature);
     for (uint32_t id = 0; id < more->phase_count; id++)
-        if (!add_phase(&self, id, error))
-            return false;
+        add_phase(&self, id);
     add_times(&observations->predictor_hits, more->predictor_hits, weight);
     add_times(&observations->predictor_tries, more->predictor_tries, weight);
-    return cobra_facts_add_all(&observations->unphased, &more->unphased, weight, error) &&
-           cobra_contexts_add_all(&observations->contexts, &more->contexts, error) &&
+    return cobra_contexts_add_all(&observations->contexts, &more->contexts, error) &&
            keep_newer_timeline(&self, error);
+}
+
+bool cobra_observations_fold_facts(cobra_observations *observations, const cobra_observations *more,
+                                   uint64_t weight, const uint32_t *ids, cobra_error *error) {
+    for (uint32_t id = 0; id < more->phase_count; id++)
+        if (!cobra_facts_add_all(&observations->phases[ids ? ids[id] : id].facts,
+                                 &more->phases[id].facts, weight, error))
+            return false;
+    return cobra_facts_add_all(&observations->unphased, &more->unphased, weight, error);
+}
+
+bool cobra_observations_fold(cobra_observations *observations, const cobra_observations *more,
+                             uint64_t weight, cobra_error *error) {
+    uint32_t ids[COBRA_MOST_PHASES];
+    return !weight || (cobra_observations_fold_phases(observations, more, weight, ids, error) &&
+                       cobra_observations_fold_facts(observations, more, weight, ids, error));
 }

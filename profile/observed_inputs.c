@@ -2,14 +2,17 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/observations_fold.h"
 #include "profile/saturate.h"
 #include "profile/sealed.h"
 #include "profile/sort.h"
 #include "profile/store.h"
+#include "profile/workers.h"
 
 typedef struct {
     uint64_t digest; /* the checksum that ends its file */
@@ -80,11 +83,42 @@ static bool load_sealed(cobra_observations *observations, const input *item, cob
     return ok;
 }
 
-static bool fold_input(cobra_profile *profile, const input *item, cobra_error *error) {
+bool cobra_take_observed_inputs(cobra_profile *profile, cobra_profile *part, cobra_error *error) {
+    if (input_count(part))
+        cobra_put_bytes(&profile->observed_inputs, part->observed_inputs.bytes,
+                        part->observed_inputs.size);
+    if (profile->observed_inputs.failed)
+        return cobra_out_of_memory(error);
+    part->observed_inputs.size = 0;
+    return true;
+}
+
+/* Workers load inputs and sum facts side by side, but take turns to match phases. */
+typedef struct {
+    const input *inputs;
+    cobra_observations *whole, *sums; /* the sums are by worker, and hold only facts */
+    size_t turn;
+    pthread_mutex_t lock;
+    pthread_cond_t turn_passed;
+} folding;
+
+static bool fold_input(void *context, size_t worker, size_t index, cobra_error *error) {
+    folding *self = context;
+    const input *item = &self->inputs[index];
     cobra_observations more = {0};
-    bool ok = item->is_folder ? cobra_observations_load(&more, item->path, error)
-                              : load_sealed(&more, item, error) || cobra_blame(error, item->path);
-    ok = ok && cobra_observations_fold(&profile->observations, &more, item->weight, error);
+    bool ok = !item->weight ||
+              (item->is_folder ? cobra_observations_load(&more, item->path, error)
+                               : load_sealed(&more, item, error) || cobra_blame(error, item->path));
+    uint32_t ids[COBRA_MOST_PHASES];
+    pthread_mutex_lock(&self->lock);
+    while (self->turn != index)
+        pthread_cond_wait(&self->turn_passed, &self->lock);
+    ok = ok && (!item->weight ||
+                cobra_observations_fold_phases(self->whole, &more, item->weight, ids, error));
+    self->turn++;
+    pthread_cond_broadcast(&self->turn_passed);
+    pthread_mutex_unlock(&self->lock);
+    ok = ok && cobra_observations_fold_facts(&self->sums[worker], &more, item->weight, ids, error);
     cobra_observations_clear(&more);
     return ok;
 }
@@ -93,21 +127,43 @@ static int by_digest(const void *left, const void *right) {
     return COBRA_COMPARE(((const input *)left)->digest, ((const input *)right)->digest);
 }
 
-const cobra_observations *cobra_profile_observations(cobra_profile *profile, cobra_error *error) {
+/* Equal inputs are folded as one, so that their phases surely match. */
+static void put_in_order(input *inputs, size_t count) {
+    qsort(inputs, count, sizeof *inputs, by_digest);
+    for (size_t i = 0; i + 1 < count; i++) {
+        if (inputs[i].digest && inputs[i].digest == inputs[i + 1].digest) {
+            cobra_accumulate(&inputs[i + 1].weight, inputs[i].weight);
+            inputs[i].weight = 0;
+        }
+    }
+}
+
+bool cobra_fold_observed_inputs(cobra_profile *profile, size_t jobs, cobra_error *error) {
     input *inputs = (input *)profile->observed_inputs.bytes;
     size_t count = input_count(profile);
-    if (count)
-        qsort(inputs, count, sizeof *inputs, by_digest);
-    bool ok = true;
-    for (size_t i = 0; ok && i < count; i++) {
-        /* Equal inputs are folded as one, so that their phases surely match. */
-        if (i + 1 < count && inputs[i].digest && inputs[i].digest == inputs[i + 1].digest)
-            cobra_accumulate(&inputs[i + 1].weight, inputs[i].weight);
-        else
-            ok = fold_input(profile, &inputs[i], error);
+    if (!count)
+        return true;
+    put_in_order(inputs, count);
+    folding self = {.inputs = inputs,
+                    .whole = &profile->observations,
+                    .sums = calloc(jobs, sizeof *self.sums),
+                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                    .turn_passed = PTHREAD_COND_INITIALIZER};
+    if (!self.sums)
+        return cobra_out_of_memory(error);
+    bool ok = cobra_run_tasks(fold_input, &self, count, jobs, error);
+    for (size_t i = 0; i < jobs; i++) {
+        self.sums[i].phase_count = self.whole->phase_count;
+        ok = ok && cobra_observations_fold_facts(self.whole, &self.sums[i], 1, NULL, error);
+        cobra_observations_clear(&self.sums[i]);
     }
+    free(self.sums);
     cobra_forget_observed_inputs(profile);
-    return ok ? &profile->observations : NULL;
+    return ok;
+}
+
+const cobra_observations *cobra_profile_observations(cobra_profile *profile, cobra_error *error) {
+    return cobra_fold_observed_inputs(profile, 1, error) ? &profile->observations : NULL;
 }
 
 bool cobra_profile_add_facts(cobra_profile *profile, const cobra_facts *facts, uint64_t weight,

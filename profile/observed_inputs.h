@@ -11,6 +11,12 @@ bool cobra_note_observed_folder(cobra_profile *profile, const char *path, uint64
 bool cobra_note_observed_file(cobra_profile *profile, const char *path, uint64_t checksum,
                               uint64_t weight, cobra_error *error);
 
+/* Moves the notes of `part`. */
+bool cobra_take_observed_inputs(cobra_profile *profile, cobra_profile *part, cobra_error *error);
+
+/* Reads the noted inputs into the profile's observations, in `jobs` threads. */
+bool cobra_fold_observed_inputs(cobra_profile *profile, size_t jobs, cobra_error *error);
+
 void cobra_forget_observed_inputs(cobra_profile *profile);
 
 #endif

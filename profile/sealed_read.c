@@ -12,6 +12,9 @@
 /* No zstd frame grows more: a block of 128 KiB takes at least four bytes. */
 #define MAX_EXPANSION (ZSTD_BLOCKSIZE_MAX / 4)
 
+/* More than a batch of units packs into. */
+#define LARGEST_REMEMBERED_SECTION (32 << 20)
+
 typedef struct {
     cobra_profile *profile;
     const cobra_input_file *file;
@@ -112,6 +115,33 @@ static bool read_packed(reader *self, payload section, bool (*parse)(reader *, c
     return ok;
 }
 
+static bool copy_units(cobra_unit_list *to, const cobra_unit_list *from, cobra_error *error) {
+    to->pointers.size = 0;
+    if (from->pointers.size)
+        cobra_put_bytes(&to->pointers, from->pointers.bytes, from->pointers.size);
+    return !to->pointers.failed || cobra_out_of_memory(error);
+}
+
+/* A fleet's profiles have the same units, and unpacking them would be most of a merge's work. */
+static bool read_units(reader *self, payload section) {
+    cobra_profile *profile = self->profile;
+    if (!profile->lender || !section.size || section.size > LARGEST_REMEMBERED_SECTION ||
+        cobra_unit_list_size(&self->uncounted))
+        return read_packed(self, section, parse_units);
+    cobra_buffer last = profile->last_section;
+    profile->last_section = (cobra_buffer){0};
+    void *bytes = cobra_buffer_extend(&profile->last_section, section.size);
+    bool ok = bytes ? cobra_input_read(self->file, section.offset, bytes, section.size, self->error)
+                    : cobra_out_of_memory(self->error);
+    bool is_known =
+        ok && bytes && last.size == section.size && !memcmp(last.bytes, bytes, last.size);
+    free(last.bytes);
+    if (is_known)
+        return copy_units(&self->uncounted, &profile->last_units, self->error);
+    return ok && read_packed(self, section, parse_units) &&
+           copy_units(&profile->last_units, &self->uncounted, self->error);
+}
+
 static bool read_snapshot(reader *self, payload section) {
     cobra_image_reader image = {.profile = self->profile, .weight = self->weight};
     uint64_t offset = section.offset, end = offset + section.size;
@@ -157,7 +187,7 @@ static bool read_counting_section(reader *self, uint32_t kind, payload section) 
     case COBRA_SECTION_CHOICES:
         return read_choices(self, section);
     case COBRA_SECTION_UNITS:
-        return read_packed(self, section, parse_units);
+        return read_units(self, section);
     case COBRA_SECTION_COUNTS:
         return read_packed(self, section, parse_counts);
     case COBRA_SECTION_SNAPSHOT:

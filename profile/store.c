@@ -39,6 +39,8 @@ void cobra_profile_free(cobra_profile *profile) {
     cobra_tally_clear(&profile->cells);
     cobra_observations_clear(&profile->observations);
     cobra_forget_observed_inputs(profile);
+    free(profile->last_section.bytes);
+    free(profile->last_units.pointers.bytes);
     free(profile);
 }
 

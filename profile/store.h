@@ -18,6 +18,11 @@ typedef struct {
     uint8_t description[]; /* the key */
 } cobra_stored_unit;
 
+/* The units of one file or section, in its order. Its owner frees `pointers.bytes`. */
+typedef struct {
+    cobra_buffer pointers;
+} cobra_unit_list;
+
 struct cobra_profile {
     cobra_profile *lender; /* if this is a part: the profile that owns each decoded `unit` */
     cobra_stored_unit *units;
@@ -28,12 +33,10 @@ struct cobra_profile {
     uint64_t choices;
     cobra_observations observations;
     cobra_buffer observed_inputs;
+    /* The last UNIT section as it lay in its file, and what it held. */
+    cobra_buffer last_section;
+    cobra_unit_list last_units;
 };
-
-/* The units of one file or section, in its order. Its owner frees `pointers.bytes`. */
-typedef struct {
-    cobra_buffer pointers;
-} cobra_unit_list;
 
 static inline size_t cobra_unit_list_size(const cobra_unit_list *list) {
     return list->pointers.size / sizeof(cobra_stored_unit *);

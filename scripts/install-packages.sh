@@ -24,10 +24,11 @@ packages_of() {
     lint)
         echo clang-format-19 clang-tidy-19 shellcheck eslint flake8 mypy libbz2-dev libre2-dev \
             libdivsufsort-dev libmetis-dev libtinyxml2-dev
+        echo node-chalk node-js-yaml node-strip-ansi node-text-table # ESLint only recommends these
         ;;
     programs)
         echo python3 dpkg-dev lld-19 libclang-rt-19-dev time ninja-build tcl tcl-dev libgtest-dev \
-            libevent-dev perl python3-six unicode-data bolt-19 file libmemcached-tools
+            libevent-dev perl python3-six unicode-data bolt-19 file chromium libmemcached-tools
         ;;
     *)
         echo "$0: unknown group '$1'; the groups are build, test, package, integration, lint and programs" >&2

@@ -21,9 +21,20 @@ static void write_stack(FILE *out, const cobra_call_tree *tree, const cobra_call
     free(name);
 }
 
+static bool make_tree(cobra_call_tree *tree, const cobra_export *export, cobra_error *error) {
+    const cobra_contexts *contexts = &export->observations->contexts;
+    if (!cobra_contexts_size(contexts))
+        return cobra_call_tree_of_counts(tree, export->catalog, error);
+    cobra_facts facts = {0};
+    bool ok = cobra_observations_sum(export->observations, &facts, error) &&
+              cobra_call_tree_of_samples(tree, contexts, &facts, error);
+    cobra_facts_clear(&facts);
+    return ok;
+}
+
 bool cobra_write_folded(FILE *out, const cobra_export *export, cobra_error *error) {
-    cobra_call_tree tree;
-    bool ok = cobra_call_tree_of_counts(&tree, export->catalog, error);
+    cobra_call_tree tree = {0};
+    bool ok = make_tree(&tree, export, error);
     for (size_t i = 1; ok && i < tree.count; i++) {
         if (!tree.calls[i].own)
             continue;

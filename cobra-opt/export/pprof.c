@@ -49,12 +49,12 @@ static void add_sample(writer *self, const cobra_record *record, uint32_t locati
     for (int thread = 0; thread <= LABELLED_THREADS; thread++)
         total_ns += self->thread_ns[thread];
     if (total_ns == 0)
-        cobra_pprof_sample(&self->encoder, id, measure, value, self->phase, NULL);
+        cobra_pprof_sample(&self->encoder, &id, 1, measure, value, self->phase, NULL);
     for (int thread = 0; total_ns > 0 && thread <= LABELLED_THREADS; thread++) {
         passed_ns += self->thread_ns[thread];
         uint64_t due = passed_ns < total_ns ? (uint64_t)(value * (passed_ns / total_ns)) : value;
         if (due > given)
-            cobra_pprof_sample(&self->encoder, id, measure, due - given, self->phase,
+            cobra_pprof_sample(&self->encoder, &id, 1, measure, due - given, self->phase,
                                thread < LABELLED_THREADS ? cobra_count_figure(thread).text
                                                          : "others");
         given = due;
@@ -93,8 +93,42 @@ static void add_function_time(writer *self, const cobra_function_costs *costs) {
     add_samples(self, costs->record, COBRA_PPROF_CPU, times);
 }
 
+/* A context knows no lines, so each frame stands at the start of its function. */
+static void add_context_sample(writer *self, const cobra_records *records,
+                               const cobra_context_sample *sample) {
+    uint64_t stack[COBRA_MAX_CONTEXT_DEPTH];
+    size_t depth = 0;
+    for (const cobra_context *next = sample->context; next; next = next->caller) {
+        const cobra_record *record = cobra_records_named(records, next->name);
+        stack[depth++] =
+            record ? cobra_pprof_location(&self->encoder, record, record->function->location_count)
+                   : cobra_pprof_frame(&self->encoder, &(cobra_frame){next->name, "", 0, 0});
+    }
+    if (!depth)
+        stack[depth++] =
+            cobra_pprof_frame(&self->encoder, &(cobra_frame){COBRA_UNKNOWN_CALLERS, "", 0, 0});
+    cobra_pprof_sample(&self->encoder, stack, depth, COBRA_PPROF_CPU, sample->running_ns,
+                       self->phase, cobra_count_figure(sample->thread).text);
+}
+
+static bool add_context_time(writer *self, const cobra_records *records, const cobra_facts *facts,
+                             cobra_error *error) {
+    size_t count;
+    cobra_context_sample *samples =
+        cobra_context_samples(&self->export->observations->contexts, facts, &count, error);
+    if (!samples)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (samples[i].running_ns)
+            add_context_sample(self, records, &samples[i]);
+    free(samples);
+    return true;
+}
+
 static bool add_time(writer *self, const cobra_records *records, const cobra_facts *facts,
                      cobra_error *error) {
+    if (cobra_contexts_size(&self->export->observations->contexts))
+        return add_context_time(self, records, facts, error);
     cobra_costs costs;
     bool ok = cobra_gather_costs(records, facts, &costs, error);
     for (const cobra_function_costs *next = ok ? costs.functions : NULL; next; next = next->next)

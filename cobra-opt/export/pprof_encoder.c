@@ -62,18 +62,15 @@ static uint64_t function_id(cobra_pprof_encoder *self, const cobra_frame *frame)
     return function.id;
 }
 
-uint64_t cobra_pprof_location(cobra_pprof_encoder *self, const cobra_record *record,
-                              uint32_t index) {
-    Pprof__Location location = PPROF__LOCATION__INIT;
-    if (!find_id(self, &self->location_ids, record ? (uintptr_t)record->function : 0, index,
-                 &location.id))
-        return location.id;
-    cobra_frame frames[COBRA_MOST_FRAMES] = {{"[not instrumented]", "", 0, 0}};
+static void put_location(cobra_pprof_encoder *self, uint64_t id, const cobra_frame *frames,
+                         size_t count) {
     Pprof__Line lines[COBRA_MOST_FRAMES], *pointers[COBRA_MOST_FRAMES];
+    Pprof__Location location = PPROF__LOCATION__INIT;
+    location.id = id;
     location.mapping_id = MAPPING_ID;
-    location.n_lines = record ? cobra_frames_of(record, index, frames) : 1;
+    location.n_lines = count;
     location.lines = pointers;
-    for (size_t i = 0; i < location.n_lines; i++) {
+    for (size_t i = 0; i < count; i++) {
         pprof__line__init(pointers[i] = &lines[i]);
         lines[i].function_id = function_id(self, &frames[i]);
         lines[i].line = frames[i].line;
@@ -82,10 +79,28 @@ uint64_t cobra_pprof_location(cobra_pprof_encoder *self, const cobra_record *rec
     piece.n_locations = 1;
     piece.locations = &(Pprof__Location *){&location};
     append(self, &piece);
-    return location.id;
 }
 
-void cobra_pprof_sample(cobra_pprof_encoder *self, uint64_t location_id,
+/* The key of one frame has its top bit set, which no index of a location has. */
+uint64_t cobra_pprof_frame(cobra_pprof_encoder *self, const cobra_frame *frame) {
+    uint64_t id;
+    if (find_id(self, &self->location_ids, function_id(self, frame), ~(uint64_t)frame->line, &id))
+        put_location(self, id, frame, 1);
+    return id;
+}
+
+uint64_t cobra_pprof_location(cobra_pprof_encoder *self, const cobra_record *record,
+                              uint32_t index) {
+    if (!record)
+        return cobra_pprof_frame(self, &(cobra_frame){"[not instrumented]", "", 0, 0});
+    uint64_t id;
+    cobra_frame frames[COBRA_MOST_FRAMES];
+    if (find_id(self, &self->location_ids, (uintptr_t)record->function, index, &id))
+        put_location(self, id, frames, cobra_frames_of(record, index, frames));
+    return id;
+}
+
+void cobra_pprof_sample(cobra_pprof_encoder *self, uint64_t *stack, size_t depth,
                         cobra_pprof_measure measure, uint64_t value, const char *phase,
                         const char *thread) {
     int64_t values[COBRA_PPROF_MEASURES] = {0};
@@ -93,8 +108,8 @@ void cobra_pprof_sample(cobra_pprof_encoder *self, uint64_t location_id,
     const char *const keys[] = {"phase", "thread"}, *const texts[] = {phase, thread};
     Pprof__Label labels[2], *pointers[2];
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
-    sample.n_location_ids = 1;
-    sample.location_ids = &location_id;
+    sample.n_location_ids = depth;
+    sample.location_ids = stack;
     sample.n_values = COBRA_PPROF_MEASURES;
     sample.values = values;
     sample.labels = pointers;
@@ -138,7 +153,8 @@ void cobra_pprof_begin(cobra_pprof_encoder *self, const cobra_export *export) {
     Pprof__Profile head = PPROF__PROFILE__INIT;
     head.n_measures = COBRA_PPROF_MEASURES;
     head.measures = pointers;
-    head.default_measure = measures[COBRA_PPROF_INSTRUCTIONS].name;
+    bool has_callers = cobra_contexts_size(&export->observations->contexts);
+    head.default_measure = measures[has_callers ? COBRA_PPROF_CPU : COBRA_PPROF_INSTRUCTIONS].name;
     head.period_measure = &measures[COBRA_PPROF_CPU];
     head.period = 1;
     head.start_ns = (int64_t)export->start_ns;

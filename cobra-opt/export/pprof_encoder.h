@@ -29,8 +29,11 @@ void cobra_pprof_begin(cobra_pprof_encoder *encoder, const cobra_export *export)
 uint64_t cobra_pprof_location(cobra_pprof_encoder *encoder, const cobra_record *record,
                               uint32_t location);
 
-/* A label that is NULL is left out. */
-void cobra_pprof_sample(cobra_pprof_encoder *encoder, uint64_t location_id,
+/* The id of a location that is one frame. */
+uint64_t cobra_pprof_frame(cobra_pprof_encoder *encoder, const cobra_frame *frame);
+
+/* The stack is ids of locations, innermost first. A label that is NULL is left out. */
+void cobra_pprof_sample(cobra_pprof_encoder *encoder, uint64_t *stack, size_t depth,
                         cobra_pprof_measure measure, uint64_t value, const char *phase,
                         const char *thread);
 

@@ -6,12 +6,14 @@
 #include "cobra-opt/report/branches.h"
 #include "cobra-opt/report/outcomes.h"
 #include "cobra-opt/report/print.h"
+#include "cobra-opt/report/sequences.h"
 #include "cobra-opt/report/text_buffer.h"
 #include "cobra-opt/report/values.h"
 
 #define WIDEST_LINE 200
 #define LONGEST_WHOLE_FUNCTION 400 /* in lines; a longer one keeps those near its code */
 #define CONTEXT_LINES 2
+#define SHOWN_SEQUENCES 5
 
 typedef struct {
     const cobra_record *record;
@@ -144,7 +146,11 @@ bool cobra_add_page_details(json_object *function, cobra_page_writer *writer,
                                                         : json_object_new_object());
     cobra_text_buffer text;
     FILE *out = cobra_text_buffer_open(&text);
-    bool ok = cobra_print_correlations(out, entry, error) &&
+    cobra_report report = {.catalog = writer->profile->catalog,
+                           .findings = writer->profile->findings,
+                           .most_paths = SHOWN_SEQUENCES};
+    bool ok = cobra_print_sequences(out, &report, entry, error) &&
+              cobra_print_correlations(out, entry, error) &&
               cobra_print_outcomes(out, entry, &writer->profile->findings->facts, error);
     cobra_print_values(out, writer->profile->catalog, entry);
     cobra_set(function, "findings", cobra_json_text(cobra_text_buffer_close(&text)));

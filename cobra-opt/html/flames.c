@@ -38,5 +38,13 @@ bool cobra_write_page_flames(FILE *out, const cobra_report *report, cobra_error 
     if (ok)
         cobra_emit(out, ",\"counted_calls\":", new_calls(&tree));
     cobra_call_tree_clear(&tree);
+    if (!ok)
+        return false;
+    const cobra_findings *findings = report->findings;
+    ok = cobra_call_tree_of_samples(&tree, &findings->observations->contexts, &findings->facts,
+                                    error);
+    if (ok && tree.count > 1)
+        cobra_emit(out, ",\"sampled_calls\":", new_calls(&tree));
+    cobra_call_tree_clear(&tree);
     return ok;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cobra-opt/html/parts.h"
+#include "cobra-opt/report/sequences.h"
 #include "cobra-opt/report/text_buffer.h"
 
 /* These keep the page of a large program to a few megabytes. */
@@ -72,9 +73,10 @@ static bool write_functions(FILE *out, cobra_page_writer *self, cobra_error *err
     return ok;
 }
 
-static void write_notes(FILE *out, const cobra_sources *sources) {
+static void write_notes(FILE *out, const cobra_records *records, const cobra_sources *sources) {
     cobra_text_buffer notes;
-    cobra_sources_print_notes(sources, cobra_text_buffer_open(&notes));
+    cobra_print_kind_notes(cobra_text_buffer_open(&notes), records, "");
+    cobra_sources_print_notes(sources, notes.stream);
     cobra_emit(out, ",\n\"notes\":", cobra_json_text(cobra_text_buffer_close(&notes)));
     fputs(notes.text + (*notes.text == '\n'), stderr);
     free(notes.text);
@@ -91,7 +93,7 @@ bool cobra_write_page_profile(FILE *out, const cobra_page_profile *profile, size
     bool ok = cobra_write_page_remarks(out, profile, error) &&
               write_views(out, &self, most_details ? most_details : DEFAULT_DETAILS, error) &&
               write_functions(out, &self, error);
-    write_notes(out, &self.sources);
+    write_notes(out, profile->catalog->records, &self.sources);
     fputc('}', out);
     cobra_sources_clear(&self.sources);
     cobra_tally_clear(&self.ids);

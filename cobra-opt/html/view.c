@@ -5,6 +5,7 @@
 #include "cobra-opt/html/parts.h"
 #include "cobra-opt/report/memory.h"
 #include "cobra-opt/report/miss_text.h"
+#include "cobra-opt/report/ranks.h"
 
 #define MOST_SITES 100
 #define WIDEST_SITE 160
@@ -13,6 +14,7 @@
 static bool (*const more_keys[])(FILE *, const cobra_report *, cobra_error *) = {
     cobra_write_page_flames,
     cobra_write_json_memory,
+    cobra_write_json_ranks,
 };
 
 /* Rows of a variant's number, a path's id and its count. */

@@ -63,6 +63,30 @@ bool cobra_call_tree_of_counts(cobra_call_tree *tree, const cobra_catalog *catal
     return true;
 }
 
+static bool add_sample(cobra_call_tree *tree, const cobra_context_sample *sample,
+                       cobra_error *error) {
+    const cobra_context *chain[COBRA_MAX_CONTEXT_DEPTH];
+    uint32_t depth = sample->context ? cobra_context_chain(sample->context, chain) : 0;
+    size_t at = 0;
+    bool ok = depth || enter(tree, &at, COBRA_UNKNOWN_CALLERS, false, error);
+    for (uint32_t i = 0; ok && i < depth; i++)
+        ok = enter(tree, &at, chain[i]->name, i && !chain[i]->frame_bytes, error);
+    cobra_accumulate(&tree->calls[at].own, sample->running_ns);
+    return ok;
+}
+
+bool cobra_call_tree_of_samples(cobra_call_tree *tree, const cobra_contexts *contexts,
+                                const cobra_facts *facts, cobra_error *error) {
+    begin(tree);
+    size_t count;
+    cobra_context_sample *samples = cobra_context_samples(contexts, facts, &count, error);
+    bool ok = samples;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = !samples[i].running_ns || add_sample(tree, &samples[i], error);
+    free(samples);
+    return ok;
+}
+
 void cobra_call_tree_clear(cobra_call_tree *tree) {
     free(tree->calls);
     cobra_text_set_clear(&tree->names);

@@ -25,6 +25,10 @@ typedef struct {
 bool cobra_call_tree_of_counts(cobra_call_tree *tree, const cobra_catalog *catalog,
                                cobra_error *error);
 
+/* Likewise, nanoseconds of clock samples by calling context. */
+bool cobra_call_tree_of_samples(cobra_call_tree *tree, const cobra_contexts *contexts,
+                                const cobra_facts *facts, cobra_error *error);
+
 void cobra_call_tree_clear(cobra_call_tree *tree);
 
 #endif

@@ -5,6 +5,7 @@
 #include "cobra-opt/report/json_findings.h"
 #include "cobra-opt/report/json_paths.h"
 #include "cobra-opt/report/memory.h"
+#include "cobra-opt/report/ranks.h"
 #include "cobra-opt/report/sequences.h"
 
 #define SCHEMA 1
@@ -40,7 +41,8 @@ bool cobra_write_json_report(FILE *out, const cobra_report *report, cobra_error 
     fputs("\n]", out);
     if (!cobra_write_json_findings(out, report->findings))
         return cobra_out_of_memory(error);
-    if (!cobra_write_json_memory(out, report, error) ||
+    if (!cobra_write_json_ranks(out, report, error) ||
+        !cobra_write_json_memory(out, report, error) ||
         !cobra_write_json_exceptions(out, report, error))
         return false;
     if (!cobra_write_json_contexts(out, report, error))

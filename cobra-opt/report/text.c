@@ -12,6 +12,7 @@
 #include "cobra-opt/report/outcomes.h"
 #include "cobra-opt/report/phase_text.h"
 #include "cobra-opt/report/print.h"
+#include "cobra-opt/report/ranks.h"
 #include "cobra-opt/report/sequences.h"
 #include "cobra-opt/report/values.h"
 #include "profile/sort.h"
@@ -127,7 +128,8 @@ static bool print_findings(FILE *out, const cobra_report *report, cobra_sources 
                            cobra_error *error) {
     const cobra_findings *findings = report->findings;
     size_t most = report->most_findings;
-    return cobra_print_phases(out, findings, report->catalog->profile, most, error) &&
+    return cobra_print_ranks(out, report, error) &&
+           cobra_print_phases(out, findings, report->catalog->profile, most, error) &&
            cobra_print_misses(out, findings, most, sources, error) &&
            cobra_print_memory(out, report, error) && cobra_print_exceptions(out, report, error);
 }

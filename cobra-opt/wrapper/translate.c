@@ -1,12 +1,14 @@
 #include "cobra-opt/wrapper/translate.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cobra-opt/wrapper/backend.h"
 #include "cobra-opt/wrapper/prefix.h"
 #include "cobra-opt/wrapper/tuned.h"
+#include "profile/fired_transforms.h"
 
 static bool check_files(const char *prefix, const cobra_settings *settings, const cobra_job *job,
                         cobra_error *error) {
@@ -53,6 +55,9 @@ static void add_compile_options(cobra_words *command, const char *prefix,
     if (settings->mode == COBRA_MODE_USE) {
         cobra_words_add(command, "-Xclang");
         cobra_words_format(command, "-fdepfile-entry=%s", settings->profile);
+        /* This names no pass, but makes clang keep the lines that the logged remarks need. */
+        if (getenv(COBRA_REMARKS_VARIABLE))
+            cobra_words_add(command, "-Rpass=^$");
     }
     if (settings->paths_file) {
         cobra_words_add(command, "-Xclang");

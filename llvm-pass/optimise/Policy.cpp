@@ -5,6 +5,8 @@
 
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <fstream>
 
@@ -31,13 +33,33 @@ bool isEager() {
     return Eager;
 }
 
+// One write a remark, since other compilers append to the same file.
+static void logRemark(StringRef Path, const DiagnosticInfoIROptimization &Remark) {
+    std::string Line;
+    if (Remark.isLocationAvailable())
+        Line = formatv("{0}:{1}:{2}: ", Remark.getAbsolutePath(), Remark.getLocation().getLine(),
+                       Remark.getLocation().getColumn());
+    Line += formatv("remark: {0} [-Rpass{1}=cobra]\n", Remark.getMsg(),
+                    Remark.isPassed() ? "" : "-missed");
+    std::error_code Failure;
+    raw_fd_ostream Log(Path, Failure, sys::fs::OF_Append);
+    if (Failure)
+        return;
+    Log.SetUnbuffered();
+    Log << Line;
+    Log.clear_error();
+}
+
 template <typename Remark>
 static void report(Transform Kind, const Instruction &Place, const Twine &Text) {
     const Function &F = *Place.getFunction();
-    OptimizationRemarkEmitter(&F, nullptr).emit([&] {
+    auto Make = [&] {
         return Remark("cobra", nameOf(Kind), &Place)
                << (Twine(nameOf(Kind)) + ": " + shortName(F.getName()) + ": " + Text).str();
-    });
+    };
+    OptimizationRemarkEmitter(&F, nullptr).emit(Make);
+    if (const char *Path = getenv(COBRA_REMARKS_VARIABLE))
+        logRemark(Path, Make());
 }
 
 void reportDone(Transform Kind, const Instruction &Place, const Twine &What) {

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "profile/rank_layout.h"
 #include "runtime/core/text.h"
 
 /* The umask of a set-user-ID program is its caller's, and cannot be trusted. */
@@ -96,6 +97,10 @@ int cobra_folder_open(cobra_process *process, const char *pattern) {
         return start;
     cobra_text path = cobra_text_in(process->path, sizeof process->path);
     add_expanded(&path, pattern, process->pid);
+    if (process->rank) {
+        cobra_text_add(&path, "/" COBRA_RANK_PREFIX);
+        cobra_text_add(&path, process->rank);
+    }
     if (!path.overflowed)
         return open_each_part(start, path.start, process->is_secure ? SECURE_MODE : USUAL_MODE);
     COBRA_OS(SYS_close, start);

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "profile/rank_layout.h"
 #include "runtime/core/text.h"
 
 #define PROCESS_MAGIC (0xc0b7a000u + COBRA_ABI_VERSION)
@@ -51,6 +52,17 @@ static const char *copy_variable(cobra_process *process, const char *assignment)
     return NULL;
 }
 
+/* Open MPI sets the first variable, MPICH the second, and Slurm's srun the second or third. */
+static const char *copy_rank(cobra_process *process) {
+    const char *rank = copy_variable(process, "OMPI_COMM_WORLD_RANK=");
+    rank = rank ? rank : copy_variable(process, "PMI_RANK=");
+    rank = rank ? rank : copy_variable(process, "PMIX_RANK=");
+    for (size_t i = 0; rank && rank[i]; i++)
+        if (rank[i] < '0' || rank[i] > '9' || i == COBRA_RANK_DIGITS)
+            return NULL;
+    return rank;
+}
+
 /* getauxval() sets errno only for an entry that the kernel did not supply. It supplies these. */
 static cobra_process *set_up(cobra_process *process) {
     process->pid = (int)COBRA_OS(SYS_getpid);
@@ -62,6 +74,7 @@ static cobra_process *set_up(cobra_process *process) {
     process->error_stream = cobra_os_file_id(STDERR_FILENO, "");
     process->root = cobra_os_file_id(AT_FDCWD, "/");
     process->chosen_folder = copy_variable(process, "COBRA_PROFILE=");
+    process->rank = copy_rank(process);
     process->chosen_monitor = copy_variable(process, "COBRA_MONITOR=");
     process->events = copy_variable(process, "COBRA_EVENTS=");
     process->log = copy_variable(process, "COBRA_LOG=");

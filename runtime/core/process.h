@@ -74,6 +74,7 @@ typedef struct {
     const char *start_folder;         /* the working directory then, or NULL */
     const char *chosen_folder;        /* COBRA_PROFILE then, or NULL */
     const char *chosen_monitor, *events, *log; /* the other variables, likewise */
+    const char *rank;                          /* in an MPI job, as digits; else NULL */
     char path[PATH_MAX];                       /* scratch, since the host's stacks may be small */
 } cobra_process;
 

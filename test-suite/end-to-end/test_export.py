@@ -46,8 +46,8 @@ def test_lcov_has_the_counts_of_functions_lines_and_branches(picked):
 
 
 def test_folded_stacks_hold_inlined_calls_and_grow_with_the_counts(ws):
-    train_pick(ws, {"p": (0, 100), "q": (0, 700)}, PICK.replace("__attribute__((noinline)) void odd",
-                                                                "static void odd"))
+    source = PICK.replace("__attribute__((noinline)) void odd", "static void odd")
+    train_pick(ws, {"p": (0, 100), "q": (0, 700)}, source)
     small, large = (dict(line.rsplit(" ", 1) for line in export(ws, "folded", name).stdout
                          .splitlines()) for name in "pq")
     assert int(large["pick;odd"]) == 7 * int(small["pick;odd"]) > 0
@@ -57,8 +57,8 @@ def test_llvm_reads_the_samples_and_clang_takes_its_weights_from_them(picked):
     export(picked, "llvm-sample", "p", output="p.prof")
     shown = picked.run("llvm-profdata", "show", "--sample", "--function=pick", "p.prof").stdout
     assert all(f"  {line}\n" in shown for line in ("1: 4300", "2: 4000", "4: 300"))
-    code = picked.run("clang", "-O2", "-gline-tables-only", "-fprofile-sample-use=p.prof", "-Werror",
-                      "-S", "-emit-llvm", "-o-", "pick.c").stdout
+    code = picked.run("clang", "-O2", "-gline-tables-only", "-fprofile-sample-use=p.prof",
+                      "-Werror", "-S", "-emit-llvm", "-o-", "pick.c").stdout
     weights = [sorted(int(word.split()[1]) for word in line.rstrip("}").split(",")[1:])
                for line in code.splitlines() if "branch_weights" in line]
     assert any(pair == pytest.approx([300, 4000], abs=2) for pair in weights)
@@ -86,7 +86,8 @@ def test_since_leaves_out_what_an_earlier_profile_had(ws):
     train_pick(ws, {"p": (5, 7), "alone": (30, 0)})
     ws.run("cobra-opt", "merge", "-o", "earlier", "p")
     train(ws, "p", 30, 0)
-    assert export(ws, "lcov", "--since", "earlier", "p").stdout == export(ws, "lcov", "alone").stdout
+    assert export(ws, "lcov", "--since", "earlier", "p").stdout \
+        == export(ws, "lcov", "alone").stdout
     assert export(ws, "folded", "--since", "p", "earlier").stdout == ""
 
 
@@ -121,8 +122,8 @@ def test_the_intervals_of_a_running_program_add_up_to_what_it_did_meanwhile(ws):
             assert exporter.wait() == 0
 
 
-@pytest.mark.parametrize("command", [["export", "--format", name, "-o"] for name in FORMATS],
-                         ids=" ".join)
+@pytest.mark.parametrize("command", [["export", "--format", name, "-o"] for name in FORMATS]
+                         + [["report", "--html"], ["diff", "idle", "--html"]], ids=" ".join)
 def test_a_failed_write_leaves_the_old_file_and_no_other(picked, command):
     picked.write("old", "kept")
     names = set(os.listdir(picked.path))

@@ -82,7 +82,7 @@ def test_a_thousand_inputs_need_few_descriptors_and_little_memory(ws):
 
     train_pick(ws, {"p": (0, 1)})
     merge(ws, "p", output="one")
-    merge(ws, *["p", "one"] * 500, preexec_fn=limit)
+    merge(ws, *["p", "one"] * 500, "--jobs=1", preexec_fn=limit)
     assert ws.entries("pick", "out") == 1000
 
 

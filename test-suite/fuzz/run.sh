@@ -1,6 +1,6 @@
 #!/bin/sh
 # Fuzzes our parsers under the address and undefined-behaviour sanitizers, for SECONDS in all.
-# Usage: [BUILD=FOLDER] run.sh SECONDS [profile|perf_data|line_table|selection|trace]...
+# Usage: [BUILD=FOLDER] run.sh SECONDS [profile|perf_data|line_table|selection|trace|remark]...
 # The corpora, and any input that fails, stay in BUILD/fuzz.
 set -eu
 
@@ -13,7 +13,7 @@ esac
 
 seconds=$1
 shift
-[ $# -gt 0 ] || set -- profile perf_data line_table selection trace
+[ $# -gt 0 ] || set -- profile perf_data line_table selection trace remark
 
 root=$(cd "$(dirname "$0")/../.." && pwd)
 mkdir -p "${BUILD:-build}/fuzz"
@@ -38,6 +38,9 @@ done
 ar qcs objects/all.a objects/*/*.o
 
 # Each of these writes seeds into the current folder.
+seed_remark() {
+    echo "a.c:1:2: remark: paths: f: copied [-Rpass-missed=cobra]" >line
+}
 seed_profile() {
     (cd .. && link_program make_seeds fuzzer-no-link)
     ../make_seeds

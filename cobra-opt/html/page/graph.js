@@ -76,8 +76,10 @@ function controlFlowGraph(flow, path) {
     svg('path', {d: 'M0 0 8 4 0 8z', fill: 'context-stroke'}));
     const node = el('div', {class: 'graph pane', tabindex: 0, role: 'img',
         'aria-label': `Control-flow graph, with a path of ${format.plural(path.blocks.length, 'block')}`},
-    blocks.size < all && hint(`${blocks.size} of ${format.count(all)} blocks: the path and its busiest turns.`),
-    svg('svg', {viewBox: `0 0 ${width} ${height}`, style: `max-width: ${width}px; min-width: ${width * 0.7}px`},
+    blocks.size < all &&
+        hint(`${blocks.size} of ${format.count(all)} blocks: the path and its busiest turns.`),
+    svg('svg', {viewBox: `0 0 ${width} ${height}`,
+        style: `max-width: ${width}px; min-width: ${width * 0.7}px`},
         arrow, graph.edges().map(key => drawEdge(flow, path, graph.edge(key))),
         graph.nodes().map(key => drawBlock(flow, path, graph.node(key)))));
     requestAnimationFrame(() => {

@@ -23,6 +23,7 @@ function plot(host, {name, x, y, xs, series}) {
         scales: {x: {time: false, ...x.scale}, y: y.scale || {}},
         axes: [axis(x), {...axis(y), size: 60}],
         series: [{label: x.label, value: reading(x.format)}, ...series.map((line, i) => (
-            {stroke: d3.schemeTableau10[i % 10], width: 2, value: reading(y.format), ...line}))],
+            {stroke: d3.schemeTableau10[i % 10], width: 2, value: reading(y.format), ...line,
+                values: undefined}))],
     }, [xs, ...series.map(line => line.values)], node);
 }

@@ -55,7 +55,8 @@ function lineRows(variant, line, context) {
     const inlined = [...line.inlined.values()];
     const rows = inlined.map(each => lineRow(variant, each, context, true));
     const hidden = rows.splice(MOST_INLINED_LINES);
-    return [lineRow(variant, line, context), ...rows, ...hidden.length ? [fold(() => hidden, hidden.length)] : []];
+    return [lineRow(variant, line, context), ...rows,
+        ...hidden.length ? [fold(() => hidden, hidden.length)] : []];
 }
 
 function fold(makeRows, count) {

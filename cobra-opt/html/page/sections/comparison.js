@@ -1,6 +1,6 @@
 /* Two profiles side by side. A share here is of a profile's path counts, as in `cobra-opt diff`. */
 /* global el, hint, bar, format, data, state, choose, table, pathsOf, lineSummary, sourceListing,
-   controlFlowGraph, flameGraph, timeline, curvePlot, functionHeading, NOT_KEPT, addSection */
+   controlFlowGraph, flameGraph, flameKinds, timeline, curvePlot, functionHeading, NOT_KEPT, addSection */
 
 const SIDES = ['A', 'B'];
 
@@ -99,8 +99,12 @@ addSection({
     id: 'flame',
     title: 'Flame graphs',
     compares: true,
-    draw: host => sideBySide(host, (column, {whole}) => flameGraph(column,
-        {calls: whole.counted_calls, amount: total => `${format.brief(total)} instructions`})),
+    draw(host) {
+        const {key, about, amount} =
+            flameKinds.find(kind => data.profiles.every(({whole}) => whole[kind.key]));
+        host.append(hint(about));
+        sideBySide(host, (column, {whole}) => flameGraph(column, {calls: whole[key], amount}));
+    },
 });
 
 addSection({

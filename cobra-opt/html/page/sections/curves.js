@@ -26,11 +26,13 @@ addSection({
         }
         host.append(hint('Estimates for the program and its heaviest accesses',
             phase !== null && ', over all phases',
-            model.cache_bytes > 0 ? `. The machine's last cache holds ${format.bytes(model.cache_bytes)}.` : '.'));
+            '. ',
+            model.cache_bytes > 0 && `The machine's last cache holds ${format.bytes(model.cache_bytes)}.`));
         curvePlot(host, model.sizes, [
             {label: 'whole program', values: model.miss_ratios, stroke: themeColour('text'), width: 3},
             ...model.accesses.slice(0, MOST_CURVES).map(access =>
-                ({label: `${format.place(access)} ${access.writes ? 'write' : 'read'}`, values: access.miss_ratios})),
+                ({label: `${format.place(access)} ${access.writes ? 'write' : 'read'}`,
+                    values: access.miss_ratios})),
         ]);
     },
 });

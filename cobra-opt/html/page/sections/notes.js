@@ -1,4 +1,4 @@
-/* The sources that could not be shown. */
+/* What could not be shown, such as sources that have changed. */
 /* global hint, data, addSection */
 
 const sourceNotes = new Set(data.profiles.flatMap(profile => profile.notes.split('\n')).filter(Boolean));

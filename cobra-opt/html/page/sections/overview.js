@@ -9,7 +9,8 @@ function figureTiles(figures) {
 function figuresOf(profile, view) {
     const hottest = view.rows[0];
     return [
-        ['Functions that ran', `${format.count(view.rows.length)} of ${format.count(profile.function_count)}`],
+        ['Functions that ran',
+            `${format.count(view.rows.length)} of ${format.count(profile.function_count)}`],
         ['Distinct paths', format.count(d3.sum(view.rows, row => row.paths))],
         ['Paths counted', format.brief(view.runs)],
         ['IR instructions', format.brief(view.work)],

@@ -16,7 +16,8 @@ function isAt(place, file, line) {
 
 function runsLine(path, wanted) {
     const {variant} = path.flow;
-    return placesOn(variant, path.blocks).some(([file, line]) => isAt(wanted, variant.files[file].path, line));
+    return placesOn(variant, path.blocks)
+        .some(([file, line]) => isAt(wanted, variant.files[file].path, line));
 }
 
 function lineMarks(profile, view, item) {
@@ -54,6 +55,12 @@ function pathExplorer(paths, first, marksAt) {
     }), panes);
 }
 
+function findingsOf(item) {
+    const paragraphs = item.findings.replace(/^ {2}/gm, '').trim().split('\n\n');
+    return el('details', {class: 'findings'}, el('summary', {}, 'Its branches, values and sequences'),
+        paragraphs.map(text => el('pre', {}, text)));
+}
+
 addSection({
     id: 'paths',
     title: 'Hot paths',
@@ -70,6 +77,6 @@ addSection({
         const first = line && paths.find(path => runsLine(path, line)) || paths[0];
         host.append(pathExplorer(paths, first, lineMarks(profile, view, item)));
         if (item.findings && view === profile.whole)
-            host.append(el('pre', {class: 'findings'}, item.findings.replace(/^ {2}/gm, '').trim()));
+            host.append(findingsOf(item));
     },
 });

@@ -21,6 +21,7 @@ addSection({
         host.append(hint('The newest run', profile.timeline.dropped > 0 && ', without its start',
             '. Choose a phase to see only what happened in it. Shares are of the time of all runs.'));
         timeline(host, profile, chosen, toggle);
-        host.append(el('div', {class: 'chips'}, profile.phases.map(phase => phaseButton(phase, chosen, toggle))));
+        host.append(el('div', {class: 'chips'},
+            profile.phases.map(phase => phaseButton(phase, chosen, toggle))));
     },
 });

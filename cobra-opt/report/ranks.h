@@ -1,0 +1,10 @@
+/* Each rank's share of an MPI job. Both write nothing if the profile has no ranks. */
+#ifndef COBRA_OPT_REPORT_RANKS_H
+#define COBRA_OPT_REPORT_RANKS_H
+
+#include "cobra-opt/report/formats.h"
+
+bool cobra_print_ranks(FILE *out, const cobra_report *report, cobra_error *error);
+bool cobra_write_json_ranks(FILE *out, const cobra_report *report, cobra_error *error);
+
+#endif
