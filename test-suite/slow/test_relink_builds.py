@@ -103,13 +103,14 @@ def test_gdb_names_new_code_and_unwinds_through_it(ws):
         if "ptrace" in shown.stderr:
             pytest.skip("this user may not attach a debugger")
     assert re.search(r"#1 .* digest\b.*worker\.c:\d+\n(#.*\n)*#.* main ", shown.stdout)
-    assert "digest.relinked + " in shown.stdout
+    assert re.search(r"digest\Wrelinked\W* \+ \d+ in section", shown.stdout)
 
 
 def test_perf_names_new_code(ws):
     with running(ws, worker()) as host:
         host.relink()
-        ws.run("perf", "record", "-No", "perf.data", "-e", "cpu-clock:u", "-p", host.pid, "sleep", 1)
+        ws.run("perf", "record", "-No", "perf.data", "-e", "cpu-clock:u", "-p", host.pid,
+               "sleep", 1)
     assert "digest.relinked" in ws.run("perf", "report", "-i", "perf.data", "--stdio").stdout
 
 
