@@ -56,6 +56,11 @@ bench: all-with-tests ## measure COBRA beside clang's PGO on real programs; take
 	$(need) programs
 	python3 bench/run.py --prefix "$(BUILD)" $(BENCH_ARGS)
 
+train: all ## train explain's decision tree on generated micro-benchmarks, and build with it
+	$(need) train
+	bench/training/train.py --prefix "$(BUILD)"
+	$(compile)
+
 test-programs: all ## run real programs' own tests, instrumented and optimised
 	$(need) test programs
 	COBRA_TEST_PREFIX="$$(realpath "$(BUILD)")" pytest-3 -rs --durations=0 test-suite/real-programs
@@ -75,4 +80,4 @@ help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-15s%s\n", $$1, $$2 }' Makefile
 
 .PHONY: all all-with-tests bench clean csmith fuzz help install lint package profile-build \
-	relink-demo test test-all test-programs
+	relink-demo test test-all test-programs train

@@ -9,7 +9,8 @@ add_subdirectory(wrapper)
 
 file(GLOB command_sources CONFIGURE_DEPENDS *.c optimize/*.c report/*.c shell/*.c top/*.c trace/*.c)
 file(GLOB relink_sources CONFIGURE_DEPENDS relink/*.c)
-add_executable(cobra-opt ${command_sources} ${relink_sources}
+file(GLOB_RECURSE explain_sources CONFIGURE_DEPENDS explain/*.c)
+add_executable(cobra-opt ${explain_sources} ${command_sources} ${relink_sources}
   ../runtime/adaptive/privacy.c ../runtime/monitor/log.c)
 target_link_libraries(cobra-opt PRIVATE cobra_driver cobra_import cobra_profile cobra_paths PkgConfig::JSON_C PkgConfig::MD PkgConfig::NCURSES m)
 

@@ -2,6 +2,7 @@
 
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/Names.h"
+#include "llvm-pass/Traits.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -142,6 +143,9 @@ void UnitWriter::describeBody(const Shape &Form, const Points &Marked, const Loo
     Description.accesses = keep<cobra_access>(Accesses);
     Description.location_count = Table.Locations.size();
     Description.locations = keep<cobra_location>(Table.Locations);
+    Traits Found = findTraits(Form, Marked, Loops);
+    Description.block_traits = keep<cobra_block_traits>(Found.Blocks);
+    Description.access_traits = keep<cobra_access_traits>(Found.Accesses);
 }
 
 cobra_function &UnitWriter::add(const PathPlan &Plan, const Points &Marked, const LoopInfo &Loops,

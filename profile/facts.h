@@ -39,6 +39,8 @@ enum {
     COBRA_FACT_CACHE_SIZE = 18,   /* runs on a machine whose last cache holds `detail` bytes */
     /* `index` is a value table of the unit. */
     COBRA_FACT_OTHER_VALUES = 19, /* samples of values that have no fact of their own */
+    /* `index` is a point of the unit. */
+    COBRA_FACT_EVENTS = 30, /* hardware samples times their period; `detail` is the event below */
     /* `detail` names a calling context and a thread (contexts.h). `index` is a point of the unit;
      * both are 0 for a wait, and outside instrumented code. */
     COBRA_FACT_CONTEXT_RUNNING = 32, /* nanoseconds of clock samples */
@@ -48,6 +50,19 @@ enum {
     COBRA_FACT_CONTEXT_SAMPLES = 35, /* `detail` is a cobra_context_certainty */
     COBRA_FACT_THREAD_TIME = 36,     /* nanoseconds of thread `detail`, in the state `index` */
 };
+
+/* What hardware counts for cycle accounting. Those after the mispredictions count cycles. */
+typedef enum {
+    COBRA_EVENT_CYCLES,
+    COBRA_EVENT_INSTRUCTIONS,
+    COBRA_EVENT_MISPREDICTIONS,
+    COBRA_EVENT_FETCH_STALLS,
+    COBRA_EVENT_LOAD_STALLS,  /* while a load that missed the first-level cache is outstanding */
+    COBRA_EVENT_FULL_BUFFERS, /* in which no further miss could be started */
+    COBRA_EVENT_STORE_STALLS,
+    COBRA_EVENT_DIVIDER,
+    COBRA_ACCOUNTED_EVENTS
+} cobra_accounted_event;
 
 enum { COBRA_SHARING_UNKNOWN, COBRA_SHARING_TRUE, COBRA_SHARING_FALSE };
 

@@ -50,7 +50,8 @@ static entry *add_entry(entry **table, const cobra_function *function, cobra_poo
 
 static bool is_cost(uint32_t kind) {
     return kind == COBRA_FACT_TIME || kind == COBRA_FACT_MISSES || kind == COBRA_FACT_LATENCY ||
-           kind == COBRA_FACT_COHERENCE || kind == COBRA_FACT_BRANCH_OUTCOMES;
+           kind == COBRA_FACT_COHERENCE || kind == COBRA_FACT_BRANCH_OUTCOMES ||
+           kind == COBRA_FACT_EVENTS;
 }
 
 static void add_to_point(cobra_point_cost *cost, const cobra_fact *fact) {
@@ -64,6 +65,9 @@ static void add_to_point(cobra_point_cost *cost, const cobra_fact *fact) {
     } else if (fact->kind == COBRA_FACT_COHERENCE) {
         bool is_known = fact->detail <= COBRA_SHARING_FALSE;
         cost->coherence[is_known ? fact->detail : COBRA_SHARING_UNKNOWN] += count;
+    } else if (fact->kind == COBRA_FACT_EVENTS) {
+        if (fact->detail < COBRA_ACCOUNTED_EVENTS)
+            cost->events[fact->detail] += count;
     } else {
         cobra_accumulate(&cost->outcomes.watched, fact->count);
         if (fact->detail == COBRA_OUTCOME_MISPREDICTED)
@@ -87,6 +91,8 @@ static bool add_fact(entry **table, const cobra_records *records, const cobra_fa
     entry *owner = find_entry(*table, record->function);
     if (!owner && !(owner = add_entry(table, record->function, &costs->pool, error)))
         return false;
+    if (fact->kind == COBRA_FACT_TIME)
+        owner->costs.time_ns += (double)fact->count;
     if (!is_at_entry(fact, record->function))
         add_to_point(&owner->costs.points[fact->index - record->first_point], fact);
     return true;
@@ -141,8 +147,14 @@ static void share_entry_time(entry *owner) {
     }
 }
 
-bool cobra_gather_costs(const cobra_records *records, const cobra_facts *facts, cobra_costs *costs,
-                        cobra_error *error) {
+static bool add_if_it_ran(entry **table, const cobra_record *record, cobra_pool *pool,
+                          cobra_error *error) {
+    return !record->path_count || find_entry(*table, record->function) ||
+           add_entry(table, record->function, pool, error);
+}
+
+static bool gather(const cobra_records *records, const cobra_facts *facts, bool with_unsampled,
+                   cobra_costs *costs, cobra_error *error) {
     *costs = (cobra_costs){0};
     size_t count;
     cobra_fact *list = cobra_facts_sorted(facts, &count, error);
@@ -150,6 +162,8 @@ bool cobra_gather_costs(const cobra_records *records, const cobra_facts *facts, 
     bool ok = list;
     for (size_t i = 0; ok && i < count; i++)
         ok = add_fact(&table, records, &list[i], costs, error);
+    for (size_t i = 0; ok && with_unsampled && i < cobra_records_count(records); i++)
+        ok = add_if_it_ran(&table, cobra_records_at(records, i), &costs->pool, error);
     for (size_t i = 0; ok && i < cobra_records_count(records); i++)
         ok = add_counts(table, cobra_records_at(records, i), costs, error);
     for (size_t i = 0; ok && i < count; i++)
@@ -159,4 +173,14 @@ bool cobra_gather_costs(const cobra_records *records, const cobra_facts *facts, 
     HASH_CLEAR(hh, table);
     free(list);
     return ok;
+}
+
+bool cobra_gather_costs(const cobra_records *records, const cobra_facts *facts, cobra_costs *costs,
+                        cobra_error *error) {
+    return gather(records, facts, false, costs, error);
+}
+
+bool cobra_gather_all_costs(const cobra_records *records, const cobra_facts *facts,
+                            cobra_costs *costs, cobra_error *error) {
+    return gather(records, facts, true, costs, error);
 }

@@ -9,13 +9,15 @@
 typedef struct {
     double time_ns, misses, latency;
     double coherence[COBRA_SHARING_FALSE + 1]; /* by sharing */
-    cobra_outcomes outcomes;                   /* of a block's branch */
+    double events[COBRA_ACCOUNTED_EVENTS];
+    cobra_outcomes outcomes; /* of a block's branch */
 } cobra_point_cost;
 
 typedef struct cobra_function_costs {
     const cobra_record *record; /* the first copy */
     cobra_point_cost *points;
     uint64_t *block_counts, *edge_counts;
+    double time_ns; /* of all its clock samples; those at its very entry belong to no point */
     const struct cobra_function_costs *next;
 } cobra_function_costs;
 
@@ -27,6 +29,10 @@ typedef struct {
 
 bool cobra_gather_costs(const cobra_records *records, const cobra_facts *facts, cobra_costs *costs,
                         cobra_error *error);
+
+/* The same, with every function that ran. */
+bool cobra_gather_all_costs(const cobra_records *records, const cobra_facts *facts,
+                            cobra_costs *costs, cobra_error *error);
 
 static inline const cobra_point_cost *cobra_access_cost(const cobra_function_costs *costs,
                                                         uint32_t access) {

@@ -7,6 +7,7 @@
 
 #include "path-numbering/graph.h"
 #include "path-numbering/kinds.h"
+#include "profile/traits.h"
 
 #define COBRA_NO_INDEX UINT32_MAX
 
@@ -102,6 +103,8 @@ typedef struct {
      */
     uint32_t listed_count;
     const cobra_sequence *listed;
+    const cobra_block_traits *block_traits;   /* by node; NULL if the unit has no traits */
+    const cobra_access_traits *access_traits; /* by access, likewise */
 } cobra_function;
 
 static inline uint32_t cobra_function_path_counters(const cobra_function *function) {

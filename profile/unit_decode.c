@@ -225,12 +225,37 @@ static bool take_block_links(decoder *self, cobra_function *function) {
     return is_sound(self, "block");
 }
 
+static bool take_traits(decoder *self, cobra_function *function) {
+    cobra_block_traits *blocks = new_array(self, function->graph.node_count, sizeof *blocks);
+    cobra_access_traits *accesses = new_array(self, function->access_count, sizeof *accesses);
+    if (!blocks || !accesses)
+        return false;
+    for (uint32_t i = 0; i < function->graph.node_count; i++) {
+        uint64_t word = cobra_take_below(&self->in, UINT64_C(1) << 33);
+        blocks[i].operations = (uint32_t)(word >> 1);
+        blocks[i].chain = word & 1 ? take_u32(self) : 0;
+        blocks[i].divisions = word & 1 ? take_u32(self) : 0;
+    }
+    for (uint32_t i = 0; i < function->access_count; i++) {
+        uint32_t word = take_index(self, (COBRA_LONGEST_STEP + 1) << 6), pattern = word & 7;
+        accesses[i] =
+            (cobra_access_traits){pattern < COBRA_ADDRESS_PATTERNS ? pattern : COBRA_ADDRESS_GIVEN,
+                                  word >> 6, word >> 3 & COBRA_DEEPEST_SWEEP};
+    }
+    function->block_traits = blocks;
+    function->access_traits = accesses;
+    return is_sound(self, "list of traits");
+}
+
 static bool take_function_extensions(decoder *self, cobra_function *function) {
     for (uint64_t tag; (tag = cobra_take_varint(&self->in));) {
         const uint8_t *start = cobra_take_bytes(&self->in, cobra_take_varint(&self->in));
         cobra_cursor content = {start, self->in.next, false};
         if (start && tag == COBRA_EXTENSION_KIND &&
             !cobra_take_function_kind(function, content, self->pool, self->error))
+            return false;
+        decoder inner = {content, self->unit, self->pool, self->error};
+        if (start && tag == COBRA_TRAITS_TAG && !take_traits(&inner, function))
             return false;
     }
     return is_sound(self, "extension record");

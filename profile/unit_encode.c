@@ -126,6 +126,30 @@ static void put_block_links(cobra_buffer *out, const cobra_function *function) {
         put_optional(out, function->blocks[i].branch_access, &access);
 }
 
+static void put_traits(cobra_buffer *out, const cobra_function *function) {
+    if (!function->block_traits)
+        return;
+    cobra_buffer body = {0};
+    for (uint32_t i = 0; i < function->graph.node_count; i++) {
+        cobra_block_traits block = function->block_traits[i];
+        bool is_slow = block.chain || block.divisions;
+        cobra_put_varint(&body, (uint64_t)block.operations << 1 | is_slow);
+        if (is_slow) {
+            cobra_put_varint(&body, block.chain);
+            cobra_put_varint(&body, block.divisions);
+        }
+    }
+    for (uint32_t i = 0; i < function->access_count; i++) {
+        cobra_access_traits access = function->access_traits[i];
+        cobra_put_varint(&body, access.step << 6 | access.sweep << 3 | access.pattern);
+    }
+    cobra_put_varint(out, COBRA_TRAITS_TAG);
+    cobra_put_varint(out, body.size);
+    cobra_put_bytes(out, body.bytes, body.size);
+    out->failed |= body.failed;
+    free(body.bytes);
+}
+
 static void put_function(cobra_buffer *out, const cobra_function *function) {
     put_string(out, function->name);
     cobra_put_varint(out, function->linkage);
@@ -143,6 +167,7 @@ static void put_function(cobra_buffer *out, const cobra_function *function) {
     put_loops(out, function);
     put_block_links(out, function);
     cobra_put_function_kind(out, function);
+    put_traits(out, function);
     put_no_extensions(out);
 }
 

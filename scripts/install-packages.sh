@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the missing Debian packages of some groups. On other systems it only lists them.
-# Usage: install-packages.sh build|test|package|integration|lint|programs...
+# Usage: install-packages.sh build|test|package|integration|lint|programs|train...
 set -eu
 
 packages_of() {
@@ -8,13 +8,15 @@ packages_of() {
     build)
         echo cmake make g++ pkgconf clang-19 llvm-19 llvm-19-dev uthash-dev libjson-c-dev \
             libxxhash-dev libzstd-dev zlib1g-dev libiberty-dev libncurses-dev libelf-dev libdw-dev libpfm4-dev \
-            libmd-dev libprotobuf-c-dev protobuf-c-compiler
+            libmd-dev libprotobuf-c-dev protobuf-c-compiler \
+            libzydis-dev libzycore-dev
         ;;
     test)
         echo libcmocka-dev python3 python3-pytest llvm-19-tools lld-19 libclang-rt-19-dev \
             libomp-19-dev csmith libcsmith-dev linux-perf ccache gdb
         ;;
     package) echo dpkg-dev file ;;
+    train) echo python3 python3-sklearn ;;
     integration)
         echo ninja-build meson autoconf automake libtool git man-db zsh clang-14 clang-16 qemu-user \
             gcc-aarch64-linux-gnu libc6-dev-arm64-cross
@@ -31,7 +33,7 @@ packages_of() {
             libevent-dev perl python3-six unicode-data bolt-19 file chromium libmemcached-tools
         ;;
     *)
-        echo "$0: unknown group '$1'; the groups are build, test, package, integration, lint and programs" >&2
+        echo "$0: unknown group '$1'; the groups are build, test, package, integration, lint, programs and train" >&2
         return 2
         ;;
     esac

@@ -1,0 +1,225 @@
+#include "cobra-opt/explain/ledger.h"
+
+#include <libiberty/libiberty.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* Operations a cycle: the most that a core does, and what code with no one fault falls to. */
+#define PEAK_RATE 5.0
+#define USUAL_RATE 2.5
+
+/* The saving and restoring of registers, and the jumps there and back. */
+#define CALL_OPERATIONS 6.0
+
+/* Cycles of a probe. One that waits for its own last store takes the longer on some cores. */
+#define LEAST_PROBE 0.3
+#define MOST_PROBE 2.0
+
+/* Cycles of a division or a root: when the next can start, and when its result is there. */
+#define LEAST_DIVISION 4.0
+#define MOST_DIVISION 24.0
+
+/* Cycles more for each operation that comes from the second-level cache, or from the last. */
+#define LEAST_FETCH 0.15
+#define MOST_FETCH 4.0
+
+/* Latencies differ among cores by about this part. */
+#define CHAIN_SPREAD 0.5
+
+static cobra_nest *nest_at(const cobra_ledger *self, uint32_t block) {
+    uint32_t loop = self->function->blocks[block].loop;
+    return &self->nests[loop == COBRA_NO_INDEX ? 0 : self->nest_of[loop]];
+}
+
+void cobra_ledger_claim(cobra_ledger *ledger, uint32_t block, cobra_cost cost, double claim,
+                        double room, cobra_cause cause) {
+    cobra_nest *nest = nest_at(ledger, block);
+    nest->claims[cost] += claim;
+    nest->rooms[cost] += room;
+    cause.weight = claim + room / 4;
+    cobra_keep_heavier(&nest->causes[cost], cause);
+}
+
+cobra_cause cobra_ledger_cause(const cobra_ledger *ledger, cobra_reason reason, uint32_t block,
+                               uint32_t location) {
+    return (cobra_cause){
+        .reason = reason,
+        .unit = ledger->costs->record->unit,
+        .location = location == COBRA_NO_INDEX ? NULL : &ledger->function->locations[location],
+        .executions = (double)ledger->costs->block_counts[block],
+        .rate = -1};
+}
+
+const cobra_record *cobra_next_copy(const cobra_record *record) {
+    const cobra_function *own = record->function;
+    while ((record = record->next_of_name)) {
+        const cobra_function *other = record->function;
+        if (other->id == own->id && other->shape_hash == own->shape_hash &&
+            other->graph.node_count == own->graph.node_count &&
+            other->access_count == own->access_count && other->site_count == own->site_count)
+            break;
+    }
+    return record;
+}
+
+/* Returns how many nests there are. */
+static uint32_t survey_loops(cobra_ledger *self) {
+    const cobra_function *function = self->function;
+    const cobra_graph *graph = &function->graph;
+    uint32_t nests = 1;
+    for (uint32_t loop = 0; loop < function->loop_count; loop++) {
+        uint32_t parent = function->loops[loop].parent;
+        self->nest_of[loop] = parent == COBRA_NO_INDEX ? nests++ : self->nest_of[parent];
+    }
+    for (uint32_t from = 0; from < graph->node_count; from++) {
+        for (uint32_t edge = graph->first_edge[from]; edge < graph->first_edge[from + 1]; edge++) {
+            uint32_t loop = function->blocks[graph->target[edge]].loop;
+            if (self->costs->edge_counts[edge] && loop != COBRA_NO_INDEX &&
+                !cobra_loop_holds(function, loop, function->blocks[from].loop))
+                self->loop_entries[loop] += (double)self->costs->edge_counts[edge];
+        }
+    }
+    return nests;
+}
+
+static void share_out_time(cobra_ledger *self) {
+    const cobra_function *function = self->function;
+    uint32_t blocks = function->graph.node_count;
+    double rate = self->stretch->cycles_per_ns, placed = 0;
+    for (uint32_t point = 0; point < cobra_function_point_count(function); point++) {
+        double time = self->costs->points[point].time_ns;
+        nest_at(self, point < blocks ? point : function->accesses[point - blocks].block)->cycles +=
+            time * rate;
+        placed += time;
+    }
+    self->nests[0].cycles += fmax(self->costs->time_ns - placed, 0) * rate;
+}
+
+/* A path ends at a cut edge, or at a block with no edges. */
+static double probes_in(const cobra_ledger *self, uint32_t block) {
+    const cobra_graph *graph = &self->function->graph;
+    double probes =
+        cobra_graph_out_degree(graph, block) ? 0 : (double)self->costs->block_counts[block];
+    for (uint32_t edge = graph->first_edge[block]; edge < graph->first_edge[block + 1]; edge++)
+        if (self->function->cut[edge])
+            probes += (double)self->costs->edge_counts[edge];
+    return probes;
+}
+
+static void claim_for_probes(cobra_ledger *self, uint32_t block, double probes) {
+    cobra_ledger_claim(self, block, COBRA_COST_PROBES, LEAST_PROBE * probes,
+                       (MOST_PROBE - LEAST_PROBE) * probes, (cobra_cause){0});
+}
+
+static uint32_t first_location(const cobra_function *function, uint32_t block) {
+    const cobra_block *own = &function->blocks[block];
+    return own->line_count ? function->block_lines[own->first_line] : COBRA_NO_INDEX;
+}
+
+static void claim_for_divisions(cobra_ledger *self, uint32_t block, cobra_cause cause) {
+    const cobra_function *function = self->function;
+    cobra_block_traits traits = function->block_traits[block];
+    double divisions = traits.divisions * cause.executions;
+    double least = fmax(LEAST_DIVISION * divisions, traits.chain * cause.executions);
+    cause.reason = COBRA_REASON_DIVISION;
+    cause.amount = traits.divisions;
+    cobra_ledger_claim(self, block, COBRA_COST_DIVISIONS, least,
+                       fmax(MOST_DIVISION * divisions - least, CHAIN_SPREAD * least), cause);
+}
+
+static void claim_for_block(cobra_ledger *self, uint32_t block) {
+    const cobra_function *function = self->function;
+    cobra_block_traits traits = function->block_traits
+                                    ? function->block_traits[block]
+                                    : (cobra_block_traits){function->blocks[block].size / 2, 0, 0};
+    cobra_cause cause =
+        cobra_ledger_cause(self, COBRA_REASON_CHAIN, block, first_location(function, block));
+    double operations = (traits.operations + (block ? 0 : CALL_OPERATIONS)) * cause.executions;
+    self->account->operations += operations;
+    cobra_ledger_claim(self, block, COBRA_COST_WORK, operations / PEAK_RATE,
+                       operations / USUAL_RATE - operations / PEAK_RATE, (cobra_cause){0});
+    claim_for_probes(self, block, probes_in(self, block));
+    double chain = traits.chain * cause.executions;
+    cause.amount = traits.chain;
+    if (traits.divisions)
+        claim_for_divisions(self, block, cause);
+    else
+        cobra_ledger_claim(self, block, COBRA_COST_CHAINS, chain, CHAIN_SPREAD * chain, cause);
+    cause.reason = COBRA_REASON_FOOTPRINT;
+    cause.amount = self->stretch->code_bytes;
+    if (self->costs->block_counts[block] <= self->stretch->cold_count)
+        cobra_ledger_claim(self, block, COBRA_COST_FETCH, LEAST_FETCH * operations,
+                           (MOST_FETCH - LEAST_FETCH) * operations, cause);
+}
+
+/* Gives the costs from `first` to `last` what they want, or else equal parts of it. */
+static void grant(const double *wanted, cobra_cost first, cobra_cost last, double *left,
+                  double *cycles) {
+    double sum = 0;
+    for (cobra_cost cost = first; cost <= last; cost++)
+        sum += wanted[cost];
+    double part = sum > *left ? *left / sum : 1;
+    for (cobra_cost cost = first; cost <= last; cost++)
+        cycles[cost] += part * wanted[cost];
+    *left = fmax(*left - sum, 0);
+}
+
+static void settle(cobra_nest *nest, bool has_clock, cobra_account *account) {
+    cobra_account own = {0};
+    double *claims = nest->claims, left = has_clock ? nest->cycles : INFINITY;
+    /* Work is done while a chain runs, so only the rest of the chain's time is a stall. */
+    claims[COBRA_COST_CHAINS] = fmax(claims[COBRA_COST_CHAINS] - claims[COBRA_COST_WORK], 0);
+    /* A stream comes first: vectors do far more work a cycle than is claimed for them. */
+    grant(claims, COBRA_COST_BANDWIDTH, COBRA_COST_BANDWIDTH, &left, own.cycles);
+    claims[COBRA_COST_BANDWIDTH] = 0;
+    grant(claims, COBRA_COST_WORK, COBRA_COST_PROBES, &left, own.cycles);
+    grant(claims, COBRA_COST_MISSES, COBRA_COST_ATOMICS, &left, own.cycles);
+    if (has_clock) {
+        grant(nest->rooms, COBRA_COST_WORK, COBRA_COST_PROBES, &left, own.cycles);
+        grant(nest->rooms, COBRA_COST_MISSES, COBRA_COST_ATOMICS, &left, own.cycles);
+        own.cycles[COBRA_COST_UNEXPLAINED] = left;
+    } else {
+        /* Nothing tells whether the branches that go both ways are mispredicted. */
+        own.cycles[COBRA_COST_UNEXPLAINED] = nest->rooms[COBRA_COST_MISPREDICTION] / 2;
+    }
+    for (cobra_cost cost = 0; cost < COBRA_COSTS; cost++) {
+        own.causes[cost] = nest->causes[cost];
+        own.causes[cost].weight = fmin(own.cycles[cost], nest->causes[cost].weight);
+    }
+    cobra_account_add(account, &own, 1);
+}
+
+void cobra_estimate_account(const cobra_stretch *stretch, const cobra_function_costs *costs,
+                            const cobra_function_costs *whole, cobra_account *account) {
+    const cobra_function *function = costs->record->function;
+    uint32_t blocks = function->graph.node_count;
+    cobra_ledger self = {stretch,
+                         costs,
+                         whole,
+                         function,
+                         account,
+                         .nest_of = xcalloc(function->loop_count, sizeof(uint32_t)),
+                         .loop_entries = xcalloc(function->loop_count, sizeof(double)),
+                         .wrong_from = xcalloc(blocks, sizeof(double)),
+                         .wrong_into = xcalloc(blocks, sizeof(double))};
+    uint32_t nest_count = survey_loops(&self);
+    self.nests = xcalloc(nest_count, sizeof *self.nests);
+    account->lacks_traits = !function->block_traits;
+    share_out_time(&self);
+    for (uint32_t block = 0; block < blocks; block++)
+        if (costs->block_counts[block])
+            claim_for_block(&self, block);
+    for (const cobra_site *site = function->sites; site < function->sites + function->site_count;
+         site++)
+        claim_for_probes(&self, site->block, (double)costs->block_counts[site->block]);
+    cobra_claim_for_branches(&self);
+    if (function->block_traits)
+        cobra_claim_for_accesses(&self);
+    for (uint32_t nest = 0; nest < nest_count; nest++)
+        settle(&self.nests[nest], stretch->has_clock, account);
+    free(self.nests);
+    free(self.nest_of);
+    free(self.loop_entries);
+    free(self.wrong_from);
+    free(self.wrong_into);
+}
