@@ -16,4 +16,6 @@ target_link_libraries(cobra-opt PRIVATE cobra_driver cobra_import cobra_profile 
 
 target_link_libraries(cobra-opt PRIVATE cobra_export cobra_html)
 
+target_link_libraries(cobra-opt PRIVATE ${ZYDIS_LIBRARY} Threads::Threads)
+
 install(TARGETS cobra-opt DESTINATION bin)

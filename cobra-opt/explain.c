@@ -5,13 +5,15 @@
 
 #include "cobra-opt/command.h"
 #include "cobra-opt/explain/explanation.h"
-#include "cobra-opt/report/name_filter.h"
+#include "cobra-opt/html/page.h"
+#include "cobra-opt/report/name_match.h"
 
 extern const cobra_command cobra_explain_command;
 
 /* The text leaves out the functions after the first that have less of the time than this. */
 #define LEAST_SHOWN_SHARE 0.01
 #define DEFAULT_FUNCTIONS 10
+#define DEFAULT_RUNS 4
 #define UNSET (-1L)
 
 #define SLOWEST_GIGAHERTZ 0.1
@@ -19,12 +21,21 @@ extern const cobra_command cobra_explain_command;
 
 typedef struct {
     bool is_json;
-    long top, phase;
+    long top, phase, runs;
     double gigahertz;
-    const char **globs;
-    size_t glob_count;
-    const char *profile;
+    const char **globs, **binaries;
+    size_t glob_count, binary_count;
+    const char *profile, *html, *recording, *commands[COBRA_EXPERIMENT_KINDS];
 } request;
+
+typedef struct {
+    cobra_catalog catalog;
+    cobra_findings findings;
+    cobra_diagnosis diagnosis;
+    cobra_mixes mixes;
+    cobra_experiment experiments[COBRA_EXPERIMENT_KINDS];
+    cobra_explanation all;
+} answers;
 
 static bool read_gigahertz(request *self) {
     char *end;
@@ -36,6 +47,16 @@ static bool read_gigahertz(request *self) {
     return false;
 }
 
+static bool read_once(const char **value, const char *option) {
+    if (*value || !*optarg) {
+        cobra_usage_error(&cobra_explain_command, "%s is %s", option,
+                          *value ? "given twice" : "empty");
+        return false;
+    }
+    *value = optarg;
+    return true;
+}
+
 static bool read_option(request *self, int option) {
     const cobra_command *command = &cobra_explain_command;
     switch (option) {
@@ -45,10 +66,24 @@ static bool read_option(request *self, int option) {
     case 'f':
         self->globs[self->glob_count++] = optarg;
         return true;
+    case 'm':
+        self->binaries[self->binary_count++] = optarg;
+        return true;
+    case 'H':
+        return read_once(&self->html, "--html");
+    case 'B':
+        return read_once(&self->recording, "--branch-records");
+    case 'p':
+        return read_once(&self->commands[COBRA_PIRATE], "--pirate");
+    case 'b':
+        return read_once(&self->commands[COBRA_BANDIT], "--bandit");
     case 't':
         return cobra_integer_option(command, "--top", optarg, 1, INT_MAX, &self->top);
     case 'P':
         return cobra_integer_option(command, "--phase", optarg, 0, INT_MAX, &self->phase);
+    case 'r':
+        return cobra_integer_option(command, "--runs", optarg, 2, COBRA_MOST_EXPERIMENT_RUNS,
+                                    &self->runs);
     case 'g':
         return read_gigahertz(self);
     default:
@@ -57,73 +92,115 @@ static bool read_option(request *self, int option) {
 }
 
 static int read_request(request *self, int argc, char **argv) {
-    static const struct option options[] = {
-        {"json", no_argument, NULL, 'j'},      {"function", required_argument, NULL, 'f'},
-        {"top", required_argument, NULL, 't'}, {"phase", required_argument, NULL, 'P'},
-        {"ghz", required_argument, NULL, 'g'}, {0}};
+    static const struct option options[] = {{"json", no_argument, NULL, 'j'},
+                                            {"html", required_argument, NULL, 'H'},
+                                            {"function", required_argument, NULL, 'f'},
+                                            {"top", required_argument, NULL, 't'},
+                                            {"phase", required_argument, NULL, 'P'},
+                                            {"ghz", required_argument, NULL, 'g'},
+                                            {"mix", required_argument, NULL, 'm'},
+                                            {"branch-records", required_argument, NULL, 'B'},
+                                            {"pirate", required_argument, NULL, 'p'},
+                                            {"bandit", required_argument, NULL, 'b'},
+                                            {"runs", required_argument, NULL, 'r'},
+                                            {0}};
     const cobra_command *command = &cobra_explain_command;
     for (int option;
          (option = cobra_next_option(command, argc, argv, "", options)) != COBRA_OPTIONS_END;)
         if (!read_option(self, option))
             return COBRA_EXIT_USAGE;
-    if (argc - optind != 1)
+    bool has_experiment = self->commands[COBRA_PIRATE] || self->commands[COBRA_BANDIT];
+    bool needs_profile = !(has_experiment || self->recording) || self->binary_count || self->html ||
+                         self->phase != UNSET;
+    if (argc - optind > 1 && has_experiment)
+        return cobra_usage_error(command,
+                                 "give one profile at most, and put each command in quotes");
+    if (argc - optind > 1 || (argc == optind && needs_profile))
         return cobra_usage_error(command, "give one profile; 'cobra-opt merge' combines several");
+    if (self->html && (self->is_json || self->phase != UNSET))
+        return cobra_usage_error(command, "--html goes with neither --json nor --phase");
     self->profile = argv[optind];
     return COBRA_EXIT_SUCCESS;
 }
 
-static bool is_wanted(const void *context, const char *linker_name) {
-    const request *self = context;
-    return cobra_name_matches(self->globs, self->glob_count, linker_name);
+static bool is_brief(const request *self) {
+    return self->top == UNSET && !self->is_json && !self->html;
 }
 
-static bool diagnose(const request *self, const cobra_catalog *catalog,
-                     const cobra_findings *findings, cobra_diagnosis *diagnosis,
-                     cobra_error *error) {
-    bool is_brief = self->top == UNSET && !self->is_json;
-    cobra_diagnosis_request asked = {.gigahertz = self->gigahertz,
-                                     .most_functions = is_brief             ? DEFAULT_FUNCTIONS
-                                                       : self->top == UNSET ? SIZE_MAX
-                                                                            : (size_t)self->top,
-                                     .least_share =
-                                         is_brief && !self->glob_count ? LEAST_SHOWN_SHARE : 0,
-                                     .is_wanted = is_wanted,
-                                     .context = self};
-    if (!cobra_diagnose(diagnosis, catalog, findings, asked, error))
-        return cobra_blame(error, self->profile);
-    if (self->glob_count && !diagnosis->count)
-        return cobra_fail(error,
-                          "%s: no function that ran matches '%s'; it may have been inlined into "
-                          "its callers",
-                          self->profile, self->globs[0]);
-    return true;
+static size_t most_functions(const request *self) {
+    if (self->top != UNSET)
+        return (size_t)self->top;
+    return self->is_json ? SIZE_MAX : self->html ? COBRA_EXPLAINED_ON_A_PAGE : DEFAULT_FUNCTIONS;
 }
 
-static bool explain(const request *self, cobra_error *error) {
-    cobra_catalog catalog;
-    cobra_findings findings;
-    cobra_diagnosis diagnosis = {0};
-    cobra_explanation all = {.diagnosis = &diagnosis};
+static bool diagnose(const request *self, answers *found, cobra_error *error) {
     uint32_t phase = self->phase == UNSET ? COBRA_NO_PHASE : (uint32_t)self->phase;
-    bool ok = cobra_findings_open(&findings, &catalog, self->profile, phase, error) &&
-              diagnose(self, &catalog, &findings, &diagnosis, error);
-    if (ok && self->is_json)
-        ok = cobra_write_json_explanation(stdout, &all, error);
-    else if (ok)
-        cobra_print_explanation(stdout, &all);
-    cobra_diagnosis_clear(&diagnosis);
-    cobra_findings_close(&findings);
-    cobra_catalog_close(&catalog);
+    cobra_diagnosis_request asked = {self->gigahertz, most_functions(self),
+                                     is_brief(self) && !self->glob_count ? LEAST_SHOWN_SHARE : 0,
+                                     self->globs, self->glob_count};
+    found->all.diagnosis = &found->diagnosis;
+    return cobra_findings_open(&found->findings, &found->catalog, self->profile, phase, error) &&
+           (cobra_diagnose(&found->diagnosis, &found->catalog, &found->findings, asked, error) ||
+            cobra_blame(error, self->profile));
+}
+
+static bool find_mixes(const request *self, answers *found, cobra_error *error) {
+    bool ok = !self->recording || cobra_mix_by_branches(&found->mixes, self->recording, error);
+    for (size_t i = 0; ok && i < self->binary_count; i++)
+        ok = cobra_mix_by_paths(&found->mixes, self->binaries[i], found->catalog.records, error);
+    cobra_mixes_keep(&found->mixes, self->globs, self->glob_count, most_functions(self));
+    if (self->recording || self->binary_count)
+        found->all.mixes = &found->mixes;
     return ok;
 }
 
+static bool find_answers(const request *self, answers *found, cobra_error *error) {
+    if ((self->profile && !diagnose(self, found, error)) || !find_mixes(self, found, error))
+        return false;
+    if (self->glob_count && !found->diagnosis.count && !found->mixes.count)
+        return cobra_fail(
+            error, "no function that ran matches '%s'; it may have been inlined into its callers",
+            self->globs[0]);
+    for (cobra_experiment_kind kind = 0; kind < COBRA_EXPERIMENT_KINDS; kind++) {
+        if (!self->commands[kind])
+            continue;
+        found->experiments[kind] =
+            (cobra_experiment){.kind = kind, .command = self->commands[kind]};
+        found->all.experiments[kind] = &found->experiments[kind];
+        if (!cobra_run_experiment(&found->experiments[kind], (int)self->runs, error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_answers(const request *self, const answers *found, cobra_error *error) {
+    cobra_page page = {.profile_count = 1,
+                       .profiles = {{self->profile, NULL, &found->catalog, &found->findings}},
+                       .explanation = &found->all};
+    if (self->html)
+        return cobra_write_page(self->html, &page, error);
+    (self->is_json ? cobra_write_json_explanation : cobra_print_explanation)(stdout, &found->all);
+    return true;
+}
+
 static int run(int argc, char **argv) {
-    request self = {.top = UNSET, .phase = UNSET, .globs = xcalloc(argc, sizeof *self.globs)};
+    request self = {.top = UNSET,
+                    .phase = UNSET,
+                    .runs = DEFAULT_RUNS,
+                    .globs = xcalloc(argc, sizeof *self.globs),
+                    .binaries = xcalloc(argc, sizeof *self.binaries)};
     int status = read_request(&self, argc, argv);
+    answers found = {0};
     cobra_error error;
-    if (status == COBRA_EXIT_SUCCESS && !explain(&self, &error))
+    if (status == COBRA_EXIT_SUCCESS &&
+        !(find_answers(&self, &found, &error) && write_answers(&self, &found, &error)))
         status = cobra_failure(&error);
+    cobra_mixes_clear(&found.mixes);
+    cobra_diagnosis_clear(&found.diagnosis);
+    cobra_findings_close(&found.findings);
+    cobra_catalog_close(&found.catalog);
     free(self.globs);
+    free(self.binaries);
     return status;
 }
 
@@ -131,13 +208,21 @@ const cobra_command cobra_explain_command = {
     .name = "explain",
     .summary = "name each hot function's bottleneck, and say what to do about it",
     .help =
-        "Usage: cobra-opt explain [OPTION...] PROFILE\n\n"
+        "Usage: cobra-opt explain [OPTION...] [PROFILE]\n\n"
         "Gives each hot function a verdict, with its line, its evidence, advice, and a tree of\n"
-        "its cycles. It needs no PMU. A build with -fcobra-memory also tells sharing.\n\n"
-        "  --top N           explain the N hottest functions (default 10)\n"
-        "  --function GLOB   explain only functions that match; may repeat\n"
-        "  --phase N         explain only what happened in phase N\n"
-        "  --ghz RATE        the clock rate of the machine that ran it (default 3)\n"
-        "  --json            write JSON; by default it lists every function that ran\n",
+        "its cycles. It needs no PMU. A build with -fcobra-memory also tells sharing. Branch\n"
+        "records and experiments need no profile.\n\n"
+        "  --top N                 explain the N hottest functions (default 10)\n"
+        "  --function GLOB         explain only functions that match; may repeat\n"
+        "  --phase N               explain only what happened in phase N\n"
+        "  --ghz RATE              the clock rate of the machine that ran it (default 3)\n"
+        "  --mix FILE              add the instruction mixes of this program or library, which\n"
+        "                          made the profile; may repeat\n"
+        "  --branch-records FILE   add the mixes of any code, from 'perf record -b'\n"
+        "  --pirate CMD            time a command with less and less of the shared cache\n"
+        "  --bandit CMD            time a command with less and less memory bandwidth\n"
+        "  --runs N                time it N times at each of the six points (default 4)\n"
+        "  --json                  write JSON; by default it lists every function that ran\n"
+        "  --html FILE             write the page of 'report --html', with all of this in it\n",
     .run = run,
 };

@@ -107,7 +107,7 @@ Motion LoopMotions::ofArithmetic(const BinaryOperator &I, unsigned Depth) {
     Motion Left = of(I.getOperand(0), Depth), Right = of(I.getOperand(1), Depth);
     std::optional<double> Constant = constantIn(I.getOperand(1));
     unsigned Opcode = I.getOpcode();
-    if (Opcode == Instruction::Add || (Opcode == Instruction::Or && Constant))
+    if (Opcode == Instruction::Add || Opcode == Instruction::Or) // of bits that do not overlap
         return sumOf(Left, Right);
     if (Opcode == Instruction::Sub)
         return sumOf(Left, scaledBy(Right, -1));

@@ -30,7 +30,7 @@ packages_of() {
         ;;
     programs)
         echo python3 dpkg-dev lld-19 libclang-rt-19-dev time ninja-build tcl tcl-dev libgtest-dev \
-            libevent-dev perl python3-six unicode-data bolt-19 file chromium libmemcached-tools
+            libevent-dev perl python3-six unicode-data bolt-19 valgrind file chromium libmemcached-tools
         ;;
     *)
         echo "$0: unknown group '$1'; the groups are build, test, package, integration, lint, programs and train" >&2

@@ -23,6 +23,8 @@ target_link_libraries(score_test PRIVATE m)
 add_executable(replay_contexts contexts/replay.c)
 set_target_properties(replay_contexts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(replay_contexts PRIVATE cobra_import)
+target_sources(experiment_test PRIVATE ../cobra-opt/explain/what_if/conclusion.c)
+target_link_libraries(experiment_test PRIVATE m)
 
 find_program(COBRA_PYTEST NAMES pytest-3 pytest REQUIRED)
 file(GLOB scenario_files CONFIGURE_DEPENDS end-to-end/test_*.py)

@@ -2,9 +2,9 @@
 
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "cobra-opt/explain/survey.h"
+#include "cobra-opt/explain/by_context.h"
+#include "cobra-opt/report/name_match.h"
 #include "profile/sort.h"
 
 static cobra_judged judge(const cobra_account *account, const cobra_survey *survey,
@@ -14,7 +14,7 @@ static cobra_judged judge(const cobra_account *account, const cobra_survey *surv
     cobra_grounds grounds = {stretch->has_clock, stretch->model, stretch->has_threads,
                              stretch->has_clock ? cycles / survey->sample_cycles : 0};
     return (cobra_judged){*account, cobra_judge(account, grounds),
-                          whole->cycles > 0 ? cycles / whole->cycles : 0, phase};
+                          whole->cycles > 0 ? cycles / whole->cycles : 0, phase, NULL};
 }
 
 static int hottest_first(const void *left, const void *right) {
@@ -38,8 +38,7 @@ static void choose_functions(cobra_diagnosis *self, const cobra_survey *survey, 
         if (self->count &&
             cobra_account_total(&ranked[i]->account) < request.least_share * survey->cycles)
             break;
-        else if (!request.is_wanted ||
-                 request.is_wanted(request.context, ranked[i]->function->name))
+        else if (cobra_name_matches(ranked[i]->function->name, request.globs, request.glob_count))
             self->functions[self->count++] =
                 (cobra_diagnosed){.unit = ranked[i]->unit,
                                   .function = ranked[i]->function,
@@ -47,14 +46,36 @@ static void choose_functions(cobra_diagnosis *self, const cobra_survey *survey, 
     free(ranked);
 }
 
+static cobra_judged *add_part(cobra_diagnosed *f, cobra_judged part) {
+    f->parts = xrealloc(f->parts, (f->part_count + 1) * sizeof *f->parts);
+    f->parts[f->part_count] = part;
+    return &f->parts[f->part_count++];
+}
+
+static bool add_contexts(cobra_diagnosis *self, const cobra_survey *survey, uint32_t phase,
+                         cobra_error *error) {
+    cobra_placed_samples samples;
+    if (!cobra_place_samples(&samples, survey, &self->observations->contexts, error))
+        return false;
+    cobra_context_account accounts[COBRA_MOST_JUDGED_CONTEXTS];
+    for (cobra_diagnosed *f = self->functions; f < self->functions + self->count; f++) {
+        const cobra_surveyed *found = cobra_survey_find(survey, f->function->id);
+        size_t count = cobra_account_by_context(
+            &samples, survey, found, phase == COBRA_NO_PHASE ? found->costs : NULL, accounts);
+        for (size_t i = 0; i < count; i++)
+            add_part(f, count == 1 ? f->whole : judge(&accounts[i].account, survey, survey, phase))
+                ->context = accounts[i].context;
+    }
+    free(samples.items);
+    return true;
+}
+
 static void add_phase_verdicts(cobra_diagnosis *self, const cobra_survey *survey,
                                const cobra_survey *whole, uint32_t phase) {
     for (cobra_diagnosed *f = self->functions; f < self->functions + self->count; f++) {
         const cobra_surveyed *found = cobra_survey_find(survey, f->function->id);
-        if (!found || cobra_account_total(&found->account) == 0)
-            continue;
-        f->phases = xrealloc(f->phases, (f->phase_count + 1) * sizeof *f->phases);
-        f->phases[f->phase_count++] = judge(&found->account, survey, whole, phase);
+        if (found && cobra_account_total(&found->account) > 0)
+            add_part(f, judge(&found->account, survey, whole, phase));
     }
 }
 
@@ -95,7 +116,7 @@ static void summarise(cobra_diagnosis *self, const cobra_survey *survey, uint32_
 static bool survey_one_phase(cobra_diagnosis *self, const cobra_catalog *catalog,
                              cobra_survey *survey, cobra_error *error) {
     cobra_records *records = cobra_records_new(catalog->profile, error);
-    cobra_survey whole = {.stretch = {records, &self->observations->unphased}};
+    cobra_survey whole = {.stretch = {.records = records, .facts = &self->observations->unphased}};
     bool ok = records && cobra_survey_fill(&whole, &whole, error) &&
               cobra_survey_fill(survey, &whole, error);
     cobra_survey_clear(&whole);
@@ -121,6 +142,7 @@ bool cobra_diagnose(cobra_diagnosis *self, const cobra_catalog *catalog,
     if (ok) {
         summarise(self, &survey, findings->phase);
         choose_functions(self, &survey, findings->phase, request);
+        ok = add_contexts(self, &survey, findings->phase, error);
     }
     for (uint32_t id = 0; is_whole && observed->phase_count > 1 && id < observed->phase_count; id++)
         ok = ok && add_phase(self, catalog->profile, &survey, id, error);
@@ -132,7 +154,7 @@ bool cobra_diagnose(cobra_diagnosis *self, const cobra_catalog *catalog,
 
 void cobra_diagnosis_clear(cobra_diagnosis *diagnosis) {
     for (size_t i = 0; i < diagnosis->count; i++)
-        free(diagnosis->functions[i].phases);
+        free(diagnosis->functions[i].parts);
     free(diagnosis->functions);
     *diagnosis = (cobra_diagnosis){0};
 }

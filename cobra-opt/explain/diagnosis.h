@@ -1,4 +1,4 @@
-/* Verdicts on a program and on its hot functions, each also by phase. */
+/* Verdicts on a program and on its hot functions, each also by phase and calling context. */
 #ifndef COBRA_OPT_EXPLAIN_DIAGNOSIS_H
 #define COBRA_OPT_EXPLAIN_DIAGNOSIS_H
 
@@ -8,27 +8,31 @@
 /* Of a machine whose rate is not known. Most lie within a third of it. */
 #define COBRA_USUAL_GIGAHERTZ 3.0
 
+#define COBRA_EXPLAINED_ON_A_PAGE 50
+
 typedef struct {
     cobra_account account;
     cobra_verdict verdict;
-    double share;   /* of the time of all that was diagnosed */
-    uint32_t phase; /* or COBRA_NO_PHASE */
+    double share;                 /* of the time of all that was diagnosed */
+    uint32_t phase;               /* or COBRA_NO_PHASE */
+    const cobra_context *context; /* or NULL */
 } cobra_judged;
 
 typedef struct {
     const cobra_unit *unit;
     const cobra_function *function;
     cobra_judged whole;
-    size_t phase_count;
-    cobra_judged *phases; /* those in which it has a sample, if the profile has several */
+    size_t part_count;
+    cobra_judged
+        *parts; /* its hottest calling contexts; then its phases, if the profile has several */
 } cobra_diagnosed;
 
 typedef struct {
     double gigahertz; /* unless hardware events tell; zero for the usual */
     size_t most_functions;
     double least_share; /* of the time, for a function after the first */
-    bool (*is_wanted)(const void *context, const char *linker_name); /* or NULL for all */
-    const void *context;
+    const char *const *globs;
+    size_t glob_count;
 } cobra_diagnosis_request;
 
 typedef struct {

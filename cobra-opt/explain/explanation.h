@@ -5,17 +5,17 @@
 #include <stdio.h>
 
 #include "cobra-opt/explain/diagnosis.h"
+#include "cobra-opt/explain/mix/mix.h"
+#include "cobra-opt/explain/what_if/experiment.h"
 
 /* A part that was not asked for is NULL. */
-typedef struct {
+typedef struct cobra_explanation {
     const cobra_diagnosis *diagnosis;
+    const cobra_mixes *mixes;
+    const cobra_experiment *experiments[COBRA_EXPERIMENT_KINDS];
 } cobra_explanation;
 
 void cobra_print_explanation(FILE *out, const cobra_explanation *explanation);
-bool cobra_write_json_explanation(FILE *out, const cobra_explanation *explanation,
-                                  cobra_error *error);
-
-/* A cost with less of the cycles than this is not shown to people. */
-#define COBRA_LEAST_SHOWN_COST 0.005
+void cobra_write_json_explanation(FILE *out, const cobra_explanation *explanation);
 
 #endif

@@ -2,120 +2,152 @@
 
 #include "cobra-opt/explain/explanation.h"
 #include "cobra-opt/explain/wording.h"
-#include "cobra-opt/report/json_values.h"
+#include "cobra-opt/report/json_tree.h"
 
 #define SCHEMA 1
 
-static bool set_number(json_object *object, const char *key, double value) {
-    char text[32];
-    snprintf(text, sizeof text, "%.6g", value);
-    return cobra_json_set(object, key, json_object_new_double_s(value, text));
-}
-
-static bool set_string(json_object *object, const char *key, const char *text) {
-    return cobra_json_set(object, key, cobra_json_text(text));
+static void set_string(json_object *object, const char *key, const char *text) {
+    cobra_set(object, key, cobra_json_text(text));
 }
 
 /* Frees the words. */
-static bool set_words(json_object *object, const char *key, char *words) {
-    bool ok = set_string(object, key, words);
+static void set_words(json_object *object, const char *key, char *words) {
+    set_string(object, key, words);
     free(words);
-    return ok;
 }
 
-/* The nodes from `*next` on that have its depth, each with its parts. */
-static json_object *new_costs(const cobra_account *account, const cobra_cost_node **next) {
-    json_object *costs = json_object_new_object();
-    bool ok = true;
-    for (int depth = (*next)->depth; ok && (*next)->name && (*next)->depth == depth;) {
-        const cobra_cost_node *node = (*next)++;
-        json_object *cost = json_object_new_object();
-        ok = set_number(cost, "cycles", cobra_node_cycles(account, node)) &&
-             cobra_json_set(cost, "measured",
-                            json_object_new_boolean(cobra_node_is_measured(account, node))) &&
-             ((*next)->depth <= depth || cobra_json_set(cost, "parts", new_costs(account, next)));
-        ok = cobra_json_set(costs, node->name, cobra_json_if_whole(cost, ok));
+/* Adds the nodes that have the depth of the first, each with its parts. Returns the next. */
+static const cobra_cost_node *add_costs(json_object *costs, const cobra_account *account,
+                                        const cobra_cost_node *node) {
+    for (int depth = node->depth; node->name && node->depth == depth;) {
+        json_object *cost = cobra_set(costs, node->name, json_object_new_object());
+        cobra_set_real(cost, "cycles", cobra_node_cycles(account, node));
+        cobra_set(cost, "measured", json_object_new_boolean(cobra_node_is_measured(account, node)));
+        if ((++node)->depth > depth)
+            node = add_costs(cobra_set(cost, "parts", json_object_new_object()), account, node);
     }
-    return cobra_json_if_whole(costs, ok);
+    return node;
 }
 
-static json_object *new_features(const cobra_verdict *verdict) {
-    json_object *features = json_object_new_object();
-    bool ok = true;
-    for (cobra_class class = 0; ok && class < COBRA_CLASSES; class ++)
-        ok = set_number(features, cobra_feature_names[class], verdict->features[class]);
-    return cobra_json_if_whole(features, ok);
-}
-
-static bool set_site(json_object *object, const cobra_cause *cause) {
-    if (!cause || !cause->location)
-        return true;
-    json_object *site = json_object_new_object();
-    bool ok = set_string(site, "file", cause->unit->strings[cause->location->file]) &&
-              cobra_json_set(site, "line", json_object_new_int64(cause->location->line));
-    return cobra_json_set(object, "site", cobra_json_if_whole(site, ok));
-}
-
-static bool set_judged(json_object *object, const cobra_judged *judged,
+static void set_judged(json_object *object, const cobra_judged *judged,
                        const cobra_diagnosis *diagnosis) {
     const cobra_verdict *verdict = &judged->verdict;
-    const cobra_cost_node *root = cobra_cost_nodes;
-    return set_string(object, "bottleneck", cobra_bottleneck_name(verdict)) &&
-           set_words(object, "advice", cobra_word_advice(judged, diagnosis)) &&
-           set_words(object, "evidence", cobra_word_evidence(judged)) &&
-           set_site(object, cobra_verdict_cause(verdict, &judged->account)) &&
-           set_number(object, "share", judged->share) &&
-           set_number(object, "at_stake", judged->share * cobra_verdict_stake(verdict)) &&
-           set_number(object, "samples", verdict->grounds.samples) &&
-           set_number(object, "cycles", cobra_account_total(&judged->account)) &&
-           cobra_json_set(object, "costs", new_costs(&judged->account, &root)) &&
-           cobra_json_set(object, "features", new_features(verdict));
+    const cobra_cause *cause = cobra_verdict_cause(verdict, &judged->account);
+    set_string(object, "bottleneck", cobra_bottleneck_name(verdict));
+    set_words(object, "advice", cobra_word_advice(judged, diagnosis));
+    set_words(object, "evidence", cobra_word_evidence(judged));
+    if (cause && cause->location) {
+        json_object *site = cobra_set(object, "site", json_object_new_object());
+        set_string(site, "file", cause->unit->strings[cause->location->file]);
+        cobra_set_count(site, "line", cause->location->line);
+    }
+    cobra_set_real(object, "share", judged->share);
+    cobra_set_real(object, "at_stake", judged->share * cobra_verdict_stake(verdict));
+    cobra_set_real(object, "samples", verdict->grounds.samples);
+    cobra_set_real(object, "cycles", cobra_account_total(&judged->account));
+    add_costs(cobra_set(object, "costs", json_object_new_object()), &judged->account,
+              cobra_cost_nodes);
+    json_object *features = cobra_set(object, "features", json_object_new_object());
+    for (cobra_class class = 0; class < COBRA_CLASSES; class ++)
+        cobra_set_real(features, cobra_feature_names[class], verdict->features[class]);
 }
 
-static json_object *new_phases(const cobra_diagnosed *f, const cobra_diagnosis *diagnosis) {
-    json_object *phases = json_object_new_array();
-    bool ok = true;
-    for (size_t i = 0; ok && i < f->phase_count; i++) {
-        json_object *phase = json_object_new_object();
-        ok = cobra_json_set(phase, "id", json_object_new_int64(f->phases[i].phase)) &&
-             set_judged(phase, &f->phases[i], diagnosis);
-        ok = cobra_json_append(phases, cobra_json_if_whole(phase, ok));
+static void name_part(json_object *part, const cobra_judged *judged) {
+    if (!judged->context) {
+        cobra_set_count(part, "id", judged->phase);
+        return;
     }
-    return cobra_json_if_whole(phases, ok);
+    const cobra_context *chain[COBRA_MAX_CONTEXT_DEPTH];
+    json_object *callers = cobra_set(part, "callers", json_object_new_array());
+    for (uint32_t i = 0, count = cobra_context_chain(judged->context, chain); i + 1 < count; i++)
+        cobra_push(callers, cobra_json_name(chain[i]->name));
 }
 
 static json_object *new_function(const cobra_diagnosed *f, const cobra_diagnosis *diagnosis) {
     json_object *function = json_object_new_object();
-    bool ok = cobra_json_set(function, "name", cobra_json_name(f->function->name)) &&
-              set_string(function, "file", f->unit->strings[f->function->file]) &&
-              set_judged(function, &f->whole, diagnosis) &&
-              cobra_json_set(function, "phases", new_phases(f, diagnosis));
-    return cobra_json_if_whole(function, ok);
+    cobra_set(function, "name", cobra_json_name(f->function->name));
+    set_string(function, "file", f->unit->strings[f->function->file]);
+    set_judged(function, &f->whole, diagnosis);
+    json_object *phases = cobra_set(function, "phases", json_object_new_array());
+    json_object *contexts = cobra_set(function, "contexts", json_object_new_array());
+    for (const cobra_judged *judged = f->parts; judged < f->parts + f->part_count; judged++) {
+        json_object *part =
+            cobra_push(judged->context ? contexts : phases, json_object_new_object());
+        name_part(part, judged);
+        set_judged(part, judged, diagnosis);
+    }
+    return function;
 }
 
 static json_object *new_program(const cobra_diagnosis *diagnosis) {
     cobra_grounds grounds = diagnosis->program.verdict.grounds;
-    const char *source = diagnosis->is_rate_measured ? "pmu"
-                         : grounds.has_clock         ? "timer"
-                         : grounds.has_model         ? "model"
-                                                     : "counts";
     json_object *program = json_object_new_object();
-    bool ok = set_string(program, "source", source) &&
-              set_number(program, "ghz", diagnosis->gigahertz) &&
-              set_judged(program, &diagnosis->program, diagnosis);
-    return cobra_json_if_whole(program, ok);
+    set_string(program, "source",
+               diagnosis->is_rate_measured ? "pmu"
+               : grounds.has_clock         ? "timer"
+               : grounds.has_model         ? "model"
+                                           : "counts");
+    set_words(program, "basis", cobra_word_basis(diagnosis));
+    cobra_set_real(program, "ghz", diagnosis->gigahertz);
+    set_judged(program, &diagnosis->program, diagnosis);
+    return program;
 }
 
-bool cobra_write_json_explanation(FILE *out, const cobra_explanation *explanation,
-                                  cobra_error *error) {
+static json_object *new_mix(const cobra_mix *mix) {
+    json_object *object = json_object_new_object();
+    cobra_set(object, "name", cobra_json_name(mix->name));
+    set_string(object, "binary", mix->binary);
+    set_string(object, "method", mix->is_from_branches ? "branch-records" : "paths");
+    cobra_set_real(object, "instructions", mix->instructions);
+    json_object *kinds = cobra_set(object, "kinds", json_object_new_object());
+    for (cobra_mix_kind kind = 0; kind < COBRA_MIX_KINDS; kind++)
+        cobra_set_real(kind < COBRA_MIX_READS ? kinds : object, cobra_mix_kind_names[kind],
+                       mix->kinds[kind]);
+    return object;
+}
+
+static json_object *new_experiment(const cobra_experiment *experiment) {
+    bool is_pirate = experiment->kind == COBRA_PIRATE;
+    json_object *object = json_object_new_object();
+    set_string(object, "command", experiment->command);
+    set_string(object, "finding", cobra_finding_name(experiment->finding));
+    set_string(object, "conclusion", experiment->conclusion.message);
+    cobra_set_count(object, "cache_bytes", experiment->cache_bytes);
+    json_object *points = cobra_set(object, "points", json_object_new_array());
+    for (size_t i = 0; i < experiment->point_count; i++) {
+        const cobra_experiment_point *at = &experiment->points[i];
+        json_object *point = cobra_push(points, json_object_new_object());
+        cobra_set_real(point, is_pirate ? "bytes_left" : "bytes_taken_per_second",
+                       is_pirate ? (double)experiment->cache_bytes - at->taken : at->taken);
+        cobra_set_real(point, "seconds", at->seconds);
+        cobra_set_real(point, "spread", at->spread);
+        cobra_set_real(point, "speed", cobra_relative_speed(experiment, i));
+        if (is_pirate)
+            cobra_set_real(point, "pirate_misses", at->pirate_misses);
+        cobra_set(point, "valid", json_object_new_boolean(at->is_valid));
+    }
+    return object;
+}
+
+void cobra_write_json_explanation(FILE *out, const cobra_explanation *explanation) {
     const cobra_diagnosis *diagnosis = explanation->diagnosis;
-    bool ok = true;
     fprintf(out, "{\"schema\":%d,\"functions\":[", SCHEMA);
-    for (size_t i = 0; ok && diagnosis && i < diagnosis->count; i++)
-        ok = cobra_json_write(out, i ? ",\n" : "\n",
-                              new_function(&diagnosis->functions[i], diagnosis));
+    for (size_t i = 0; diagnosis && i < diagnosis->count; i++)
+        cobra_emit(out, i ? ",\n" : "\n", new_function(&diagnosis->functions[i], diagnosis));
     fputs("\n]", out);
-    ok = ok && (!diagnosis || cobra_json_write(out, ",\n\"program\":", new_program(diagnosis)));
+    if (diagnosis)
+        cobra_emit(out, ",\n\"program\":", new_program(diagnosis));
+    if (explanation->mixes) {
+        fputs(",\n\"mixes\":[", out);
+        for (size_t i = 0; i < explanation->mixes->count; i++)
+            cobra_emit(out, i ? ",\n" : "\n", new_mix(&explanation->mixes->items[i]));
+        fputs("\n]", out);
+    }
+    for (cobra_experiment_kind kind = 0; kind < COBRA_EXPERIMENT_KINDS; kind++) {
+        if (!explanation->experiments[kind])
+            continue;
+        fprintf(out, ",\n\"%s\":", cobra_experiment_name(kind));
+        cobra_emit(out, "", new_experiment(explanation->experiments[kind]));
+    }
     fputs("}\n", out);
-    return ok || cobra_out_of_memory(error);
 }

@@ -25,6 +25,7 @@
 
 /* Latencies differ among cores by about this part. */
 #define CHAIN_SPREAD 0.5
+#define FASTEST_CHAIN 0.4
 
 static cobra_nest *nest_at(const cobra_ledger *self, uint32_t block) {
     uint32_t loop = self->function->blocks[block].loop;
@@ -164,11 +165,22 @@ static void grant(const double *wanted, cobra_cost first, cobra_cost last, doubl
     *left = fmax(*left - sum, 0);
 }
 
+/* Work is done while a chain runs, so only the rest of the chain's time is a stall. A loop that is
+ * a little faster than a chain which far outlasts its work ran on a faster core. One that is much
+ * faster had its chain broken by the compiler. */
+static void overlap_chains(double *claims, double cycles) {
+    double chain = claims[COBRA_COST_CHAINS], work = claims[COBRA_COST_WORK];
+    claims[COBRA_COST_CHAINS] = fmax(chain - work, 0);
+    if (chain > 2 * work && cycles < chain && cycles > FASTEST_CHAIN * chain) {
+        claims[COBRA_COST_WORK] *= cycles / chain;
+        claims[COBRA_COST_PROBES] *= cycles / chain;
+    }
+}
+
 static void settle(cobra_nest *nest, bool has_clock, cobra_account *account) {
     cobra_account own = {0};
     double *claims = nest->claims, left = has_clock ? nest->cycles : INFINITY;
-    /* Work is done while a chain runs, so only the rest of the chain's time is a stall. */
-    claims[COBRA_COST_CHAINS] = fmax(claims[COBRA_COST_CHAINS] - claims[COBRA_COST_WORK], 0);
+    overlap_chains(claims, left);
     /* A stream comes first: vectors do far more work a cycle than is claimed for them. */
     grant(claims, COBRA_COST_BANDWIDTH, COBRA_COST_BANDWIDTH, &left, own.cycles);
     claims[COBRA_COST_BANDWIDTH] = 0;
@@ -217,6 +229,8 @@ void cobra_estimate_account(const cobra_stretch *stretch, const cobra_function_c
         cobra_claim_for_accesses(&self);
     for (uint32_t nest = 0; nest < nest_count; nest++)
         settle(&self.nests[nest], stretch->has_clock, account);
+    if (function->kind == COBRA_PATHS_SELECTED) /* most of its paths were not counted */
+        account->operations = 0;
     free(self.nests);
     free(self.nest_of);
     free(self.loop_entries);

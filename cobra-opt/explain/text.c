@@ -1,3 +1,4 @@
+#include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +8,10 @@
 #include "cobra-opt/report/print.h"
 #include "cobra-opt/report/sources.h"
 
-enum { TEXT_WIDTH = 86, NAME_WIDTH = 24 };
+enum { TEXT_WIDTH = 86, NAME_WIDTH = 24, SHOWN_CALLERS = 3 };
+
+/* A cost, or a kind of instruction, with a smaller share is not shown. */
+#define LEAST_SHOWN 0.005
 
 /* Wraps `words` under one another, and frees them. */
 static void print_paragraph(FILE *out, const char *title, char *words) {
@@ -38,7 +42,7 @@ static void print_costs(FILE *out, const cobra_account *account) {
     for (const cobra_cost_node *node = cobra_cost_nodes; node->name; node++) {
         double cycles = cobra_node_cycles(account, node);
         int indent = 2 * (node->depth + 1);
-        if (cycles > COBRA_LEAST_SHOWN_COST * total)
+        if (cycles > LEAST_SHOWN * total)
             fprintf(out, "%*s%-*s%8s %7s%s\n", 12 + indent, "", NAME_WIDTH - indent, node->name,
                     cycle_figure(cycles).text, cobra_share_figure(cycles, total).text,
                     cobra_node_is_measured(account, node) ? "  measured" : "");
@@ -60,7 +64,7 @@ static void print_culprit(FILE *out, const cobra_judged *judged, cobra_sources *
     if (!cause || !cause->location)
         return;
     const char *file = cause->unit->strings[cause->location->file];
-    char *text = cobra_source_line(sources, file, cause->location->line);
+    char *text = cobra_source_line(sources, cause->unit, file, cause->location->line);
     fprintf(out, "  %-10s", "Line");
     cobra_print_place(out, basename(file), cause->location->line);
     fprintf(out, "%s%s\n", text ? "  " : "", text ? text + strspn(text, " ") : "");
@@ -95,6 +99,20 @@ static void print_part(FILE *out, const cobra_judged *part, const cobra_judged *
     print_paragraph(out, "Advice", cobra_word_advice(part, diagnosis));
 }
 
+static void print_part_title(FILE *out, const cobra_judged *part,
+                             const cobra_diagnosis *diagnosis) {
+    fputs(part->context ? "  Called" : "  In ", out);
+    if (!part->context) {
+        cobra_print_phase_title(out, diagnosis->observations, part->phase);
+        return;
+    }
+    const cobra_context *caller = part->context->caller;
+    for (int shown = 0; caller && shown < SHOWN_CALLERS; shown++, caller = caller->caller) {
+        fputs(shown ? ", from " : " from ", out);
+        cobra_print_name(out, caller->name);
+    }
+}
+
 static void print_function(FILE *out, const cobra_diagnosed *f, const cobra_diagnosis *diagnosis,
                            cobra_sources *sources) {
     fputc('\n', out);
@@ -102,12 +120,11 @@ static void print_function(FILE *out, const cobra_diagnosed *f, const cobra_diag
                          f->function->line);
     fprintf(out, "  %s of the time\n", cobra_share_figure(f->whole.share, 1).text);
     print_judged(out, &f->whole, diagnosis, sources);
-    for (size_t i = 0; i < f->phase_count; i++) {
-        if (!has_costs_to_show(&f->phases[i]))
+    for (const cobra_judged *part = f->parts; part < f->parts + f->part_count; part++) {
+        if (!has_costs_to_show(part) || (part->context && !part->context->caller))
             continue;
-        fputs("  In ", out);
-        cobra_print_phase_title(out, diagnosis->observations, f->phases[i].phase);
-        print_part(out, &f->phases[i], &f->whole, diagnosis, sources);
+        print_part_title(out, part, diagnosis);
+        print_part(out, part, &f->whole, diagnosis, sources);
     }
 }
 
@@ -126,7 +143,56 @@ static void print_diagnosis(FILE *out, const cobra_diagnosis *diagnosis) {
     cobra_sources_clear(&sources);
 }
 
+static void print_mix(FILE *out, const cobra_mix *mix) {
+    fprintf(out, "%8s  ", cycle_figure(mix->instructions).text);
+    cobra_print_name(out, mix->name);
+    fprintf(out, "  (by %s)\n%8s",
+            mix->is_from_branches ? "branch records" : "paths, with its probes", "");
+    for (cobra_mix_kind kind = 0; kind < COBRA_MIX_KINDS; kind++)
+        if (mix->kinds[kind] > LEAST_SHOWN * mix->instructions || kind >= COBRA_MIX_READS)
+            fprintf(out, "%s  %s %.0f%%", kind == COBRA_MIX_READS ? ";" : "",
+                    cobra_mix_kind_names[kind], 100 * mix->kinds[kind] / mix->instructions);
+    fputc('\n', out);
+}
+
+static void print_experiment(FILE *out, const cobra_experiment *experiment) {
+    bool is_pirate = experiment->kind == COBRA_PIRATE;
+    fputs(is_pirate ? "Cache pirate: " : "Bandwidth bandit: ", out);
+    cobra_print_text(out, experiment->command);
+    fputc('\n', out);
+    if (experiment->point_count)
+        fprintf(out, "  %12s %9s %8s %7s%s\n", is_pirate ? "Cache left" : "Taken", "Time", "Spread",
+                "Speed", is_pirate ? "  Pirate's misses" : "");
+    for (size_t i = 0; i < experiment->point_count; i++) {
+        const cobra_experiment_point *point = &experiment->points[i];
+        double amount = is_pirate ? ((double)experiment->cache_bytes - point->taken) / (1 << 20)
+                                  : point->taken / 1e9;
+        fprintf(out, "  %7.1f %-4s %9s %7.1f%% %7.2f", amount, is_pirate ? "MB" : "GB/s",
+                cobra_time_figure(1e9 * point->seconds).text, 100 * point->spread,
+                cobra_relative_speed(experiment, i));
+        if (is_pirate && i)
+            fprintf(out, "  %3.0f%%%s", 100 * point->pirate_misses,
+                    point->is_valid ? "" : ", so this point is dropped");
+        fputc('\n', out);
+    }
+    print_paragraph(out, "Finding", xstrdup(experiment->conclusion.message));
+}
+
 void cobra_print_explanation(FILE *out, const cobra_explanation *explanation) {
     if (explanation->diagnosis)
         print_diagnosis(out, explanation->diagnosis);
+    const char *gap = explanation->diagnosis ? "\n" : "";
+    if (explanation->mixes) {
+        fprintf(out, "%sInstruction mixes (estimates)\n", gap);
+        for (size_t i = 0; i < explanation->mixes->count; i++)
+            print_mix(out, &explanation->mixes->items[i]);
+        gap = "\n";
+    }
+    for (cobra_experiment_kind kind = 0; kind < COBRA_EXPERIMENT_KINDS; kind++) {
+        if (!explanation->experiments[kind])
+            continue;
+        fputs(gap, out);
+        print_experiment(out, explanation->experiments[kind]);
+        gap = "\n";
+    }
 }

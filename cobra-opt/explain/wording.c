@@ -142,7 +142,7 @@ static char *word_doubt(const cobra_judged *judged) {
         return xasprintf("It has too few samples: %.0f of the %d that a verdict needs.",
                          floor(judged->verdict.grounds.samples), COBRA_LEAST_SAMPLES);
     case COBRA_DOUBT_NO_COUNTS:
-        return xstrdup("It has samples, but none of its paths has ended.");
+        return xstrdup("It has samples, but no complete counts.");
     case COBRA_DOUBT_NO_TRAITS:
         return xstrdup("The profile does not describe its loops and addresses.");
     case COBRA_DOUBT_NO_CLOCK:
@@ -172,7 +172,7 @@ char *cobra_word_evidence(const cobra_judged *judged) {
                          account->operations / cobra_account_own(account));
     else
         text = xstrdup("Hardware events show it, but no one line stands out.");
-    if (regular->location && verdict->class != COBRA_CLASS_BRANCH_MISPREDICTION)
+    if (regular->location && verdict->class == COBRA_CLASS_NONE)
         text = followed_by(
             text, xasprintf("The branch on line %u leaves its commonest way in %s of its runs, but "
                             "is regular: %s were mispredicted.",
@@ -204,7 +204,8 @@ char *cobra_word_advice(const cobra_judged *judged, const cobra_diagnosis *diagn
     case COBRA_DOUBT_FEW_SAMPLES:
         return word_longer_run(judged, diagnosis);
     case COBRA_DOUBT_NO_COUNTS:
-        return xstrdup("Let its loops end, or explain the whole profile in place of one phase.");
+        return xstrdup("Let its loops end, explain the whole profile in place of one phase, or "
+                       "build without -fcobra-paths=selected.");
     case COBRA_DOUBT_NO_TRAITS:
         return xstrdup("Build it again with this version's -fcobra-generate, into a new profile.");
     case COBRA_DOUBT_UNEXPLAINED:
@@ -221,13 +222,14 @@ char *cobra_word_advice(const cobra_judged *judged, const cobra_diagnosis *diagn
         return xstrdup("The processor runs it well. To gain more, do less work, or use vectors.");
     const cobra_cause *cause = cobra_verdict_cause(verdict, &judged->account);
     cobra_reason reason = cause ? cause->reason : usual_reasons[verdict->class];
-    bool may_be_sharing = verdict->class == COBRA_CLASS_MEMORY_LATENCY &&
-                          verdict->grounds.has_threads && !verdict->grounds.has_model;
+    bool may_be_sharing =
+        (verdict->class == COBRA_CLASS_MEMORY_LATENCY || reason == COBRA_REASON_ATOMIC) &&
+        verdict->grounds.has_threads && !verdict->grounds.has_model;
     return concat(
         cures[reason == COBRA_REASON_UNWATCHED_BRANCH ? COBRA_REASON_WATCHED_BRANCH : reason],
-        may_be_sharing
-            ? " If other threads write this data, -fcobra-memory tells sharing from misses."
-            : "",
+        may_be_sharing ? " If other threads write this data, -fcobra-memory tells whether sharing "
+                         "is the cause."
+                       : "",
         NULL);
 }
 
@@ -240,7 +242,7 @@ char *cobra_word_basis(const cobra_diagnosis *diagnosis) {
                          "measured are estimated from counts%s.",
                          model);
     else if (grounds.has_clock)
-        text = xasprintf("All cycles are estimated, from counts, clock samples%s, at %.1f GHz.",
+        text = xasprintf("All cycles are estimated, from counts and clock samples%s, at %.1f GHz.",
                          model, diagnosis->gigahertz);
     else
         text =

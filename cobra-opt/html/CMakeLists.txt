@@ -1,5 +1,5 @@
 # The page's sections appear in this order.
-set(sections overview comparison phases ranks flames functions paths misses curves remarks notes)
+set(sections overview comparison bottlenecks phases ranks flames functions paths misses curves remarks notes)
 list(TRANSFORM sections PREPEND sections/)
 set(scripts dom format state sections table plot flow source graph flame timeline ${sections} main)
 list(TRANSFORM scripts REPLACE ".+" "page/\\0.js")

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cobra-opt/explain/explanation.h"
 #include "cobra-opt/html/assets.h"
 #include "cobra-opt/html/parts.h"
 #include "cobra-opt/report/output.h"
@@ -16,6 +17,19 @@ static const char head[] =
     "script-src 'unsafe-inline'; style-src 'unsafe-inline'; base-uri 'none'\">\n"
     "<meta name=\"generator\" content=\"cobra-opt " COBRA_VERSION "\">\n<title>COBRA</title>\n";
 
+static bool write_explanation(FILE *out, const cobra_page *page, cobra_error *error) {
+    cobra_diagnosis diagnosis = {0};
+    cobra_diagnosis_request request = {.most_functions = COBRA_EXPLAINED_ON_A_PAGE};
+    cobra_explanation own = {.diagnosis = &diagnosis};
+    bool ok = page->explanation || cobra_diagnose(&diagnosis, page->profiles[0].catalog,
+                                                  page->profiles[0].findings, request, error);
+    fputs(",\n\"explanation\":", out);
+    if (ok)
+        cobra_write_json_explanation(out, page->explanation ? page->explanation : &own);
+    cobra_diagnosis_clear(&diagnosis);
+    return ok;
+}
+
 static bool write_data(FILE *out, const cobra_page *page, cobra_error *error) {
     for (size_t i = 0; i < page->profile_count; i++) {
         fputs(i ? ",\n" : "{\"profiles\":[", out);
@@ -25,6 +39,8 @@ static bool write_data(FILE *out, const cobra_page *page, cobra_error *error) {
     fputc(']', out);
     if (page->profile_count == 2)
         cobra_emit(out, ",\n\"comparison\":", cobra_page_comparison(page));
+    else if (!write_explanation(out, page, error))
+        return false;
     fputc('}', out);
     return true;
 }

@@ -16,6 +16,7 @@ typedef struct {
     size_t profile_count; /* two are compared */
     cobra_page_profile profiles[2];
     size_t most_details; /* functions whose paths and source are kept; zero for the default */
+    const struct cobra_explanation *explanation; /* NULL for the verdicts that one profile gives */
 } cobra_page;
 
 bool cobra_write_page(const char *output, const cobra_page *page, cobra_error *error);

@@ -96,6 +96,7 @@ static void convert_cycles(cobra_history *history) {
         if (!counts_cycles(history, &history->moments[i]))
             continue;
         cobra_sample *sample = &history->moments[i].record.sample;
+        sample->cycles = sample->period;
         double time = (double)sample->period * cycle + 0.5;
         sample->period = time < (double)INT64_MAX ? (uint64_t)time : INT64_MAX;
     }

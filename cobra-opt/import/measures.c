@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "runtime/monitor/sampling/accounting.h"
+
 /* Parts of the names that perf and libpfm4 give to the events of particular processors. */
 static const struct {
     const char *part;
@@ -37,7 +39,9 @@ void cobra_assign_measures(cobra_recording *recording) {
     const cobra_event *clock = NULL;
     for (size_t i = 0; i < recording->event_count; i++) {
         cobra_event *event = &recording->events[i];
-        event->measures = measures_of(event, recording->is_intel);
+        cobra_recognise_accounted(event);
+        bool is_stall = event->is_accounted && event->accounted != COBRA_EVENT_CYCLES;
+        event->measures = is_stall ? 0 : measures_of(event, recording->is_intel);
         if (event->measures != COBRA_MEASURES_TIME)
             continue;
         if (!clock)

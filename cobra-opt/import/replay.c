@@ -60,8 +60,7 @@ static bool play(player *p, const cobra_event *event, const cobra_perf_record *r
     if (record->kind == COBRA_PERF_EXEC)
         return play_start(p, record->pid, NULL, error);
     const process *owner = find_process(p, record->pid);
-    return !event->measures ||
-           cobra_attribute(&p->attribution, owner ? &owner->code : &(cobra_code_map){0}, event,
+    return cobra_attribute(&p->attribution, owner ? &owner->code : &(cobra_code_map){0}, event,
                            record, facts, error);
 }
 

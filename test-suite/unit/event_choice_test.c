@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "runtime/monitor/sampling/accounting.h"
 #include "runtime/monitor/sampling/choice.h"
 #include "test-suite/unit/support/check.h"
 #include "test-suite/unit/support/scratch.h"
@@ -69,7 +70,37 @@ static void assert_event(const cobra_event *event, uint32_t type, uint64_t confi
     assert_true(event->attr.exclude_kernel && !event->attr.exclude_user && !event->attr.disabled);
 }
 
+static unsigned accounted_in(cobra_event_choice choice) {
+    unsigned bits = 0;
+    for (size_t i = 0; i < choice.count; i++)
+        bits += (unsigned)choice.events[i].is_accounted << choice.events[i].accounted;
+    return bits;
+}
+
+TEST(accounting_is_left_out_where_there_is_no_pmu) {
+    assert_int_equal(accounted_in(choose(NULL, no_pmu, "cycle-accounting")), 0);
+}
+
+TEST(perfs_names_for_stalls_are_recognised) {
+    cobra_event event = {"cpu_core/idq_uops_not_delivered.cycles_0_uops_deliv.core/u",
+                         .attr.type = PERF_TYPE_RAW};
+    cobra_recognise_accounted(&event);
+    assert_true(event.is_accounted && event.accounted == COBRA_EVENT_FETCH_STALLS);
+    event = (cobra_event){"l1d_pend_miss.fb_full_periods", .attr.type = PERF_TYPE_RAW};
+    cobra_recognise_accounted(&event);
+    assert_false(event.is_accounted);
+}
+
 #ifdef __x86_64__
+
+TEST(accounting_gets_one_event_for_each_cost_that_the_processor_counts) {
+    enum { ALL = (1 << COBRA_ACCOUNTED_EVENTS) - 1 };
+    describe_pmu("cpu", "type", "4\n");
+    assert_int_equal(accounted_in(choose("skx", up_to_precision_two, "cycle-accounting")), ALL);
+    assert_int_equal(accounted_in(choose("spr", up_to_precision_two, "Cycle-Accounting")), ALL);
+    assert_int_equal(accounted_in(choose("amd64_fam19h_zen4", nothing_precise, "cycle-accounting")),
+                     ALL - (1 << COBRA_EVENT_FULL_BUFFERS));
+}
 
 TEST(intel_gets_misses_coherence_and_latency_as_precise_as_the_kernel_allows) {
     static const char *const models[] = {"hsw", "skl", "skx", "icl", "icx", "spr"};
@@ -162,7 +193,10 @@ TEST(each_name_that_cannot_be_used_gets_one_warning) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(accounting_is_left_out_where_there_is_no_pmu),
+        SCRATCH_TEST(perfs_names_for_stalls_are_recognised),
 #ifdef __x86_64__
+        SCRATCH_TEST(accounting_gets_one_event_for_each_cost_that_the_processor_counts),
         SCRATCH_TEST(intel_gets_misses_coherence_and_latency_as_precise_as_the_kernel_allows),
         SCRATCH_TEST(sapphire_rapids_puts_latency_under_its_leader),
         SCRATCH_TEST(a_guest_without_precise_events_samples_no_latency),

@@ -108,9 +108,24 @@ static bool add_memory_facts(cobra_attribution *attribution, const cobra_event *
             add(facts, at, COBRA_FACT_COHERENCE, sharing, period, error));
 }
 
+static bool add_accounted(cobra_attribution *attribution, const cobra_code_map *code,
+                          const cobra_event *event, const cobra_perf_record *record,
+                          cobra_facts *facts, cobra_error *error) {
+    cobra_fact at = {0};
+    if (record->kind != COBRA_PERF_SAMPLE || !find_point(attribution, code, event, record, &at))
+        return true;
+    attribution->traced--; /* that is of the samples of time and memory */
+    uint64_t count = record->sample.cycles ? record->sample.cycles : scaled_period(&record->sample);
+    return add(facts, at, COBRA_FACT_EVENTS, event->accounted, count, error);
+}
+
 bool cobra_attribute(cobra_attribution *attribution, const cobra_code_map *code,
                      const cobra_event *event, const cobra_perf_record *record, cobra_facts *facts,
                      cobra_error *error) {
+    if (event->is_accounted && !add_accounted(attribution, code, event, record, facts, error))
+        return false;
+    if (!event->measures)
+        return true;
     bool is_clock = event->measures & COBRA_MEASURES_TIME;
     cobra_miss_source source = is_clock ? COBRA_SOURCE_TIMER : COBRA_SOURCE_PMU;
     cobra_fact at = {0};

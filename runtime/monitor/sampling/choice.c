@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/monitor/sampling/accounting.h"
 #include "runtime/monitor/sampling/devices.h"
 
 /* Samples a second, of each event: three of them cost about as much as the clock does. */
@@ -172,8 +173,38 @@ static void choose_defaults(chooser *c) {
     offer_kernel_events(c);
 }
 
+/* Gives a bit for each that was chosen. These events need no precision, as they add up by function.
+ */
+static unsigned choose_accounting(chooser *c) {
+    unsigned chosen = 0;
+    for (const cobra_accounting_event *known = cobra_accounting_events; known->name; known++) {
+        cobra_event event = new_event(known->name, PERF_TYPE_HARDWARE, (uint32_t)known->generic, 0);
+        if (chosen >> known->accounted & 1 ||
+            (known->generic < 0 &&
+             (c->hybrid_type || encode(known->name, 0, &event) != PFM_SUCCESS)))
+            continue;
+        event.is_accounted = true;
+        event.accounted = known->accounted;
+        chosen |= (unsigned)!take(c, event, 0, 0) << known->accounted;
+        if (!(chosen >> COBRA_EVENT_CYCLES & 1))
+            break;
+    }
+    return chosen;
+}
+
+static const char *choose_accounting_set(chooser *cores, size_t core_count) {
+    unsigned chosen = 0;
+    for (size_t i = 0; i < core_count; i++) {
+        chosen |= choose_accounting(&cores[i]);
+        choose_defaults(&cores[i]);
+    }
+    return chosen ? NULL : "this machine has no PMU that may be used";
+}
+
 /* Gives the reason why it cannot be used, or NULL. */
 static const char *choose_named(chooser *cores, size_t core_count, const char *name) {
+    if (!strcasecmp(name, COBRA_ACCOUNTING_SET))
+        return choose_accounting_set(cores, core_count);
     cobra_event event;
     if (encode(name, 0, &event) != PFM_SUCCESS)
         return "libpfm4 knows no such event on this processor";

@@ -7,8 +7,8 @@
 
 #include "runtime/monitor/sampling/events.h"
 
-/* Enough for every measure on both types of core. */
-#define COBRA_MOST_EVENTS 8
+/* Enough for every measure, and for cycle accounting, on both types of core. */
+#define COBRA_MOST_EVENTS 16
 
 typedef struct {
     size_t count;

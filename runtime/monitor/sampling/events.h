@@ -8,6 +8,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "profile/facts.h"
+
 /* An event that measures latency samples loads of all sorts, and their data source tells whether
  * each is a miss or a coherence miss as well. */
 enum {
@@ -24,6 +26,8 @@ typedef struct {
     struct perf_event_attr attr;
     unsigned measures;
     uint64_t leader; /* the config of an event of the same PMU that must lead its group, or zero */
+    bool is_accounted; /* its samples also go into the cycle accounts, as `accounted` */
+    cobra_accounted_event accounted;
 } cobra_event;
 
 /* An event that is open on one thread. */

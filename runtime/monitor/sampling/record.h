@@ -15,6 +15,7 @@ typedef struct {
     uint64_t weight;      /* the load's latency, in cycles */
     uint64_t data_source; /* a perf_mem_data_src */
     uint64_t time_enabled, time_running;
+    uint64_t cycles; /* the period as it was recorded, once a reader has made that a time */
     uint64_t branch_count;
     const uint8_t *branches; /* perf_branch_entry, perhaps unaligned */
     cobra_cursor registers;  /* the words of user mode's */

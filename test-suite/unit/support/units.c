@@ -108,6 +108,19 @@ static void add_random_loops(cobra_function *function) {
     function->loops = loops;
 }
 
+static void add_random_traits(cobra_function *function) {
+    cobra_block_traits *blocks = scratch_array(function->graph.node_count, sizeof *blocks);
+    cobra_access_traits *accesses = scratch_array(function->access_count, sizeof *accesses);
+    for (uint32_t i = 0; i < function->graph.node_count; i++)
+        blocks[i] = (cobra_block_traits){random_word(), random_below(3), random_below(2)};
+    for (uint32_t i = 0; i < function->access_count; i++)
+        accesses[i] = (cobra_access_traits){random_below(COBRA_ADDRESS_PATTERNS),
+                                            random_below(COBRA_LONGEST_STEP + 1),
+                                            random_below(COBRA_DEEPEST_SWEEP + 1)};
+    function->block_traits = blocks;
+    function->access_traits = accesses;
+}
+
 cobra_function random_function(const char *name) {
     cobra_function function = bare_function(name, random_graph(1 + random_below(MOST_ITEMS)));
     function.linkage = (cobra_linkage)random_below(COBRA_LINKAGE_SHARED + 1);
@@ -121,6 +134,8 @@ cobra_function random_function(const char *name) {
     add_random_loops(&function);
     add_random_blocks(&function);
     add_random_sites(&function);
+    if (random_below(2))
+        add_random_traits(&function);
     return function;
 }
 

@@ -1,0 +1,38 @@
+/* A function's accounts in its calling contexts. A context has samples, but no counts of its own,
+ * so it gets those of each loop nest in proportion to its samples at the points that do not stall.
+ * A load that misses under one caller alone then stands out there. */
+#ifndef COBRA_OPT_EXPLAIN_BY_CONTEXT_H
+#define COBRA_OPT_EXPLAIN_BY_CONTEXT_H
+
+#include "cobra-opt/explain/survey.h"
+#include "profile/contexts.h"
+
+typedef struct {
+    uint64_t function;            /* its id */
+    const cobra_context *context; /* of the function itself, not of what was inlined into it */
+    uint32_t point;
+    double time_ns;
+} cobra_placed_sample;
+
+typedef struct {
+    size_t count;
+    cobra_placed_sample *items; /* by function and context; the caller frees them */
+} cobra_placed_samples;
+
+bool cobra_place_samples(cobra_placed_samples *samples, const cobra_survey *survey,
+                         const cobra_contexts *contexts, cobra_error *error);
+
+typedef struct {
+    const cobra_context *context;
+    cobra_account account;
+} cobra_context_account;
+
+enum { COBRA_MOST_JUDGED_CONTEXTS = 8 };
+
+/* Fills in those of the hottest contexts, and returns how many. `whole` is the function in the
+ * whole profile, or NULL. */
+size_t cobra_account_by_context(const cobra_placed_samples *samples, const cobra_survey *survey,
+                                const cobra_surveyed *function, const cobra_function_costs *whole,
+                                cobra_context_account accounts[COBRA_MOST_JUDGED_CONTEXTS]);
+
+#endif

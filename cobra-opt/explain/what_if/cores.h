@@ -1,0 +1,19 @@
+/* Splits the cores that share a last-level cache between a command and its rivals. */
+#ifndef COBRA_OPT_EXPLAIN_WHAT_IF_CORES_H
+#define COBRA_OPT_EXPLAIN_WHAT_IF_CORES_H
+
+#include <sched.h>
+#include <stddef.h>
+
+#include "path-numbering/error.h"
+
+typedef struct {
+    cpu_set_t command, rivals;         /* no core is in both, and no two rivals are on one */
+    size_t cache_bytes, private_bytes; /* of the last level, and of the one before */
+} cobra_cores;
+
+/* Rivals get half of the cores, or `most_rivals` if that is less. Fails, with the reason, if this
+ * process may not use two that share a cache. */
+bool cobra_split_cores(cobra_cores *cores, int most_rivals, cobra_error *error);
+
+#endif

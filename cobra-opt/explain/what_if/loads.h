@@ -1,0 +1,33 @@
+/* Loops that each press on one part of the machine. They serve as rivals, and as witnesses that a
+ * rival takes what it should and nothing else. */
+#ifndef COBRA_OPT_EXPLAIN_WHAT_IF_LOADS_H
+#define COBRA_OPT_EXPLAIN_WHAT_IF_LOADS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* A load goes through its memory in pieces of this size. */
+#define COBRA_PIECE_BYTES ((size_t)1 << 18)
+
+typedef enum {
+    COBRA_LOAD_ARITHMETIC, /* touches no memory */
+    COBRA_LOAD_HOLD,       /* reads each line, in an order that no prefetcher follows */
+    COBRA_LOAD_STREAM,     /* reads in order */
+    COBRA_LOAD_FLOOD,      /* writes past the caches */
+} cobra_load_kind;
+
+typedef struct {
+    cobra_load_kind kind;
+    uint8_t *memory;
+    size_t bytes; /* a multiple of a piece */
+    double duty;  /* the part of the time for which it works; it spins for the rest */
+} cobra_load;
+
+/* Memory that is all present, on huge pages if there are any. The caller frees it. NULL if there
+ * is not enough. */
+uint8_t *cobra_load_memory(size_t bytes);
+
+/* Does the piece with this number. */
+void cobra_load_step(const cobra_load *load, size_t piece);
+
+#endif
