@@ -223,7 +223,9 @@ private:
             Motion Moves = motionsIn(*L).of(Address);
             if (Moves.How == Motion::Still)
                 continue;
-            if (Moves.How != Motion::Steady)
+            // Long steps that wrap round are a multiplicative hash.
+            if (Moves.How != Motion::Steady ||
+                (Moves.Wraps && !(std::abs(Moves.Step) < COBRA_LONGEST_STEP)))
                 return {Moves.How == Motion::Chased ? COBRA_ADDRESS_CHASED
                                                     : COBRA_ADDRESS_SCATTERED,
                         0, 0};
