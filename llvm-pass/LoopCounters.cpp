@@ -8,6 +8,8 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
@@ -39,6 +41,7 @@ private:
     bool runsInLastIteration(const Probe &Count) const;
     void countRuns(IRBuilder<> &AtExit, const Probe &Count, const Indexes &Index, Value *Runs);
     Value *sumInRegister(const Probe &Count);
+    void settleRegisters(IRBuilder<> &AtExit, Value *BackEdges);
 
     Loop &L;
     DominatorTree &Dominators;
@@ -118,6 +121,27 @@ Value *CountedLoop::sumInRegister(const Probe &Count) {
     return runsInLastIteration(Count) ? After : Before;
 }
 
+// The vectoriser refuses a loop that still has a path register, even an unused one.
+void CountedLoop::settleRegisters(IRBuilder<> &AtExit, Value *BackEdges) {
+    for (PHINode &Register : L.getHeader()->phis()) {
+        Value *Later = Register.getIncomingValueForBlock(L.getLoopLatch());
+        if (!L.isLoopInvariant(Later))
+            continue;
+        Value *Last =
+            AtExit.CreateSelect(AtExit.CreateIsNull(BackEdges),
+                                Register.getIncomingValueForBlock(L.getLoopPreheader()), Later);
+        for (Use &Read : make_early_inc_range(Register.uses())) {
+            auto *Reader = cast<Instruction>(Read.getUser());
+            if (isa<PHINode>(Reader) && Reader->getParent() == L.getExitBlock())
+                Reader->replaceAllUsesWith(Last);
+            else if (!L.contains(Reader))
+                Read.set(Last);
+        }
+    }
+    DeleteDeadPHIs(L.getExitBlock());
+    DeleteDeadPHIs(L.getHeader());
+}
+
 void CountedLoop::moveProbes(ScalarEvolution &Evolution) {
     const SCEV *Taken = Evolution.getBackedgeTakenCount(&L);
     if (isa<SCEVCouldNotCompute>(Taken) || Taken->getType()->getScalarSizeInBits() > 64 ||
@@ -136,8 +160,11 @@ void CountedLoop::moveProbes(ScalarEvolution &Evolution) {
             countRuns(AtExit, Count, Index, Runs);
         else
             emitProbe(AtExit, ProbeKind::Count, Count.index(), sumInRegister(Count));
+        Value *Used = Count.index();
         Count.Call->eraseFromParent();
+        RecursivelyDeleteTriviallyDeadInstructions(Used);
     }
+    settleRegisters(AtExit, BackEdges);
 }
 
 // A cycle with two entries is no loop to LLVM, yet its blocks run many times an iteration.

@@ -182,6 +182,12 @@ def test_counted_loops_stay_vectorised(ws):
     assert vectorised >= set(lines_with(LOOPS, "/* vectorised */"))
 
 
+def test_a_loop_that_only_stores_stays_vectorised(ws):
+    ws.write("triple.c", "void triple(int *v, int n) { for (int i = 0; i < n; i++) v[i] *= 3; }")
+    done = compile_with(ws, GENERATE, "-O2", "-Rpass=loop-vectorize", "-c", "triple.c")
+    assert "vectorized loop" in done.stderr
+
+
 def test_a_select_in_a_vectorised_loop_is_counted_exactly(ws):
     run_three_builds(ws, "-O2", LOOPS, arguments=TRIPS)
     above = sum(i % 10 > 6 for trips in TRIPS for i in range(trips))
