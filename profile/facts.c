@@ -13,6 +13,7 @@ typedef struct cobra_fact_cell {
 
 #define KEY_BYTES offsetof(cobra_fact, count)
 #define FIRST_CAPACITY 16
+#define MOST_STEPS_A_FACT 16
 
 int cobra_compare_facts(const void *left, const void *right) {
     const cobra_fact *a = left, *b = right;
@@ -78,8 +79,19 @@ static bool add_times(cobra_facts *facts, cobra_fact fact, uint64_t weight, cobr
 bool cobra_facts_add_all(cobra_facts *facts, const cobra_facts *more, uint64_t weight,
                          cobra_error *error) {
     bool ok = true;
-    for (size_t i = 0; ok && i < more->run_size; i++)
-        ok = add_times(facts, more->run[i], weight, error);
+    /* Sets of like size are walked in step, which is cheaper than a search for each fact. */
+    size_t at = facts->run_size / MOST_STEPS_A_FACT <= more->run_size ? 0 : SIZE_MAX;
+    for (size_t i = 0; ok && i < more->run_size; i++) {
+        const cobra_fact *fact = &more->run[i];
+        int order = 1;
+        while (at < facts->run_size && (order = cobra_compare_facts(&facts->run[at], fact)) < 0)
+            at++;
+        if (order)
+            ok = add_times(facts, *fact, weight, error);
+        else
+            cobra_accumulate(&facts->run[at++].count,
+                             cobra_saturating_multiply(fact->count, weight));
+    }
     for (const cell *next = more->cells; ok && next; next = next->hh.next)
         ok = add_times(facts, next->fact, weight, error);
     return ok;

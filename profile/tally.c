@@ -8,6 +8,7 @@
 
 typedef struct cobra_tally_cell {
     cobra_tally_row row;
+    struct cobra_tally_cell *recent; /* in the first cell: the last one that was found */
     UT_hash_handle hh;
 } cell;
 
@@ -26,12 +27,18 @@ uint64_t cobra_tally_get(const cobra_tally *tally, uint64_t major, uint64_t mino
 
 uint64_t *cobra_tally_at(cobra_tally *tally, uint64_t major, uint64_t minor, cobra_error *error) {
     cobra_tally_row row = {major, minor, 0};
-    cell *found = find(tally, &row);
-    if (found)
+    /* The inputs of a merge have much the same rows, in the same order. */
+    cell *found = tally->cells ? tally->cells->recent->hh.next : NULL;
+    if (!found || found->row.major != major || found->row.minor != minor)
+        found = find(tally, &row);
+    if (found) {
+        tally->cells->recent = found;
         return &found->row.count;
+    }
     cell *added = malloc(sizeof *added);
     if (added) {
         added->row = row;
+        added->recent = added;
         HASH_ADD(hh, tally->cells, row, KEY_BYTES, added);
         if (COBRA_HASH_ADDED(added->hh))
             return &added->row.count;

@@ -1,7 +1,7 @@
 """Merging a fleet's profiles, beside llvm-profdata."""
 
 import ctypes
-import os
+import shutil
 import struct
 import tempfile
 from pathlib import Path
@@ -36,10 +36,10 @@ def _distinct_copies(profile: Path, folder: Path) -> list[str]:
     return [f"{number}.cobra" for number in range(PROFILES)]
 
 
-def _links(profile: Path, folder: Path, suffix: str) -> list[str]:
+def _copies(profile: Path, folder: Path, suffix: str) -> list[str]:
     names = [f"{number}.{suffix}" for number in range(PROFILES)]
     for name in names:
-        os.link(profile, folder / name)
+        shutil.copyfile(profile, folder / name)
     return names
 
 
@@ -56,8 +56,8 @@ def _rows(harness: Harness, cobra: Path, raw: Path, indexed: Path) -> list[list[
                       *_distinct_copies(cobra, folder)]
         theirs: Argv = [harness.toolchain.merger(False), "merge", f"-j={CORES}", "-o", "sum"]
         commands: dict[str, Argv] = {
-            "`llvm-profdata`, raw": [*theirs, *_links(raw, folder, "profraw")],
-            "`llvm-profdata`, indexed": [*theirs, *_links(indexed, folder, "profdata")],
+            "`llvm-profdata`, raw": [*theirs, *_copies(raw, folder, "profraw")],
+            "`llvm-profdata`, indexed": [*theirs, *_copies(indexed, folder, "profdata")],
             "`cobra-opt`": ours,
             "`cobra-opt` again (A/A)": ours,
             "`cobra-opt --jobs 1`": [*ours, "--jobs=1"],

@@ -7,7 +7,6 @@ from xml.etree import ElementTree
 import pytest
 from browser import chromium
 from perf_data import need_perf_events
-from selenium.webdriver.support.ui import WebDriverWait
 from shown_programs import FALL, FALLING, report, train_shown
 from workspace import Workspace
 
@@ -93,20 +92,18 @@ def test_graphviz_draws_names_as_text(shown):
     assert {"rise", FALL} <= set(texts_of(done.stdout)) and done.stderr == ""
 
 
-def test_chromiums_trace_viewer_finds_the_tracks(shown):
+def test_chromiums_devtools_find_the_tracks(shown):
     trace = (shown.path / export(shown, "perfetto")).read_text()
     with chromium() as browser:
-        browser.get("chrome://tracing")
-        WebDriverWait(browser, 60).until(
-            lambda _: browser.execute_script("return !!(window.tr && tr.importer && tr.Model)"))
+        browser.get("devtools://devtools/bundled/trace_app.html")
         tracks = dict(browser.execute_script("""
-            const model = new tr.Model();
-            new tr.importer.Import(model).importTraces([arguments[0]]);
-            return [['warnings', model.importWarnings.map(warning => warning.message)],
-                    ...model.getAllThreads().map(thread =>
-                        [thread.name, thread.sliceGroup.slices.map(slice => slice.title)])];
+            const {TraceModel} = await import('./models/trace/trace.js');
+            const model = TraceModel.Model.createWithAllHandlers();
+            await model.parse(JSON.parse(arguments[0]).traceEvents);
+            return [...model.parsedTrace(0).data.Renderer.processes.values()]
+                .flatMap(process => [...process.threads.values()])
+                .map(thread => [thread.name, thread.entries.map(entry => entry.name)]);
         """, trace))
-    assert tracks["warnings"] == []
     for track, name in (("phases", "rising"), ("phases", FALLING), ("thread 0", "rising"),
                         ("thread 1", FALLING)):
         assert any(f'"{name}"' in title for title in tracks[track])

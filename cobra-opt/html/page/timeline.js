@@ -28,7 +28,7 @@ function timeline(host, profile, chosen = null, onChoose = undefined) {
     const node = host.appendChild(el('div', {class: 'timeline'}));
     const width = node.clientWidth, phases = d3.index(profile.phases, phase => phase.id);
     const x = d3.scaleLinear([d3.min(spans, span => span[2]), d3.max(spans, span => span[3])],
-        [LANE_LABEL_WIDTH, width - 20]);
+        [LANE_LABEL_WIDTH, width - 28]);
     const lit = chosen === null ? null : [chosen, ...phases.get(chosen).parts];
     const drawLane = ([name, some], i) =>
         svg('g', {class: 'lane', transform: `translate(0 ${AXIS_HEIGHT + i * (LANE_HEIGHT + LANE_GAP)})`},
