@@ -101,7 +101,9 @@ static int read_request(request *self, int argc, char **argv) {
             return COBRA_EXIT_USAGE;
     const char *fault = fault_of(self, argc - optind);
     self->profile = argv[optind];
-    return fault ? cobra_usage_error(command, "%s", fault) : COBRA_EXIT_SUCCESS;
+    if (fault)
+        cobra_usage_error(command, "%s", fault);
+    return fault ? COBRA_EXIT_USAGE : COBRA_EXIT_SUCCESS;
 }
 
 typedef struct {

@@ -68,10 +68,10 @@ def _rows(harness: Harness, cobra: Path, raw: Path, indexed: Path) -> list[list[
     best = [min(column) for column in zip(*rounds)]
     peer = min(best[:2])[0]
     return [
-        [title, f"{seconds:.2f} s", TIME.judge(seconds / peer), MEMORY.judge(peak)]
-        if "cobra" in title
-        else [title, f"{seconds:.2f} s", f"{seconds / peer:.2f}", f"{peak:.0f} MB"]
-        for title, (seconds, peak) in zip(commands, best)
+        [title, f"{seconds:.2f} s",
+         TIME.judge(seconds / peer) if command is ours else f"{seconds / peer:.2f}",
+         MEMORY.judge(peak) if "cobra" in title else f"{peak:.0f} MB"]
+        for (title, command), (seconds, peak) in zip(commands.items(), best)
     ]
 
 

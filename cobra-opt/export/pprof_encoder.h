@@ -22,22 +22,22 @@ typedef struct {
     cobra_tally function_ids, location_ids;
 } cobra_pprof_encoder;
 
-void cobra_pprof_begin(cobra_pprof_encoder *encoder, const cobra_export *export);
+void cobra_pprof_begin(cobra_pprof_encoder *self, const cobra_export *export);
 
 /* The id of a location of the record's function; or, with no record, of code that is not
  * instrumented. */
-uint64_t cobra_pprof_location(cobra_pprof_encoder *encoder, const cobra_record *record,
-                              uint32_t location);
+uint64_t cobra_pprof_location(cobra_pprof_encoder *self, const cobra_record *record,
+                              uint32_t index);
 
 /* The id of a location that is one frame. */
-uint64_t cobra_pprof_frame(cobra_pprof_encoder *encoder, const cobra_frame *frame);
+uint64_t cobra_pprof_frame(cobra_pprof_encoder *self, const cobra_frame *frame);
 
 /* The stack is ids of locations, innermost first. A label that is NULL is left out. */
-void cobra_pprof_sample(cobra_pprof_encoder *encoder, uint64_t *stack, size_t depth,
+void cobra_pprof_sample(cobra_pprof_encoder *self, uint64_t *stack, size_t depth,
                         cobra_pprof_measure measure, uint64_t value, const char *phase,
                         const char *thread);
 
 /* Writes the profile, gzipped, and frees the encoder. */
-bool cobra_pprof_end(cobra_pprof_encoder *encoder, FILE *out, cobra_error *error);
+bool cobra_pprof_end(cobra_pprof_encoder *self, FILE *out, cobra_error *error);
 
 #endif

@@ -1,5 +1,5 @@
 /* A function's paths in one view, and the counts of its blocks and edges that follow from them. */
-/* exported pathsOf, placesOn, outerPlace, lineSummary */
+/* exported pathsOf, placesOn, outerPlace, linesOn, lineSummary */
 
 function decodePath(variant, [, first, ...edges]) {
     const steps = edges.map(edge => variant.edges[edge]);
@@ -42,11 +42,17 @@ function outerPlace(variant, place) {
     return place.length > 2 ? variant.places[place[2]] : place;
 }
 
+/* Inlined code has its own line if it is from the same file, and else that of its call. */
+function linesOn(variant, blocks) {
+    return placesOn(variant, blocks)
+        .map(place => place[0] === variant.file && place[1] || outerPlace(variant, place)[1]);
+}
+
 /* Such as "18-20 24", in the order in which they run. */
 function lineSummary(path) {
     const {variant} = path.flow;
     const runs = [];
-    for (const line of new Set(placesOn(variant, path.blocks).map(at => outerPlace(variant, at)[1]))) {
+    for (const line of new Set(linesOn(variant, path.blocks))) {
         const last = runs[runs.length - 1];
         if (last && last[1] + 1 === line)
             last[1] = line;

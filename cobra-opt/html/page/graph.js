@@ -1,5 +1,5 @@
 /* A function's control-flow graph, with one path lit up. dagre lays it out. */
-/* global el, svg, hint, format, placesOn, outerPlace */
+/* global el, svg, hint, format, linesOn */
 /* exported controlFlowGraph */
 
 /* More cannot be read, and would make the layout slow. */
@@ -19,7 +19,7 @@ function chooseBlocks(flow, path) {
 }
 
 function blockName(variant, block) {
-    const [first, last] = d3.extent(placesOn(variant, [block]), at => outerPlace(variant, at)[1]);
+    const all = linesOn(variant, [block]), [first, last] = [all[0], all[all.length - 1]];
     const lines = !first ? `block ${block}` : first === last ? `${first}` : `${first}–${last}`;
     return block ? lines : `entry ${first ? lines : ''}`;
 }
