@@ -2,10 +2,10 @@
  * quick only around changes of phase, where they buy accuracy. */
 #include "runtime/monitor/pace.h"
 
-/* Of the hosts' CPU time, while phases stay as they are. Saving takes 0.1% more. */
-#define CALM_BUDGET 0.003
+/* Of the hosts' CPU time, while phases stay as they are. The rest of 0.5% is for saving. */
+#define CALM_BUDGET 0.004
 /* The most that it spends over any length of time, beyond its credit. */
-#define HURRIED_BUDGET 0.005
+#define HURRIED_BUDGET 0.008
 #define MOST_CREDIT_NS 3e6
 /* One change of phase makes another likely. */
 #define ALERT_NS COBRA_NS_PER_SECOND
