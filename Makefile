@@ -7,13 +7,16 @@ CMAKE_ARGS ?=
 BENCH_ARGS ?=
 FUZZ_SECONDS ?= 600
 SEEDS ?= 500
+# 16, 19 or 22. Only the command line sets it, since other projects give the name other meanings.
+LLVM =
 
 # The builds that these targets start have their own parallelism and their own variables.
 .NOTPARALLEL:
 unexport MAKEFLAGS MFLAGS
 
-need = @scripts/install-packages.sh
-configure = cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_ARGS)
+need = @scripts/install-packages.sh $(LLVM:%=--llvm=%)
+configure = cmake -S . -B "$(BUILD)" --log-level=WARNING \
+	$(LLVM:%=-DLLVM_DIR=/usr/lib/llvm-%/lib/cmake/llvm) $(CMAKE_ARGS)
 compile = MAKELEVEL= cmake --build "$(BUILD)" --parallel $(JOBS)
 
 all: ## build COBRA
@@ -48,6 +51,12 @@ test-all: test ## run the slow tests too
 	$(need) package integration
 	COBRA_TEST_PREFIX="$$(realpath "$(BUILD)")" pytest-3 -rs -p no:cacheprovider test-suite/slow
 
+test-llvms: ## build and test with LLVM 16, 19 and 22, each in a folder of its own beside BUILD
+	@failed=; for llvm in 16 19 22; do \
+		$(MAKE) test LLVM=$$llvm BUILD="$(BUILD)-llvm$$llvm" || failed="$$failed $$llvm"; \
+	done; \
+	[ -z "$$failed" ] || { echo "Failed with LLVM$$failed" >&2; exit 1; }
+
 lint: all-with-tests ## check the format and the warnings of all code
 	$(need) lint
 	scripts/lint.sh "$(BUILD)" $(JOBS)
@@ -80,4 +89,4 @@ help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-15s%s\n", $$1, $$2 }' Makefile
 
 .PHONY: all all-with-tests bench clean csmith fuzz help install lint package profile-build \
-	relink-demo test test-all test-programs train
+	relink-demo test test-all test-llvms test-programs train

@@ -1,13 +1,20 @@
 # Finds LLVM, its clang, and the libraries.
 
-set(COBRA_LLVM_MAJOR 19)
-find_package(LLVM CONFIG REQUIRED HINTS /usr/lib/llvm-${COBRA_LLVM_MAJOR}/lib/cmake/llvm)
-if(NOT LLVM_VERSION_MAJOR EQUAL COBRA_LLVM_MAJOR)
-  message(FATAL_ERROR "COBRA needs LLVM ${COBRA_LLVM_MAJOR}, but ${LLVM_DIR} holds "
-                      "${LLVM_PACKAGE_VERSION}. Install it, or choose it with -DLLVM_DIR=.")
+set(supported_llvms 19 22 16) # the first that is installed, unless LLVM_DIR chooses
+list(TRANSFORM supported_llvms REPLACE ".+" "/usr/lib/llvm-\\0/lib/cmake/llvm" OUTPUT_VARIABLE hints)
+find_package(LLVM CONFIG REQUIRED HINTS ${hints})
+if(NOT LLVM_VERSION_MAJOR IN_LIST supported_llvms)
+  message(FATAL_ERROR "COBRA needs LLVM 16, 19 or 22, but ${LLVM_DIR} holds "
+                      "${LLVM_PACKAGE_VERSION}. Install one, or choose it with -DLLVM_DIR=.")
 endif()
-find_program(COBRA_CLANG clang PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
-find_program(COBRA_CLANGXX clang++ PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
+
+# Not from the cache, which may hold the tool of an earlier LLVM_DIR.
+function(find_llvm_tool variable name)
+  unset(${variable} CACHE)
+  find_program(${variable} ${name} PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
+endfunction()
+find_llvm_tool(COBRA_CLANG clang)
+find_llvm_tool(COBRA_CLANGXX clang++)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)

@@ -1,6 +1,7 @@
 #include "llvm-pass/Annotate.h"
 
 #include "llvm-pass/CarryOver.h"
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Filter.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/Names.h"

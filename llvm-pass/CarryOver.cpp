@@ -1,5 +1,7 @@
 #include "llvm-pass/CarryOver.h"
 
+#include "llvm-pass/Compat.h"
+
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Dominators.h"
@@ -62,7 +64,7 @@ void Carrier::keepBranch(uint32_t Node, uint32_t OldNode) {
         Trained.blocks[OldNode].branch_hash != Current.blocks[Node].branch_hash ||
         oldTargets(OldNode).size() != Edges.size())
         return;
-    for (auto [Offset, Edge] : enumerate(Edges))
+    for (auto [Offset, Edge] : zip(seq(Edges.size()), Edges))
         New.Edges[Edge] = Old.Edges[Trained.graph.first_edge[OldNode] + Offset];
     IsKept[Node] = IsTaken[OldNode] = true;
 }

@@ -1,10 +1,10 @@
 #include "llvm-pass/EmbedRuntime.h"
 
 #include "llvm-pass/CApi.h"
+#include "llvm-pass/Compat.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Linker/Linker.h"
-#include "llvm/Support/xxhash.h"
 #include "llvm/TargetParser/Triple.h"
 
 asm(".pushsection .rodata\n"
@@ -46,10 +46,10 @@ static void shareAcrossObjects(Module &Core, uint64_t BuildHash) {
 void embedRuntime(Module &M) {
     StringRef Bitcode(cobra_core_start, cobra_core_end - cobra_core_start);
     std::unique_ptr<Module> Core = cantFail(parseBitcodeFile({Bitcode, "cobra"}, M.getContext()));
-    if (Triple(Core->getTargetTriple()).getArch() != Triple(M.getTargetTriple()).getArch())
-        return M.getContext().emitError("cobra: the plugin holds a runtime for " +
-                                        Core->getTargetTriple() + ", not for " +
-                                        M.getTargetTriple());
+    Triple Own(Core->getTargetTriple()), Wanted(M.getTargetTriple());
+    if (Own.getArch() != Wanted.getArch())
+        return M.getContext().emitError("cobra: the plugin holds a runtime for " + Own.str() +
+                                        ", not for " + Wanted.str());
     Core->setTargetTriple(M.getTargetTriple());
     Core->setDataLayout(M.getDataLayout());
     if (NamedMDNode *Flags = Core->getModuleFlagsMetadata())

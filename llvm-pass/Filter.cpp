@@ -17,7 +17,7 @@ static void addEndings(std::vector<std::string> &Names, StringRef Path) {
 
 static std::vector<std::string> namesOf(const Function &F) {
     StringRef Name = linkerName(F);
-    std::vector<std::string> Names = {Name.str(), demangle(Name), shortName(Name),
+    std::vector<std::string> Names = {Name.str(), demangle(Name.str()), shortName(Name),
                                       F.getParent()->getSourceFileName()};
     addEndings(Names, unitPath(*F.getParent()));
     if (const DISubprogram *Source = F.getSubprogram(); Source && Source->getFile())

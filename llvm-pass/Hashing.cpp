@@ -1,11 +1,11 @@
 #include "llvm-pass/Hashing.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Operator.h"
-#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
@@ -50,9 +50,9 @@ static void addInstruction(Hasher &Hash, const Instruction &I) {
     Hash.add(hashOpcode(I));
     Hash.add(I.getType()->getScalarSizeInBits());
     if (const auto *Compare = dyn_cast<CmpInst>(&I))
-        Hash.add(Compare->isSigned() ? CmpInst::getUnsignedPredicate(Compare->getPredicate())
+        Hash.add(Compare->isSigned() ? ICmpInst::getUnsignedPredicate(Compare->getPredicate())
                                      : Compare->getPredicate());
-    for (const Value *Operand : I.operand_values())
+    for (const Value *Operand : operandsOf(I))
         Hash.add(hashOperand(I, *Operand));
 }
 
@@ -75,8 +75,8 @@ static void addCondition(Hasher &Hash, const Value &Part, unsigned Depth) {
         return;
     addInstruction(Hash, *I);
     if (isa<CmpInst>(I))
-        Hash.add(fieldOffset(*I->getOperand(0), I->getDataLayout()) <
-                 fieldOffset(*I->getOperand(1), I->getDataLayout()));
+        Hash.add(fieldOffset(*I->getOperand(0), I->getModule()->getDataLayout()) <
+                 fieldOffset(*I->getOperand(1), I->getModule()->getDataLayout()));
     if (Depth && !isa<CallBase, LoadInst>(I))
         for (const Value *Operand : I->operand_values())
             addCondition(Hash, *Operand, Depth - 1);
@@ -119,7 +119,7 @@ uint32_t hashBody(const Function &F) {
         for (const Instruction &I : Block)
             if (isa<CmpInst>(I))
                 for (const Value *Compared : I.operand_values())
-                    Body.add(fieldOffset(*Compared, F.getDataLayout()));
+                    Body.add(fieldOffset(*Compared, F.getParent()->getDataLayout()));
         for (const BasicBlock *Next : successors(&Block))
             Body.add(Position[Next]);
     }

@@ -1,5 +1,7 @@
 #include "llvm-pass/Instructions.h"
 
+#include "llvm-pass/Compat.h"
+
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"

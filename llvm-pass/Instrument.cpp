@@ -63,8 +63,8 @@ static void instrumentFunction(Function &F, uint32_t BodyHash, FunctionAnalysisM
 
 void instrument(Module &M, ModuleAnalysisManager &Analyses, OptimizationLevel Level,
                 const Options &Given) {
-    if (!hasRuntime(Triple(M.getTargetTriple())))
-        return M.getContext().emitError("cobra: cannot instrument for " + M.getTargetTriple() +
+    if (Triple Target(M.getTargetTriple()); !hasRuntime(Target))
+        return M.getContext().emitError("cobra: cannot instrument for " + Target.str() +
                                         "; the runtime needs 64-bit Linux on x86-64 or AArch64");
     Expected<std::unique_ptr<PathKind>> Chosen = PathKind::choose(M, Given);
     if (!Chosen)

@@ -1,5 +1,6 @@
 #include "llvm-pass/LoopCounters.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Placeholders.h"
 
 #include "llvm/Analysis/CFG.h"
@@ -59,7 +60,7 @@ std::optional<Indexes> CountedLoop::indexesOf(const Probe &Count) const {
     if (L.isLoopInvariant(Index))
         return Indexes{Index, Index};
     ConstantInt *Offset = nullptr;
-    if (!match(Index, m_AddLike(m_Value(Register), m_ConstantInt(Offset))))
+    if (!matchConstantSum(Index, Register, Offset))
         Register = Index;
     auto *Phi = dyn_cast<PHINode>(Register);
     if (!Phi || Phi->getParent() != L.getHeader() || !isPlainCount(Count))
@@ -150,10 +151,11 @@ void CountedLoop::moveProbes(ScalarEvolution &Evolution) {
     BasicBlock *Exit = L.getExitBlock();
     IRBuilder<> AtExit(Exit, Exit->getFirstInsertionPt());
     Taken = Evolution.getNoopOrZeroExtend(Taken, AtExit.getInt64Ty());
-    SCEVExpander Expander(Evolution, Exit->getDataLayout(), "cobra", /*PreserveLCSSA=*/false);
+    SCEVExpander Expander = makeExpander(Evolution, "cobra", /*PreserveLCSSA=*/false);
     if (!Expander.isSafeToExpandAt(Taken, &*AtExit.GetInsertPoint()))
         return;
-    Value *BackEdges = Expander.expandCodeFor(Taken, AtExit.getInt64Ty(), AtExit.GetInsertPoint());
+    Value *BackEdges =
+        Expander.expandCodeFor(Taken, AtExit.getInt64Ty(), &*AtExit.GetInsertPoint());
     for (auto &[Count, Index] : Probes) {
         Value *Runs = AtExit.CreateAdd(BackEdges, AtExit.getInt64(runsInLastIteration(Count)));
         if (isPlainCount(Count))

@@ -1,10 +1,10 @@
 #include "llvm-pass/LowerProbes.h"
 
 #include "llvm-pass/CApi.h"
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/Placeholders.h"
 
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -13,7 +13,7 @@ namespace cobra {
 
 template <typename Access>
 static Access *unsanitized(Access *I) {
-    I->setNoSanitizeMetadata();
+    setNoSanitizeMetadata(I);
     return I;
 }
 
@@ -21,7 +21,7 @@ static Access *unsanitized(Access *I) {
 static CallInst *callRarely(IRBuilder<> &Builder, Value *Condition, Function *Thunk,
                             ArrayRef<Value *> Arguments) {
     Instruction *Next = &*Builder.GetInsertPoint();
-    MDNode *Rarely = MDBuilder(Builder.getContext()).createUnlikelyBranchWeights();
+    MDNode *Rarely = unlikelyWeights(Builder.getContext());
     Builder.SetInsertPoint(SplitBlockAndInsertIfThen(Condition, Next, false, Rarely));
     CallInst *Call = Builder.CreateCall(Thunk, Arguments);
     Call->setCallingConv(Thunk->getCallingConv());

@@ -1,6 +1,7 @@
 #include "llvm-pass/MemoryProbes.h"
 
 #include "llvm-pass/CApi.h"
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/LowerProbes.h"
 
@@ -9,7 +10,6 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
@@ -235,7 +235,7 @@ private:
 
     Value *load(Type *Loaded, Value *Address) {
         LoadInst *Load = Builder.CreateLoad(Loaded, Address);
-        Load->setNoSanitizeMetadata();
+        setNoSanitizeMetadata(Load);
         return Load;
     }
 
@@ -270,7 +270,7 @@ private:
         Value *Left = Builder.CreateSub(Builder.CreateLoad(Builder.getInt64Ty(), Copy),
                                         Builder.getInt64(Length));
         Builder.CreateStore(Left, Copy);
-        Builder.CreateStore(Left, countdown())->setNoSanitizeMetadata();
+        setNoSanitizeMetadata(Builder.CreateStore(Left, countdown()));
         Threshold = Builder.CreateTrunc(Builder.CreateAShr(Left, 63), Builder.getInt8Ty());
         FilterBytes = load(Builder.getPtrTy(), Filter);
     }
@@ -289,9 +289,9 @@ private:
     void callRuntime(const Access &Next, Value *Condition, Value *Site) {
         Builder.SetInsertPoint(Next.At);
         if (Condition)
-            Builder.SetInsertPoint(SplitBlockAndInsertIfThen(
-                Condition, cast<Instruction>(Condition)->getNextNode(), false,
-                MDBuilder(M.getContext()).createUnlikelyBranchWeights()));
+            Builder.SetInsertPoint(
+                SplitBlockAndInsertIfThen(Condition, cast<Instruction>(Condition)->getNextNode(),
+                                          false, unlikelyWeights(M.getContext())));
         SmallVector<Value *> Arguments = {
             Site, Builder.CreatePtrToInt(Next.Address, Builder.getInt64Ty())};
         if (Next.Length)

@@ -1,9 +1,10 @@
 #include "llvm-pass/Names.h"
 
+#include "llvm-pass/Compat.h"
+
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 

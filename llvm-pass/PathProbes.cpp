@@ -1,6 +1,7 @@
 // The path register starts as a variable, and is promoted once all probes are in.
 #include "llvm-pass/PathProbes.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/Placeholders.h"
 
@@ -124,7 +125,7 @@ void PathProbes::spareAsmOutputs(Instruction &Terminator) {
             return isa<ExtractValueInst, CastInst, StoreInst>(I) ||
                    (&I == End && isa<BranchInst>(I));
         });
-        if (OnlyStores && Target->getUniquePredecessor() && !SecondHalf.contains(Target))
+        if (OnlyStores && Target->getUniquePredecessor() && !SecondHalf.count(Target))
             SecondHalf[Target] = Target->splitBasicBlock(End);
     }
 }
@@ -161,7 +162,8 @@ void PathProbes::promoteRegister() {
         for (Instruction &I : make_early_inc_range(*Block)) {
             if (!Sums.contains(&I))
                 continue;
-            if (Constant *Known = ConstantFoldInstruction(&I, Form.F.getDataLayout())) {
+            if (Constant *Known =
+                    ConstantFoldInstruction(&I, Form.F.getParent()->getDataLayout())) {
                 I.replaceAllUsesWith(Known);
                 I.eraseFromParent();
             }

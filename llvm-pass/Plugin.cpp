@@ -1,12 +1,12 @@
 // Hooks COBRA into clang's pipeline.
 #include "llvm-pass/Annotate.h"
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Contexts.h"
 #include "llvm-pass/Instrument.h"
 #include "llvm-pass/adaptive/Hooks.h"
 #include "llvm-pass/optimise/Pipeline.h"
 
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Passes/PassPlugin.h"
 
 using namespace llvm;
 
@@ -57,20 +57,20 @@ struct ContextsPass : PassInfoMixin<ContextsPass> {
 
 static void registerPasses(PassBuilder &Builder) {
     Builder.registerPipelineEarlySimplificationEPCallback(
-        [](ModulePassManager &Passes, OptimizationLevel Level) {
+        [](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
             Passes.addPass(EarlyPass(Level));
         });
     registerTransforms(Builder);
     // After inlining and the splitting of coroutines, and before the vectoriser.
     Builder.registerOptimizerEarlyEPCallback(
-        [](ModulePassManager &Passes, OptimizationLevel Level) {
+        [](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
             if (Level != OptimizationLevel::O0)
                 Passes.addPass(LatePass());
         });
     Builder.registerOptimizerLastEPCallback(
-        [](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(LatePass()); });
-    Builder.registerOptimizerLastEPCallback(
-        [](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(ContextsPass()); });
+        [](ModulePassManager &Passes, OptimizationLevel, auto...) { Passes.addPass(LatePass()); });
+    Builder.registerOptimizerLastEPCallback([](ModulePassManager &Passes, OptimizationLevel,
+                                               auto...) { Passes.addPass(ContextsPass()); });
     registerAdaptive(Builder);
     // For tests, through opt.
     Builder.registerPipelineParsingCallback(

@@ -79,7 +79,7 @@ void Points::labelProbes(const cobra_function &Description) const {
     for (const Probe &Next : probesOf(Form.F)) {
         // One on an edge counts as part of the edge's target.
         const BasicBlock *Block = Next.Call->getParent();
-        auto Found = NodeOf.find(NodeOf.contains(Block) ? Block : Block->getSingleSuccessor());
+        auto Found = NodeOf.find(NodeOf.count(Block) ? Block : Block->getSingleSuccessor());
         if (Found != NodeOf.end())
             setPoint(*Next.Call, Description, Found->second);
     }

@@ -53,12 +53,12 @@ bool isSmall(const Loop &L) {
 }
 
 // Whether some way round avoids calls and inner loops, and is short.
-bool isQuick(Loop &L, const LoopInfo &Loops) {
+bool isQuick(Loop &L, LoopInfo &Loops) {
     LoopBlocksRPO Order(&L);
     Order.perform(&Loops);
     DenseMap<BasicBlock *, unsigned> Distance = {{L.getHeader(), 0}};
     for (BasicBlock *Block : Order) {
-        if (!Distance.contains(Block) || Loops.getLoopFor(Block) != &L)
+        if (!Distance.count(Block) || Loops.getLoopFor(Block) != &L)
             continue;
         unsigned End = Distance[Block] + lengthOf(*Block);
         for (BasicBlock *Next : successors(Block)) {
@@ -104,7 +104,7 @@ std::optional<Stepper> findStepper(BasicBlock &Header, LoopEdge Edge) {
             continue;
         Value *Next = Phi.getIncomingValueForBlock(sourceOf(Edge));
         int64_t Step = 0;
-        if (stripSteps(Next, Header.getDataLayout(), Step) == &Phi && Step &&
+        if (stripSteps(Next, Header.getModule()->getDataLayout(), Step) == &Phi && Step &&
             uint64_t(std::abs(Step)) <= LongestStep)
             return Stepper{Next, uint64_t(std::abs(Step))};
     }
@@ -133,7 +133,7 @@ LoopEdge thin(LoopEdge Edge, Stepper Variable) {
 
 bool onlyAdvances(Value *V, PHINode &Counter, int64_t Distance = 0, unsigned Depth = 0) {
     constexpr unsigned DeepestPhi = 2;
-    auto *Phi = dyn_cast<PHINode>(stripSteps(V, Counter.getDataLayout(), Distance));
+    auto *Phi = dyn_cast<PHINode>(stripSteps(V, Counter.getModule()->getDataLayout(), Distance));
     if (Phi == &Counter)
         return Distance > 0;
     return Phi && Depth < DeepestPhi &&

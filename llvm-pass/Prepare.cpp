@@ -42,7 +42,7 @@ static void closeBorders(Module &M, const StringMap<uint32_t> &Chosen) {
             Function *Callee = Call ? Call->getCalledFunction() : nullptr;
             if (!Callee || Callee->isDeclaration() || Call->isNoInline() ||
                 Call->hasFnAttr(Attribute::AlwaysInline) ||
-                Chosen.contains(F.getName()) == Chosen.contains(Callee->getName()))
+                Chosen.count(F.getName()) == Chosen.count(Callee->getName()))
                 continue;
             Call->addFnAttr(Attribute::NoInline);
             Call->addFnAttr(Attribute::get(M.getContext(), BorderAttribute));
@@ -54,7 +54,7 @@ static void openBorders(Function &F) {
     for (Instruction &I : instructions(F)) {
         if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->hasFnAttr(BorderAttribute)) {
             Call->removeFnAttr(Attribute::NoInline);
-            Call->removeFnAttr(BorderAttribute);
+            Call->removeAttributeAtIndex(AttributeList::FunctionIndex, BorderAttribute);
         }
     }
 }

@@ -1,9 +1,9 @@
 #include "llvm-pass/RuntimeCalls.h"
 
 #include "llvm-pass/CApi.h"
+#include "llvm-pass/Compat.h"
 #include "runtime/core/bursts.h"
 
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -109,7 +109,7 @@ Value *RuntimeCalls::stateField(IRBuilder<> &Builder, size_t Offset) const {
 
 LoadInst *RuntimeCalls::loadState(IRBuilder<> &Builder, Type *Type, size_t Offset) const {
     LoadInst *Load = Builder.CreateLoad(Type, stateField(Builder, Offset));
-    Load->setNoSanitizeMetadata();
+    setNoSanitizeMetadata(Load);
     return Load;
 }
 
@@ -118,7 +118,7 @@ Function *RuntimeCalls::defineThunk(StringRef Name, StringRef Callee, Type *Resu
                                     ArrayRef<Type *> Parameters, Value *Unit) {
     Function *Thunk = Function::createWithDefaultAttr(FunctionType::get(Result, Parameters, false),
                                                       GlobalValue::InternalLinkage, 0, Name, &M);
-    Thunk->setCallingConv(CallingConv::PreserveMost);
+    Thunk->setCallingConv(preservingConvention(*Result));
     for (auto Kind :
          {Attribute::NoInline, Attribute::NoUnwind, Attribute::Cold, Attribute::NoProfile,
           Attribute::DisableSanitizerInstrumentation, Attribute::NoSanitizeCoverage})

@@ -1,6 +1,7 @@
 #include "llvm-pass/Sampled.h"
 
 #include "llvm-pass/CApi.h"
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/LowerProbes.h"
 #include "llvm-pass/PathProbes.h"
@@ -13,7 +14,6 @@
 #include "llvm/Analysis/CallGraph.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Scalar/ADCE.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -115,11 +115,11 @@ void Versioner::plan() {
 void Versioner::dropNeedlessPolls() {
     auto IsVersionedCall = [&](const Use &U) {
         auto *Call = dyn_cast<CallBase>(U.getUser());
-        return Call && Call->isCallee(&U) && Plans.contains(Call->getFunction());
+        return Call && Call->isCallee(&U) && Plans.count(Call->getFunction());
     };
     CallGraph Calls(M);
     for (auto Group = scc_begin(&Calls); !Group.isAtEnd(); ++Group) {
-        auto *Found = Plans.find(Group->front()->getFunction());
+        auto Found = Plans.find(Group->front()->getFunction());
         if (Group.hasCycle() || Found == Plans.end())
             continue;
         auto &[F, Plan] = *Found;
@@ -132,7 +132,7 @@ void Versioner::callCountingVersions(ArrayRef<BasicBlock *> Blocks) const {
     for (BasicBlock *Block : Blocks) {
         for (Instruction &I : *Block) {
             auto *Call = dyn_cast<CallBase>(&I);
-            const auto *Found = Plans.find(Call ? Call->getCalledFunction() : nullptr);
+            auto Found = Plans.find(Call ? Call->getCalledFunction() : nullptr);
             if (Found != Plans.end() && !Found->second.PollsOnEntry)
                 Call->setCalledFunction(Found->second.Counting);
         }
@@ -161,7 +161,7 @@ Value *Versioner::field(IRBuilder<> &Builder, unsigned Schedule, size_t Offset) 
 LoadInst *Versioner::load(IRBuilder<> &Builder, unsigned Schedule, size_t Offset) const {
     LoadInst *New =
         Builder.CreateLoad(Builder.getInt32Ty(), field(Builder, Schedule, Offset), true);
-    New->setNoSanitizeMetadata();
+    setNoSanitizeMetadata(New);
     return New;
 }
 
@@ -169,7 +169,7 @@ Value *Versioner::addPolls(Instruction &Before, unsigned Schedule, int Change) c
     IRBuilder<> Builder(&Before);
     LoadInst *Old = load(Builder, Schedule, offsetof(cobra_schedule, polls));
     Value *Left = Builder.CreateAdd(Old, ConstantInt::getSigned(Old->getType(), Change));
-    Builder.CreateStore(Left, Old->getPointerOperand(), true)->setNoSanitizeMetadata();
+    setNoSanitizeMetadata(Builder.CreateStore(Left, Old->getPointerOperand(), true));
     return Left;
 }
 
@@ -182,8 +182,7 @@ void Versioner::poll(const Gate &Ways, unsigned Schedule) const {
         if (Way->isConditional()) {
             Builder.SetInsertPoint(Way);
             Way->setCondition(Builder.CreateIsNeg(Left));
-            Way->setMetadata(LLVMContext::MD_prof,
-                             MDBuilder(M.getContext()).createUnlikelyBranchWeights());
+            Way->setMetadata(LLVMContext::MD_prof, unlikelyWeights(M.getContext()));
         }
     }
     Instruction *Back = splitEdge(*Ways.Decision, 1)->getTerminator();
@@ -259,12 +258,12 @@ void Versioner::lowerTogether(Function &F, const Versions &Plan) {
         Builder.SetInsertPoint(splitEdge(*Ways.Decision, 0)->getTerminator());
         Value *Own =
             Runtime.loadState(Builder, Builder.getPtrTy(), offsetof(cobra_thread_state, counters));
-        Builder.CreateStore(Own, Counters, /*isVolatile=*/true)->setNoSanitizeMetadata();
+        setNoSanitizeMetadata(Builder.CreateStore(Own, Counters, /*isVolatile=*/true));
     }
     lowerProbesWith(F, Runtime, [&](Instruction &Before) -> Value * {
         Builder.SetInsertPoint(&Before);
         LoadInst *Load = Builder.CreateLoad(Builder.getPtrTy(), Counters, /*isVolatile=*/true);
-        Load->setNoSanitizeMetadata();
+        setNoSanitizeMetadata(Load);
         return Load;
     });
 }

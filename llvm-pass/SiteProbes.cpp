@@ -15,8 +15,9 @@ static void probeSite(uint32_t Kind, const Site &Place, uint64_t Slot) {
     }
     // An unused select may have a poison condition, which must not reach a counter.
     Value *Observed = Builder.CreateFreeze(Place.Observed);
-    bool IsSigned = Kind == COBRA_SITE_STRIDE ||
-                    is_contained({Instruction::SDiv, Instruction::SRem}, Place.At->getOpcode());
+    bool IsSigned =
+        Kind == COBRA_SITE_STRIDE ||
+        is_contained<unsigned>({Instruction::SDiv, Instruction::SRem}, Place.At->getOpcode());
     // A select adds its condition. Choosing a counter by it instead makes the store's address wait
     // for data, and costs several percent.
     emitProbe(Builder, Kind == COBRA_SITE_SELECT ? ProbeKind::Count : ProbeKind::SampleValue, Index,

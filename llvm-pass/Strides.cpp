@@ -46,7 +46,8 @@ static Value *strideIn(const Value *Address, const Loop &L, unsigned Depth) {
             if (countsTurns(I->getOperand(Side), L))
                 return asStride(I->getOperand(1 - Side), L);
     if (isa<GetElementPtrInst, ZExtInst, SExtInst>(I) ||
-        is_contained({Instruction::Add, Instruction::Or, Instruction::Shl}, I->getOpcode()))
+        is_contained<unsigned>({Instruction::Add, Instruction::Or, Instruction::Shl},
+                               I->getOpcode()))
         for (const Value *Operand : I->operand_values())
             if (Value *Stride = strideIn(Operand, L, Depth + 1))
                 return Stride;

@@ -1,12 +1,12 @@
 #include "llvm-pass/Training.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Hashing.h"
 #include "llvm-pass/Names.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ProfileData/InstrProf.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 

@@ -23,8 +23,9 @@ constexpr unsigned LoadLatency = 4, MultiplyLatency = 3, FloatLatency = 3, Divid
 
 bool takesRoot(const Instruction &I) {
     const auto *Call = dyn_cast<CallBase>(&I);
-    return Call && (Call->getIntrinsicID() == Intrinsic::sqrt ||
-                    is_contained({"sqrt", "sqrtf"}, Call->getCalledOperand()->getName()));
+    return Call &&
+           (Call->getIntrinsicID() == Intrinsic::sqrt ||
+            is_contained<StringRef>({"sqrt", "sqrtf"}, Call->getCalledOperand()->getName()));
 }
 
 bool dividesSlowly(const Instruction &I) {

@@ -1,5 +1,6 @@
 #include "llvm-pass/TwinBodies.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/PathProbes.h"
 
@@ -7,7 +8,6 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/SSAUpdaterBulk.h"
@@ -132,7 +132,7 @@ void Twinner::copyLabels(GlobalVariable &Table) {
         IRBuilder<> Builder(Load);
         Value *Offset =
             Builder.CreatePtrDiff(Builder.getInt8Ty(), Load->getPointerOperand(), &Table);
-        Load->setOperand(0, Builder.CreatePtrAdd(Copy, Offset));
+        Load->setOperand(0, Builder.CreateGEP(Builder.getInt8Ty(), Copy, Offset));
     }
 }
 
@@ -288,8 +288,7 @@ void Twinner::joinEntries(BasicBlock &Header, ArrayRef<BasicBlock *> Latches) {
             ReplaceInstWithInst(Way->getTerminator(), BranchInst::Create(Entry));
         }
     }
-    Builder.CreateCondBr(IsTwin, Headers[1], Headers[0],
-                         MDBuilder(F.getContext()).createUnlikelyBranchWeights());
+    Builder.CreateCondBr(IsTwin, Headers[1], Headers[0], unlikelyWeights(F.getContext()));
 }
 
 void Twinner::repairValues() {

@@ -1,5 +1,6 @@
 #include "llvm-pass/UnitWriter.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/Names.h"
 #include "llvm-pass/Traits.h"
@@ -108,9 +109,9 @@ std::vector<cobra_loop> UnitWriter::describeLoops(const Shape &Form, const LoopI
         NodeOf[Form.Blocks[Node]] = Node;
     std::vector<cobra_loop> Described;
     DenseMap<const Loop *, uint32_t> IndexOf;
-    auto indexOf = [&](const Loop *L) { return IndexOf.contains(L) ? IndexOf[L] : COBRA_NO_INDEX; };
+    auto indexOf = [&](const Loop *L) { return IndexOf.count(L) ? IndexOf[L] : COBRA_NO_INDEX; };
     for (const Loop *L : Loops.getLoopsInPreorder()) {
-        if (!NodeOf.contains(L->getHeader()))
+        if (!NodeOf.count(L->getHeader()))
             continue;
         Described.push_back({NodeOf[L->getHeader()], indexOf(L->getParentLoop()),
                              locationOf(*L->getHeader()->getTerminator(), Table)});

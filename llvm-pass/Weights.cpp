@@ -1,11 +1,12 @@
 #include "llvm-pass/Weights.h"
 
+#include "llvm-pass/Compat.h"
+
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/ProfileData/InstrProf.h"
-#include "llvm/Transforms/Instrumentation/PGOInstrumentation.h"
 
 using namespace llvm;
 
@@ -39,7 +40,7 @@ static void setBranchWeights(Instruction &I, MutableArrayRef<uint64_t> Ways,
     if (!Most)
         return;
     std::replace(Ways.begin(), Ways.end(), uint64_t{0}, untrainedWeight(Ways, Context));
-    setProfMetadata(I.getModule(), &I, Ways, Most);
+    setBranchCounts(I, Ways, Most);
 }
 
 // A loop is left no more often than it is entered, so an untrained exit must not shorten it.
@@ -77,7 +78,7 @@ static void weighBranches(const Shape &Form, const Counts &Known, const WeightCo
             Ways[0] = Known.Blocks[Node];
         uint64_t Floor = untrainedWeight(Ways, Context);
         for (uint32_t Edge : Form.edgesOf(Node))
-            if (Floor && !Known.Edges[Edge] && Bounds.contains(Edge))
+            if (Floor && !Known.Edges[Edge] && Bounds.count(Edge))
                 Ways[Form.SuccessorIndex[Edge]] = std::min(Floor, Bounds.lookup(Edge));
         setBranchWeights(Terminator, Ways, Context);
     }
@@ -138,7 +139,7 @@ static uint64_t fittedEntryCount(const Shape &Form, const Counts &Known) {
     for (uint32_t Node : Form.nodes()) {
         Counted += double(Known.Blocks[Node]);
         PerEntry += double(Frequencies.getBlockFreq(Form.Blocks[Node]).getFrequency()) /
-                    double(Frequencies.getEntryFreq().getFrequency());
+                    double(BlockFrequency(Frequencies.getEntryFreq()).getFrequency());
     }
     uint64_t Entries = std::clamp<uint64_t>(Known.Entries, 1, LargestCount);
     double Factor = Counted / (PerEntry * double(Entries));

@@ -43,7 +43,7 @@ target_link_options(cobra_adapt PRIVATE LINKER:--no-undefined LINKER:-z,now)
 install(TARGETS cobra_adapt DESTINATION lib)
 
 # The core once more as bitcode, which the plugin embeds when no wrapper links the archive.
-find_program(COBRA_LLVM_LINK llvm-link PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
+find_llvm_tool(COBRA_LLVM_LINK llvm-link)
 foreach(source ${image_sources} ${process_sources})
   get_filename_component(name ${source} NAME_WE)
   add_custom_command(OUTPUT ${name}.bc DEPENDS ${source} DEPFILE ${name}.d VERBATIM

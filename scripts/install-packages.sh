@@ -1,18 +1,31 @@
 #!/bin/sh
 # Installs the missing Debian packages of some groups. On other systems it only lists them.
-# Usage: install-packages.sh build|test|package|integration|lint|programs|train...
+# Usage: install-packages.sh [--llvm=16|19|22] build|test|package|integration|lint|programs|train...
 set -eu
+
+llvm=19
+case ${1-} in
+--llvm=16 | --llvm=19 | --llvm=22)
+    llvm=${1#*=}
+    shift
+    ;;
+--llvm=*)
+    echo "$0: COBRA needs LLVM 16, 19 or 22, not '${1#*=}'" >&2
+    exit 2
+    ;;
+esac
 
 packages_of() {
     case $1 in
     build)
-        echo cmake make g++ pkgconf clang-19 llvm-19 llvm-19-dev uthash-dev libjson-c-dev \
+        echo cmake make g++ pkgconf "clang-$llvm llvm-$llvm llvm-$llvm-dev" uthash-dev libjson-c-dev \
             libxxhash-dev libzstd-dev zlib1g-dev libiberty-dev libncurses-dev libelf-dev libdw-dev libpfm4-dev \
             libmd-dev libprotobuf-c-dev protobuf-c-compiler \
             libzydis-dev libzycore-dev
         ;;
     test)
-        echo libcmocka-dev python3 python3-pytest llvm-19-tools lld-19 libclang-rt-19-dev \
+        # Debian allows only one version of libomp, and any clang can use it.
+        echo libcmocka-dev python3 python3-pytest "llvm-$llvm-tools lld-$llvm libclang-rt-$llvm-dev" \
             libomp-19-dev csmith libcsmith-dev linux-perf ccache gdb
         ;;
     package) echo dpkg-dev file ;;
@@ -29,7 +42,7 @@ packages_of() {
         echo node-chalk node-js-yaml node-strip-ansi node-text-table # ESLint only recommends these
         ;;
     programs)
-        echo python3 dpkg-dev lld-19 libclang-rt-19-dev time ninja-build tcl tcl-dev libgtest-dev \
+        echo python3 dpkg-dev "lld-$llvm libclang-rt-$llvm-dev" time ninja-build tcl tcl-dev libgtest-dev \
             libevent-dev perl python3-six unicode-data bolt-19 valgrind file chromium libmemcached-tools
         ;;
     *)

@@ -31,6 +31,7 @@ def joined(sources: list[Path]) -> str:
     headers = sorted({header for source in sources for header in source.parent.glob("*.h")})
     # Others' headers come first, or they would be read under a source's `using namespace`.
     text = "".join(path.read_text() for path in headers + sources)
+    text = re.sub(r"(?ms)^#if .*?^#endif", "", text)  # for other versions of LLVM
     lines = sorted(set(re.findall(r'(?m)^#include (?:"llvm/.*"|<.*>)', text)))
     forget = [f"#undef {name}" for name in ["cobra", *include_guards(headers)]]
     for index, source in enumerate(sources):

@@ -156,7 +156,7 @@ static bool is_worth_trying(const cobra_tuning *tuning, const cobra_session *ses
                             const trial *next) {
     return !user_settled(tuning, next->choice) && !(tuning->choices & next->rival) &&
            (!next->needs || has_fired(session, next->needs)) &&
-           (next->choice != COBRA_CHOICE_THIN_LTO || cobra_has_lld());
+           (next->choice != COBRA_CHOICE_THIN_LTO || cobra_can_add_thin_lto());
 }
 
 bool cobra_tune(cobra_tuning *tuning, cobra_session *session, cobra_error *error) {

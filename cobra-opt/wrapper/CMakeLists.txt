@@ -5,6 +5,8 @@ add_library(cobra_driver STATIC backend.c
   words.c)
 target_link_libraries(cobra_driver PUBLIC cobra_profile ${COBRA_LIBIBERTY})
 target_compile_definitions(cobra_driver PRIVATE COBRA_LLD="${LLVM_TOOLS_BINARY_DIR}/ld.lld")
+set_source_files_properties(backend.c tuned.c PROPERTIES
+  COMPILE_DEFINITIONS COBRA_LLVM_NUMBER=${LLVM_VERSION_MAJOR})
 
 function(add_wrapper target name compiler)
   add_executable(${target} main.c)

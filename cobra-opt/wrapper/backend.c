@@ -9,15 +9,16 @@
 static const struct {
     const char *option;
     const char *with, *without; /* options of the plugin */
+    int first_llvm;             /* that has it, or 0 if all do */
 } switches[] = {
-    /* LLVM copies no dispatch block with over 16 handlers. Its time grows with the square. */
-    {"-tail-dup-pred-size=512", NULL, "-cobra-disable=dispatch"},
-    {"-tail-dup-succ-size=512", NULL, "-cobra-disable=dispatch"},
+    /* LLVM 19 copies no dispatch block with over 16 handlers. Its time grows with the square. */
+    {"-tail-dup-pred-size=512", NULL, "-cobra-disable=dispatch", 19},
+    {"-tail-dup-succ-size=512", NULL, "-cobra-disable=dispatch", 19},
     {"-x86-experimental-pref-innermost-loop-alignment=5", "-cobra-layout=align",
-     "-cobra-disable=layout"},
-    {"-x86-branches-within-32B-boundaries", "-cobra-layout=align", "-cobra-disable=layout"},
-    {"-enable-ext-tsp-block-placement", "-cobra-layout=blocks", "-cobra-disable=layout"},
-    {"-enable-split-machine-functions", "-cobra-layout=split", "-cobra-disable=layout"},
+     "-cobra-disable=layout", 0},
+    {"-x86-branches-within-32B-boundaries", "-cobra-layout=align", "-cobra-disable=layout", 0},
+    {"-enable-ext-tsp-block-placement", "-cobra-layout=blocks", "-cobra-disable=layout", 0},
+    {"-enable-split-machine-functions", "-cobra-layout=split", "-cobra-disable=layout", 0},
 };
 
 static bool has(const cobra_words *words, const char *word) {
@@ -44,7 +45,7 @@ void cobra_add_backend_options(cobra_words *command, const cobra_settings *setti
     const cobra_words *chosen = &settings->plugin_options;
     for (size_t i = 0; settings->mode == COBRA_MODE_USE && i < ARRAY_SIZE(switches); i++) {
         if ((switches[i].with && !has(chosen, switches[i].with)) ||
-            has(chosen, switches[i].without))
+            has(chosen, switches[i].without) || switches[i].first_llvm > COBRA_LLVM_NUMBER)
             continue;
         if (job->source_count > 0) {
             cobra_words_add(command, "-Xclang=-mllvm");

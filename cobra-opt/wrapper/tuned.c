@@ -42,8 +42,8 @@ void cobra_add_chosen_flags(cobra_words *flags, cobra_choices choices) {
             cobra_words_add(flags, spellings[i].flag);
 }
 
-bool cobra_has_lld(void) {
-    return access(COBRA_LLD, X_OK) == 0;
+bool cobra_can_add_thin_lto(void) {
+    return COBRA_LLVM_NUMBER > 16 && access(COBRA_LLD, X_OK) == 0;
 }
 
 static bool has_word(const cobra_job *job, bool (*matches)(const char *)) {
@@ -71,7 +71,8 @@ bool cobra_takes_thin_lto(const cobra_settings *settings, const cobra_job *job) 
     /* `cobra-opt flags` has no words of its own. */
     bool compiles = job->source_count > 0 && (!job->rest.count || has_word(job, makes_an_object));
     bool suits = job->links ? !has_word(job, picks_another_linker) : compiles;
-    return settings->wants_thin_lto && suits && !has_word(job, settles_lto) && cobra_has_lld();
+    return settings->wants_thin_lto && suits && !has_word(job, settles_lto) &&
+           cobra_can_add_thin_lto();
 }
 
 void cobra_add_thin_lto(cobra_words *command, const cobra_settings *settings,

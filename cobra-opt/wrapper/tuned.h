@@ -12,8 +12,8 @@ const char *cobra_choice_flag(cobra_choices choice);
 /* Adds the -fcobra-* flags of these choices. */
 void cobra_add_chosen_flags(cobra_words *flags, cobra_choices choices);
 
-/* Whether the compiler has its own lld beside it. */
-bool cobra_has_lld(void);
+/* Whether the compiler makes fat objects, and has its own lld beside it. */
+bool cobra_can_add_thin_lto(void);
 
 /* Whether the profile asks for ThinLTO, and the job has no word of its own on LTO or the linker. */
 bool cobra_takes_thin_lto(const cobra_settings *settings, const cobra_job *job);

@@ -1,5 +1,6 @@
 #include "llvm-pass/adaptive/Continuations.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/adaptive/Layout.h"
 #include "llvm-pass/adaptive/Parcel.h"
@@ -100,7 +101,7 @@ void ContinuationBuilder::copyBlocks() {
         Map[Block] = Copy;
         keepWaysFromInside(*Copy);
         for (Instruction &I : make_early_inc_range(*Copy)) {
-            I.dropDbgRecords();
+            dropDebugRecords(I);
             I.setMetadata(LLVMContext::MD_DIAssignID, nullptr);
             if (isLeftBehind(I))
                 I.eraseFromParent();
@@ -212,7 +213,7 @@ void ContinuationBuilder::poll(const Handover &Next) {
 // The copy keeps its lines, and has no variables.
 static void giveOwnSubprogram(Function &Copy, const DISubprogram &Original) {
     DISubprogram *Own = MDNode::replaceWithDistinct(Original.clone());
-    Own->replaceRetainedNodes(DINodeArray());
+    dropRetainedNodes(*Own);
     Own->replaceLinkageName(nullptr);
     Copy.setSubprogram(Own);
     DenseMap<const MDNode *, MDNode *> Cache;

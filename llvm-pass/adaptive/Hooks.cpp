@@ -60,9 +60,7 @@ bool isAdaptive() {
 }
 
 template <typename Pass>
-static void addPass(ModulePassManager &Passes, OptimizationLevel) {
-    Passes.addPass(Pass());
-}
+constexpr auto addPass = [](ModulePassManager &Passes, auto...) { Passes.addPass(Pass()); };
 
 void registerAdaptive(PassBuilder &Builder) {
     if (Adaptive)

@@ -108,9 +108,10 @@ static bool isTiedToFrame(const Instruction &I) {
         return !Variable->isStaticAlloca();
     const auto *Call = dyn_cast<CallBase>(&I);
     return Call && (Call->isMustTailCall() || isReentryPoint(I) || isa<CallBrInst>(I) ||
-                    is_contained({Intrinsic::vastart, Intrinsic::stacksave, Intrinsic::frameaddress,
-                                  Intrinsic::returnaddress, Intrinsic::addressofreturnaddress},
-                                 Call->getIntrinsicID()));
+                    is_contained<unsigned>({Intrinsic::vastart, Intrinsic::stacksave,
+                                            Intrinsic::frameaddress, Intrinsic::returnaddress,
+                                            Intrinsic::addressofreturnaddress},
+                                           Call->getIntrinsicID()));
 }
 
 SmallVector<LongLoop> findLongLoops(Function &F, FunctionAnalysisManager &Analyses) {

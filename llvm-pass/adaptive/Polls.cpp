@@ -1,5 +1,6 @@
 #include "llvm-pass/adaptive/Polls.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/adaptive/Layout.h"
 #include "llvm-pass/optimise/Hotness.h"
@@ -7,7 +8,6 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -18,7 +18,7 @@ Value *readEpoch(IRBuilder<> &Builder) {
     Module &M = *Builder.GetInsertBlock()->getModule();
     LoadInst *Load = Builder.CreateLoad(
         Builder.getInt32Ty(), declareHidden(M, COBRA_SPELL(COBRA_EPOCH)), /*isVolatile=*/true);
-    Load->setNoSanitizeMetadata();
+    setNoSanitizeMetadata(Load);
     return Load;
 }
 
@@ -55,7 +55,7 @@ BasicBlock &Poll::leaveUnless(Value *Epoch) {
     IRBuilder<> Builder(Old);
     Builder
         .CreateCondBr(Builder.CreateICmpNE(readEpoch(Builder), Epoch), Exit, Old->getSuccessor(0),
-                      MDBuilder(Header.getContext()).createUnlikelyBranchWeights())
+                      unlikelyWeights(Header.getContext()))
         ->copyMetadata(*Old, LLVMContext::MD_loop);
     Old->eraseFromParent();
     return *Exit;

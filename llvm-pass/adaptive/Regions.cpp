@@ -1,5 +1,6 @@
 #include "llvm-pass/adaptive/Regions.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Filter.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/adaptive/Labels.h"
@@ -28,9 +29,10 @@ static bool hasLooseArithmetic(const Instruction &I) {
 static bool isTiedToFile(const CallBase &Call) {
     const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
     if (!Assembly)
-        return is_contained({Intrinsic::type_test, Intrinsic::public_type_test,
-                             Intrinsic::type_checked_load, Intrinsic::instrprof_increment},
-                            Call.getIntrinsicID());
+        return is_contained<unsigned>({Intrinsic::type_test, Intrinsic::public_type_test,
+                                       Intrinsic::type_checked_load,
+                                       Intrinsic::instrprof_increment},
+                                      Call.getIntrinsicID());
     StringRef Text = Assembly->getAsmString();
     return Text.contains("section") || Text.contains("%rip") || Text.contains("call") ||
            (!Text.empty() && any_of(Call.args(), [](const Use &Argument) {

@@ -1,5 +1,7 @@
 #include "llvm-pass/adaptive/Retarget.h"
 
+#include "llvm-pass/Compat.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -42,7 +44,7 @@ static void roundProducts(Function &F) {
 
 static std::string hostFeatures() {
     SmallVector<std::string> Features;
-    for (const auto &Feature : sys::getHostCPUFeatures())
+    for (const auto &Feature : hostCpuFeatures())
         Features.push_back((Feature.getValue() ? "+" : "-") + Feature.getKey().str());
     sort(Features);
     return join(Features, ",");

@@ -1,5 +1,6 @@
 #include "llvm-pass/adaptive/Seal.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/adaptive/Gather.h"
 #include "llvm-pass/adaptive/Layout.h"
 #include "llvm-pass/adaptive/Shards.h"
@@ -109,7 +110,7 @@ static void addEntry(Module &M, const PlannedRegion &Region, size_t Index, Strin
                           Version.second,
                           word(M, F.hasFnAttribute(CanBeatAttribute))};
     static_assert(sizeof Fields == sizeof(cobra_version_entry));
-    append_range(Words, Fields);
+    append_range(Words, ArrayRef(Fields));
 }
 
 static uint64_t countNewPrefetches(Module &M) {

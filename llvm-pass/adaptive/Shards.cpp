@@ -45,12 +45,13 @@ static GlobalVariable *defineShards(Module &M, uint64_t BlockSize) {
 static Value *stateOfThread(Instruction &Before, GlobalVariable &Shards) {
     IRBuilder<> Builder(&Before);
     Value *Thread = Builder.CreatePtrToInt(
-        Builder.CreateIntrinsic(Intrinsic::thread_pointer, {}, {}), Builder.getInt64Ty());
+        Builder.CreateIntrinsic(Builder.getPtrTy(), Intrinsic::thread_pointer, {}),
+        Builder.getInt64Ty());
     Value *Index = Builder.CreateLShr(Builder.CreateMul(Thread, Builder.getInt64(Spreader)),
                                       64 - COBRA_SHARD_BITS);
     Value *Offset = Builder.CreateAdd(Builder.CreateMul(Index, Builder.getInt64(COBRA_SHARD_SIZE)),
                                       Builder.getInt64(offsetof(cobra_shard, state)));
-    return Builder.CreatePtrAdd(&Shards, Offset);
+    return Builder.CreateGEP(Builder.getInt8Ty(), &Shards, Offset);
 }
 
 static void callInstead(Module &M, StringRef Old, StringRef New) {

@@ -1,5 +1,6 @@
 #include "llvm-pass/adaptive/Snapshot.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/adaptive/Layout.h"
 
 #include "llvm/Bitcode/BitcodeWriter.h"

@@ -1,14 +1,13 @@
 #include "llvm-pass/kinds/KindProbes.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/LowerProbes.h"
 #include "llvm-pass/Placeholders.h"
 #include "llvm-pass/kinds/PathKind.h"
 
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -91,15 +90,15 @@ CallInst *Lowering::call(StringRef Callee, Type *Result, ArrayRef<Value *> Argum
 Value *Lowering::load(Type *Type, Value *Base, size_t Offset) {
     Value *Field = Builder.CreateConstGEP1_64(Builder.getInt8Ty(), Base, Offset);
     LoadInst *Load = Builder.CreateLoad(Type, Field, /*isVolatile=*/true);
-    Load->setNoSanitizeMetadata();
+    setNoSanitizeMetadata(Load);
     return Load;
 }
 
 // Splits the block. The builder then stands in the rare arm, and the usual one is returned.
 Instruction *Lowering::branchRarely(Value *Condition) {
     Instruction *Rare, *Usual;
-    SplitBlockAndInsertIfThenElse(Condition, Builder.GetInsertPoint(), &Rare, &Usual,
-                                  MDBuilder(F.getContext()).createUnlikelyBranchWeights());
+    SplitBlockAndInsertIfThenElse(Condition, &*Builder.GetInsertPoint(), &Rare, &Usual,
+                                  unlikelyWeights(F.getContext()));
     Builder.SetInsertPoint(Rare);
     return Usual;
 }
@@ -169,7 +168,7 @@ Value *Lowering::takeEventPlace() {
         Taken = Builder.CreateAtomicRMW(AtomicRMWInst::Add, Cursor, Size, MaybeAlign(),
                                         AtomicOrdering::Monotonic);
     }
-    Taken->setNoSanitizeMetadata();
+    setNoSanitizeMetadata(Taken);
     return Taken;
 }
 
@@ -220,7 +219,7 @@ static bool isAlwaysKnown(Value *Index, uint64_t Offset, const ConstantDataArray
         uint64_t Sum = Offset + Added->getZExtValue();
         return Known.getElementAsInteger(Sum % Known.getNumElements()) == Sum;
     }
-    if (match(Index, m_AddLike(m_Value(Rest), m_ConstantInt(Added))))
+    if (matchConstantSum(Index, Rest, Added))
         return isAlwaysKnown(Rest, Offset + Added->getZExtValue(), Known, Budget);
     auto IsKnown = [&](Value *Way) { return isAlwaysKnown(Way, Offset, Known, Budget); };
     if (match(Index, m_Select(m_Value(), m_Value(Rest), m_Value(Other))))
@@ -241,7 +240,7 @@ void Lowering::checkIndex(const Probe &Count, GlobalVariable &Known) {
     if (Table && isAlwaysKnown(Index, 0, *Table, Budget))
         return;
     LoadInst *Expected = Builder.CreateLoad(Word, Builder.CreateGEP(Word, &Known, Counter));
-    Expected->setNoSanitizeMetadata();
+    setNoSanitizeMetadata(Expected);
     Instruction *Usual = branchRarely(Builder.CreateICmpNE(Expected, Index));
     // Rounds, as a new path's slot may be negative, and takes back the 1 that numbers start from.
     Value *Number = Builder.CreateLShr(Builder.CreateSub(Index, Builder.getInt64(HalfRange)),

@@ -1,5 +1,6 @@
 #include "llvm-pass/kinds/PathKind.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/kinds/Exceptions.h"
 
@@ -106,9 +107,8 @@ uint32_t PathKind::cellCount() const {
 Value *PathKind::root(Function &F) {
     if (Roots.empty() || Roots.back().second != Planned - 1) {
         Value *Unknown = PoisonValue::get(Type::getInt64Ty(F.getContext()));
-        Roots.emplace_back(
-            new FreezeInst(Unknown, "", afterVariables(F.getEntryBlock()).getIterator()),
-            Planned - 1);
+        Roots.emplace_back(new FreezeInst(Unknown, "", &afterVariables(F.getEntryBlock())),
+                           Planned - 1);
     }
     return Roots.back().first;
 }

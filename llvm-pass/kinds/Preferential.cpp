@@ -1,6 +1,7 @@
 // preferential:PROFILE. A path's probe stays a plain count, whose index has the counter in its
 // lower half and the path's number in its upper one. Lowering checks it against the unit's known
 // indexes.
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Training.h"
 #include "llvm-pass/kinds/KindProbes.h"
 #include "llvm-pass/kinds/PathKind.h"

@@ -1,4 +1,5 @@
 // selected:FILE. Only functions that the file names get probes, as path-numbering/selective.h says.
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Names.h"
 #include "llvm-pass/Placeholders.h"
 #include "llvm-pass/kinds/PathKind.h"

@@ -89,7 +89,7 @@ static void breakIfFull(IRBuilder<> &Builder, const cobra_cyclic_code &Code, Val
     Full.CreateStore(Full.getInt64(1), Register);
     Value *Before = load(Full, Prefix);
     Full.SetInsertPoint(
-        SplitBlockAndInsertIfThen(Full.CreateIsNotNull(Before), Full.GetInsertPoint(), false));
+        SplitBlockAndInsertIfThen(Full.CreateIsNotNull(Before), &*Full.GetInsertPoint(), false));
     Full.CreateStore(emitKindProbe(Full, KindProbe::Link, {Root, Before, Old}), Prefix);
     Builder.SetInsertPoint(Next);
 }

@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/ControlFlow.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/Options.h"
 #include "llvm-pass/optimise/Dispatch.h"
@@ -94,14 +95,15 @@ static bool optimises(OptimizationLevel Level) {
 
 void registerControlFlow(PassBuilder &Builder) {
     Builder.registerOptimizerEarlyEPCallback(
-        [](ModulePassManager &Passes, OptimizationLevel Level) {
+        [](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
             if (optimises(Level))
                 addUnrolling(Passes);
         });
-    Builder.registerOptimizerLastEPCallback([](ModulePassManager &Passes, OptimizationLevel Level) {
-        if (optimises(Level))
-            addLastPasses(Passes);
-    });
+    Builder.registerOptimizerLastEPCallback(
+        [](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
+            if (optimises(Level))
+                addLastPasses(Passes);
+        });
     // For tests, through opt.
     Builder.registerPipelineParsingCallback(
         [](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {

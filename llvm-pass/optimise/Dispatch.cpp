@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/Dispatch.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/paths/BlockCopies.h"
@@ -7,6 +8,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/ProfDataUtils.h"
 #include "llvm/Support/KnownBits.h"
 
@@ -68,7 +70,8 @@ static void dropRangeCheck(SwitchInst &Switch, const Table &Range) {
         for (PHINode &Phi : Case->getCaseSuccessor()->phis())
             Phi.addIncoming(Phi.getIncomingValueForBlock(Block), Block);
     }
-    setBranchWeights(*New, Weights, /*IsExpected=*/false);
+    New->setMetadata(LLVMContext::MD_prof,
+                     MDBuilder(New->getContext()).createBranchWeights(Weights));
     for (BasicBlock *Target : successors(&Switch))
         Target->removePredecessor(Block, /*KeepOneInputPHIs=*/true);
     Switch.eraseFromParent();

@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/LoopCopies.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 
 #include "llvm/IR/Instructions.h"

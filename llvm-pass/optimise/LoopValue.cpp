@@ -105,7 +105,7 @@ Constant *LoopValue::fold(Value &V, Constant &Held) const {
     // A narrower value, of which the root is an extension.
     if (isa<ZExtInst, SExtInst>(Root) && cast<CastInst>(Root)->getOperand(0) == &V)
         return ConstantExpr::getTrunc(&Held, V.getType());
-    const DataLayout &Layout = L->getHeader()->getDataLayout();
+    const DataLayout &Layout = L->getHeader()->getModule()->getDataLayout();
     if (isa<ZExtInst, SExtInst, TruncInst>(V)) {
         auto &Cast = cast<CastInst>(V);
         Constant *Source = fold(*Cast.getOperand(0), Held);

@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/Pipeline.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Options.h"
 #include "llvm-pass/optimise/ControlFlow.h"
 #include "llvm-pass/optimise/Policy.h"
@@ -10,18 +11,14 @@
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/ProfileData/InstrProf.h"
 #include "llvm/Transforms/Instrumentation/PGOInstrumentation.h"
 
 using namespace llvm;
 
 namespace cobra {
 
-static bool hasSizeProfile(const Instruction &I) {
-    const auto *Call = dyn_cast<CallInst>(&I);
-    uint64_t Total;
-    return Call && Call->hasMetadata(LLVMContext::MD_prof) &&
-           !getValueProfDataFromInst(I, IPVK_MemOPSize, 1, Total).empty();
+static bool isSizedCall(const Instruction &I) {
+    return isa<CallInst>(I) && I.hasMetadata(LLVMContext::MD_prof) && hasSizeProfile(I);
 }
 
 namespace {
@@ -29,7 +26,7 @@ namespace {
 // LLVM's pass computes block frequencies before it looks for work, and this hook fires often.
 struct MemorySizePass : PassInfoMixin<MemorySizePass> {
     static PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
-        bool HasWork = any_of(instructions(F), hasSizeProfile);
+        bool HasWork = any_of(instructions(F), isSizedCall);
         return HasWork ? PGOMemOPSizeOpt().run(F, Analyses) : PreservedAnalyses::all();
     }
 };

@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/Stalls.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Points.h"
 #include "llvm-pass/optimise/Evidence.h"
 

@@ -14,6 +14,7 @@ import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 
@@ -68,6 +69,13 @@ class Failure(Exception):
     """What went wrong with one program."""
 
 
+@cache
+def verify_flags(tools: Path) -> list[str]:
+    """Clang 16 has no switch for the verifier."""
+    version = subprocess.check_output([tools / "cobra-opt", "--version"], text=True)
+    return [] if "LLVM 16." in version else VERIFY_FLAGS
+
+
 class Case:
     """One seed's program, in a folder of its own. The folder's `commands` repeats the steps."""
 
@@ -103,7 +111,7 @@ class Case:
         return Outcome.SAME
 
     def _compare(self, program: str, flags: list[str], expected: str) -> None:
-        self._build(program, *VERIFY_FLAGS, *flags)
+        self._build(program, *verify_flags(self.bin), *flags)
         printed = self._step(f"./{program}")
         if printed != expected:
             raise Failure(f"{program} printed {printed!r}, and plain {expected!r}")

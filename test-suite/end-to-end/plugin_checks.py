@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from workspace import CASES
+from workspace import CASES, VERIFY
 
 CODE = CASES / "code"
 GENERATE = "-fcobra-generate"
@@ -16,7 +16,7 @@ def compile_with(ws, *words, **options):
     """Runs the wrapper that suits the sources, with LLVM's verifier on."""
     is_cxx = any(Path(word).suffix == ".cc" for word in words)
     driver = ["cobra-c++", "-std=c++20"] if is_cxx else ["cobra-cc"]
-    return ws.run(*driver, "-fverify-intermediate-code", *words, **options)
+    return ws.run(*driver, *VERIFY, *words, **options)
 
 
 def train(ws, *words, arguments=()):

@@ -67,7 +67,8 @@ GC_SECTIONS = ("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections")
         case("ifunc.c", "-static", marks=x86_only),
         case("naked.c", marks=x86_only),
         case("vfork.c"),
-        case("openmp.c", "-fopenmp"),
+        # Debian installs one libomp, and every clang finds it under this name.
+        case("openmp.c", "-fopenmp=libiomp5"),
         case("own_malloc.c", "-fno-builtin"),
         case("gc_sections.c", *GC_SECTIONS, "-fuse-ld=bfd"),
         case("gc_sections.c", *GC_SECTIONS, "-fuse-ld=lld"),

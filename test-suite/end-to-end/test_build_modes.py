@@ -3,11 +3,11 @@
 import pytest
 from plugin_checks import CODE, GENERATE, USE, compile_with, paths_of
 from runtime_programs import build
-from workspace import CASES, PLUGIN
+from workspace import CASES, LLVM_MAJOR, PLUGIN, VERIFY
 
 CORRELATED = CASES / "correlated.c"
-BARE = ["clang", "-fverify-intermediate-code", "-gline-tables-only", f"-fpass-plugin={PLUGIN}"]
-WRAPPER = ["cobra-cc", "-fverify-intermediate-code", GENERATE]
+BARE = ["clang", *VERIFY, "-gline-tables-only", f"-fpass-plugin={PLUGIN}"]
+WRAPPER = ["cobra-cc", *VERIFY, GENERATE]
 with_either_driver = pytest.mark.parametrize("driver", [WRAPPER, BARE], ids=["wrapper", "bare"])
 
 LLD = "-fuse-ld=lld"
@@ -33,6 +33,13 @@ MODES = {
     "no-pie": ["-O2", "-fno-pic", "-no-pie"],
 }
 
+HAS_FAT_OBJECTS = LLVM_MAJOR > 16
+if not HAS_FAT_OBJECTS:
+    del MODES["fat-lto"]
+FEEDBACK_MODES = [
+    mode for mode in ("O0", "O2", "thin-lto-plugin-in-lld", "full-lto", "fat-lto") if mode in MODES
+]
+
 BOTH, NEITHER = (18, 19, 20, 21, 22), (18, 20, 21)
 FIRST, SECOND = (18, 19, 20, 21), (18, 20, 21, 22)
 
@@ -56,6 +63,7 @@ def test_paths_are_exact(ws, mode, driver):
 
 
 @with_either_driver
+@pytest.mark.skipif(not HAS_FAT_OBJECTS, reason="clang 16 has no fat objects")
 def test_the_machine_code_in_a_fat_object_counts_once(ws, driver):
     ws.run(*driver, "-O2", "-flto", "-ffat-lto-objects", "-c", CORRELATED)
     ws.run(*driver, "correlated.o")
@@ -77,7 +85,7 @@ def test_the_bare_plugin_needs_no_other_flag(ws):
     assert ws.path_counts("route") == [2_000_000, 2_000_000]
 
 
-@pytest.mark.parametrize("mode", ["O0", "O2", "thin-lto-plugin-in-lld", "full-lto", "fat-lto"])
+@pytest.mark.parametrize("mode", FEEDBACK_MODES)
 def test_a_feedback_build_is_silent_and_counts_nothing(ws, mode):
     ws.run(*WRAPPER, *MODES[mode], CORRELATED)
     ws.run("./a.out", "together")

@@ -6,7 +6,7 @@ import signal
 import struct
 
 import pytest
-from workspace import CASES, TEST_SUITE
+from workspace import CASES, TEST_SUITE, VERIFY
 
 COUNTING = ["-O2", "-fcobra-generate", "-fcobra-counts-only"]
 MODEL = [*COUNTING, "-fcobra-memory"]
@@ -165,7 +165,7 @@ def test_accesses_are_counted_across_calls_and_exceptions(ws):
         }
         """,
     )
-    ws.run("cobra-c++", *MODEL, "-fverify-intermediate-code", "app.cpp", "-o", "app")
+    ws.run("cobra-c++", *MODEL, *VERIFY, "app.cpp", "-o", "app")
     ws.run("./app")
     found = {each["line"]: each["executions"] for each in report(ws)["memory_model"]["accesses"]}
     assert found == pytest.approx({4: 1200000, 12: 400000}, rel=0.1)

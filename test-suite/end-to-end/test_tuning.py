@@ -5,9 +5,11 @@ import ctypes.util
 import struct
 
 import pytest
+from workspace import LLVM_MAJOR
 
 THIN_LTO, NEAR, FAR, NO_PREFETCH, NO_LAYOUT = 1 << 0, 1 << 2, 1 << 3, 1 << 9, 1 << 11
 FILE_HEADER_BYTES = 16
+with_thin_lto = pytest.mark.skipif(LLVM_MAJOR == 16, reason="clang 16 has no fat objects")
 
 LIBRARY = "int twice(int x) { return 2 * x; }"
 MAIN = "int twice(int); int main(int argc, char **argv) { return twice(argc) - 2; }"
@@ -54,6 +56,7 @@ def flags_for(ws, *flags):
     return ws.run("cobra-opt", "flags", "--compile", *flags).stdout
 
 
+@with_thin_lto
 def test_a_later_build_repeats_thin_lto_through_an_archive(ws):
     train(ws)
     record(ws, "tuned", THIN_LTO)
@@ -100,6 +103,7 @@ def tune(ws, *options, build="make -B", status=0):
     return ws.run("cobra-opt", "optimize", *words, status=status)
 
 
+@with_thin_lto
 def test_a_trial_that_does_not_build_only_loses(ws):
     done = tune(ws, build='case "$COBRA_FLAGS" in *trial.profile) false;; *) make -B;; esac')
     assert "trying with -flto=thin" in done.stderr and "distance" not in done.stderr

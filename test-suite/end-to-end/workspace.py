@@ -11,6 +11,9 @@ CASES = TEST_SUITE / "cases"
 PREFIX = Path(os.environ.get("COBRA_TEST_PREFIX", TEST_SUITE.parent / "build"))
 LLVM = Path(os.environ.get("COBRA_TEST_LLVM", "/usr/lib/llvm-19/bin"))
 PLUGIN = PREFIX / "lib" / "CobraPass.so"
+LLVM_MAJOR = int(subprocess.check_output([LLVM / "llvm-config", "--version"]).split(b".")[0])
+# Clang 16 has no switch for the verifier.
+VERIFY = ["-fverify-intermediate-code"] if LLVM_MAJOR > 16 else []
 
 
 class Workspace:

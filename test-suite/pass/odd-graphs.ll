@@ -1,7 +1,8 @@
 ; Graphs that clang seldom emits are counted exactly: parallel edges with phis, unreachable blocks,
 ; and a computed jump that names a target twice.
+; RUN: %opt -passes=cobra-early,cobra-late -cobra-linked-runtime -verify-each %s -o /dev/null
 ; RUN: rm -rf %t.profile
-; RUN: cobra-cc -w -O0 -fverify-intermediate-code -fcobra-generate=%t.profile %s -o %t
+; RUN: cobra-cc -w -O0 -fcobra-generate=%t.profile %s -o %t
 ; RUN: %t
 ; RUN: %opt -passes=cobra-early -cobra-use=%t.profile %s | FileCheck %s
 

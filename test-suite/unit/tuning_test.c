@@ -80,7 +80,7 @@ static void what_did_not_fire_or_the_user_settled_is_not_tried(void **state) {
     project.fast = project.barely_fast = project.wrong = 0;
     tune(0, true, "prefetch values", "-fcobra-prefetch-distance=usual -fcobra-disable=layout");
     assert_int_equal(project.tried, COBRA_CHOICE_NO_PREFETCH | COBRA_CHOICE_NO_VALUES |
-                                        (cobra_has_lld() ? COBRA_CHOICE_THIN_LTO : 0));
+                                        (cobra_can_add_thin_lto() ? COBRA_CHOICE_THIN_LTO : 0));
 }
 
 static void phases_stay_only_if_they_clearly_win(void **state) {

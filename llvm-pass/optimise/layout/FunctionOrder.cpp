@@ -1,12 +1,12 @@
 #include "llvm-pass/optimise/layout/FunctionOrder.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/paths/BlockCopies.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/InstrTypes.h"
-#include "llvm/Transforms/Utils/CodeLayout.h"
 
 using namespace llvm;
 
@@ -25,8 +25,8 @@ void orderFunctions(Module &M, FunctionAnalysisManager &Analyses) {
     DenseMap<const Function *, uint64_t> IndexOf;
     for (auto [Index, F] : enumerate(Live))
         IndexOf[F] = Index;
-    std::vector<uint64_t> Sizes(Live.size()), Heat(Live.size()), Offsets;
-    std::vector<codelayout::EdgeCount> Calls;
+    std::vector<uint64_t> Sizes(Live.size()), Heat(Live.size());
+    std::vector<CallCount> Calls;
     for (auto [Index, F] : enumerate(Live)) {
         const auto &Frequencies = Analyses.getResult<BlockFrequencyAnalysis>(*F);
         for (BasicBlock &Block : *F) {
@@ -34,16 +34,14 @@ void orderFunctions(Module &M, FunctionAnalysisManager &Analyses) {
             Heat[Index] = SaturatingAdd(Heat[Index], Runs);
             for (Instruction &I : Block) {
                 auto *Call = dyn_cast<CallBase>(&I);
-                if (Call && Runs && IndexOf.contains(Call->getCalledFunction())) {
-                    Calls.push_back({Index, IndexOf[Call->getCalledFunction()], Runs});
-                    Offsets.push_back(Sizes[Index]);
-                }
+                if (Call && Runs && IndexOf.count(Call->getCalledFunction()))
+                    Calls.push_back(
+                        {Index, IndexOf[Call->getCalledFunction()], Runs, Sizes[Index]});
             }
             Sizes[Index] += BytesAnInstruction * sizeOf(Block);
         }
     }
-    std::vector<uint64_t> Order =
-        codelayout::computeCacheDirectedLayout(Sizes, Heat, Calls, Offsets);
+    std::vector<uint64_t> Order = orderByCalls(Sizes, Heat, Calls);
     for (uint64_t Index : reverse(Order))
         M.getFunctionList().splice(M.begin(), M.getFunctionList(), Live[Index]->getIterator());
     reportDone(Transform::Layout, M.begin()->getEntryBlock().back(),

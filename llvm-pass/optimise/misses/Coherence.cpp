@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/misses/Coherence.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/optimise/Policy.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -30,7 +31,7 @@ bool areNeighbours(const Value *A, const Value *B, const DataLayout &Layout) {
                *ElementB = dyn_cast<GetElementPtrInst>(B);
     if (A != B && ElementA && ElementB &&
         ElementA->getPointerOperand() == ElementB->getPointerOperand()) {
-        MapVector<Value *, APInt> IndexesA, IndexesB;
+        VariableOffsets IndexesA, IndexesB;
         unsigned Bits = OffsetA.getBitWidth();
         if (ElementA->collectOffset(Layout, Bits, IndexesA, OffsetA) &&
             ElementB->collectOffset(Layout, Bits, IndexesB, OffsetB) && equal(IndexesA, IndexesB))
@@ -63,7 +64,7 @@ bool willBeWritten(const Note &Stalled, const Surroundings &Around) {
                any_of(*Block, [&](const Instruction &I) {
                    const Value *Written = addressWrittenBy(I);
                    return Written && (Block != Own || Stalled.At->comesBefore(&I)) &&
-                          areNeighbours(Written, Stalled.Address, I.getDataLayout());
+                          areNeighbours(Written, Stalled.Address, I.getModule()->getDataLayout());
                });
     });
 }

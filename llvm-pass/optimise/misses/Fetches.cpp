@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/misses/Fetches.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/misses/Coherence.h"
 
@@ -28,7 +29,8 @@ static bool isCovered(const Target &Aim, ArrayRef<Fetch> Fetches, const Surround
     return any_of(Fetches, [&](const Fetch &Earlier) {
         const Note &Other = *Earlier.Aim.Stalled;
         return &Earlier.Aim.Seen->L == &Aim.Seen->L &&
-               (areNeighbours(Earlier.Aim.Address, Aim.Address, Own.At->getDataLayout()) ||
+               (areNeighbours(Earlier.Aim.Address, Aim.Address,
+                              Own.At->getModule()->getDataLayout()) ||
                 (Aim.isNoted() && Other.Origin == Own.Origin &&
                  !Around.Loops.getLoopFor(Own.At->getParent())->contains(Other.At) &&
                  Around.Tree.dominates(Other.At, Own.At)));

@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/misses/Foresight.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/optimise/Policy.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -95,7 +96,7 @@ Forecast Foresight::ofHeaderPhi(PHINode &Phi) {
         return guess(Phi.getIncomingValueForBlock(L.getLoopLatch()));
     Forecast Result = derive(Forecast::Advance, {});
     Result.Step = Counter->getStepRecurrence(Evolution);
-    if (!SCEVExpander(Evolution, Phi.getDataLayout(), "")
+    if (!makeExpander(Evolution, "")
              .isSafeToExpandAt(Result.Step, L.getLoopPreheader()->getTerminator()))
         return unknown("the step of its counter cannot be computed before the loop");
     const auto *Fixed = dyn_cast<SCEVConstant>(Result.Step);
@@ -155,7 +156,7 @@ static bool isPlainScalar(const LoadInst &Load) {
     Type *Loaded = Load.getType();
     return Load.isSimple() && !Load.getPointerAddressSpace() &&
            (Loaded->isIntOrPtrTy() || Loaded->isFloatingPointTy()) &&
-           Load.getDataLayout().getTypeStoreSize(Loaded) <= sizeof(uint64_t);
+           Load.getModule()->getDataLayout().getTypeStoreSize(Loaded) <= sizeof(uint64_t);
 }
 
 Forecast Foresight::ofLoad(LoadInst &Load) {
@@ -193,13 +194,13 @@ double Foresight::strideOf(Instruction &I) {
     if (isa<CastInst, FreezeInst>(I))
         return Stride(0);
     if (auto *Element = dyn_cast<GetElementPtrInst>(&I)) {
+        const DataLayout &Layout = I.getModule()->getDataLayout();
         double Sum = Stride(0);
         for (auto Index = gep_type_begin(Element); Index != gep_type_end(Element); ++Index)
             if (double Moves = of(Index.getOperand()).Stride; Moves != 0)
-                Sum +=
-                    Moves *
-                    std::max<double>(
-                        1, Index.getSequentialElementStride(I.getDataLayout()).getKnownMinValue());
+                Sum += Moves *
+                       std::max<double>(
+                           1, Layout.getTypeAllocSize(Index.getIndexedType()).getKnownMinValue());
         return Sum;
     }
     if (!isa<BinaryOperator>(I))

@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/misses/Gate.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/optimise/misses/LookAhead.h"
 

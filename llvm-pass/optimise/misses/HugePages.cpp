@@ -157,10 +157,11 @@ struct HugePagesPass : PassInfoMixin<HugePagesPass> {
 
 void registerHugePages(PassBuilder &Builder) {
     // Last, so that it changes no inlining, and keeps no allocation that LLVM can remove.
-    Builder.registerOptimizerLastEPCallback([](ModulePassManager &Passes, OptimizationLevel Level) {
-        if (Level != OptimizationLevel::O0)
-            Passes.addPass(HugePagesPass());
-    });
+    Builder.registerOptimizerLastEPCallback(
+        [](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
+            if (Level != OptimizationLevel::O0)
+                Passes.addPass(HugePagesPass());
+        });
     // For tests, through opt.
     Builder.registerPipelineParsingCallback(
         [](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {

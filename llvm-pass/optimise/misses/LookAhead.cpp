@@ -1,5 +1,7 @@
 #include "llvm-pass/optimise/misses/LookAhead.h"
 
+#include "llvm-pass/Compat.h"
+
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
@@ -34,7 +36,7 @@ static Value *countDown(const Loop &L, Value *Repeats) {
 LookAhead::LookAhead(Foresight &Seen, ArrayRef<Value *> Addresses, ScalarEvolution &Evolution)
     : Seen(Seen) {
     Instruction *BeforeLoop = Seen.L.getLoopPreheader()->getTerminator();
-    SCEVExpander Expander(Evolution, BeforeLoop->getDataLayout(), "ahead");
+    SCEVExpander Expander = makeExpander(Evolution, "ahead");
     bool NeedsEnd = false;
     for (Value *Address : Addresses) {
         for (Value *Part : Seen.sliceOf(Address)) {
@@ -53,8 +55,9 @@ Value *LookAhead::advance(Value *Counter, unsigned Distance, IRBuilder<> &Builde
     Value *Step = Steps.lookup(Counter);
     Value *Trips = Builder.CreateZExtOrTrunc(Builder.getInt64(Distance), Step->getType());
     Value *Offset = Builder.CreateMul(Step, Trips);
-    Value *Later = Counter->getType()->isPointerTy() ? Builder.CreatePtrAdd(Counter, Offset)
-                                                     : Builder.CreateAdd(Counter, Offset);
+    Value *Later = Counter->getType()->isPointerTy()
+                       ? Builder.CreateGEP(Builder.getInt8Ty(), Counter, Offset)
+                       : Builder.CreateAdd(Counter, Offset);
     if (!RepeatsLeft)
         return Later;
     Value *WillCome = Builder.CreateICmpUGE(RepeatsLeft, Builder.getInt64(Distance));
@@ -80,8 +83,8 @@ static Value *compute(Instruction &Original, ArrayRef<Value *> Inputs, IRBuilder
     Instruction *Copy = Original.clone();
     for (auto [Index, Input] : enumerate(Inputs))
         Copy->setOperand(Index, Input);
-    Copy->dropPoisonGeneratingAnnotations();
-    Copy->dropUBImplyingAttrsAndMetadata();
+    dropPoisonGeneratingAnnotations(*Copy);
+    dropUBImplyingAttrsAndMetadata(*Copy);
     const auto *Fixed = Copy->isIntDivRem() ? dyn_cast<ConstantInt>(Inputs[1]) : nullptr;
     if (Copy->isIntDivRem() && (!Fixed || Fixed->isZero() || Fixed->isMinusOne()))
         Copy->setOperand(1, safeDivisor(*Copy, Builder));
@@ -114,7 +117,7 @@ static Value *loadCertain(LoadInst &Original, const Conditions &Guards, ArrayRef
 // The address may lie outside the array. So it is an integer, of which LLVM assumes nothing, and
 // the load is volatile.
 static Value *loadInPage(LoadInst &Original, Value *Wanted, IRBuilder<> &Builder) {
-    const DataLayout &Layout = Original.getDataLayout();
+    const DataLayout &Layout = Original.getModule()->getDataLayout();
     Type *Integer = Layout.getIntPtrType(Wanted->getType());
     Value *Touched = Builder.CreatePtrToInt(Original.getPointerOperand(), Integer);
     Value *First = Builder.CreateFreeze(Builder.CreatePtrToInt(Wanted, Integer));

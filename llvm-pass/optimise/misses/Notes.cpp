@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/misses/Notes.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Points.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/Scramble.h"
@@ -43,7 +44,7 @@ static void addNote(const StalledAccess &Stalled) {
     Constant *Null = ConstantPointerNull::get(Pointer);
     CallInst *Call = Builder.CreateIntrinsic(Intrinsic::var_annotation, {Pointer, Pointer},
                                              {Address, Text, Null, Builder.getInt32(0), Null});
-    Call->addParamAttr(AddressOperand, Attribute::NoCapture);
+    Call->addParamAttr(AddressOperand, noCapture(Builder.getContext()));
     Call->addParamAttr(AddressOperand, Attribute::ReadNone);
 }
 

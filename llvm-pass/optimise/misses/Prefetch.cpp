@@ -1,12 +1,12 @@
 #include "llvm-pass/optimise/misses/Prefetch.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/misses/Coherence.h"
 #include "llvm-pass/optimise/misses/Fetches.h"
 #include "llvm-pass/optimise/misses/Gate.h"
 #include "llvm-pass/optimise/misses/LookAhead.h"
 
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/Utils/LCSSA.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
@@ -73,7 +73,7 @@ static void writeGroups(Function &F, ArrayRef<FetchGroup> Groups, const Surround
     for (Loop *L : make_first_range(Judges))
         Copies.try_emplace(L, *L);
     auto NeedsGate = [&](const FetchGroup &Group) {
-        return !Judges.contains(Group.lead().Whole) && missesOnlyWhenSpread(Group);
+        return !Judges.count(Group.lead().Whole) && missesOnlyWhenSpread(Group);
     };
     DenseMap<const FetchGroup *, Value *> Addresses;
     for (auto [Group, Writer] : zip(Groups, Writers))
@@ -140,9 +140,10 @@ void registerPrefetching(PassBuilder &Builder) {
         Passes.addPass(FreeVariablesPass());
     });
     // The last place before the vectoriser that ThinLTO's compile step also has.
-    Builder.registerOptimizerEarlyEPCallback([](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(createModuleToFunctionPassAdaptor(PrefetchPass()));
-    });
+    Builder.registerOptimizerEarlyEPCallback(
+        [](ModulePassManager &Passes, OptimizationLevel, auto...) {
+            Passes.addPass(createModuleToFunctionPassAdaptor(PrefetchPass()));
+        });
     // For tests, through opt.
     Builder.registerPipelineParsingCallback(
         [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {

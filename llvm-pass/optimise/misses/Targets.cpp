@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/misses/Targets.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/optimise/Policy.h"
 
@@ -42,8 +43,7 @@ Foresight &TargetFinder::foresightOf(const Loop &L, bool RunsOn) {
         return Found->second;
     const SCEV *Repeats = RunsOn ? nullptr : certainRepeats(L, Around);
     Instruction *BeforeLoop = L.getLoopPreheader()->getTerminator();
-    if (Repeats && !SCEVExpander(Around.Evolution, BeforeLoop->getDataLayout(), "")
-                        .isSafeToExpandAt(Repeats, BeforeLoop))
+    if (Repeats && !makeExpander(Around.Evolution, "").isSafeToExpandAt(Repeats, BeforeLoop))
         Repeats = nullptr;
     return Foresights.try_emplace({&L, RunsOn}, L, Repeats, Around).first->second;
 }
@@ -148,8 +148,8 @@ private:
         if (auto *Load = dyn_cast<LoadInst>(I))
             return Outer.isLoopInvariant(Load->getPointerOperand()) ||
                    (MayLoad && rises(Load->getPointerOperand(), false));
-        bool IsSum =
-            is_contained({Instruction::Add, Instruction::Mul, Instruction::Shl}, I->getOpcode());
+        bool IsSum = is_contained<unsigned>({Instruction::Add, Instruction::Mul, Instruction::Shl},
+                                            I->getOpcode());
         return (IsSum || isa<CastInst, GetElementPtrInst, PHINode>(I)) &&
                I->getType()->isIntOrPtrTy() &&
                all_of(I->operand_values(), [&](Value *Part) { return rises(Part, MayLoad); });
@@ -200,7 +200,8 @@ static bool staysInSmallTable(const Target &Aim, ScalarEvolution &Evolution) {
     Value *Address = Aim.Address;
     const auto *Table = dyn_cast<GlobalVariable>(getUnderlyingObject(Address));
     if (Table && !Table->isDeclaration())
-        return Table->getDataLayout().getTypeAllocSize(Table->getValueType()) <= SmallTableBytes;
+        return Table->getModule()->getDataLayout().getTypeAllocSize(Table->getValueType()) <=
+               SmallTableBytes;
     const SCEV *Offset = Evolution.removePointerBase(Evolution.getSCEV(Address));
     return Aim.Seen->of(getUnderlyingObject(Address)).Stride == 0 &&
            Evolution.getUnsignedRangeMax(Offset).ule(SmallTableBytes);

@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/paths/BlockCopies.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 
 #include "llvm/ADT/Sequence.h"
@@ -39,7 +40,7 @@ static BasicBlock *copyBlock(BasicBlock &Original, ValueToValueMapTy &All) {
     for (PHINode &Phi : Copy->phis())
         while (unsigned Count = Phi.getNumIncomingValues())
             Phi.removeIncomingValue(Count - 1, /*DeletePHIIfEmpty=*/false);
-    remapInstructionsInBlocks({Copy}, Own);
+    remapInstructionsInBlocks(SmallVector<BasicBlock *>{Copy}, Own);
     for (Instruction &I : Original)
         All[&I] = Own[&I];
     return Copy;
@@ -72,7 +73,7 @@ static void repairUses(Instruction &Original, Instruction &Copy) {
     Updater.AddAvailableValue(Copy.getParent(), &Copy);
     for (Use *Operand : Outside)
         Updater.RewriteUse(*Operand);
-    Updater.UpdateDebugValues(&Original);
+    updateDebugValues(Updater, Original);
 }
 
 DenseMap<BasicBlock *, BasicBlock *> copyBlocks(Way Entry, ArrayRef<BasicBlock *> Region,
@@ -95,7 +96,7 @@ DenseMap<BasicBlock *, BasicBlock *> copyBlocks(Way Entry, ArrayRef<BasicBlock *
     for (BasicBlock *Block : Region) {
         for (unsigned Index : seq(Block->getTerminator()->getNumSuccessors())) {
             BasicBlock *Target = targetOf({Block, Index});
-            bool Stays = Copies.contains(Target) && !Leaves({Block, Index});
+            bool Stays = Copies.count(Target) && !Leaves({Block, Index});
             connect({Copies[Block], Index}, Stays ? *Copies[Target] : *Target, *Target, *Block,
                     All);
         }

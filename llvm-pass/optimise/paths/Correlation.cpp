@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/paths/Correlation.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/paths/Folding.h"
@@ -85,7 +86,7 @@ void Duplicator::follow(ArrayRef<Way> Steps, double Runs) {
     unsigned Size = 0;
     for (size_t Last = 1; Last < Steps.size() && Last <= MostBlocks; Last++) {
         auto [Block, Index] = Steps[Last];
-        if (!Copyable.contains(Block) || (Size += Copyable[Block]) > MostInstructions)
+        if (!Copyable.count(Block) || (Size += Copyable[Block]) > MostInstructions)
             return;
         Instruction *Branch = Block->getTerminator();
         if (Branch->getNumSuccessors() < 2 || isa<InvokeInst>(Branch))
@@ -120,7 +121,7 @@ void Duplicator::weigh(Candidate &Next) const {
 }
 
 bool Duplicator::apply(const Candidate &Next) {
-    if (any_of(Next.Region, [&](BasicBlock *Block) { return !Copyable.contains(Block); }) ||
+    if (any_of(Next.Region, [&](BasicBlock *Block) { return !Copyable.count(Block); }) ||
         Next.Region.contains(Next.Entry.first))
         return false;
     if (Next.Size > MostInstructions || !Flow.canAfford(Next.Size)) {

@@ -17,7 +17,7 @@ public:
 
     void assume(BasicBlock &From, BasicBlock &To);
     void enter(BasicBlock &From, BasicBlock &To);
-    Value *valueOf(Value *V) const { return Known.contains(V) ? Known.lookup(V) : V; }
+    Value *valueOf(Value *V) const { return Known.count(V) ? Known.lookup(V) : V; }
 
 private:
     Value *implied(Instruction &I, ArrayRef<Value *> Operands) const;

@@ -1,10 +1,11 @@
 #include "llvm-pass/optimise/paths/PathFlow.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/Scramble.h"
 
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/ProfDataUtils.h"
-#include "llvm/Transforms/Instrumentation/PGOInstrumentation.h"
 
 #include <numeric>
 
@@ -77,7 +78,7 @@ void PathFlow::shareWeights(BasicBlock &Original, BasicBlock &Copy) const {
             double Share = HasRun ? runs({Block, Index}) / Sum : Weight / OldSum;
             New.push_back(std::max<uint64_t>(Weight != 0, Share * std::max(Sum, Scale)));
         }
-        setProfMetadata(Block->getModule(), Block->getTerminator(), New, *max_element(New));
+        setBranchCounts(*Block->getTerminator(), New, *max_element(New));
     }
 }
 
@@ -86,7 +87,7 @@ void PathFlow::split(Way Entry, ArrayRef<BasicBlock *> Region) {
     for (CountedPath &Path : Paths) {
         auto Step = find(Path.Steps, Entry);
         while (Step != Path.Steps.end() && ++Step != Path.Steps.end() &&
-               Copies.contains(Step->first)) {
+               Copies.count(Step->first)) {
             Runs[*Step] -= Path.Runs;
             Step->first = Copies[Step->first];
             Runs[*Step] += Path.Runs;

@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/paths/Peeling.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/optimise/Policy.h"
 

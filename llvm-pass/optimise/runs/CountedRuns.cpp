@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/runs/CountedRuns.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/optimise/Scramble.h"
 
 #include "llvm/IR/MDBuilder.h"

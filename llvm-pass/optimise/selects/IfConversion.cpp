@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/selects/IfConversion.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/selects/Dependence.h"
@@ -104,7 +105,7 @@ Value *Converter::choose(IRBuilder<> &Builder, int Side, Value *Chosen, Value *O
 
 void Converter::hoist(Instruction &I, int Side) {
     I.moveBefore(Branch);
-    I.dropDbgRecords();
+    dropDebugRecords(I);
     IRBuilder<> Builder(&I);
     if (isa<LoadInst, StoreInst>(I)) {
         Use &Address = I.getOperandUse(isa<StoreInst>(I));
@@ -113,7 +114,7 @@ void Converter::hoist(Instruction &I, int Side) {
     } else if (!isSafeToSpeculativelyExecute(&I)) {
         I.setOperand(1, choose(Builder, Side, I.getOperand(1), ConstantInt::get(I.getType(), 1)));
     }
-    I.dropUBImplyingAttrsAndMetadata();
+    dropUBImplyingAttrsAndMetadata(I);
 }
 
 void Converter::convert(const Hammock &Fork) {

@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/selects/Predictability.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Points.h"
 #include "llvm-pass/optimise/Stalls.h"
 #include "llvm-pass/optimise/selects/Hammock.h"
@@ -66,7 +67,8 @@ void notePredictability(const Evidence &Given) {
                  Given.Known.Edges[*Form.edgesOf(Node).begin()], Given.Known.Blocks[Node],
                  Waiting.contains(Form.Blocks[Node]));
     }
-    for (auto [Index, Info, Place, Site] : enumerate(Form.SiteInfo, Form.Sites, Given.Known.Sites))
+    for (auto [Index, Info, Place, Site] :
+         zip(seq(Form.SiteInfo.size()), Form.SiteInfo, Form.Sites, Given.Known.Sites))
         if (Info.kind == COBRA_SITE_SELECT)
             note(*Place.At, sumOutcomes(Given, cobra_select_outcomes, Index), Site.Total,
                  Site.Executions, /*Waits=*/false);

@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/values/Overlap.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/optimise/LoopValue.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -78,7 +79,7 @@ static Value *missesField(const Hazard &Risk, const Loop &L, Value *Repeats,
                            ? dyn_cast<SCEVConstant>(Walk->getStepRecurrence(Evolution))
                            : nullptr;
     auto IsPlain = [](const MemoryLocation &Place) {
-        return !Place.Ptr->getType()->getPointerAddressSpace() && !Place.Size.isScalable();
+        return !Place.Ptr->getType()->getPointerAddressSpace() && !isScalable(Place.Size);
     };
     if (!Step || Step->isZero() || !IsPlain(Written) || !IsPlain(Risk.Field) ||
         !Expander.isSafeToExpandAt(Walk->getStart(), Before))
@@ -108,10 +109,10 @@ Value *testForNoOverlap(Loop &L, const MemoryLocation &Field, FunctionAnalysisMa
         return nullptr;
     hoistFields(L, Hazards, Analyses);
     auto &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
-    SCEVExpander Expander(Evolution, F.getDataLayout(), "overlap");
+    SCEVExpander Expander = makeExpander(Evolution, "overlap");
     IRBuilder<> Builder(L.getLoopPreheader()->getTerminator());
     Instruction *Before = &*Builder.GetInsertPoint();
-    Type *Integer = Builder.getIntPtrTy(F.getDataLayout());
+    Type *Integer = Builder.getIntPtrTy(F.getParent()->getDataLayout());
     const SCEV *Most = Evolution.getSymbolicMaxBackedgeTakenCount(&L);
     if (Hazards.size() > MostHazards || isa<SCEVCouldNotCompute>(Most) ||
         Evolution.getWiderType(Integer, Most->getType()) != Integer ||

@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/values/ValueGuards.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/optimise/LoopCopies.h"
 #include "llvm-pass/optimise/Policy.h"
 

@@ -261,7 +261,8 @@ const char *ValueSite::noun() const {
 }
 
 std::string ValueSite::spell(size_t ValueCount) const {
-    bool IsSigned = !is_contained({Instruction::UDiv, Instruction::URem}, At->getOpcode());
+    bool IsSigned =
+        !is_contained<unsigned>({Instruction::UDiv, Instruction::URem}, At->getOpcode());
     SmallVector<std::string> Words;
     for (const HotValue &Hot : ArrayRef(Note.Values).take_front(ValueCount)) {
         const auto *Number = dyn_cast<ConstantInt>(Hot.Value);

@@ -158,8 +158,8 @@ PreservedAnalyses ValuesPass::run(Module &M, ModuleAnalysisManager &Analyses) {
 }
 
 void registerValues(PassBuilder &Builder) {
-    Builder.registerOptimizerEarlyEPCallback(
-        [](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(ValuesPass()); });
+    Builder.registerOptimizerEarlyEPCallback([](ModulePassManager &Passes, OptimizationLevel,
+                                                auto...) { Passes.addPass(ValuesPass()); });
     // For tests, through opt.
     Builder.registerPipelineParsingCallback(
         [](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {

@@ -1,5 +1,7 @@
 #include "llvm-pass/optimise/versions/Border.h"
 
+#include "llvm-pass/Compat.h"
+
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"

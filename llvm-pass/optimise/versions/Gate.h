@@ -23,7 +23,7 @@ private:
         llvm::Value *Done = nullptr; // the turns begun in this stretch
     };
 
-    bool holds(const llvm::BasicBlock *Block) const { return Owner.contains(Block); }
+    bool holds(const llvm::BasicBlock *Block) const { return Owner.count(Block); }
     llvm::Value *openGate(const Slot &Own);
     llvm::BasicBlock *limitTurns(Version &Each, llvm::Value *Turns);
     void endStretchAt(llvm::BasicBlock &Block, const Slot &Own);

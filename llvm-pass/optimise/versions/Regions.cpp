@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/versions/Regions.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/Names.h"
 #include "llvm-pass/optimise/LoopCopies.h"
@@ -116,7 +117,7 @@ void Planner::findCallees(ArrayRef<BasicBlock *> Blocks, SetVector<Function *> &
         for (Instruction &I : *Block) {
             auto *Call = dyn_cast<CallBase>(&I);
             Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-            if (Callee && Subjects.contains(Callee) && !Callee->isInterposable() &&
+            if (Callee && Subjects.count(Callee) && !Callee->isInterposable() &&
                 (isEager() ||
                  (Summary.isHotCount(uint64_t(Whole.runs(*Block))) && loopsOf(*Callee).empty())) &&
                 Found.size() < (isEager() ? 1 : MostCallees) && Found.insert(Callee))

@@ -1,9 +1,9 @@
 #include "llvm-pass/optimise/versions/Slot.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Names.h"
 #include "llvm-pass/optimise/Policy.h"
 
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
@@ -63,7 +63,7 @@ Value *Slot::beginStretch(IRBuilder<> &Builder) const {
     Value *Left = Builder.CreateLoad(Builder.getInt64Ty(),
                                      field(Builder, offsetof(cobra_version_slot, left)));
     Builder.CreateCondBr(Builder.CreateICmpSGT(Left, Builder.getInt64(0)), Ready, Ask,
-                         MDBuilder(Builder.getContext()).createLikelyBranchWeights());
+                         likelyWeights(Builder.getContext()));
     Builder.SetInsertPoint(Ask);
     Value *Given = callRuntime(Builder, COBRA_SPELL(COBRA_BEGIN_STRETCH), Builder.getInt64Ty(),
                                {field(Builder, 0), Builder.CreateGlobalString(Name, "cobra.region"),
@@ -88,8 +88,8 @@ void Slot::endStretch(IRBuilder<> &Builder, Value *Done) const {
     Value *Left = Builder.CreateSub(Builder.CreateLoad(Builder.getInt64Ty(), Counter), Done);
     Builder.CreateStore(Left, Counter);
     Builder.SetInsertPoint(SplitBlockAndInsertIfThen(
-        Builder.CreateICmpSLE(Left, Builder.getInt64(0)), Builder.GetInsertPoint(),
-        /*Unreachable=*/false, MDBuilder(Builder.getContext()).createUnlikelyBranchWeights()));
+        Builder.CreateICmpSLE(Left, Builder.getInt64(0)), &*Builder.GetInsertPoint(),
+        /*Unreachable=*/false, unlikelyWeights(Builder.getContext())));
     Builder.SetCurrentDebugLocation(Place);
     callRuntime(Builder, COBRA_SPELL(COBRA_END_STRETCH), Builder.getVoidTy(),
                 {field(Builder, 0), Done});

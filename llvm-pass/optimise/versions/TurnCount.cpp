@@ -1,5 +1,7 @@
 #include "llvm-pass/optimise/versions/TurnCount.h"
 
+#include "llvm-pass/Compat.h"
+
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
 #include "llvm/IR/PatternMatch.h"
@@ -16,7 +18,7 @@ static int64_t stepTo(Value &Next, PHINode &Counter, const CastInst *Widening) {
     const APInt *Added;
     if (match(&Next, m_Add(m_Specific(&Counter), m_APInt(Added)))) {
         auto &Add = cast<Instruction>(Next);
-        bool IsSigned = Widening && (isa<SExtInst>(Widening) || Widening->hasNonNeg());
+        bool IsSigned = Widening && (isa<SExtInst>(Widening) || hasNonNeg(*Widening));
         bool Holds = !Widening || (IsSigned ? Add.hasNoSignedWrap()
                                             : Add.hasNoUnsignedWrap() && Added->isNonNegative());
         return Holds && Added->isSignedIntN(MostStepBits) ? Added->getSExtValue() : 0;
@@ -24,7 +26,7 @@ static int64_t stepTo(Value &Next, PHINode &Counter, const CastInst *Widening) {
     auto *Address = dyn_cast<GEPOperator>(&Next);
     if (!Address || Address->getPointerOperand() != &Counter)
         return 0;
-    const DataLayout &Layout = Counter.getDataLayout();
+    const DataLayout &Layout = Counter.getModule()->getDataLayout();
     APInt Offset(Layout.getIndexTypeSizeInBits(Counter.getType()), 0);
     bool IsFixed = Address->accumulateConstantOffset(Layout, Offset);
     return IsFixed && Offset.isSignedIntN(MostStepBits) ? Offset.getSExtValue() : 0;
@@ -49,7 +51,9 @@ std::optional<TurnCount> TurnCount::of(const Loop &L, FunctionAnalysisManager &A
     auto *Branch = dyn_cast<BranchInst>(Header->getTerminator());
     auto *Test =
         Branch && L.isLoopExiting(Header) ? dyn_cast<ICmpInst>(Branch->getCondition()) : nullptr;
-    if (!Test || Header->getDataLayout().getTypeSizeInBits(Test->getOperand(0)->getType()) > 64 ||
+    if (!Test ||
+        Header->getModule()->getDataLayout().getTypeSizeInBits(Test->getOperand(0)->getType()) >
+            64 ||
         any_of(*Header, [](const Instruction &I) {
             return I.mayHaveSideEffects() || isa<AllocaInst, FreezeInst>(I);
         }))
@@ -78,7 +82,8 @@ Value *TurnCount::surelyLeft(IRBuilder<> &Builder, Value *Now, Value *Limit, Val
         Now = Builder.CreateIntCast(Now, Limit->getType(), IsSignExtended);
     Value *Passes = Builder.CreateICmp(GoesOn, Now, Limit);
     if (Now->getType()->isPointerTy()) {
-        Type *Address = Builder.GetInsertBlock()->getDataLayout().getIntPtrType(Now->getType());
+        Type *Address =
+            Builder.GetInsertBlock()->getModule()->getDataLayout().getIntPtrType(Now->getType());
         Now = Builder.CreatePtrToInt(Now, Address);
         Limit = Builder.CreatePtrToInt(Limit, Address);
     }

@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/versions/Versions.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/optimise/Pipeline.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/Scramble.h"

@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/versions/Wants.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Points.h"
 #include "llvm-pass/optimise/Policy.h"
 
@@ -60,8 +61,8 @@ static void addBranches(const Evidence &Given, std::vector<Want> &Wants) {
 }
 
 static void addSites(const Evidence &Given, std::vector<Want> &Wants) {
-    for (auto [Index, Info, Place, Site] :
-         enumerate(Given.Form.SiteInfo, Given.Form.Sites, Given.Known.Sites)) {
+    for (auto [Index, Info, Place, Site] : zip(seq(Given.Form.SiteInfo.size()), Given.Form.SiteInfo,
+                                               Given.Form.Sites, Given.Known.Sites)) {
         auto Executions = double(Site.Executions);
         if (Executions == 0)
             continue;
