@@ -1,4 +1,4 @@
-/* What a watched process and the monitor share, beside the counters; docs/phases.md explains it.
+/* What a watched process and the monitor share, beside the counters; see docs/profile-format.md.
  *
  *   N.run          one process, which holds its lock for as long as it has it mapped
  *   monitor.lock   the folder's monitor holds a lock on it, and counts its ticks there
