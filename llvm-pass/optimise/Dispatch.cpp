@@ -44,7 +44,8 @@ static std::optional<Table> tableFor(SwitchInst &Switch) {
     if (Bits.getMaxValue().ult(LargestTable / 2))
         return Table{APInt::getZero(Bits.getBitWidth()), Bits.getMaxValue().getZExtValue() + 1,
                      false};
-    if ((Most - Least).ult(LargestTable))
+    // A narrow type may have no value left to stand for all the rest.
+    if ((Most - Least).ult(LargestTable) && !(Most - Least).isAllOnes())
         return Table{Least, (Most - Least).getZExtValue() + 2, true};
     return std::nullopt;
 }

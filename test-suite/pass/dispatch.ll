@@ -48,6 +48,23 @@ end:
   ret void
 }
 
+; The cases span the whole type, so no index is left for the default.
+; CHECK-LABEL: define void @narrow
+; CHECK: switch i9 %op, label %end
+; REMARK: dispatch: narrow: left a hot switch alone: its cases lie too far apart
+define void @narrow() !prof !0 {
+  br label %next
+next:
+  %wide = call i32 @fetch()
+  %op = trunc i32 %wide to i9
+  switch i9 %op, label %end [ i9 -256, label %a  i9 0, label %a  i9 1, label %a  i9 2, label %a
+    i9 4, label %a  i9 5, label %a  i9 6, label %a  i9 7, label %a  i9 255, label %a ], !prof !1
+a:
+  br label %next
+end:
+  ret void
+}
+
 ; CHECK-LABEL: define void @skewed
 ; CHECK: switch i32 %op, label %end
 ; REMARK: dispatch: skewed: left a hot switch alone: one case takes most of its runs

@@ -200,7 +200,7 @@ static bool staysInSmallTable(const Target &Aim, ScalarEvolution &Evolution) {
     Value *Address = Aim.Address;
     const auto *Table = dyn_cast<GlobalVariable>(getUnderlyingObject(Address));
     if (Table && !Table->isDeclaration())
-        return Table->getModule()->getDataLayout().getTypeAllocSize(Table->getValueType()) <=
+        return Table->getParent()->getDataLayout().getTypeAllocSize(Table->getValueType()) <=
                SmallTableBytes;
     const SCEV *Offset = Evolution.removePointerBase(Evolution.getSCEV(Address));
     return Aim.Seen->of(getUnderlyingObject(Address)).Stride == 0 &&
