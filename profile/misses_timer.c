@@ -49,9 +49,11 @@ static double *explain(const cobra_function_costs *f) {
     double *refills = explained + function->access_count;
     for (uint32_t block = 0; block < function->graph.node_count; block++)
         explain_branch(f, block, explained, refills);
+    /* Each allowance is generous, and the two together would hide a hit in the last cache. */
     for (uint32_t access = 0; access < function->access_count; access++) {
-        double refill = refills[function->accesses[access].block];
-        explained[access] += HIT_COST * cobra_access_executions(f, access) + refill;
+        double own = explained[access], refill = refills[function->accesses[access].block];
+        explained[access] =
+            HIT_COST * cobra_access_executions(f, access) + (own > refill ? own : refill);
     }
     return explained;
 }

@@ -10,7 +10,7 @@ from enough_work import doubling, run_until, run_until_sampled, sample_count
 from perf_data import need_perf_events
 from workspace import CASES
 
-ARGUMENTS = {"hash_probe": [1, 23, 3], "graph_relax": [1, 22, 1]}
+ARGUMENTS = {"hash_probe": [1, 23, 3], "graph_relax": [1, 22, 8]}
 
 FORBIDDER = """
     #include <linux/filter.h>

@@ -53,6 +53,26 @@ TEST(a_sample_blames_the_instruction_before_it) {
     assert_blames(END, LATCH, LATCH, LATCH);
 }
 
+static uint32_t block_entered_after_glue(uint32_t earlier, uint32_t here) {
+    cobra_unit unit = looping_unit();
+    cobra_point_index index = {0};
+    assert_true(cobra_point_index_add(&index, &unit, 1));
+    const cobra_line_row rows[] = {{0, cobra_point_discriminator(unit.functions, earlier)},
+                                   {4, COBRA_GLUE_LABEL},
+                                   {8, cobra_point_discriminator(unit.functions, here)}};
+    cobra_point point;
+    uint32_t block;
+    assert_true(cobra_point_before(&index, &(cobra_line_place){rows, 3, 2, true}, &point, &block));
+    assert_in_range(point.index, 0, BLOCKS - 1);
+    cobra_point_index_clear(&index);
+    return block;
+}
+
+TEST(padding_does_not_hide_the_start_of_a_block) {
+    assert_int_equal(block_entered_after_glue(EARLY_LOAD, LATCH), LATCH);
+    assert_int_equal(block_entered_after_glue(TESTED_LOAD, HEADER), COBRA_NO_INDEX);
+}
+
 typedef struct {
     uint32_t point, entered;
     uint64_t samples, predicted;
@@ -153,6 +173,7 @@ TEST(a_stall_of_one_phase_is_a_site_of_the_whole_profile) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_sample_blames_the_instruction_before_it),
+        SCRATCH_TEST(padding_does_not_hide_the_start_of_a_block),
         SCRATCH_TEST(a_stall_is_what_a_hit_does_not_explain),
         SCRATCH_TEST(a_load_is_not_blamed_for_the_mispredictions_of_its_branch),
         SCRATCH_TEST(a_few_samples_on_a_rare_access_prove_nothing),

@@ -34,6 +34,15 @@ static bool divides(const cobra_function *function, uint32_t block) {
     return false;
 }
 
+/* Glue between two blocks is as often the end of the first: a jump, or padding before a loop. */
+static bool follows_other_block(cobra_point_index *index, const cobra_line_place *place,
+                                const cobra_point *here) {
+    cobra_point earlier;
+    return place->row > 1 && place->rows[place->row - 1].label == COBRA_GLUE_LABEL &&
+           point_of_row(index, place, place->row - 2, &earlier) &&
+           (earlier.function != here->function || block_of(&earlier) != block_of(here));
+}
+
 bool cobra_point_before(cobra_point_index *index, const cobra_line_place *place, cobra_point *point,
                         uint32_t *entered) {
     *entered = COBRA_NO_INDEX;
@@ -44,7 +53,7 @@ bool cobra_point_before(cobra_point_index *index, const cobra_line_place *place,
     uint32_t block = block_of(point);
     cobra_point above;
     if (!place->row || !point_of_row(index, place, place->row - 1, &above) ||
-        above.function != point->function) {
+        above.function != point->function || follows_other_block(index, place, point)) {
         point->index = *entered = block;
     } else if (block_of(&above) == block ||
                (!is_access(&above) && divides(above.function, above.index))) {
