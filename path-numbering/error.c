@@ -15,7 +15,3 @@ bool cobra_blame(cobra_error *error, const char *subject) {
     cobra_error cause = *error;
     return cobra_fail(error, "%s: %s", subject, cause.message);
 }
-
-bool cobra_out_of_memory(cobra_error *error) {
-    return cobra_fail(error, "out of memory");
-}

@@ -14,7 +14,10 @@ bool cobra_fail(cobra_error *error, const char *format, ...) __attribute__((form
 /* Puts `subject` and a colon before the message. Always returns false. */
 bool cobra_blame(cobra_error *error, const char *subject);
 
-/* Says that memory ran out. Always returns false. */
-bool cobra_out_of_memory(cobra_error *error);
+/* Inline, so that a static analyser sees that it returns false. */
+static inline bool cobra_out_of_memory(cobra_error *error) {
+    cobra_fail(error, "out of memory");
+    return false;
+}
 
 #endif

@@ -34,7 +34,7 @@ cobra_cell_rows cobra_cells_after(cobra_cell_rows all, uint64_t prefix) {
     }
     while (high < all.count && all.rows[high].major == prefix)
         high++;
-    return (cobra_cell_rows){high > low ? all.rows + low : NULL, high - low};
+    return high > low ? (cobra_cell_rows){all.rows + low, high - low} : (cobra_cell_rows){0};
 }
 
 static void add_longer(cobra_buffer *lists, cobra_buffer *names, cobra_cell_rows rows,

@@ -49,6 +49,7 @@ enum {
     /* These have unit 0. */
     COBRA_FACT_CONTEXT_SAMPLES = 35, /* `detail` is a cobra_context_certainty */
     COBRA_FACT_THREAD_TIME = 36,     /* nanoseconds of thread `detail`, in the state `index` */
+    COBRA_FACT_RANK_WORK = 48,       /* IR instructions that the MPI rank `detail` executed */
 };
 
 /* What hardware counts for cycle accounting. Those after the mispredictions count cycles. */

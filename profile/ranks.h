@@ -5,9 +5,6 @@
 
 #include "profile/profile.h"
 
-/* A kind of fact, with unit 0: IR instructions that the rank `detail` executed. */
-enum { COBRA_FACT_RANK_WORK = 48 };
-
 /* Whether the folder's name is that of a rank. */
 bool cobra_rank_of_folder(const char *path, uint32_t *rank);
 

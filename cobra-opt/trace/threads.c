@@ -88,7 +88,8 @@ bool cobra_traces_open(cobra_traces *self, char *const *folders, size_t count, c
     if (!ok || !(self->records = cobra_records_new(self->profile, error)))
         return false;
     self->meanings.records = self->records;
-    qsort(self->threads, self->thread_count, sizeof *self->threads, oldest_first);
+    if (self->threads)
+        qsort(self->threads, self->thread_count, sizeof *self->threads, oldest_first);
     for (size_t i = 0; i < self->thread_count; i++) {
         self->run_count += !i || compare_runs(&self->threads[i - 1], &self->threads[i]);
         self->threads[i].run = self->run_count;

@@ -98,7 +98,7 @@ static bool has_header(int fd, const cobra_file_header *wanted) {
     struct {
         cobra_file_header file;
         uint64_t next;
-    } found;
+    } found = {0};
     return COBRA_OS(SYS_pread64, fd, &found, sizeof found, 0) == sizeof found &&
            found.file.magic == wanted->magic && found.file.major == wanted->major &&
            found.next == *(const uint64_t *)(wanted + 1);

@@ -152,8 +152,10 @@ static void run(monitor *self) {
 static bool open_folder(monitor *self, const char *path, cobra_error *error) {
     self->list.folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     self->list.listing = self->list.folder < 0 ? NULL : fdopendir(self->list.folder);
-    if (!self->list.listing || chdir("/"))
-        return cobra_fail_errno(error);
+    if (!self->list.listing || chdir("/")) {
+        cobra_fail_errno(error);
+        return false;
+    }
     snprintf(self->path, sizeof self->path, "/proc/self/fd/%d", self->list.folder);
     return cobra_monitor_lock_open(&self->lock, self->list.folder, error) &&
            (cobra_monitor_lock_take(&self->lock) ||

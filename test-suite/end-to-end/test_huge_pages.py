@@ -17,5 +17,6 @@ def test_only_large_blocks_are_advised_and_each_stays_one_mapping(ws):
     train(ws, "-O2", "-fcobra-counts-only", source, arguments=["100"])
     compile_with(ws, "-O2", USE, source, "-o", "calm")
     assert ws.run("./calm", *SIZES).stdout.split() == ["plain"] * 4
-    compile_with(ws, "-O2", USE, "-Xclang", "-mllvm", "-Xclang", "-cobra-eager", source, "-o", "app")
+    eager = ["-Xclang", "-mllvm", "-Xclang", "-cobra-eager"]
+    compile_with(ws, "-O2", USE, *eager, source, "-o", "app")
     assert ws.run("./app", *SIZES).stdout.split() == ["plain", "huge", "huge", "plain"]

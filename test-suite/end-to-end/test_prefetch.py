@@ -19,7 +19,8 @@ def fetched(remarks):
 
 
 def train(ws, source, *flags, arguments=()):
-    ws.run("cobra-cc", "-O2", "-fcobra-generate", "-fcobra-counts-only", *flags, source, "-o", "gen")
+    ws.run("cobra-cc", "-O2", "-fcobra-generate", "-fcobra-counts-only", *flags, source,
+           "-o", "gen")
     return ws.run("./gen", *arguments).stdout
 
 

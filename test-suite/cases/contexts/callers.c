@@ -97,7 +97,7 @@ APART void callback(void) {
     qsort(numbers, 3, sizeof *numbers, compare);
 }
 
-APART void handler(int number) {
+APART void handler(int number __attribute__((unused))) {
     spin(100);
 }
 

@@ -36,12 +36,14 @@ static uint32_t halve(uint32_t x) {
     return x / 2 + 1;
 }
 
+#ifdef BY_HAND
 static inline uint32_t sum_with(const Stage *stage, Map *map, uint32_t divisor) {
     uint32_t sum = 0;
     for (size_t i = 0; i < stage->count; i++)
         sum += map(stage->rows[i]) / divisor;
     return sum;
 }
+#endif
 
 NOINLINE uint32_t run_stage(const Stage *stage) {
 #ifdef BY_HAND
