@@ -16,6 +16,7 @@ typedef struct {
     identity key;
     cobra_function_costs costs;
     double *entry_time; /* by block: fell at its start, and has not been given to an access */
+    double *jumps;      /* by block: ways in that are a plain jump after other work */
     UT_hash_handle hh;
 } entry;
 
@@ -42,7 +43,9 @@ static entry *add_entry(entry **table, const cobra_function *function, cobra_poo
     costs->block_counts = cobra_pool_array(pool, key.blocks, sizeof(uint64_t), error);
     costs->edge_counts = cobra_pool_array(pool, key.edges, sizeof(uint64_t), error);
     added->entry_time = cobra_pool_array(pool, key.blocks, sizeof(double), error);
-    if (!added->entry_time || !costs->points || !costs->block_counts || !costs->edge_counts)
+    added->jumps = cobra_pool_array(pool, key.blocks, sizeof(double), error);
+    if (!added->entry_time || !added->jumps || !costs->points || !costs->block_counts ||
+        !costs->edge_counts)
         return NULL;
     HASH_ADD(hh, *table, key, sizeof key, added);
     return COBRA_HASH_ADDED(added->hh) || cobra_out_of_memory(error) ? added : NULL;
@@ -129,17 +132,33 @@ static void add_entry_time(entry *table, const cobra_records *records, const cob
     owner->entry_time[fact->detail - 1] += (1 - share) * (double)fact->count;
 }
 
+/* Such a block ends with a jump that waits for nothing, and its accesses take their own samples. */
+static bool ends_with_jump(const cobra_function *function, uint32_t block, uint32_t *next_access) {
+    while (*next_access < function->access_count && function->accesses[*next_access].block < block)
+        ++*next_access;
+    return *next_access < function->access_count &&
+           function->accesses[*next_access].block == block &&
+           function->graph.first_edge[block + 1] - function->graph.first_edge[block] == 1;
+}
+
 /* The rest goes back along each edge, by its count, to the load that the branch waited for. */
 static void share_entry_time(entry *owner) {
+    const double jump_weight = 0.1;
     cobra_function_costs *costs = &owner->costs;
     const cobra_function *function = costs->record->function;
     const cobra_graph *graph = &function->graph;
-    for (uint32_t from = 0; from < graph->node_count; from++) {
+    for (uint32_t from = 0, next_access = 0; from < graph->node_count; from++)
+        if (ends_with_jump(function, from, &next_access))
+            owner->jumps[graph->target[graph->first_edge[from]]] +=
+                (double)costs->edge_counts[graph->first_edge[from]];
+    for (uint32_t from = 0, next_access = 0; from < graph->node_count; from++) {
         uint32_t access = function->blocks[from].branch_access;
         uint32_t point = access == COBRA_NO_INDEX ? from : graph->node_count + access;
+        double weight = ends_with_jump(function, from, &next_access) ? jump_weight : 1;
         for (uint32_t edge = graph->first_edge[from]; edge < graph->first_edge[from + 1]; edge++) {
             uint32_t to = graph->target[edge];
-            double taken = (double)costs->edge_counts[edge], all = (double)costs->block_counts[to];
+            double taken = weight * (double)costs->edge_counts[edge];
+            double all = (double)costs->block_counts[to] - (1 - jump_weight) * owner->jumps[to];
             if (taken > 0)
                 costs->points[point].time_ns +=
                     owner->entry_time[to] * (taken < all ? taken / all : 1);

@@ -98,10 +98,12 @@ static bool has_header(int fd, const cobra_file_header *wanted) {
     struct {
         cobra_file_header file;
         uint64_t next;
-    } found = {0};
+    } found;
+    /* NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): the kernel fills it. */
     return COBRA_OS(SYS_pread64, fd, &found, sizeof found, 0) == sizeof found &&
            found.file.magic == wanted->magic && found.file.major == wanted->major &&
            found.next == *(const uint64_t *)(wanted + 1);
+    /* NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult) */
 }
 
 static bool can_adopt(int fd, const cobra_wanted_file *file) {

@@ -16,14 +16,17 @@ enum { EARLY_LOAD = BLOCKS, TESTED_LOAD };
 
 enum { PERIOD = 1000000, TRIPS = 10000000 };
 
+static bool stores_quotient;
+
 static cobra_unit looping_unit(void) {
     static const cobra_access accesses[] = {{START, COBRA_NO_INDEX, true, false, false},
-                                            {HEADER, COBRA_NO_INDEX, true, false, false}};
+                                            {HEADER, COBRA_NO_INDEX, true, false, false},
+                                            {DIVIDES, COBRA_NO_INDEX, false, true, false}};
     static const cobra_site division = {COBRA_SITE_DIVISOR, DIVIDES, COBRA_NO_INDEX};
     cobra_function function = bare_function("f", parse_graph("1; 2 3; 3; 1 4;"));
     ((cobra_block *)function.blocks)[HEADER].branch_access = TESTED_LOAD - BLOCKS;
     function.accesses = accesses;
-    function.access_count = LENGTH(accesses);
+    function.access_count = LENGTH(accesses) - !stores_quotient;
     function.sites = &division;
     function.site_count = 1;
     return unit_of("/a.c", &function, 1);
@@ -51,6 +54,8 @@ TEST(a_sample_blames_the_instruction_before_it) {
     assert_blames(DIVIDES, LATCH, DIVIDES, COBRA_NO_INDEX);
     assert_blames(EARLY_LOAD, TESTED_LOAD, EARLY_LOAD, HEADER);
     assert_blames(END, LATCH, LATCH, LATCH);
+    assert_blames(TESTED_LOAD, LATCH, TESTED_LOAD, LATCH);
+    assert_blames(TESTED_LOAD, END, END, END);
 }
 
 static uint32_t block_entered_after_glue(uint32_t earlier, uint32_t here) {
@@ -139,6 +144,13 @@ TEST(samples_after_a_branch_go_to_its_load_by_the_edges_share) {
     assert_int_equal(stall_of(TESTED_LOAD, (observation){LATCH, LATCH, 1000, 99}), 48);
 }
 
+TEST(a_jump_after_a_store_takes_little_of_the_samples_at_its_target) {
+    stores_quotient = true;
+    int stall = stall_of(TESTED_LOAD, (observation){LATCH, LATCH, 1100, 99});
+    stores_quotient = false;
+    assert_int_equal(stall, 98);
+}
+
 TEST(a_load_above_a_loop_is_not_blamed_for_the_loop) {
     assert_int_equal(stall_of(EARLY_LOAD, (observation){EARLY_LOAD, HEADER, 1000, 99}), -1);
 }
@@ -179,6 +191,7 @@ int main(void) {
         SCRATCH_TEST(a_few_samples_on_a_rare_access_prove_nothing),
         SCRATCH_TEST(samples_after_a_branch_go_to_its_load_by_the_edges_share),
         SCRATCH_TEST(a_stall_of_one_phase_is_a_site_of_the_whole_profile),
+        SCRATCH_TEST(a_jump_after_a_store_takes_little_of_the_samples_at_its_target),
         SCRATCH_TEST(a_load_above_a_loop_is_not_blamed_for_the_loop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -43,6 +43,29 @@ static bool follows_other_block(cobra_point_index *index, const cobra_line_place
            (earlier.function != here->function || block_of(&earlier) != block_of(here));
 }
 
+/* A few blocks with one way out may lie between, since they may have no code. */
+static bool leads_to(const cobra_graph *graph, uint32_t from, uint32_t to) {
+    enum { MOST_BETWEEN = 3 };
+    for (uint32_t edge = graph->first_edge[from]; edge < graph->first_edge[from + 1]; edge++) {
+        uint32_t next = graph->target[edge];
+        for (int left = MOST_BETWEEN;
+             left && next != to && graph->first_edge[next + 1] - graph->first_edge[next] == 1;
+             left--)
+            next = graph->target[graph->first_edge[next]];
+        if (next == to)
+            return true;
+    }
+    return false;
+}
+
+/* A jump has the label of the load that its block's branch tests, wherever it goes. */
+static bool may_fall_into(const cobra_point *access, uint32_t block) {
+    const cobra_function *function = access->function;
+    uint32_t own = block_of(access);
+    return function->blocks[own].branch_access != access->index - function->graph.node_count ||
+           leads_to(&function->graph, own, block);
+}
+
 bool cobra_point_before(cobra_point_index *index, const cobra_line_place *place, cobra_point *point,
                         uint32_t *entered) {
     *entered = COBRA_NO_INDEX;
@@ -59,7 +82,7 @@ bool cobra_point_before(cobra_point_index *index, const cobra_line_place *place,
                (!is_access(&above) && divides(above.function, above.index))) {
         *point = above;
     } else {
-        point->index = is_access(&above) ? above.index : block;
+        point->index = is_access(&above) && may_fall_into(&above, block) ? above.index : block;
         *entered = block;
     }
     return true;
