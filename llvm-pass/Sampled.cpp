@@ -221,6 +221,19 @@ static BranchInst *forkEntry(Function &F, BasicBlock *Other, bool ToBody) {
     return Fork;
 }
 
+// To make a loop of `return x + f()`, or of `f(); return 0`, LLVM rewrites every return, and so
+// would break the jump's. Any recursion that it could see before the probes went is a loop already.
+static void keepSelfCalls(Function &F) {
+    if (F.getReturnType()->isVoidTy())
+        return;
+    for (Instruction &I : instructions(F)) {
+        auto *Call = dyn_cast<CallInst>(&I);
+        if (Call && Call->getCalledFunction() == &F && !Call->isMustTailCall() &&
+            !(Call->hasOneUse() && isa<ReturnInst>(Call->user_back())))
+            Call->setTailCallKind(CallInst::TCK_NoTail);
+    }
+}
+
 // By its own name, the linker or the loader might give another body.
 static Constant *thisVeryBody(Function &F) {
     if (F.hasLinkOnceODRLinkage() || F.hasWeakODRLinkage() ||
@@ -237,6 +250,7 @@ void Versioner::lowerApart(Function &F, const Versions &Plan) const {
     lowerProbes(Counting, Runtime);
     if (!Plan.PollsOnEntry)
         return;
+    keepSelfCalls(F);
     BasicBlock *Back = jumpTo(thisVeryBody(F), Counting);
     addPolls(Back->front(), 0, 1); // it will poll again
     poll({{forkEntry(F, jumpTo(&Counting, F), false)}, {}, forkEntry(Counting, Back, true)}, 0);

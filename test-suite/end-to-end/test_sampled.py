@@ -4,7 +4,7 @@ import json
 
 import pytest
 from plugin_checks import CODE, GENERATE, USE, Feedback, compile_with, train
-from workspace import CASES
+from workspace import CASES, VERIFY
 
 SAMPLED = ("-fcobra-sampled", "-fcobra-counts-only")
 ROUNDS = 30_000_000
@@ -67,6 +67,30 @@ def test_any_code_keeps_its_behaviour(ws, name, level):
 def test_tail_calls_stay_tail_calls(ws):
     words = ["-O2", f"-I{CODE}", CODE / "tail_calls.c"]
     assert train(ws, *SAMPLED, *words) == plain_output(ws, *words)
+
+
+def test_a_recursion_that_adds_up_its_results_is_valid_code(ws):
+    source = ws.write("tree.c", """
+        #include <stdio.h>
+        struct node { struct node *left, *right; int size; };
+        __attribute__((noinline)) int total(const struct node *at, int is_deep) {
+            int size = 0;
+            if (at) {
+                size = at->size;
+                if (is_deep & 1)
+                    size += total(at->left, is_deep) + total(at->right, is_deep);
+            }
+            return size;
+        }
+        struct node leaf = {0, 0, 3}, root = {&leaf, &leaf, 1};
+        int main(int count, char **words) {
+            long sum = 0;
+            for (int i = 0; i < 100000; i++)
+                sum += total(&root, i + count);
+            printf("%ld\\n", sum);
+        }
+    """)
+    assert train(ws, *SAMPLED, *VERIFY, "-O2", source) == "400000\n"
 
 
 STEPS = """
