@@ -22,8 +22,10 @@ constexpr double LeastShare = 0.001; // of the program's branches
 constexpr unsigned LeastCases = 8;   // fewer may not get a table
 constexpr uint64_t LargestTable = 512;
 constexpr unsigned MostInstructions = 12; // in the block that every handler gets a copy of
-constexpr double MostSkew =
-    0.66; // past this LLVM tests for the hottest case first, which is better
+// Past this LLVM tests for the hottest case first, which is better.
+constexpr double MostSkew = 0.66;
+// Instructions a dispatch. With more, the saved jump is lost in worse use of the registers.
+constexpr double MostWork = 60;
 
 // The values that the switch can tell apart: from `First` on, and one more for all the rest.
 namespace {
@@ -84,12 +86,21 @@ static bool isSkewed(const SwitchInst &Switch) {
            *max_element(Weights) > MostSkew * std::accumulate(Weights.begin(), Weights.end(), 0.0);
 }
 
-static bool threadSwitch(SwitchInst &Switch) {
+static double workPerRun(const BasicBlock &Dispatch, const Loop &L,
+                         const BlockFrequencyInfo &Frequencies) {
+    double Work = 0;
+    for (const BasicBlock *Block : L.blocks())
+        Work += runsOf(*Block, Frequencies) * sizeOf(*Block);
+    return Work / runsOf(Dispatch, Frequencies);
+}
+
+static bool threadSwitch(SwitchInst &Switch, double Work) {
     std::optional<Table> Range = tableFor(Switch);
     const char *WhyNot = !Range      ? "its cases lie too far apart"
                          : isEager() ? nullptr
                          : sizeOf(*Switch.getParent()) > MostInstructions ? "its block is too long"
                          : isSkewed(Switch) ? "one case takes most of its runs"
+                         : Work > MostWork  ? "its handlers do too much work for a jump to matter"
                                             : nullptr;
     if (WhyNot) {
         reportMissed(Transform::Dispatch, Switch, Twine("left a hot switch alone: ") + WhyNot);
@@ -114,14 +125,18 @@ bool threadDispatch(Function &F, FunctionAnalysisManager &Analyses) {
     const auto &Frequencies = Analyses.getResult<BlockFrequencyAnalysis>(F);
     const LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
     double LeastRuns = LeastShare * allBranchRuns(*F.getParent());
-    SmallVector<Instruction *> Hot;
-    for (BasicBlock &Block : make_filter_range(F, mayDispatch))
-        if (isEager() || (Loops.getLoopFor(&Block) && runsOf(Block, Frequencies) > LeastRuns))
-            Hot.push_back(Block.getTerminator());
+    SmallVector<std::pair<Instruction *, double>> Hot;
+    for (BasicBlock &Block : make_filter_range(F, mayDispatch)) {
+        const Loop *L = Loops.getLoopFor(&Block);
+        if (isEager())
+            Hot.emplace_back(Block.getTerminator(), 0);
+        else if (L && runsOf(Block, Frequencies) > LeastRuns)
+            Hot.emplace_back(Block.getTerminator(), workPerRun(Block, *L, Frequencies));
+    }
     bool Changed = false;
-    for (Instruction *Jump : Hot) {
+    for (auto [Jump, Work] : Hot) {
         if (auto *Switch = dyn_cast<SwitchInst>(Jump))
-            Changed |= threadSwitch(*Switch);
+            Changed |= threadSwitch(*Switch, Work);
         else
             reportDone(Transform::Dispatch, *Jump, "threaded a computed goto");
     }

@@ -80,6 +80,24 @@ end:
   ret void
 }
 
+; CHECK-LABEL: define void @heavy
+; CHECK: switch i32 %op, label %end
+; REMARK: dispatch: heavy: left a hot switch alone: its handlers do too much work
+define void @heavy() !prof !0 {
+  br label %next
+next:
+  %op = call i32 @fetch()
+  switch i32 %op, label %end [ i32 -1, label %a  i32 0, label %a  i32 1, label %a  i32 2, label %a
+    i32 4, label %a  i32 5, label %a  i32 6, label %a  i32 7, label %a  i32 8, label %a ], !prof !1
+a:
+  %more = call i32 @fetch()
+  %is_done = icmp eq i32 %more, 0
+  br i1 %is_done, label %next, label %a, !prof !3
+end:
+  ret void
+}
+
 !0 = !{!"function_entry_count", i64 1000}
 !1 = !{!"branch_weights", i32 1, i32 9, i32 9, i32 9, i32 9, i32 9, i32 9, i32 9, i32 9, i32 9}
 !2 = !{!"branch_weights", i32 1, i32 999, i32 9, i32 9, i32 9, i32 9, i32 9, i32 9, i32 9, i32 9}
+!3 = !{!"branch_weights", i32 1, i32 40}
