@@ -34,7 +34,7 @@ class Build:
         return (self.folder / "messages").read_text()
 
     def link(self, folder: Path, layout: int = 0) -> Path:
-        """Link a program in `folder`, with the objects in the order that `layout` seeds."""
+        """Link a program in `folder`, in the order and at the offset that `layout` seeds."""
         folder.mkdir(exist_ok=True)
         program = folder / "program"
         if self.rewritten:
@@ -42,7 +42,7 @@ class Build:
             return program
         objects = sorted(self.folder.glob("*.o"))
         random.Random(layout).shuffle(objects)
-        call([*self.linker, *objects, *self.workload.libs, "-o", program])
+        call([*self.linker, *_padding(folder, layout), *objects, *self.workload.libs, "-o", program])
         return program
 
     def sample(self) -> Path:
@@ -169,6 +169,19 @@ class Builder:
         if not output.exists():
             return build
         return replace(build, title=f"{build.title}, then BOLT", rewritten=output)
+
+
+def _padding(folder: Path, layout: int) -> list[Path]:
+    """Order cannot move a program of one file. Four rounds put it at each place in a cache line."""
+    size = 16 * (layout % 4)
+    if not size:
+        return []
+    source = folder / "padding.s"
+    # GNU ld puts this section before all other code.
+    source.write_text(
+        f'.section .text.unlikely,"ax"\n.skip {size}\n.section .note.GNU-stack,""\n'
+    )
+    return [source]
 
 
 def _is_cxx(unit: Path) -> bool:

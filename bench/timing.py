@@ -2,7 +2,7 @@
 
 Run one after another, identical programs can differ by 10%. So all builds start together on one
 core and take turns of 20 ms, which brings that to about 1%. Link order alone can move a hot loop
-by 20%, so every round links the objects in another order.
+by 20%, so every round links the objects in another order, and at another offset.
 """
 
 import os
