@@ -72,7 +72,7 @@ static void describe(const Region &Next, Contents &All) {
     }
     if (any_of(F, [](BasicBlock &Block) { return isa<ResumeInst>(Block.getTerminator()); }))
         References.insert(declareResume(*F.getParent()));
-    All.Regions.push_back({&F, References.takeVector()});
+    All.Regions.push_back({&F, {References.begin(), References.end()}});
 }
 
 static Constant *offsetOf(Constant *Target, GlobalVariable *From) {

@@ -147,9 +147,8 @@ void Lowering::lowerTally(CallInst &Call) {
     call(COBRA_SPELL(COBRA_TALLY), Word, {Root, Prefix, Call.getArgOperand(2), CellBits}, false);
     Builder.SetInsertPoint(Usual);
     auto *Old = cast<LoadInst>(load(Word, Cell, offsetof(cobra_cell, count)));
-    Builder
-        .CreateStore(Builder.CreateAdd(Old, Builder.getInt64(1)), Old->getPointerOperand(), true)
-        ->setNoSanitizeMetadata();
+    setNoSanitizeMetadata(Builder.CreateStore(Builder.CreateAdd(Old, Builder.getInt64(1)),
+                                              Old->getPointerOperand(), true));
 }
 
 // One instruction, so that a signal handler cannot come between. LLVM's own would take a lock.
@@ -188,8 +187,8 @@ void Lowering::lowerEvent(CallInst &Call) {
     Instruction *Usual = branchRarely(Builder.CreateICmpUGE(Place, End));
     call(COBRA_SPELL(COBRA_TRACE_EVENT), Builder.getVoidTy(), Event, false);
     Builder.SetInsertPoint(Usual);
-    Builder.CreateStore(Event, Builder.CreateIntToPtr(Place, Builder.getPtrTy()), true)
-        ->setNoSanitizeMetadata();
+    setNoSanitizeMetadata(
+        Builder.CreateStore(Event, Builder.CreateIntToPtr(Place, Builder.getPtrTy()), true));
 }
 
 void Lowering::lower(CallInst &Call, KindProbe Kind) {

@@ -6,7 +6,6 @@
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FormatVariadic.h"
 
 #include <fstream>
 
@@ -37,10 +36,10 @@ bool isEager() {
 static void logRemark(StringRef Path, const DiagnosticInfoIROptimization &Remark) {
     std::string Line;
     if (Remark.isLocationAvailable())
-        Line = formatv("{0}:{1}:{2}: ", Remark.getAbsolutePath(), Remark.getLocation().getLine(),
-                       Remark.getLocation().getColumn());
-    Line += formatv("remark: {0} [-Rpass{1}=cobra]\n", Remark.getMsg(),
-                    Remark.isPassed() ? "" : "-missed");
+        Line = Remark.getAbsolutePath() + ":" + std::to_string(Remark.getLocation().getLine()) +
+               ":" + std::to_string(Remark.getLocation().getColumn()) + ": ";
+    Line += "remark: " + Remark.getMsg() + (Remark.isPassed() ? " [-Rpass" : " [-Rpass-missed") +
+            "=cobra]\n";
     std::error_code Failure;
     raw_fd_ostream Log(Path, Failure, sys::fs::OF_Append);
     if (Failure)

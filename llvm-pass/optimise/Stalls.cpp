@@ -101,9 +101,11 @@ static SmallVector<uint32_t> nodesAround(const Instruction &Access, const Eviden
     while (Around && Around->getParentLoop() &&
            RunsOf(Around->getHeader()) / FewTrips < RunsOf(Around->getParentLoop()->getHeader()))
         Around = Around->getParentLoop();
-    return to_vector(make_filter_range(Form.nodes(), [&](uint32_t Node) {
-        return !Around || Around->contains(Form.Blocks[Node]);
-    }));
+    SmallVector<uint32_t> Nodes;
+    for (uint32_t Node : Form.nodes())
+        if (!Around || Around->contains(Form.Blocks[Node]))
+            Nodes.push_back(Node);
+    return Nodes;
 }
 
 std::vector<StalledAccess> Stalls::of(const Evidence &Given) const {
