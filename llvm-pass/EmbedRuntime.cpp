@@ -4,6 +4,9 @@
 #include "llvm-pass/Compat.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -43,6 +46,22 @@ static void shareAcrossObjects(Module &Core, uint64_t BuildHash) {
     }
 }
 
+// At -O0 even a fill of some padding would call libc, which the program may have replaced.
+static void keepFillsAndCopiesInline(Function &F) {
+    for (Instruction &I : make_early_inc_range(instructions(F))) {
+        IRBuilder<> Builder(&I);
+        if (auto *Fill = dyn_cast<MemSetInst>(&I))
+            Builder.CreateMemSetInline(Fill->getDest(), Fill->getDestAlign(), Fill->getValue(),
+                                       Fill->getLength());
+        else if (auto *Copy = dyn_cast<MemCpyInst>(&I))
+            Builder.CreateMemCpyInline(Copy->getDest(), Copy->getDestAlign(), Copy->getSource(),
+                                       Copy->getSourceAlign(), Copy->getLength());
+        else
+            continue;
+        I.eraseFromParent();
+    }
+}
+
 void embedRuntime(Module &M) {
     StringRef Bitcode(cobra_core_start, cobra_core_end - cobra_core_start);
     std::unique_ptr<Module> Core = cantFail(parseBitcodeFile({Bitcode, "cobra"}, M.getContext()));
@@ -54,6 +73,7 @@ void embedRuntime(Module &M) {
     Core->setDataLayout(M.getDataLayout());
     if (NamedMDNode *Flags = Core->getModuleFlagsMetadata())
         Core->eraseNamedMetadata(Flags);
+    for_each(*Core, keepFillsAndCopiesInline);
     shareAcrossObjects(*Core, xxh3_64bits(Bitcode));
     Linker::linkModules(M, std::move(Core));
     // Whichever object's group the linker keeps must serve all others, so none may lose a member.
