@@ -75,6 +75,8 @@ static void guard(const ValueSite &Site, Constant &Held, double Share) {
     Special->insertBefore(Then);
     Special->replaceUsesOfWith(Site.Operand, &Held);
     Special->setMetadata(LLVMContext::MD_prof, nullptr);
+    if (auto *Call = dyn_cast<CallInst>(Special))
+        Call->addFnAttr(Attribute::NoMerge);
     General.moveBefore(Else);
     if (General.getType()->isVoidTy())
         return;
