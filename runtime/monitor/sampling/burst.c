@@ -41,8 +41,6 @@ static bool add_watchpoint(cobra_burst *burst, pid_t tid, uint64_t address, uint
 bool cobra_burst_start(cobra_burst *burst, pid_t tid, const cobra_watched_counter *counters,
                        size_t count) {
     *burst = (cobra_burst){.select = counters->select};
-    if (burst->select)
-        burst->select_count = *burst->select;
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
         ok = add_watchpoint(burst, tid, counters[i].address, hit_limit(counters, count, i));
@@ -50,6 +48,8 @@ bool cobra_burst_start(cobra_burst *burst, pid_t tid, const cobra_watched_counte
                       burst->watchpoints[0].hits_left);
     if (!ok)
         cobra_burst_stop(burst);
+    else if (burst->select)
+        burst->select_count = *burst->select;
     return ok;
 }
 
@@ -70,8 +70,11 @@ static bool find_register(cobra_cursor registers, uint64_t low, uint64_t high, u
 /* A count that leaps was added up in a loop, or in unrolled code, and tells no order. */
 static void note_select(cobra_burst *burst, const cobra_sample *sample) {
     uint64_t before = burst->select_count;
-    uint64_t most = burst->follows_select ? before + 1 : *burst->select;
-    if (!find_register(sample->registers, before, most, &burst->select_count)) {
+    /* The first hit may have come before the count was read. A wider range would let in other
+     * registers, such as the count of a select that runs as often. */
+    uint64_t slack = burst->follows_select ? 0 : COBRA_BURST_HITS + 1;
+    uint64_t least = before > slack ? before - slack : 0;
+    if (!find_register(sample->registers, least, before + 1, &burst->select_count)) {
         burst->is_over = true;
         burst->hit_count = 0;
         return;
