@@ -42,7 +42,8 @@ class Build:
             return program
         objects = sorted(self.folder.glob("*.o"))
         random.Random(layout).shuffle(objects)
-        call([*self.linker, *_padding(folder, layout), *objects, *self.workload.libs, "-o", program])
+        inputs = [*_padding(folder, layout), *objects, *self.workload.libs]
+        call([*self.linker, *inputs, "-o", program])
         return program
 
     def sample(self) -> Path:
