@@ -9,12 +9,17 @@ from workspace import PLUGIN
 JOBS = f"-j{CORES}"
 STEP_LIMIT_S = 3600  # only a hang reaches it
 SHOWN_OUTPUT = 6000
-# Every transform wherever it is legal, guided by counts that are as wrong as can be. The wrappers
-# do not load the plugin for assembly, where its options would then be unknown.
-FORCED = (
-    f"--start-no-unused-arguments -fplugin={PLUGIN} -Xclang -mllvm -Xclang -cobra-eager "
-    "-Xclang -mllvm -Xclang -cobra-scramble=1 --end-no-unused-arguments"
-)
+# Every transform wherever it is legal, guided by counts that are as wrong as can be. Those make
+# most calls look hot, and LLVM would inline SQLite into itself until memory ran out.
+FORCING = ["-cobra-eager", "-cobra-scramble=1"]
+PLAIN_INLINING = ["-inline-enable-cost-benefit-analysis=false", "-hot-callsite-threshold=225"]
+# The wrappers do not load the plugin for assembly, where its options would then be unknown.
+FORCED = " ".join([
+    "--start-no-unused-arguments",
+    f"-fplugin={PLUGIN}",
+    *(f"-Xclang -mllvm -Xclang {option}" for option in FORCING + PLAIN_INLINING),
+    "--end-no-unused-arguments",
+])
 
 
 def step(ws, *argv, cwd="tree", env=None):
