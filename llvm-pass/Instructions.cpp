@@ -48,6 +48,25 @@ bool isReentryPoint(const Instruction &I) {
     }
 }
 
+static bool isSuspend(const Value *V) {
+    const auto *Call = dyn_cast<IntrinsicInst>(V);
+    return Call && Call->getIntrinsicID() == Intrinsic::coro_suspend;
+}
+
+std::optional<unsigned> suspendingSuccessor(const Instruction &I) {
+    if (const auto *Switch = dyn_cast<SwitchInst>(&I))
+        return isSuspend(Switch->getCondition()) ? std::optional(0U) : std::nullopt;
+    // Where resuming and destroying lead to one block, the switch has been made a branch.
+    const auto *Branch = dyn_cast<BranchInst>(&I);
+    const auto *Test =
+        Branch && Branch->isConditional() ? dyn_cast<ICmpInst>(Branch->getCondition()) : nullptr;
+    const auto *Bound = Test ? dyn_cast<ConstantInt>(Test->getOperand(1)) : nullptr;
+    if (!Bound || !isSuspend(Test->getOperand(0)))
+        return std::nullopt;
+    APInt Suspended = APInt::getAllOnes(Bound->getBitWidth());
+    return ICmpInst::compare(Suspended, Bound->getValue(), Test->getPredicate()) ? 0 : 1;
+}
+
 bool hasFixedTargets(const Instruction &Terminator) {
     return isa<IndirectBrInst, CallBrInst>(Terminator);
 }

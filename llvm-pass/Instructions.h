@@ -4,6 +4,8 @@
 
 #include "llvm/IR/Instruction.h"
 
+#include <optional>
+
 namespace cobra {
 
 // Debug records, lifetime markers and assumptions: they come and go with flags, and do no work.
@@ -15,6 +17,9 @@ bool alwaysContinues(const llvm::Instruction &I);
 // Control may come back here from anywhere, with registers in any state: a setjmp, or the point at
 // which a coroutine suspends.
 bool isReentryPoint(const llvm::Instruction &I);
+
+// The index of the successor by which a coroutine suspends, if this terminator has one.
+std::optional<unsigned> suspendingSuccessor(const llvm::Instruction &I);
 
 // No block can be put on the edges of such a terminator.
 bool hasFixedTargets(const llvm::Instruction &Terminator);

@@ -12,13 +12,6 @@ using namespace llvm;
 
 namespace cobra {
 
-// Its default edge is taken when the coroutine suspends.
-static SwitchInst *suspendSwitch(BasicBlock &Block) {
-    auto *Switch = dyn_cast<SwitchInst>(Block.getTerminator());
-    auto *Call = Switch ? dyn_cast<IntrinsicInst>(Switch->getCondition()) : nullptr;
-    return Call && Call->getIntrinsicID() == Intrinsic::coro_suspend ? Switch : nullptr;
-}
-
 Shape::Shape(Function &F, FunctionAnalysisManager &Analyses) : F(F) {
     findSuspendExits();
     findBlocks();
@@ -38,8 +31,9 @@ Shape::Shape(Function &F, FunctionAnalysisManager &Analyses) : F(F) {
 void Shape::findSuspendExits() {
     df_iterator_default_set<BasicBlock *> Seen;
     for (BasicBlock &Block : F)
-        if (SwitchInst *Switch = suspendSwitch(Block))
-            for (BasicBlock *Reached : depth_first_ext(Switch->getDefaultDest(), Seen))
+        if (std::optional<unsigned> Way = suspendingSuccessor(*Block.getTerminator()))
+            for (BasicBlock *Reached :
+                 depth_first_ext(Block.getTerminator()->getSuccessor(*Way), Seen))
                 AfterSuspend.insert(Reached);
 }
 
@@ -49,8 +43,10 @@ SmallVector<unsigned> Shape::followedSuccessors(BasicBlock &Block) const {
         return Followed;
     Instruction &Terminator = *Block.getTerminator();
     SmallPtrSet<BasicBlock *, 8> Seen; // no probe could tell fixed edges to one target apart
-    for (unsigned Index : seq(suspendSwitch(Block) ? 1U : 0U, Terminator.getNumSuccessors()))
-        if (!hasFixedTargets(Terminator) || Seen.insert(Terminator.getSuccessor(Index)).second)
+    std::optional<unsigned> Suspending = suspendingSuccessor(Terminator);
+    for (unsigned Index : seq(0U, Terminator.getNumSuccessors()))
+        if (Index != Suspending &&
+            (!hasFixedTargets(Terminator) || Seen.insert(Terminator.getSuccessor(Index)).second))
             Followed.push_back(Index);
     return Followed;
 }

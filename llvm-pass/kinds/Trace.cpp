@@ -32,12 +32,10 @@ static void emitEvent(IRBuilder<> &Builder, Value *Counter, cobra_event_mark Mar
 static SmallVector<Instruction *> findResumptions(Function &F) {
     SmallVector<Instruction *> Places;
     for (Instruction &I : instructions(F)) {
-        auto *Switch = dyn_cast<SwitchInst>(&I);
-        auto *Suspend = Switch ? dyn_cast<IntrinsicInst>(Switch->getCondition()) : nullptr;
-        if (Suspend && Suspend->getIntrinsicID() == Intrinsic::coro_suspend) {
-            for (auto Case : Switch->cases())
-                if (Case.getCaseSuccessor()->getSinglePredecessor())
-                    Places.push_back(&*Case.getCaseSuccessor()->getFirstInsertionPt());
+        if (std::optional<unsigned> Suspending = suspendingSuccessor(I)) {
+            for (unsigned Index : seq(0U, I.getNumSuccessors()))
+                if (Index != Suspending && I.getSuccessor(Index)->getSinglePredecessor())
+                    Places.push_back(&*I.getSuccessor(Index)->getFirstInsertionPt());
         } else if (isa<LandingPadInst>(I) ||
                    (isa<CallInst>(I) && isReentryPoint(I) && !F.isPresplitCoroutine())) {
             Places.push_back(I.getNextNode());
