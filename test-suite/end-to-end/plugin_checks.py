@@ -5,11 +5,17 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from workspace import CASES, VERIFY
+import pytest
+from workspace import CASES, LLVM_MAJOR, VERIFY
 
 CODE = CASES / "code"
 GENERATE = "-fcobra-generate"
 USE = "-fcobra-use=cobra-profile"
+# Entry counts are fitted to LLVM's frequencies, which LLVM 16 rounds to a few bits.
+COUNT_ERROR = 0.05 if LLVM_MAJOR == 16 else 0
+needs_quiet_tsan = pytest.mark.skipif(
+    LLVM_MAJOR == 16, reason="the thread sanitizer of clang 16 cannot be told to skip counters"
+)
 
 
 def compile_with(ws, *words, **options):
@@ -96,6 +102,9 @@ class Feedback:
         done = self.ws.run("opt", "-S", "-passes=instnamer,print<block-freq>", input=ir)
         table = done.stderr.split(f"block-frequency-info: {function}\n")[1].split("\n\n")[0]
         counts = dict(re.findall(r" - (\S+): .*count = (\d+)", table))
+        if LLVM_MAJOR == 16:  # its own counts come from the rounded frequencies
+            shares = re.findall(r" - (\S+): float = ([^,]+)", table)
+            counts = {block: round(float(each) * self.entries(function)) for block, each in shares}
         body = re.search(rf"^define [^\n]*@{function}\(.*?^}}", done.stdout, re.M | re.S)[0]
         calls = Counter()
         for line in body.splitlines()[1:]:

@@ -14,6 +14,7 @@ from plugin_checks import (
     compile_with,
     lines_with,
     paths_of,
+    needs_quiet_tsan,
     run_three_builds,
     train,
 )
@@ -105,7 +106,11 @@ def test_a_resolver_may_call_into_another_file(ws, link):
 @at_both_levels
 @pytest.mark.parametrize(
     "sanitizer, finding",
-    [("address", "heap-buffer-overflow"), ("thread", "data race"), ("undefined", "overflow")],
+    [
+        ("address", "heap-buffer-overflow"),
+        pytest.param("thread", "data race", marks=needs_quiet_tsan),
+        ("undefined", "overflow"),
+    ],
 )
 def test_sanitizers_find_the_programs_bugs_and_no_others(ws, sanitizer, finding, level):
     ws.env[f"{sanitizer[0].upper()}SAN_OPTIONS"] = "symbolize=0"

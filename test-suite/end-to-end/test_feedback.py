@@ -5,6 +5,7 @@ import re
 import pytest
 from plugin_checks import (
     CODE,
+    COUNT_ERROR,
     GENERATE,
     USE,
     Feedback,
@@ -61,7 +62,8 @@ def test_selects_get_their_weights(ws):
 def test_each_inlined_copy_gets_its_own_weights(ws):
     train(ws, "-O2", WEIGHTS)
     feedback = Feedback(ws, WEIGHTS)
-    assert (feedback.calls("mostly"), feedback.calls("seldom")) == ({"third": 990}, {"third": 10})
+    assert feedback.calls("mostly") == pytest.approx({"third": 990}, rel=COUNT_ERROR)
+    assert feedback.calls("seldom") == {"third": 10}
 
 
 def test_a_cold_function_is_placed_apart(ws):

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from plugin_checks import CODE, GENERATE, Feedback, compile_with, train
+from plugin_checks import CODE, COUNT_ERROR, GENERATE, Feedback, compile_with, train
 
 INCLUDE = f"-I{CODE}"
 
@@ -103,7 +103,8 @@ def test_two_bodies_under_one_name_are_never_mixed(ws, level):
     assert not Feedback(ws, "b.cc", INCLUDE, level).entries("shared")
     train(ws, level, INCLUDE, "b.cc", "a.cc", "main.cc")
     assert Feedback(ws, "a.cc", INCLUDE, level).calls("shared") == {"first": 37}
-    assert Feedback(ws, "b.cc", INCLUDE, level).calls("shared") == {"second": 185, "third": 184}
+    calls = Feedback(ws, "b.cc", INCLUDE, level).calls("shared")
+    assert calls == pytest.approx({"second": 185, "third": 184}, rel=COUNT_ERROR)
 
 
 @pytest.mark.parametrize("probe", ["conftest.c", "TryCompile-x1/src.c", "probe/main.c", "new.c"])

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from plugin_checks import CODE, USE, Feedback, compile_with, train
+from plugin_checks import CODE, COUNT_ERROR, USE, Feedback, compile_with, train
 from workspace import Workspace
 
 SOURCE = CODE / "hot_paths.c"
@@ -32,7 +32,8 @@ def branch_shares(feedback, function):
 def test_each_copy_of_a_foretold_branch_gets_its_true_weights(feedback):
     assert re.search("paths: together: copied .* leans the other way", feedback.messages)
     assert branch_shares(feedback, "together") == [50, 80, 100]
-    assert feedback.calls("together") == pytest.approx({"left": 5000, "right": 6000}, abs=2)
+    expected = pytest.approx({"left": 5000, "right": 6000}, abs=2, rel=COUNT_ERROR)
+    assert feedback.calls("together") == expected
 
 
 def test_a_branch_that_the_path_decides_is_folded(feedback):

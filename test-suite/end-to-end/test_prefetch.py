@@ -14,7 +14,7 @@ GUARDED = CASES / "guarded_lookups.c"
 
 def fetched(remarks):
     """The functions that got a prefetch, each with the text of its line."""
-    found = re.findall(r"remark: prefetch: (\w+): fetches .*\n *\d+ \| (.*)", remarks)
+    found = re.findall(r"remark: prefetch: (\w+): fetches .*\n(?: *\d+ \|)? (.*)", remarks)
     return {(function, line.strip()) for function, line in found}
 
 

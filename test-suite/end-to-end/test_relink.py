@@ -6,6 +6,7 @@ import shutil
 import pytest
 from adaptive_programs import (ADAPTIVE, ADAPTIVE_CXX, SOURCES, STATE, adaptable,  # noqa: F401
                                asker, await_events, driver, events, running, wait_for, worker)
+from plugin_checks import needs_quiet_tsan
 from runtime_programs import build
 
 
@@ -76,6 +77,7 @@ def test_the_cache_spares_the_next_start_its_compiles(ws):
     assert len(events(ws, "relink")) == 1 and len(events(ws, "switch")) == 2
 
 
+@needs_quiet_tsan
 def test_a_thousand_swaps_under_eight_threads_are_clean_under_the_thread_sanitizer(ws):
     sanitized = "-fsanitize=thread"
     with running(ws, build(STATE, ADAPTIVE_CXX, driver(sanitized), sanitized), 8) as host:

@@ -89,3 +89,6 @@ done:
 }
 
 !0 = !{!"branch_weights", i32 1000, i32 1}
+
+declare void @llvm.var.annotation.p0.p0(ptr, ptr, ptr, i32, ptr)
+declare void @llvm.prefetch.p0(ptr, i32, i32, i32)

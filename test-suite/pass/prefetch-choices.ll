@@ -193,3 +193,5 @@ done:
 
 !0 = !{!"branch_weights", i32 1000, i32 1}
 !1 = !{!"branch_weights", i32 1, i32 1}
+
+declare void @llvm.var.annotation.p0.p0(ptr, ptr, ptr, i32, ptr)

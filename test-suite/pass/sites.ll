@@ -37,3 +37,5 @@ define void @sizes(ptr %to, ptr %from, i64 %size) {
   call i32 @memcmp(ptr %to, ptr %from, i64 %size)
   ret void
 }
+
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)

@@ -50,3 +50,5 @@ define void @size(ptr %to, ptr %from, i64 %size) !prof !0 {
 }
 
 !0 = !{!"function_entry_count", i64 1000}
+
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)

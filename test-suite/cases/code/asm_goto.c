@@ -42,7 +42,9 @@ NOINLINE long with_output(long value) {
     ENTER();
 again:
     MARK();
+#if __clang_major__ > 16 /* clang 16 loses an output on the way to a label */
     __asm__ goto("shr %0; jc %l[odd]; jnz %l[again]" : "+r"(value) : : "cc" : odd, again);
+#endif
     MARK();
 odd:
     MARK();

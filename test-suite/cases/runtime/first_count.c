@@ -55,9 +55,12 @@ static void count_in_handler(int signal_number) {
     probed_work(signal_number == SIGUSR1);
 }
 
+/* Clang 16 makes larger frames at -O0. */
+enum { SPARE_STACK = __clang_major__ == 16 ? 2048 : 1536 };
+
 /* The page below the stack is a guard. The kernel's own frame takes up to the system's minimum. */
 static void *signal_on_small_stack(void *unused) {
-    size_t page = (size_t)getpagesize(), size = (size_t)sysconf(_SC_MINSIGSTKSZ) + 1536;
+    size_t page = (size_t)getpagesize(), size = (size_t)sysconf(_SC_MINSIGSTKSZ) + SPARE_STACK;
     char *low = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(mprotect(low, page, PROT_NONE) == 0);
     CHECK(sigaltstack(&(stack_t){.ss_sp = low + page, .ss_size = size}, NULL) == 0);
