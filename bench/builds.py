@@ -42,7 +42,7 @@ class Build:
             return program
         objects = sorted(self.folder.glob("*.o"))
         random.Random(layout).shuffle(objects)
-        inputs = [*_padding(folder, layout), *objects, *self.workload.libs]
+        inputs: Argv = [*_padding(folder, layout), *objects, *self.workload.libs]
         call([*self.linker, *inputs, "-o", program])
         return program
 
