@@ -1,6 +1,7 @@
 #include "llvm-pass/Weights.h"
 
 #include "llvm-pass/Compat.h"
+#include "llvm-pass/Instructions.h"
 
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
@@ -74,8 +75,8 @@ static void weighBranches(const Shape &Form, const Counts &Known, const WeightCo
         for (uint32_t Edge : Form.edgesOf(Node))
             Ways[Form.SuccessorIndex[Edge]] = Known.Edges[Edge];
         // The way that a coroutine takes to suspend has no edge, and comes before every other.
-        if (Form.SuccessorIndex[*Form.edgesOf(Node).begin()] != 0)
-            Ways[0] = Known.Blocks[Node];
+        if (std::optional<unsigned> Suspending = suspendingSuccessor(Terminator))
+            Ways[*Suspending] = Known.Blocks[Node];
         uint64_t Floor = untrainedWeight(Ways, Context);
         for (uint32_t Edge : Form.edgesOf(Node))
             if (Floor && !Known.Edges[Edge] && Bounds.count(Edge))

@@ -13,8 +13,8 @@ from plugin_checks import (
     Feedback,
     compile_with,
     lines_with,
-    paths_of,
     needs_quiet_tsan,
+    paths_of,
     run_three_builds,
     train,
 )
