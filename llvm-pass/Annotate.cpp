@@ -6,15 +6,14 @@
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/Names.h"
 #include "llvm-pass/Weights.h"
+#include "llvm-pass/ir/CallPromotion.h"
 #include "llvm-pass/optimise/Pipeline.h"
 #include "llvm-pass/optimise/Scramble.h"
-#include "llvm-pass/optimise/misses/HugePages.h"
 #include "llvm-pass/optimise/versions/Versions.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/ProfileData/ProfileCommon.h"
-#include "llvm/Transforms/Instrumentation/PGOInstrumentation.h"
 
 using namespace llvm;
 
@@ -96,16 +95,6 @@ static void annotateFunction(const Shape &Form, const Records &Found, const Weig
                        Context.Trained.facts(), Stalled, Context.Trained, Context.Summary});
 }
 
-static void promoteCalls(Module &M, ModuleAnalysisManager &Analyses) {
-    // LTO renames static functions, and finds call targets by the name noted here.
-    for (Function &F : M)
-        if (!F.isDeclaration())
-            createPGOFuncNameMetadata(F, getIRPGOFuncName(F));
-    ModulePassManager Passes;
-    Passes.addPass(PGOIndirectCallPromotion());
-    Passes.run(M, Analyses);
-}
-
 static void annotateModule(Module &M, ModuleAnalysisManager &Analyses,
                            const PreparedModule &Prepared, const Training &Trained,
                            const Options &Given) {
@@ -119,7 +108,6 @@ static void annotateModule(Module &M, ModuleAnalysisManager &Analyses,
         if (Trained.hasChanged(Source))
             Edited.insert(Source.Name);
     Stalls Stalled(Trained.records(), Trained.facts());
-    noteWaitForMemory(M, Stalled);
     WeightContext Context = {Trained, Summary, Given.IsPartial};
     PreparedModule None;
     PhaseVersions Versions(Given.VersionsByPhase ? Prepared : None, Context, PerFunction);

@@ -7,8 +7,6 @@ from recipes import BY_HAND, CLANG_USE, COBRA_USE
 
 SHAPES = ["two-levels", "pointers", "until-zero", "chains", "library", "members", "short-rows"]
 NOT_BY_HAND = "library"
-# The expert only prefetches, so huge pages get a column of their own.
-PREFETCHING = COBRA_USE.adding("prefetching", "-fcobra-disable=pages")
 
 
 def _case(source: str, train: str, ref: str, suffix: str = "") -> Workload:
@@ -39,7 +37,7 @@ SMALL = [
 
 def request(harness: Harness) -> None:
     for workload in LARGE:
-        harness.want_times(workload, [CLANG_USE, BY_HAND, PREFETCHING, COBRA_USE])
+        harness.want_times(workload, [CLANG_USE, BY_HAND, COBRA_USE])
     for workload in SMALL:
         harness.want_times(workload, [CLANG_USE, COBRA_USE])
 
@@ -50,13 +48,12 @@ def _title(workload: Workload) -> str:
 
 def _large_row(harness: Harness, workload: Workload) -> list[str]:
     times = harness.times(workload)
-    hand, cobra = (times.ratio(recipe, CLANG_USE) for recipe in (BY_HAND, PREFETCHING))
-    with_pages = with_error(times.ratio(COBRA_USE, CLANG_USE))
+    hand, cobra = (times.ratio(recipe, CLANG_USE) for recipe in (BY_HAND, COBRA_USE))
     row = [_title(workload), f"{times.mean_s(CLANG_USE):.2f} s", with_error(times.noise())]
     if NOT_BY_HAND in workload.ref:
-        return [*row, "", with_error(cobra), "", with_pages]
+        return [*row, "", with_error(cobra), ""]
     share = at_least(80, "%", 0).judge(100 * (1 - cobra.value) / (1 - hand.value))
-    return [*row, with_error(hand), with_error(cobra), share if hand.value < 1 else "", with_pages]
+    return [*row, with_error(hand), with_error(cobra), share if hand.value < 1 else ""]
 
 
 def _small_row(harness: Harness, workload: Workload) -> list[str]:
@@ -74,7 +71,7 @@ def render(harness: Harness) -> str:
         "Prefetching",
         "CPU time of whole runs, over that of clang's PGO. By hand is clang's PGO with\n"
         "`-DBY_HAND`. Share is how much of the time that it saves COBRA's prefetches save.",
-        ["Run", "clang", "A/A", "by hand", "COBRA", "Share", "with huge pages"],
+        ["Run", "clang", "A/A", "by hand", "COBRA", "Share"],
         [_large_row(harness, workload) for workload in LARGE],
     ) + table(
         "Prefetching, with tables that fit the cache",

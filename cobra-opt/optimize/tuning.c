@@ -33,7 +33,6 @@ static const trial trials[] = {
     {COBRA_CHOICE_PREFETCH_NEAR, "prefetch", COBRA_CHOICE_PREFETCH_FAR},
     {COBRA_CHOICE_NO_PREFETCH, "prefetch", 0},
     {COBRA_CHOICE_NO_COHERENCE, "coherence", 0},
-    {COBRA_CHOICE_NO_PAGES, "pages", 0},
     {COBRA_CHOICE_NO_PATHS, "paths", 0},
     {COBRA_CHOICE_NO_SELECTS, "selects", 0},
     {COBRA_CHOICE_NO_TRIPS, "trips", 0},

@@ -4,7 +4,6 @@
 #include "llvm-pass/Options.h"
 #include "llvm-pass/optimise/ControlFlow.h"
 #include "llvm-pass/optimise/Policy.h"
-#include "llvm-pass/optimise/misses/HugePages.h"
 #include "llvm-pass/optimise/misses/Prefetch.h"
 #include "llvm-pass/optimise/values/ValueNotes.h"
 #include "llvm-pass/optimise/values/Values.h"
@@ -49,7 +48,6 @@ void registerTransforms(PassBuilder &Builder) {
             Passes.addPass(MemorySizePass());
     });
     registerPrefetching(Builder);
-    registerHugePages(Builder);
     registerValues(Builder);
     registerControlFlow(Builder);
 }

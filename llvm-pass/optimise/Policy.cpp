@@ -13,9 +13,8 @@ using namespace llvm;
 
 namespace cobra {
 
-constexpr const char *TransformNames[] = {"paths", "selects", "trips",    "dispatch",
-                                          "runs",  "values",  "prefetch", "coherence",
-                                          "pages", "layout",  "phases"};
+constexpr const char *TransformNames[] = {"paths",  "selects",  "trips",     "dispatch", "runs",
+                                          "values", "prefetch", "coherence", "layout",   "phases"};
 
 static cl::list<std::string> Disabled("cobra-disable", cl::desc("A transform to leave out"));
 static cl::opt<bool> Eager("cobra-eager", cl::desc("For tests: transform wherever it is legal"));

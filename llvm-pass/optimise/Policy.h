@@ -18,7 +18,6 @@ enum class Transform {
     Values,
     Prefetch,
     Coherence,
-    Pages,
     Layout,
     Phases
 };

@@ -79,8 +79,6 @@ Stalls::Stalls(const cobra_records &Records, const cobra_facts &Facts) {
         double Lost = lostTime(Misses.source, Miss, Point);
         Sum.Lost += Lost;
         Sum.Share += Misses.source == COBRA_SOURCE_TIMER ? Lost / Costs.time_ns : Miss.share;
-        if (Miss.kind == COBRA_MISS_CAPACITY && Costs.time_ns > 0)
-            CapacityShare += Lost / Costs.time_ns;
         if (!Point || !IsNew)
             continue;
         Function.Work[Trained.accesses[Miss.access].block] -= std::min(Lost, Point->time_ns);

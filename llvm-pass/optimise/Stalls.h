@@ -39,9 +39,6 @@ public:
     // Those of the function's accesses that lose enough time to be worth a cure, in their order.
     std::vector<StalledAccess> of(const Evidence &Given) const;
 
-    // The share of the stretch's time, in all files, that is lost to data that outgrows the cache.
-    double capacityShare() const { return CapacityShare; }
-
 private:
     struct Site {
         cobra_miss_kind Kind;
@@ -57,7 +54,6 @@ private:
     static Key keyOf(const cobra_function &Function);
 
     std::map<Key, Sampled> Functions;
-    double CapacityShare = 0;
 };
 
 } // namespace cobra
