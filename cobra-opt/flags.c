@@ -19,6 +19,8 @@ static int read_arguments(int argc, char **argv, cobra_job *job, bool *wants_dig
             job->links = true;
         } else if (strcmp(argv[i], "--digest") == 0) {
             *wants_digest = true;
+        } else if (cobra_starts_with(argv[i], "--target=")) {
+            job->is_foreign = cobra_is_foreign(argv[i] + strlen("--target="));
         } else if (cobra_starts_with(argv[i], COBRA_FLAG_PREFIX)) {
             cobra_words_add(&job->flags, argv[i]);
         } else {
@@ -117,8 +119,9 @@ const cobra_command cobra_flags_command = {
     .help = "Usage: cobra-opt flags --compile|--link|--digest [-fcobra-FLAG...]\n\n"
             "Prints what cobra-cc would add for these flags and those in COBRA_FLAGS, quoted for\n"
             "a shell. 'cobra-cc --help' lists the flags.\n\n"
-            "  --compile   for compiling C or C++\n"
-            "  --link      for linking; put the result after your own inputs\n"
-            "  --digest    a hash of the flags, clang, the plugin and the profile, for caches\n",
+            "  --compile        for compiling C or C++\n"
+            "  --link           for linking; put the result after your own inputs\n"
+            "  --digest         a hash of the flags, clang, the plugin and the profile\n"
+            "  --target=TRIPLE  clang's target; the runtime is left out for another processor\n",
     .run = run,
 };

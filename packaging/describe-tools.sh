@@ -7,6 +7,7 @@ here=$(dirname "$0")
 bin=$1/bin
 share=$1/share
 version=$2
+wrappers='cobra-cc cobra-c++ cobra-clang cobra-clang++'
 unset COBRA_FLAGS
 rm -rf "$share/man/man1"
 mkdir -p "$share/man/man1" "$share/bash-completion/completions" "$share/zsh/site-functions"
@@ -28,7 +29,7 @@ describe() { # COMMAND SUMMARY HELP
     '$1') candidates='$(printf '%s\n' "$3" | awk -f "$here/completion/options.awk")' ;;"
 }
 
-related='cobra-cc(1), cobra-c++(1), cobra-monitor(1)'
+related='cobra-cc(1), cobra-c++(1), cobra-clang(1), cobra-clang++(1), cobra-monitor(1)'
 while read -r command summary; do
     help=$("$bin/cobra-opt" "$command" --help)
     describe "cobra-opt $command" "$summary" "$help"
@@ -38,7 +39,7 @@ $rows
 END
 write_page cobra-opt 'profile and optimise C and C++ programs' "$overview" "$related"
 
-for wrapper in cobra-cc cobra-c++; do
+for wrapper in $wrappers; do
     help=$("$bin/$wrapper" --help)
     # The rest is clang's.
     describe $wrapper 'compile with path profiling, or with its feedback' "${help%%OVERVIEW:*}"
@@ -50,6 +51,6 @@ fill() { # TEMPLATE
     CASES=$cases awk '{ print $0 == "@CASES@" ? ENVIRON["CASES"] : $0 }' "$here/completion/$1"
 }
 fill zsh.in >"$share/zsh/site-functions/_cobra"
-for tool in cobra-cc cobra-c++ cobra-monitor cobra-opt; do
+for tool in $wrappers cobra-monitor cobra-opt; do
     fill bash.in >"$share/bash-completion/completions/$tool"
 done

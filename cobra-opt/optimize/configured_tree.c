@@ -49,7 +49,8 @@ static bool has_line(const char *folder, const char *name, const char *start, co
 }
 
 static bool names_wrapper(const char *folder, const char *name, const char *start) {
-    return has_line(folder, name, start, "cobra-cc") || has_line(folder, name, start, "cobra-c++");
+    return has_line(folder, name, start, "cobra-clang") ||
+           has_line(folder, name, start, "cobra-cc") || has_line(folder, name, start, "cobra-c++");
 }
 
 static char *quote_cache_entry(const char *folder, const char *start) {
@@ -67,7 +68,8 @@ static bool advise_on_cmake(const char *folder, const phrases *say) {
     bool found = source && generator;
     if (found && !names_wrapper(folder, "CMakeCache.txt", "CMAKE_C"))
         cobra_note(SWITCH_ADVICE
-                   "  sed -i -E '/^\\/\\/|:INTERNAL=|^CMAKE_C(XX)?_COMPILER(_AR|_RANLIB)?:/d' "
+                   "  sed -i -E "
+                   "'/^\\/\\/|:INTERNAL=|^CMAKE_C(XX)?_COMPILER(_AR|_RANLIB|_CLANG_SCAN_DEPS)?:/d' "
                    "%1$s/CMakeCache.txt\n"
                    "  rm -r %1$s/CMakeFiles\n"
                    "  %2$s%3$s cmake -S %4$s -B %1$s -G %5$s",

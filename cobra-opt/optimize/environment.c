@@ -49,10 +49,15 @@ static bool export_compilers(const char *prefix, cobra_error *error) {
             export_new("PATH", concat(folder, ":", value_or("PATH", "/usr/bin:/bin"), NULL), error);
         folder[0] = '\0';
     }
-    ok = ok && export_compiler("CC", folder, "cobra-cc", error) &&
-         export_compiler("CXX", folder, "cobra-c++", error);
+    ok = ok && export_compiler("CC", folder, "cobra-clang", error) &&
+         export_compiler("CXX", folder, "cobra-clang++", error);
     free(folder);
     return ok;
+}
+
+/* CPython's configure looks for llvm-ar only on PATH, where it may be missing or too old. */
+static bool export_archiver(cobra_error *error) {
+    return cobra_export("LLVM_AR", value_or("LLVM_AR", COBRA_LLVM_AR), error);
 }
 
 /* In these two modes ccache answers without running the wrappers, which show it the digest. */
@@ -66,7 +71,7 @@ static bool make_ccache_ask(cobra_error *error) {
 bool cobra_export_toolchain(const char *compile_log, const char *counts, cobra_error *error) {
     char prefix[PATH_MAX];
     return cobra_find_prefix(prefix, error) && cobra_check_prefix(prefix, error) &&
-           export_compilers(prefix, error) &&
+           export_compilers(prefix, error) && export_archiver(error) &&
            cobra_export(COBRA_COMPILE_LOG_VARIABLE, compile_log, error) &&
            cobra_export("COBRA_PROFILE", counts, error) && make_ccache_ask(error);
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include <libiberty/libiberty.h>
+
 #include "cobra-opt/wrapper/digest.h"
 
 /* Each list below is of words with a space on both sides. */
@@ -23,12 +25,20 @@ static const char queries[] = " --version --help -help -dumpversion -dumpmachine
 
 static const char source_suffixes[] =
     " .c .i .cc .cp .cpp .cxx .c++ .C .CC .CPP .CXX .C++ .ii .cppm .ccm .cxxm .c++m .iim .pcm"
-    " .m .mi .mm .M .mii .ll .bc ";
-static const char header_suffixes[] = " .h .hh .hpp .hxx .H ";
+    " .pch .gch .ast .m .mi .mm .M .mii .ll .bc ";
+static const char header_suffixes[] = " .h .hh .hpp .hxx .H .iih ";
+
+#ifdef __aarch64__
+static const char native_processors[] = " aarch64 arm64 ";
+#else
+static const char native_processors[] = " x86_64 amd64 ";
+#endif
 
 typedef struct {
     cobra_job job;
     const char *language; /* of the last -x, or NULL */
+    const char *target;   /* of the last --target, or NULL */
+    bool has_narrow_pointers;
     bool has_link_input;
     bool makes_no_code, makes_no_image;
     bool does_nothing; /* it asks a question, or clang will refuse it */
@@ -88,6 +98,10 @@ static void read_option(reader *r, const char *option, const char *value) {
         r->job.optimises = strcmp(option, "-O0") != 0;
     } else if (lists(" -g0 -ggdb0 ", option)) {
         r->job.no_debug_end = r->job.rest.count;
+    } else if (strcmp(option, "-target") == 0 || cobra_starts_with(option, "--target=")) {
+        r->target = value ? value : option + strlen("--target=");
+    } else if (lists(" -m16 -m32 -mx32 -m64 ", option)) {
+        r->has_narrow_pointers = strcmp(option, "-m64") != 0;
     }
     r->job.wants_help |= lists(" --help -help ", option);
     r->job.only_preprocesses |= strcmp(option, "-E") == 0;
@@ -124,6 +138,10 @@ static size_t read_word(reader *r, char *const *word) {
     return 2;
 }
 
+bool cobra_is_foreign(const char *target) {
+    return !lists_part(native_processors, target, strcspn(target, "-")) || strstr(target, "x32");
+}
+
 cobra_job cobra_job_read(const cobra_words *words) {
     reader r = {0};
     size_t next = 0;
@@ -135,12 +153,34 @@ cobra_job cobra_job_read(const cobra_words *words) {
         cobra_words_format(&r.job.rest, "%s%s", path[0] == '-' && path[1] ? "./" : "", path);
         read_input(&r, path);
     }
+    r.job.is_foreign = r.has_narrow_pointers || (r.target && cobra_is_foreign(r.target));
     r.job.preprocesses = !r.does_nothing && (r.job.preprocesses || r.makes_no_code);
     if (r.does_nothing || r.makes_no_code)
         r.job.source_count = 0;
     else
         r.job.links = r.has_link_input && !r.makes_no_image;
     return r.job;
+}
+
+const char *cobra_job_clang_profiling(const cobra_job *job) {
+    static const struct {
+        const char *on, *off;
+    } families[] = {
+        {" -fprofile-generate -fcs-profile-generate ", " -fno-profile-generate "},
+        {" -fprofile-instr-generate ", " -fno-profile-instr-generate "},
+        {" -fprofile-use -fprofile-instr-use ", " -fno-profile-use -fno-profile-instr-use "},
+        {" -fprofile-sample-use -fauto-profile ", " -fno-profile-sample-use -fno-auto-profile "},
+    };
+    const char *found = NULL;
+    for (size_t i = 0; !found && i < ARRAY_SIZE(families); i++)
+        for (size_t j = 0; j < job->rest.count; j++) {
+            const char *word = job->rest.items[j];
+            if (lists_part(families[i].on, word, strcspn(word, "=")))
+                found = word;
+            else if (lists(families[i].off, word))
+                found = NULL;
+        }
+    return found;
 }
 
 void cobra_job_free(cobra_job *job) {

@@ -10,6 +10,7 @@ typedef struct {
     bool optimises;      /* its last -O is not -O0 */
     bool links;          /* an executable or a shared library */
     bool names_libc;     /* with -lc, as a link under -nostdlib does */
+    bool is_foreign;     /* for another processor than that of COBRA's runtime */
     bool wants_help;
     bool only_preprocesses; /* with -E */
     bool has_plugin;        /* its words include the output of `cobra-opt flags` */
@@ -21,5 +22,11 @@ typedef struct {
 /* `words` leaves out the program's name, and has its response files expanded. */
 cobra_job cobra_job_read(const cobra_words *words);
 void cobra_job_free(cobra_job *job);
+
+/* Whether a target triple names another processor than that of COBRA's runtime. */
+bool cobra_is_foreign(const char *target);
+
+/* A word that turns on clang's own profile-guided optimisation and is not undone, or NULL. */
+const char *cobra_job_clang_profiling(const cobra_job *job);
 
 #endif

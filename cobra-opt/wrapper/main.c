@@ -1,5 +1,5 @@
 /* cobra-cc and cobra-c++: become clang, with the -fcobra-* flags translated.
- * The build defines WRAPPER_NAME and WRAPPED_COMPILER for each. */
+ * The build defines WRAPPED_COMPILER for each. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +12,7 @@
 #include "cobra-opt/wrapper/translate.h"
 
 static int failure(const cobra_error *error) {
-    fprintf(stderr, WRAPPER_NAME ": error: %s\n", error->message);
+    fprintf(stderr, "%s: error: %s\n", program_invocation_short_name, error->message);
     return COBRA_EXIT_FAILURE;
 }
 
@@ -24,9 +24,10 @@ static int usage_error(const cobra_error *error) {
 }
 
 static void print_help(void) {
-    puts("Usage: " WRAPPER_NAME " [-fcobra-FLAG...] CLANG_ARGUMENT...\n\n" WRAPPER_NAME
-         " is " WRAPPED_COMPILER " with these flags added.\n"
-         "Give them when compiling and when linking, or put them in COBRA_FLAGS.\n");
+    printf("Usage: %1$s [-fcobra-FLAG...] CLANG_ARGUMENT...\n\n"
+           "%1$s is " WRAPPED_COMPILER " with these flags added.\n"
+           "Give them when compiling and when linking, or put them in COBRA_FLAGS.\n\n",
+           program_invocation_short_name);
     cobra_describe_flags(stdout);
     putchar('\n');
     fflush(stdout);
@@ -63,6 +64,19 @@ static bool log_job(const char *log, cobra_mode mode, cobra_job job, bool under_
     return cobra_compile_log_add(log, mode, &job, error);
 }
 
+/* Each would count the other's counters, or overwrite the other's weights. */
+static bool check_clang_profiling(const cobra_settings *settings, const cobra_job *job,
+                                  cobra_error *error) {
+    const char *theirs = cobra_job_clang_profiling(job);
+    if (!theirs || !(settings->mode & (COBRA_MODE_GENERATE | COBRA_MODE_USE)))
+        return true;
+    return cobra_fail(error,
+                      "%s and %s cannot go together, since COBRA takes the place of clang's own "
+                      "profiling; take one of them out of the build's flags or COBRA_FLAGS",
+                      theirs,
+                      settings->mode == COBRA_MODE_USE ? "-fcobra-use" : "-fcobra-generate");
+}
+
 /* Memory is not freed: every way out of this program is an exec or an exit. */
 int main(int argc, char **argv) {
     cobra_error error;
@@ -83,6 +97,11 @@ int main(int argc, char **argv) {
         return failure(&error);
     if (job.has_plugin && job.flags.count == 0) /* The command line wins over COBRA_FLAGS. */
         settings = (cobra_settings){0};
+
+    if (!check_clang_profiling(&settings, &job, &error)) {
+        failure(&error);
+        return COBRA_EXIT_USAGE;
+    }
 
     cobra_words command = {0};
     cobra_words_add(&command, WRAPPED_COMPILER);

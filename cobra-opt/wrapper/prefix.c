@@ -31,7 +31,7 @@ bool cobra_prefix_has(const char *prefix, const char *file, cobra_error *error) 
 }
 
 bool cobra_check_prefix(const char *prefix, cobra_error *error) {
-    static const char *const files[] = {"bin/cobra-cc", "bin/cobra-c++", COBRA_PLUGIN_FILE,
+    static const char *const files[] = {"bin/cobra-clang", "bin/cobra-clang++", COBRA_PLUGIN_FILE,
                                         COBRA_RUNTIME_FILE, "include/cobra/cobra.h"};
     for (size_t i = 0; i < ARRAY_SIZE(files); i++)
         if (!cobra_prefix_has(prefix, files[i], error))

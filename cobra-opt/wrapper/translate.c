@@ -103,7 +103,7 @@ bool cobra_translate(cobra_words *command, const cobra_settings *settings, const
         if (i < job->rest.count)
             cobra_words_add(command, job->rest.items[i]);
     }
-    if (job->links)
+    if (job->links && !job->is_foreign)
         add_runtime(command, prefix, job);
     return true;
 }

@@ -20,11 +20,24 @@ function(_cobra_judge_compilers result)
     set(compiler "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION}")
     if(CMAKE_${language}_COMPILER_LOADED AND NOT compiler MATCHES "^Clang ${major}\\.")
       string(CONCAT reason "COBRA needs clang ${major}, but the compiler is ${compiler}. "
-        "Configure a new build folder with -DCMAKE_C_COMPILER=${prefix}/bin/cobra-cc "
-        "-DCMAKE_CXX_COMPILER=${prefix}/bin/cobra-c++")
+        "Configure a new build folder with -DCMAKE_C_COMPILER=${prefix}/bin/cobra-clang "
+        "-DCMAKE_CXX_COMPILER=${prefix}/bin/cobra-clang++")
     endif()
   endforeach()
   set(${result} "${reason}" PARENT_SCOPE)
+endfunction()
+
+# Sets `result` to an option that names the target, if that is another processor than this one.
+function(_cobra_foreign_target result)
+  set(target "${CMAKE_C_COMPILER_TARGET}" "${CMAKE_CXX_COMPILER_TARGET}" "${CMAKE_SYSTEM_PROCESSOR}")
+  string(REGEX MATCH "[^;]+" target "${target}")
+  string(REGEX REPLACE "-.*" "" processor "${target}")
+  string(TOLOWER "${processor}" processor)
+  string(REPLACE amd64 x86_64 processor "${processor}")
+  set(${result} "" PARENT_SCOPE)
+  if(processor AND NOT processor STREQUAL CMAKE_HOST_SYSTEM_PROCESSOR)
+    set(${result} "--target=${target}" PARENT_SCOPE)
+  endif()
 endfunction()
 
 # Sets `result` to one option that holds what `cobra-opt flags` prints for compile or link.
@@ -34,9 +47,11 @@ function(_cobra_ask_for_flags result step mode)
     get_target_property(tool Cobra::opt IMPORTED_LOCATION)
     get_filename_component(profile "${COBRA_PROFILE}" ABSOLUTE BASE_DIR "${CMAKE_BINARY_DIR}")
     string(REPLACE ";" " " flags "${COBRA_FLAGS}")
+    _cobra_foreign_target(foreign)
     execute_process(
       COMMAND "${CMAKE_COMMAND}" -E env "COBRA_FLAGS=${flags}"
-              "${tool}" flags --${step} "-fcobra-${mode}=${profile}"
+              "${tool}" flags --${step} ${foreign} "-fcobra-${mode}=${profile}"
+      WORKING_DIRECTORY "${CMAKE_BINARY_DIR}"
       OUTPUT_VARIABLE text ERROR_VARIABLE complaint RESULT_VARIABLE failed
       OUTPUT_STRIP_TRAILING_WHITESPACE)
     if(failed)
@@ -57,6 +72,12 @@ endfunction()
 # Properties, since target_link_libraries() could clash with the signature that the project uses.
 # An installed export must not name COBRA.
 function(_cobra_link_runtime target)
+  _cobra_foreign_target(foreign)
+  if(foreign)
+    get_target_property(headers Cobra::runtime INTERFACE_INCLUDE_DIRECTORIES)
+    target_include_directories(${target} SYSTEM PRIVATE "${headers}")
+    return()
+  endif()
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES "$<BUILD_INTERFACE:Cobra::runtime>")
   get_target_property(type ${target} TYPE)
   if(type MATCHES "STATIC|OBJECT")

@@ -11,7 +11,10 @@ LEVELS = ["-O0", "-O2"]
 
 # The front end counts a call even if it is inlined later, so none of the program's may be.
 NO_INLINING = ["-fno-inline", "-Dalways_inline=unused"]
-COUNTING_FLAGS = ["-fcobra-generate", "-fprofile-instr-generate=clang.profraw", *NO_INLINING]
+# What -fprofile-instr-generate stands for, which the wrappers refuse; the last links its runtime.
+FRONT_END = ["-Xclang=-fprofile-instrument=clang",
+             "-Xclang=-fprofile-instrument-path=clang.profraw", "-fcreate-profile"]
+COUNTING_FLAGS = ["-fcobra-generate", *FRONT_END, *NO_INLINING]
 
 
 def front_end_entries(ws):

@@ -9,6 +9,9 @@ ROOT = TEST_SUITE.parent
 INSTALLED = [
     "bin/cobra-cc",
     "bin/cobra-c++",
+    "bin/cobra-clang",
+    "bin/cobra-clang++",
+    "bin/cobra-llvm-ar",
     "bin/cobra-opt",
     "lib/CobraPass.so",
     "lib/libcobra_adapt.so",

@@ -233,6 +233,78 @@ def test_use_lists_the_profile_as_a_dependency(ws, trained):
     assert "my\\ counts" in (ws.path / "a.d").read_text()
 
 
+@pytest.mark.parametrize("target", ["--target=aarch64-linux-gnu", "-target riscv64", "-m32"])
+def test_a_link_for_another_processor_gets_no_runtime(ws, trained, target):
+    flags = ["-fcobra-use=cobra-profile", "a.c", *target.split()]
+    assert "libcobra_rt" not in jobs(ws, *flags, status=None)
+    assert "libcobra_rt" in jobs(ws, *flags, "-m64", "--target=x86_64-pc-linux-gnu")
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    ["-fprofile-generate", "-fcs-profile-generate=d", "-fprofile-instr-generate", "-fprofile-use=p",
+     "-fprofile-instr-use=p", "-fprofile-sample-use=p", "-fauto-profile=p"],
+)
+def test_clangs_own_profiling_is_refused_beside_ours(ws, theirs):
+    for ours in (GENERATE, "-fcobra-use=a.c"):
+        done = ws.run("cobra-cc", theirs, "-c", "a.c", env={"COBRA_FLAGS": ours}, status=2)
+        assert f"{theirs} and {ours.split('=')[0]} cannot go together" in done.stderr
+
+
+def test_gcov_and_flags_that_profile_nothing_are_accepted(ws):
+    flags = ["--coverage", "-fprofile-update=atomic", "-fprofile-generate", "-fno-profile-generate"]
+    ws.run("cobra-cc", GENERATE, *flags, "a.c", "-o", "a")
+    assert_counts(ws)
+    assert list(ws.path.glob("*.gcda"))
+
+
+@pytest.mark.parametrize(
+    "first, second",
+    [
+        ("-fpch-codegen -xc++-header a.cc -o a.pch", "a.pch"),
+        ("-fpch-codegen -xc++-header a.cc -o a.gch", "a.gch"),
+        ("-emit-ast a.cc -o a.bin", "-x ast a.bin"),
+        ("-emit-ast a.cc", "a.ast"),
+        ("--precompile a.cppm", "a.pcm"),
+        ("-E a.cc -o a.ii", "a.ii"),
+    ],
+)
+def test_code_from_a_half_compiled_file_is_counted_and_optimised(ws, first, second):
+    inline = "inline" if "codegen" in first else ""
+    step = 'extern "C" { extern int sum; ' + inline + " void step(int i) { if (i % 3) sum = i; } }"
+    ws.write("a.cc", "#include <cobra/cobra.h>\n" + step)
+    ws.write("a.cppm", "export module a;\n" + step)
+    ws.write("main.c", "int sum; void step(int); int main() { for (int i = 30; i--;) step(i); }")
+
+    def build(flag, *output):
+        for words in (first.split(), [*second.split(), *output]):
+            assert ws.run("cobra-c++", "-std=c++20", "-O2", flag, *words).stderr == ""
+
+    build(GENERATE, "-c", "-o", "a.o")
+    ws.run("cobra-cc", GENERATE, "main.c", "a.o", "-o", "a")
+    assert_counts(ws)
+    build("-fcobra-use=cobra-profile", "-S", "-emit-llvm", "-o", "a.ll")
+    assert '"function_entry_count", i64 30' in (ws.path / "a.ll").read_text()
+
+
+@pytest.mark.parametrize("c, cxx", [("cobra-cc", "cobra-c++"), ("cobra-clang", "cobra-clang++")])
+def test_cmake_finds_the_tools_for_lto(ws, c, cxx):
+    ws.write("empty.cc", "")
+    ws.write("CMakeLists.txt", """
+        cmake_minimum_required(VERSION 3.20)
+        project(a C CXX)
+        add_library(in_c STATIC a.c)
+        add_library(in_cxx STATIC empty.cc)
+        add_executable(a empty.cc)
+        target_link_libraries(a in_c in_cxx)
+    """)
+    ws.env["COBRA_FLAGS"] = GENERATE
+    ws.run("cmake", "-Bout", "-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON", env={"CC": c, "CXX": cxx})
+    ws.run("cmake", "--build", "out")
+    ws.run("out/a")
+    assert ws.entries("step") == 30
+
+
 def test_a_missing_profile_fails_the_build(ws):
     done = ws.run("cobra-cc", "-fcobra-use=gone", "-c", "a.c", status=1)
     assert "gone: cannot read the profile: No such file" in done.stderr

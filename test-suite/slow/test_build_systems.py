@@ -72,3 +72,10 @@ def test_the_advice_for_a_configured_folder_works_and_keeps_its_options(
     optimize(ws, re.search("give this to --build: (.*)", advice)[1], "'my out/app'")
     assert ws.entries("tally_add", "cobra.profile") == CHARACTERS
     assert (ws.path / "my out" / library).exists()
+
+
+def test_the_module_scanner_takes_a_wrappers_command(ws):
+    ws.write("a.cppm", "module;\n#include <stddef.h>\n#include <cobra/cobra.h>\nexport module a;")
+    found = ws.run("cobra-clang-scan-deps", "-format=p1689", "--", "cobra-clang++", "-std=c++20",
+                   "-fcobra-generate", "-c", "a.cppm", "-o", "a.o")
+    assert '"logical-name": "a"' in found.stdout

@@ -20,7 +20,7 @@ def on_terminal(ws, command, keys="", **variables):
 
 def tools(ws):
     commands = re.findall(r"(?m)^  ([a-z-]+) ", ws.run("cobra-opt", "--help").stdout)
-    programs = [[name] for name in ("cobra-opt", "cobra-cc", "cobra-c++", "cobra-monitor")]
+    programs = [[f"cobra-{name}"] for name in ("opt", "cc", "c++", "clang", "clang++", "monitor")]
     return programs + [["cobra-opt", command] for command in commands]
 
 
