@@ -28,6 +28,15 @@ static const char preamble[] =
     "  rm -rf cobra-profile; \"$@\" -O2 a.c -o a; ./a\n"
     "  \"$bin/cobra-opt\" report --json cobra-profile > report\n"
     "  grep -Eq '\"entries\": *12345\\b' report || { echo 'the counts are wrong'; return 1; }\n"
+    "}\n"
+    /* Runs the C program $1 with the monitor $2, in a new folder where the profile would be. */
+    "try_in_folder() {\n"
+    "  echo \"$1\" | \"$bin/cobra-cc\" -fcobra-generate -O2 -xc - -o b\n"
+    "  cd \"$start\"; until test -e \"$folder\"; do folder=$(dirname -- \"$folder\"); done\n"
+    "  trial=$(mktemp -d -- \"$(realpath -- \"$folder\")/cobra-doctor.XXXXXX\")\n"
+    "  trap 'rm -rf \"$trial\"' EXIT; trap 'exit 1' HUP INT TERM\n"
+    "  COBRA_PROFILE=$trial COBRA_MONITOR=$2 \"$scratch/b\"\n"
+    "  cd \"$scratch\"; \"$bin/cobra-opt\" report --json \"$trial\" > report\n"
     "}\n";
 
 typedef enum {
@@ -76,10 +85,20 @@ static const check checks[] = {
     {OPTIONAL, "-fuse-ld=lld works, with -flto=thin",
      "counts \"$bin/cobra-cc\" -fcobra-generate -fuse-ld=lld -flto=thin",
      "install lld-" COBRA_LLVM_MAJOR},
-    {OPTIONAL, "programs started here can write their profile folder",
-     "cd \"$start\"; until test -e \"$folder\"; do folder=$(dirname -- \"$folder\"); done\n"
-     "file=$(mktemp -- \"$folder/cobra-doctor.XXXXXX\"); rm -- \"$file\"",
-     "set COBRA_PROFILE to a folder that you can write"},
+    {OPTIONAL, "programs started here can write their profile folder, and a fork loses no count",
+     "try_in_folder '#include <sys/wait.h>\n#include <unistd.h>\n"
+     "volatile int sum; __attribute__((noinline)) void step(int i) { sum = i; }\n"
+     "int main(void) { fork(); for (int i = 0; i < 1234567; i++) step(i); wait(0); }' 0\n"
+     "set -- \"$trial\"/*.counts; test $# = 2 || { echo 'parent and child share a file'; exit 1; "
+     "}\n"
+     "grep -Eq '\"entries\": *2469134\\b' report || { echo 'the counts are wrong'; exit 1; }",
+     "set COBRA_PROFILE to a folder that you can write, on a local disk"},
+    {OPTIONAL, "the monitor samples a program that counts in that folder",
+     "try_in_folder '#include <time.h>\nvolatile int sum; int main(void) {\n"
+     "while (clock() < CLOCKS_PER_SEC / 3) for (int i = 0; i < 99999; i++) sum = i; }' "
+     "\"$monitor\"\n"
+     "grep -Eq '\"samples\": *[1-9]' report || { echo 'it took no sample'; exit 1; }",
+     "heed the other warnings, or set COBRA_PROFILE to a folder on a local disk"},
 };
 
 static bool wants_colour(void) {
@@ -219,7 +238,8 @@ const cobra_command cobra_doctor_command = {
     .summary = "check the machine and the toolchain",
     .help = "Usage: cobra-opt doctor\n\n"
             "Instruments, runs, reports on and optimises a small program in a temporary folder,\n"
-            "tries the linkers, the monitor and perf events, and says how to mend what fails. A\n"
-            "warning is about something that only some need, and leaves the exit status 0.\n",
+            "tries the linkers and perf events, forks and samples where the profile would go, and\n"
+            "says how to mend what fails. A warning is about something that only some need, and\n"
+            "leaves the exit status 0.\n",
     .run = run,
 };

@@ -18,7 +18,13 @@ def test_a_sound_toolchain_passes_and_nothing_is_left(ws):
     lines = ws.run("cobra-opt", "doctor").stdout.splitlines()
     assert {line.split()[0] for line in lines} == {"ok", "note"}
     assert any("counts are exact" in line for line in lines)
+    assert any("a fork loses no count" in line for line in lines)
     assert not list(ws.path.iterdir())
+
+
+def test_a_monitor_that_takes_no_sample_is_a_warning(ws):
+    text = ws.run("cobra-opt", "doctor", env={"COBRA_MONITOR": shutil.which("true")}).stdout
+    assert "warning  the monitor samples" in text and "it took no sample" in text
 
 
 def test_a_missing_file_is_named(ws, copy):
