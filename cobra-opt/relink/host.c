@@ -7,13 +7,15 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
+#include "profile/live_thread.h"
+
 /* Between looks at whether a silent host is still there. */
 enum { PATIENCE_MS = 100 };
 
 bool cobra_host_next_mapping(const cobra_host *host, cobra_host_maps *maps,
                              cobra_host_mapping *mapping) {
     if (!maps->file) {
-        int descriptor = openat(host->proc, "maps", O_RDONLY | O_CLOEXEC);
+        int descriptor = cobra_proc_open_entry(host->proc, "maps", O_RDONLY);
         maps->file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
     }
     int path = 0;
@@ -47,27 +49,17 @@ static cobra_board *attach_if_board(const cobra_host *host, const cobra_host_map
     return board == (void *)-1 ? NULL : board;
 }
 
+/* The entries of a process that may not be traced belong to root. */
 static bool is_ours(const cobra_host *host) {
+    char path[32];
     struct stat status;
-    return !fstatat(host->proc, "maps", &status, 0) && status.st_uid == geteuid();
-}
-
-static bool is_running(const cobra_host *host) {
-    char state = 'X';
-    int descriptor = openat(host->proc, "stat", O_RDONLY | O_CLOEXEC);
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
-    char line[128] = "";
-    const char *name_end = file && fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
-    if (name_end)
-        sscanf(name_end, ") %c", &state);
-    if (file)
-        fclose(file);
-    return state != 'Z' && state != 'X';
+    snprintf(path, sizeof path, "task/%d/maps", cobra_proc_live_thread(host->proc));
+    return !fstatat(host->proc, path, &status, 0) && status.st_uid == geteuid();
 }
 
 static bool await_agent(cobra_host *host) {
     while (__atomic_load_n(&host->board->magic, __ATOMIC_ACQUIRE) != COBRA_BOARD_MAGIC) {
-        if (host->board->magic || !is_running(host))
+        if (host->board->magic || !cobra_proc_live_thread(host->proc))
             return false;
         usleep(1000);
     }
@@ -76,10 +68,8 @@ static bool await_agent(cobra_host *host) {
 }
 
 bool cobra_host_open(cobra_host *host, pid_t pid, cobra_error *error) {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d", pid);
-    *host = (cobra_host){.pid = pid, .proc = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC)};
-    if (host->proc < 0 || !is_running(host))
+    *host = (cobra_host){.pid = pid, .proc = cobra_proc_open(pid)};
+    if (host->proc < 0 || !cobra_proc_live_thread(host->proc))
         return cobra_fail(error, "no such process: %d is gone, or never ran", pid);
     if (!is_ours(host))
         return cobra_fail(error,

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "profile/live_thread.h"
 #include <xxhash.h>
 #include <zstd.h>
 
@@ -44,13 +46,13 @@ static bool find_extent(cobra_adaptive_image *image) {
     return image->end;
 }
 
-static Elf *read_if_same(int folder, const char *path, uint64_t inode) {
+/* Closes `file`. An overlay may put its layer's number in the upper half of an inode's. */
+static Elf *read_if_same(int file, uint64_t inode) {
     struct stat status;
-    int file = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return NULL;
     elf_version(EV_CURRENT);
-    Elf *elf = !fstat(file, &status) && status.st_ino == inode
+    Elf *elf = !fstat(file, &status) && (uint32_t)status.st_ino == (uint32_t)inode
                    ? elf_begin(file, ELF_C_READ_MMAP, NULL)
                    : NULL;
     if (elf)
@@ -66,9 +68,10 @@ static bool open_file(cobra_adaptive_image *image, const cobra_host *host, cobra
         if (next.start != image->start)
             continue;
         image->path = xstrdup(next.path);
-        image->elf = read_if_same(AT_FDCWD, next.path, next.inode);
+        image->elf = read_if_same(open(next.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), next.inode);
         if (!image->elf)
-            image->elf = read_if_same(host->proc, "exe", next.inode);
+            image->elf =
+                read_if_same(cobra_proc_open_entry(host->proc, "exe", O_RDONLY), next.inode);
     }
     cobra_host_maps_close(&maps);
     return (image->elf && find_extent(image)) ||

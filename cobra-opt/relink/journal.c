@@ -6,6 +6,7 @@
 
 #include "cobra-opt/report/json_values.h"
 #include "cobra-opt/report/print.h"
+#include "profile/live_thread.h"
 #include "runtime/monitor/log.h"
 
 static uint64_t age_ms(const cobra_relink_session *session) {
@@ -46,8 +47,7 @@ void cobra_tell(cobra_relink_session *session, json_object *event, const char *f
 }
 
 void cobra_tell_error(cobra_relink_session *session, const cobra_error *error) {
-    if (!cobra_host_is_there(session->host) && faccessat(session->host->proc, "cwd", F_OK, 0) &&
-        errno != EACCES)
+    if (!cobra_proc_live_thread(session->host->proc))
         return;
     json_object *event = cobra_event_new(session, "error");
     json_object_object_add(event, "reason", cobra_json_text(error->message));

@@ -10,26 +10,25 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "profile/live_thread.h"
+
 #define DELETED_MARK " (deleted)"
 
-static FILE *open_entry(const cobra_target *self, const char *name) {
-    int descriptor = openat(self->proc, name, O_RDONLY | O_CLOEXEC);
+static FILE *as_stream(int descriptor) {
     return descriptor < 0 ? NULL : fdopen(descriptor, "r");
 }
 
-/* Leaves `line` empty if the entry cannot be read. */
-static void read_entry(const cobra_target *self, const char *name, char *line, size_t size) {
-    FILE *file = open_entry(self, name);
-    line[file ? fread(line, 1, size - 1, file) : 0] = '\0';
-    if (file)
-        fclose(file);
+static void read_command(cobra_target *self) {
+    FILE *file = as_stream(openat(self->proc, "comm", O_RDONLY | O_CLOEXEC));
+    if (!file)
+        return;
+    if (fgets(self->command, sizeof self->command, file))
+        self->command[strcspn(self->command, "\n")] = '\0';
+    fclose(file);
 }
 
 bool cobra_target_has_ended(const cobra_target *target) {
-    char status[128];
-    read_entry(target, "stat", status, sizeof status);
-    const char *name_end = strrchr(status, ')');
-    return !name_end || !strncmp(name_end, ") Z", 3) || !strncmp(name_end, ") X", 3);
+    return !cobra_proc_live_thread(target->proc);
 }
 
 static bool fail_gone(const cobra_target *self, cobra_error *error) {
@@ -76,7 +75,7 @@ static bool fail_no_blocks(const cobra_target *self, bool is_deleted, cobra_erro
 }
 
 bool cobra_target_scan(cobra_target *target, cobra_error *error) {
-    FILE *maps = open_entry(target, "maps");
+    FILE *maps = as_stream(cobra_proc_open_entry(target->proc, "maps", O_RDONLY));
     if (!maps)
         return errno == EACCES ? fail_not_yours(target, error) : fail_gone(target, error);
     free(target->blocks.names);
@@ -93,17 +92,14 @@ bool cobra_target_scan(cobra_target *target, cobra_error *error) {
 }
 
 bool cobra_target_open(cobra_target *target, pid_t pid, cobra_error *error) {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d", pid);
-    *target = (cobra_target){.pid = pid, .proc = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC)};
+    *target = (cobra_target){.pid = pid, .proc = cobra_proc_open(pid)};
     cobra_host_open(&target->host, pid, error);
     struct stat status;
     if (target->proc < 0 || fstat(target->proc, &status) || cobra_target_has_ended(target))
         return fail_gone(target, error);
     if (status.st_uid != geteuid())
         return fail_not_yours(target, error);
-    read_entry(target, "comm", target->command, sizeof target->command);
-    target->command[strcspn(target->command, "\n")] = '\0';
+    read_command(target);
     return cobra_target_scan(target, error);
 }
 

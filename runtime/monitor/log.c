@@ -9,6 +9,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "profile/live_thread.h"
 #include "runtime/monitor/clock.h"
 
 /* The file is not kept open, so that it can be rotated, and so that a pipe ends with its host. */
@@ -20,7 +21,7 @@ static int open_log(const cobra_run *run) {
     if (stream < 0)
         return open(run->log, flags | O_CREAT, DEFFILEMODE);
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "/proc/%u/fd/%d", run->pid, stream);
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", cobra_live_thread((pid_t)run->pid), stream);
     return open(path, flags);
 }
 

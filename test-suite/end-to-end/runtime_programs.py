@@ -5,6 +5,7 @@ import functools
 import os
 import struct
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -42,6 +43,11 @@ def build_core(*flags):
     """The core's objects, compiled with other flags than the archive's."""
     common = ("-c", "-D_GNU_SOURCE", f"-I{ROOT}", "-ffreestanding", "-fPIC", "-fvisibility=hidden")
     return [build(path, PLAIN, *common, *flags) for path in sorted(ROOT.glob("runtime/core/*.c"))]
+
+
+def leaving_main():
+    """The words of a link that make a program run on after its main thread has left."""
+    return build("leave_main.c", PLAIN, "-c"), "-Wl,--wrap=main"
 
 
 def run_quietly(ws, *argv, status=0, **options):
@@ -82,6 +88,31 @@ def in_namespaces(ws, *options):
     if done.returncode:
         pytest.skip(f"this user cannot make namespaces: {done.stderr.strip()}")
     return words
+
+
+MOUNTS = {
+    "tmpfs": "mount -t tmpfs tmpfs mounted",
+    # The layers are on a tmpfs, since the test's own folder may be on an overlay already.
+    "overlayfs": "mount -t tmpfs tmpfs layers; mkdir layers/lower layers/upper layers/work; "
+                 "mount -t overlay overlay mounted "
+                 "-o lowerdir=layers/lower,upperdir=layers/upper,workdir=layers/work",
+}
+file_systems = pytest.mark.parametrize("file_system", MOUNTS)
+
+
+def pass_on_file_system(ws, file_system, *tests):
+    """Runs end-to-end tests with their programs and folders on a new mount, or skips."""
+    for folder in "layers", "mounted":
+        (ws.path / folder).mkdir()
+    shell = ["unshare", "--mount", "sh", "-ec", MOUNTS[file_system] + '; exec "$@"', "sh"]
+    trial = ws.run(*shell, "true", status=None)
+    if trial.returncode:
+        pytest.skip(f"this user cannot mount {file_system}: {trial.stderr.strip()}")
+    env = {name: value for name, value in os.environ.items() if name.startswith("COBRA_TEST_")}
+    done = ws.run(*shell, sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider",
+                  *(TEST_SUITE / "end-to-end" / test for test in tests),
+                  env={**env, "TMPDIR": str(ws.path / "mounted")}, status=None, timeout=3600)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def assert_batches(ws, batches, profile="cobra-profile", name="step"):

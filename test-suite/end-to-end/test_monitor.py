@@ -9,7 +9,8 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from runtime_programs import PLAIN, SHARED, WRAPPER, both_ways, build, in_namespaces, waiting
+from runtime_programs import (PLAIN, SHARED, WRAPPER, both_ways, build, in_namespaces,
+                              leaving_main, waiting)
 from workspace import CASES, PREFIX
 
 MONITOR = PREFIX / "bin" / "cobra-monitor"
@@ -122,6 +123,12 @@ def test_a_reset_drops_the_earlier_phases(ws):
 def test_the_monitor_follows(ws, schedule):
     ws.run(program(), schedule, MS, env={"LIBRARY": str(program("library.c", WRAPPER, *SHARED))})
     assert [phase["share"] > 0.1 for phase in report(ws)["phases"]] == [True, True]
+
+
+def test_a_process_whose_main_thread_has_left_is_logged_to_its_output(ws):
+    host = program("script.c", WRAPPER, *leaving_main())
+    said = ws.run(host, "aa", MS, env={"COBRA_LOG": "/dev/stdout"}).stdout
+    assert '"event":"phase"' in said
 
 
 def test_a_short_run_leaves_no_observations(ws):

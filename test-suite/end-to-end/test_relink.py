@@ -7,7 +7,7 @@ import pytest
 from adaptive_programs import (ADAPTIVE, ADAPTIVE_CXX, SOURCES, STATE, adaptable,  # noqa: F401
                                asker, await_events, driver, events, running, wait_for, worker)
 from plugin_checks import needs_quiet_tsan
-from runtime_programs import build
+from runtime_programs import build, leaving_main
 
 
 def test_a_faster_version_is_kept_and_told_of(ws):
@@ -27,6 +27,13 @@ def test_a_faster_version_is_kept_and_told_of(ws):
     for text in said, shown:
         gain = re.search(r"kept version 1: gain \+([\d.]+)%", text)
         assert float(gain[1]) == pytest.approx(100 * keep["gain"], abs=0.1)
+
+
+def test_a_process_whose_main_thread_has_left_is_relinked(ws):
+    program = shutil.copy(build(SOURCES / "worker.c", ADAPTIVE, *leaving_main()), ws.path)
+    with running(ws, program) as host:
+        (ws.path / "worker").unlink()
+        assert re.search(r"replaces .*digest.* in worker", host.relink())
 
 
 def test_a_slower_version_is_rolled_back_by_measurement_and_not_tried_again(ws):

@@ -13,6 +13,7 @@ import termios
 import time
 
 import pytest
+from runtime_programs import leaving_main
 from workspace import PREFIX, Workspace
 
 # `./a left` and `./a right` run one function each, until their input closes.
@@ -80,6 +81,14 @@ def test_frames_show_only_that_process_and_that_interval(built):
     assert frames.count(f"Process {left.pid} (a)") == frames.count("Cache misses") == 2
     assert re.search(r"% +[\d,]+ +left +a.c, lines 6\n", frames)
     assert "right" not in frames and "warm_up" not in frames and "\033" not in frames
+
+
+def test_a_process_whose_main_thread_has_left_is_shown(ws):
+    ws.write("a.c", SPINNER)
+    ws.run("cobra-cc", "-fcobra-generate", "-O2", "a.c", *leaving_main(), "-o", "a")
+    with spinning(ws, "left") as process:
+        frame = ws.run("cobra-opt", "top", "--count=1", "--interval=0.1", process.pid).stdout
+    assert re.search(r"% +[\d,]+ +left ", frame)
 
 
 def test_it_names_the_phase_and_stops_when_the_process_ends(built):

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/live_thread.h"
 #include "profile/saturate.h"
 
 static size_t range_count(const cobra_code_map *map) {
@@ -57,10 +58,11 @@ void cobra_code_map_add(cobra_code_map *map, const cobra_mapping *mapping, cobra
 /* The process may see other files than we do, and a deleted one is left only under /proc. */
 cobra_binary *cobra_open_mapped(pid_t pid, const cobra_mapping *mapping) {
     char paths[4][PATH_MAX];
+    pid_t thread = cobra_live_thread(pid);
     snprintf(paths[0], PATH_MAX, "%s", mapping->path);
-    snprintf(paths[1], PATH_MAX, "/proc/%d/root%s", pid, mapping->path);
-    snprintf(paths[2], PATH_MAX, "/proc/%d/exe", pid);
-    snprintf(paths[3], PATH_MAX, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start,
+    snprintf(paths[1], PATH_MAX, "/proc/%d/root%s", thread, mapping->path);
+    snprintf(paths[2], PATH_MAX, "/proc/%d/exe", thread);
+    snprintf(paths[3], PATH_MAX, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, thread, mapping->start,
              mapping->start + mapping->size);
     cobra_binary *binary = NULL;
     for (size_t i = 0; !binary && i < sizeof paths / sizeof *paths; i++)
@@ -102,7 +104,7 @@ static bool parse_mapping(char *line, cobra_mapping *mapping) {
 void cobra_each_mapping(pid_t pid, void (*visit)(void *user, pid_t pid, const cobra_mapping *),
                         void *user) {
     char path[sizeof "/proc/2147483647/maps"], *line = NULL;
-    snprintf(path, sizeof path, "/proc/%u/maps", (unsigned)pid);
+    snprintf(path, sizeof path, "/proc/%u/maps", (unsigned)cobra_live_thread(pid));
     FILE *file = fopen(path, "re");
     if (!file)
         return;
