@@ -59,6 +59,14 @@ typedef struct {
     uint64_t address;
 } cobra_block_header;
 
+/* The process that holds a file, where locks cannot say; see runtime/core/holder.h. Elsewhere it is
+ * all zero. Readers of counts ignore it. */
+typedef struct {
+    uint64_t ipc_namespace; /* or zero, if nobody can tell when the holder has gone */
+    uint32_t segment;       /* a System V id in that namespace */
+    uint32_t size;          /* arbitrary, which tells the segment from a later one with its id */
+} cobra_holder;
+
 /* Enough for the three targets that LLVM promotes to stand out from a long tail. */
 #define COBRA_TABLE_VALUES 8
 

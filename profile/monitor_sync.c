@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <stddef.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "profile/run_layout.h"
@@ -15,9 +17,19 @@
 
 #define READ_FLAGS (O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
 
-bool cobra_file_is_held(int descriptor) {
+static bool is_locked(int descriptor) {
     struct flock lock = {.l_type = F_RDLCK};
     return !fcntl(descriptor, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+}
+
+bool cobra_run_is_held(int descriptor) {
+    cobra_holder holder = {0};
+    if (pread(descriptor, &holder, sizeof holder, offsetof(cobra_run, holder)) < 0 || !holder.size)
+        return is_locked(descriptor);
+    struct stat space;
+    struct shmid_ds token;
+    return !stat("/proc/self/ns/ipc", &space) && space.st_ino == holder.ipc_namespace &&
+           !shmctl((int)holder.segment, IPC_STAT, &token) && token.shm_segsz == holder.size;
 }
 
 static int open_lock(const char *path) {
@@ -39,7 +51,7 @@ void cobra_monitor_sync(const char *folder) {
     if (lock < 0)
         return;
     uint64_t first = read_beat(lock);
-    for (int i = 0; i < MOST_PAUSES && cobra_file_is_held(lock); i++) {
+    for (int i = 0; i < MOST_PAUSES && is_locked(lock); i++) {
         if (read_beat(lock) - first >= BEATS_TO_WAIT)
             break;
         usleep(PAUSE_US);
@@ -51,7 +63,7 @@ static bool has_monitor(const char *folder) {
     int lock = open_lock(folder);
     if (lock < 0)
         return false;
-    bool is_held = cobra_file_is_held(lock);
+    bool is_held = is_locked(lock);
     close(lock);
     return is_held;
 }
@@ -64,7 +76,7 @@ static uint32_t read_phase_field(int folder, const char *name, pid_t pid) {
     cobra_run run;
     bool is_wanted = pread(file, &run, sizeof run, 0) == sizeof run &&
                      run.file.magic == COBRA_RUN_MAGIC && run.pid == (uint32_t)pid &&
-                     cobra_file_is_held(file);
+                     cobra_run_is_held(file);
     close(file);
     return is_wanted ? run.phase : 0;
 }

@@ -14,7 +14,7 @@ void cobra_monitor_sync(const char *folder);
  * monitor watches it, if it is idle, or before its first phase. */
 bool cobra_monitor_current_phase(const char *folder, pid_t pid, uint32_t *phase);
 
-/* Whether somebody else holds the lock of this monitor.lock or N.run. It never takes the lock. */
-bool cobra_file_is_held(int descriptor);
+/* Whether a process is known to hold this N.run. It never takes the lock. */
+bool cobra_run_is_held(int descriptor);
 
 #endif

@@ -1,6 +1,6 @@
 /* What a watched process and the monitor share, beside the counters; see docs/profile-format.md.
  *
- *   N.run          one process, which holds its lock for as long as it has it mapped
+ *   N.run          one process, which holds it, by its lock or its cobra_holder, while it is mapped
  *   monitor.lock   the folder's monitor holds a lock on it, and counts its ticks there
  *
  * Both locks are those of the open file description, which can be tested without being taken.
@@ -31,6 +31,7 @@ typedef struct {
     char host[COBRA_HOST_NAME_SIZE];
     char events[COBRA_EVENTS_SIZE]; /* COBRA_EVENTS, or empty */
     char log[PATH_MAX];             /* COBRA_LOG as an absolute path, or empty */
+    cobra_holder holder;
 } cobra_run;
 
 /* Ring `r` holds every 8^r-th sample, so that one of them spans a poll at any rate of samples. */
@@ -63,8 +64,9 @@ typedef struct {
     cobra_region_mark ring[COBRA_MARK_RING_SIZE];
 } cobra_region_marks;
 
-/* The last bytes of every block. Only a watched process writes them. */
+/* The last bytes of every block. Only a watched process writes those after the holder. */
 typedef struct {
+    cobra_holder holder; /* of the file, in its first block */
     cobra_recent_values values;
     cobra_region_marks marks;
     uint64_t taken_ns; /* when the thread took the block */

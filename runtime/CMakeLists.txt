@@ -1,7 +1,7 @@
 # Each linked image holds its own copy of these, as they name its section and its text.
 set(image_sources core/bursts.c core/image.c core/resolver.c core/sampler.c)
-set(process_sources core/blocks.c core/files.c core/folder.c core/launch.c core/os.c
-                    core/process.c core/spare.c core/text.c core/warning.c core/watch.c)
+set(process_sources core/blocks.c core/files.c core/folder.c core/holder.c core/launch.c
+                    core/os.c core/process.c core/spare.c core/text.c core/warning.c core/watch.c)
 # Only programs built with -fcobra-memory pull these from the archive.
 set(memory_sources memory/lines.c memory/probes.c memory/range.c memory/sums.c)
 # Likewise for -fcobra-phases.

@@ -4,6 +4,7 @@
 
 #include "runtime/core/files.h"
 #include "runtime/core/folder.h"
+#include "runtime/core/holder.h"
 #include "runtime/core/spare.h"
 #include "runtime/core/warning.h"
 #include "runtime/core/watch.h"
@@ -175,6 +176,7 @@ uint64_t cobra_blocks_lock(cobra_process *process) {
         process->sentinel->is_current = true;
         process->pid = (int)COBRA_OS(SYS_getpid);
         process->has_other_pids |= COBRA_OS(SYS_getppid) == 0;
+        cobra_holder_leave_parent(process);
         cobra_watch_child(process);
         for (cobra_image *image = process->images; image; image = image->next)
             leave_parent(process, image);

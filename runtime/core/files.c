@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "profile/run_layout.h"
+#include "runtime/core/holder.h"
 #include "runtime/core/text.h"
 
 enum { NAME_SIZE = 64, SMALLEST_DISK_BLOCK = 512 };
@@ -31,11 +33,9 @@ static void name_numbered(char *name, const cobra_image *image, const char *suff
 static int create_temporary(int folder, char *name) {
     int fd;
     do {
-        struct timespec now;
-        now.tv_nsec = 0;
-        COBRA_OS(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+        uint32_t now = (uint32_t)cobra_os_clock_ns(CLOCK_MONOTONIC);
         cobra_text text = cobra_text_in(name, NAME_SIZE);
-        cobra_text_add_hex(&text, (uint64_t)COBRA_OS(SYS_gettid) << 32 | (uint64_t)now.tv_nsec);
+        cobra_text_add_hex(&text, (uint64_t)COBRA_OS(SYS_gettid) << 32 | now);
         cobra_text_add(&text, ".new");
         fd = cobra_os_open(folder, name, O_RDWR | O_CREAT | O_EXCL);
     } while (fd == -EEXIST);
@@ -106,14 +106,19 @@ static bool has_header(int fd, const cobra_file_header *wanted) {
     /* NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult) */
 }
 
-static bool can_adopt(int fd, const cobra_wanted_file *file) {
+static long sign(int fd, const cobra_wanted_file *file) {
+    return file->token ? cobra_holder_sign(fd, file->holder_offset, file->token) : 0;
+}
+
+static bool adopt(int fd, const cobra_wanted_file *file) {
     struct stat status;
     if (!cobra_files_is_own(fd, &status) || (size_t)status.st_size != file->size ||
-        COBRA_OS(SYS_flock, fd, LOCK_EX | LOCK_NB) || !has_header(fd, file->header))
+        COBRA_OS(SYS_flock, fd, LOCK_EX | LOCK_NB) || !has_header(fd, file->header) ||
+        (file->token && !cobra_holder_is_gone(fd, file->holder_offset)))
         return false;
     /* A copy of the folder may have left holes. */
     long failure = file->is_reserved ? COBRA_OS(SYS_fallocate, fd, 0, 0, file->size) : 0;
-    return !failure || failure == -EOPNOTSUPP;
+    return (!failure || failure == -EOPNOTSUPP) && !sign(fd, file);
 }
 
 long cobra_files_reserve(int fd, size_t size) {
@@ -131,7 +136,9 @@ static long lay_out(int fd, const cobra_wanted_file *file) {
     if (!failure)
         failure = file->is_reserved ? cobra_files_reserve(fd, file->size)
                                     : COBRA_OS(SYS_ftruncate, fd, file->size);
-    return failure ? failure : cobra_os_write(fd, file->header, file->header_size, 0);
+    if (!failure)
+        failure = cobra_os_write(fd, file->header, file->header_size, 0);
+    return failure ? failure : sign(fd, file);
 }
 
 static long rename_unless_taken(int folder, const char *from, const char *to) {
@@ -170,7 +177,7 @@ int cobra_files_claim(int folder, const cobra_wanted_file *file, uint32_t *numbe
             return create(folder, file, number);
         ++*number;
         int fd = cobra_os_open(folder, name, O_RDWR);
-        if (fd >= 0 && can_adopt(fd, file))
+        if (fd >= 0 && adopt(fd, file))
             return fd;
         if (fd >= 0)
             COBRA_OS(SYS_close, fd);
@@ -182,8 +189,18 @@ static int claim_blocks(int folder, const cobra_image *image, const char *suffix
     cobra_block_header header;
     header.address = header.run = header.thread = header.owner = 0;
     cobra_files_fill_header(&header, image, count);
+    cobra_process *process = cobra_process_get();
     cobra_wanted_file file = {
-        image, suffix, &header.file, sizeof header, count * image->block_size, count == 1};
+        .image = image,
+        .suffix = suffix,
+        .header = &header.file,
+        .header_size = sizeof header,
+        .size = count * image->block_size,
+        .is_reserved = count == 1,
+        .token = count == 1 ? &process->own_token : &process->family_token,
+        .holder_offset =
+            image->block_size - sizeof(cobra_block_tail) + offsetof(cobra_block_tail, holder),
+    };
     return cobra_files_claim(folder, &file, number);
 }
 

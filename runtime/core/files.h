@@ -1,5 +1,6 @@
-/* The files of a profile folder. A file of blocks belongs to whoever holds its lock. The lock lasts
- * as long as the mapping, so no descriptor stays open, and any death frees it for the next run. */
+/* The files of a profile folder. A file of blocks belongs to whoever holds its lock, or else is
+ * named in it (holder.h). Both last as long as the mapping, so no descriptor stays open, and any
+ * death frees the file for the next run. */
 #ifndef COBRA_RUNTIME_CORE_FILES_H
 #define COBRA_RUNTIME_CORE_FILES_H
 
@@ -19,6 +20,9 @@ typedef struct {
     const cobra_file_header *header;
     size_t header_size, size;
     bool is_reserved; /* else it is sparse */
+    /* Who is to hold it, and where it says so. Without a token, processes may come to share it. */
+    cobra_token *token;
+    uint64_t holder_offset;
 } cobra_wanted_file;
 
 /* Takes over a file that no process holds, or makes a new one, and returns its descriptor or a

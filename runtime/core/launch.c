@@ -12,7 +12,7 @@
 
 #define MONITOR_NAME "cobra-monitor"
 
-enum { MOST_ARGUMENTS = 4, MOST_VARIABLES = 8, FD_PATH_SIZE = 32, CHECK_SECONDS = 2 };
+enum { MOST_ARGUMENTS = 4, MOST_VARIABLES = 8, FD_PATH_SIZE = 40, CHECK_SECONDS = 2 };
 
 typedef struct {
     const char *arguments[MOST_ARGUMENTS + 1];
@@ -152,7 +152,7 @@ static void become_monitor(launch *job) {
 static void start_and_orphan(launch *job) {
     char link[FD_PATH_SIZE];
     cobra_text text = cobra_text_in(link, sizeof link);
-    cobra_text_add(&text, "/proc/self/fd/");
+    cobra_text_add(&text, "/proc/thread-self/fd/");
     cobra_text_add_number(&text, (uint64_t)job->folder);
     long length = COBRA_OS(SYS_readlinkat, AT_FDCWD, link, job->scratch, PATH_MAX - 1);
     job->input = cobra_os_open(job->folder, COBRA_MONITOR_LOCK, O_RDWR | O_CREAT);
@@ -179,8 +179,8 @@ static void start_and_wait(launch *job) {
 
 /* After unshare(), the first child is a new namespace's init, and its end would close that. */
 static bool can_have_children(void) {
-    uint64_t own = cobra_os_namespace("/proc/self/ns/pid");
-    return own && own == cobra_os_namespace("/proc/self/ns/pid_for_children");
+    uint64_t own = cobra_os_namespace("/proc/thread-self/ns/pid");
+    return own && own == cobra_os_namespace("/proc/thread-self/ns/pid_for_children");
 }
 
 /* Its wait() would see the monitor, which in turn waits for it to end. */

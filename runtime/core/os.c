@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 /* The kernel returns errors in [-4095, -1]. */
@@ -11,6 +13,10 @@
 
 /* Whatever the umask: anyone who could cut a mapped file short could crash the program. */
 #define FILE_MODE 0644
+
+/* Older headers lack PIDFD_THREAD and PIDFD_GET_IPC_NAMESPACE. */
+#define PIDFD_OF_THREAD O_EXCL
+#define OPEN_IPC_NAMESPACE _IO(0xFF, 2)
 
 long cobra_os_status(int fd, const char *path, struct stat *status) {
     status->st_dev = status->st_ino = status->st_nlink = 0;
@@ -93,6 +99,27 @@ uint64_t cobra_os_namespace(const char *link) {
     status.st_ino = 0;
     COBRA_OS(SYS_newfstatat, AT_FDCWD, link, &status, 0);
     return status.st_ino;
+}
+
+uint64_t cobra_os_ipc_namespace(void) {
+    uint64_t number = cobra_os_namespace("/proc/thread-self/ns/ipc");
+    long thread = number ? -1 : COBRA_OS(SYS_pidfd_open, COBRA_OS(SYS_gettid), PIDFD_OF_THREAD);
+    if (thread < 0)
+        return number;
+    int space = (int)COBRA_OS(SYS_ioctl, thread, OPEN_IPC_NAMESPACE);
+    COBRA_OS(SYS_close, thread);
+    if (space >= 0) {
+        number = cobra_os_file_id(space, "").inode;
+        COBRA_OS(SYS_close, space);
+    }
+    return number;
+}
+
+uint64_t cobra_os_clock_ns(int clock) {
+    struct timespec now;
+    now.tv_sec = now.tv_nsec = 0;
+    COBRA_OS(SYS_clock_gettime, clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 bool cobra_os_holds(const void *word, uint32_t value) {

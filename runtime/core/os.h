@@ -67,13 +67,19 @@ void *cobra_os_memory(void *address, size_t size);
 long cobra_os_check_file_size(uint64_t size);
 long cobra_os_write(int fd, const void *bytes, size_t size, uint64_t offset);
 
-/* Locks a file for as long as it is open or mapped. Returns zero, or the error. Unlike flock, such
- * a lock can be tested without being taken. */
+/* Locks a file for as long as it is open or, on most file systems, mapped. Returns zero, or the
+ * error. Unlike flock, such a lock can be tested without being taken. */
 long cobra_os_lock(int fd);
 bool cobra_os_is_locked(int fd);
 
-/* The number of the namespace that this link in /proc names, or zero. */
+/* The number of the namespace that this link in /proc names, or zero. Those of /proc/self go when
+ * the main thread does, so use /proc/thread-self. */
 uint64_t cobra_os_namespace(const char *link);
+
+/* That of this thread. From Linux 6.11 on it needs no /proc. */
+uint64_t cobra_os_ipc_namespace(void);
+
+uint64_t cobra_os_clock_ns(int clock);
 
 /* Whether `word` can be read and holds `value`. Never faults. */
 bool cobra_os_holds(const void *word, uint32_t value);

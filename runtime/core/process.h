@@ -10,6 +10,14 @@
 #include "runtime/core/abi.h"
 #include "runtime/core/os.h"
 
+enum { COBRA_MOST_SPARE_BLOCKS = 128 };
+
+/* See holder.h. */
+typedef struct {
+    void *address; /* where it is attached, or NULL if it is yet to be made */
+    cobra_holder holder;
+} cobra_token;
+
 /* A KEY-N.counts. The inode is zero for any other storage. */
 typedef struct {
     uint64_t inode;
@@ -47,6 +55,7 @@ typedef struct cobra_image {
     uint32_t next_file;         /* this process holds, or has passed over, those before it */
     char *spare;                /* the blocks of a KEY-N.spare, or NULL */
     struct cobra_watch *watch;  /* or NULL, if no monitor is wanted */
+    bool has_left_spare[COBRA_MOST_SPARE_BLOCKS]; /* its place in `spare` is no longer mapped */
 } cobra_image;
 
 /* The kernel zeroes this in the child of any kind of fork, but not of vfork. */
@@ -62,8 +71,9 @@ typedef struct {
     cobra_fork_sentinel *sentinel;
     cobra_image *images;
     struct cobra_watch *watches;
-    struct cobra_memory_model *memory; /* of -fcobra-memory, or NULL */
-    struct cobra_trace *traces;        /* of -fcobra-paths=trace */
+    struct cobra_memory_model *memory;   /* of -fcobra-memory, or NULL */
+    struct cobra_trace *traces;          /* of -fcobra-paths=trace */
+    cobra_token own_token, family_token; /* forked children keep the second */
     char *arena;
     size_t arena_left;
     bool is_secure;       /* set-user-ID, or the like */

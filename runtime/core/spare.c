@@ -6,7 +6,7 @@
 
 /* The file is sparse, so this costs address space and apparent size, but no disk. */
 #define SPARE_BYTES ((size_t)8 << 20)
-enum { FEWEST_BLOCKS = 2, MOST_BLOCKS = 128 };
+enum { FEWEST_BLOCKS = 2, MOST_BLOCKS = COBRA_MOST_SPARE_BLOCKS };
 
 #define UNKNOWN_OWNER UINT32_MAX
 
@@ -19,7 +19,7 @@ static uint64_t block_count(const cobra_image *image) {
     return count < FEWEST_BLOCKS ? FEWEST_BLOCKS : count > MOST_BLOCKS ? MOST_BLOCKS : count;
 }
 
-/* Holding the lock shows that they are dead, though their process ids may be in use again.
+/* Holding the file shows that they are dead, though their process ids may be in use again.
  * Blocks are taken in order, so the first without an owner ends the search. */
 static void forget_owners(int fd, const cobra_image *image) {
     const uint32_t nobody = 0;
@@ -59,17 +59,26 @@ static bool take_over(cobra_block_header *header, const cobra_process *process) 
                                                   __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
 }
 
-/* An old size of zero asks for a second mapping of the same pages. */
-static void *map_again(void *block, size_t size, void *address) {
+/* An old size of zero asks for a second mapping of the same pages, which a fork can replace and
+ * leave the spare whole. Emulators refuse that, so there the block is moved out of the spare. */
+static void *map_block(cobra_image *image, uint64_t index, void *address) {
+    size_t size = image->block_size;
+    char *block = image->spare + index * size;
     int flags = MREMAP_MAYMOVE | (address ? MREMAP_FIXED : 0);
     long mapped = COBRA_OS(SYS_mremap, block, 0, size, flags, address);
+    if (mapped < 0) {
+        image->has_left_spare[index] = true;
+        mapped = COBRA_OS(SYS_mremap, block, size, size, flags, address);
+    }
     return mapped < 0 ? NULL : (void *)mapped;
 }
 
-cobra_block_header *cobra_spare_take(const cobra_process *process, const cobra_image *image,
+cobra_block_header *cobra_spare_take(const cobra_process *process, cobra_image *image,
                                      void *address) {
     for (uint64_t i = 0; image->spare && i < block_count(image); i++) {
         cobra_block_header *header = (cobra_block_header *)(image->spare + i * image->block_size);
+        if (image->has_left_spare[i])
+            continue;
         if (!reserve(header, process->page_size))
             return NULL;
         if (!take_over(header, process))
@@ -77,8 +86,7 @@ cobra_block_header *cobra_spare_take(const cobra_process *process, const cobra_i
         if (!reserve(header, image->block_size))
             return NULL;
         cobra_files_fill_header(header, image, block_count(image));
-        /* A mapping of its own, so that a fork can replace it and leave the spare whole. */
-        return map_again(header, image->block_size, address);
+        return map_block(image, i, address);
     }
     return NULL;
 }

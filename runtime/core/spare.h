@@ -9,7 +9,7 @@ void cobra_spare_set_aside(int folder, cobra_image *image);
 
 /* Takes a block for this process, and moves it to `address` unless that is NULL.
  * Returns NULL if none is left. */
-cobra_block_header *cobra_spare_take(const cobra_process *process, const cobra_image *image,
+cobra_block_header *cobra_spare_take(const cobra_process *process, cobra_image *image,
                                      void *address);
 
 #endif

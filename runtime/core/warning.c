@@ -39,7 +39,9 @@ static void add_cause(cobra_text *text, long number) {
 /* The host may have reused the descriptor, and a write must not block. */
 static bool can_write_errors(const cobra_process *process) {
     struct pollfd stream = {STDERR_FILENO, POLLOUT, 0};
-    COBRA_OS(SYS_ppoll, &stream, 1, &NO_WAIT);
+    struct timespec time_left; /* which ppoll writes */
+    time_left.tv_sec = time_left.tv_nsec = 0;
+    COBRA_OS(SYS_ppoll, &stream, 1, &time_left);
     return cobra_os_same_file(process->error_stream, cobra_os_file_id(STDERR_FILENO, "")) &&
            stream.revents & POLLOUT;
 }

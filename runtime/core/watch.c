@@ -8,6 +8,7 @@
 
 #include "runtime/core/files.h"
 #include "runtime/core/folder.h"
+#include "runtime/core/holder.h"
 #include "runtime/core/launch.h"
 #include "runtime/core/text.h"
 #include "runtime/core/warning.h"
@@ -21,18 +22,16 @@ _Static_assert(sizeof(cobra_run) <= RUN_FILE_SIZE, "a run fits in its file");
 /* Leaves the low bits to the clock, so that two runs differ even if one process makes both. */
 #define PID_SHIFT 42
 
-static uint64_t now_ns(void) {
-    struct timespec now;
-    now.tv_sec = now.tv_nsec = 0;
-    COBRA_OS(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 /* The monitor trusts only a file that nobody else can write. */
 static bool can_adopt(int fd) {
     struct stat status;
     return cobra_files_is_own(fd, &status) && !cobra_os_lock(fd) &&
+           cobra_holder_is_gone(fd, offsetof(cobra_run, holder)) &&
            (!(status.st_mode & (S_IWGRP | S_IWOTH)) || !COBRA_OS(SYS_fchmod, fd, RUN_MODE));
+}
+
+static bool is_held(int fd) {
+    return cobra_os_is_locked(fd) || !cobra_holder_is_gone(fd, offsetof(cobra_run, holder));
 }
 
 /* Returns a descriptor or a negated error number. A file that this process has just made and
@@ -47,7 +46,7 @@ static int claim_run(int folder) {
         int fd = cobra_os_open(folder, name, is_new ? O_RDWR | O_CREAT | O_EXCL : O_RDWR);
         if (fd >= 0 && can_adopt(fd))
             return fd;
-        bool is_taken = fd == -EEXIST || (fd >= 0 && cobra_os_is_locked(fd));
+        bool is_taken = fd == -EEXIST || (fd >= 0 && is_held(fd));
         if (fd >= 0)
             COBRA_OS(SYS_close, fd);
         if (is_new && !is_taken)
@@ -55,13 +54,16 @@ static int claim_run(int folder) {
     }
 }
 
-static cobra_run *map_run(int folder) {
+static cobra_run *map_run(cobra_process *process, int folder) {
     int fd = cobra_os_check_file_size(RUN_FILE_SIZE) ? -EFBIG : claim_run(folder);
     if (fd < 0)
         return NULL;
-    cobra_run *run = cobra_files_reserve(fd, RUN_FILE_SIZE)
-                         ? NULL
-                         : cobra_os_map(NULL, sizeof *run, PROT_READ | PROT_WRITE, fd);
+    /* The monitor must not take the last run for this holder's. */
+    const uint64_t no_id = 0;
+    bool is_ready = !cobra_files_reserve(fd, RUN_FILE_SIZE) &&
+                    !cobra_os_write(fd, &no_id, sizeof no_id, offsetof(cobra_run, id)) &&
+                    !cobra_holder_sign(fd, offsetof(cobra_run, holder), &process->own_token);
+    cobra_run *run = is_ready ? cobra_os_map(NULL, sizeof *run, PROT_READ | PROT_WRITE, fd) : NULL;
     COBRA_OS(SYS_close, fd);
     return run;
 }
@@ -75,12 +77,11 @@ static void describe_process(cobra_run *run, const cobra_process *process) {
     struct utsname names;
     names.nodename[0] = '\0';
     COBRA_OS(SYS_uname, &names);
-    __atomic_store_n(&run->id, 0, __ATOMIC_SEQ_CST);
     run->file.magic = COBRA_RUN_MAGIC;
     run->file.major = COBRA_FORMAT_MAJOR;
     run->file.minor = COBRA_FORMAT_MINOR;
-    run->start_ns = now_ns();
-    run->pid_namespace = cobra_os_namespace("/proc/self/ns/pid");
+    run->start_ns = cobra_os_clock_ns(CLOCK_MONOTONIC);
+    run->pid_namespace = cobra_os_namespace("/proc/thread-self/ns/pid");
     run->pid = (uint32_t)process->pid;
     run->reset_ns = run->phase = 0;
     copy_text(run->host, sizeof run->host, names.nodename);
@@ -96,7 +97,7 @@ static void begin_run(cobra_process *process, cobra_watch *watch) {
     int folder = cobra_folder_open(process, watch->folder);
     if (folder < 0)
         return;
-    watch->run = map_run(folder);
+    watch->run = map_run(process, folder);
     if (watch->run) {
         describe_process(watch->run, process);
         /* The monitor looks for runs when the folder's time changes. */
@@ -170,7 +171,7 @@ void cobra_watch_block(const cobra_image *image, const cobra_block *block, int t
         return;
     cobra_block_tail *tail = cobra_block_tail_of(image, block);
     tail->marks.count = tail->marks.depth = 0;
-    tail->taken_ns = now_ns();
+    tail->taken_ns = cobra_os_clock_ns(CLOCK_MONOTONIC);
     header->thread = (uint32_t)tid;
     header->address = (uintptr_t)header;
     __atomic_store_n(&header->run, run->id, __ATOMIC_RELEASE);
@@ -180,5 +181,6 @@ void cobra_watch_block(const cobra_image *image, const cobra_block *block, int t
 void cobra_watch_reset(const cobra_process *process) {
     for (const cobra_watch *watch = process->watches; watch; watch = watch->next)
         if (watch->run)
-            __atomic_store_n(&watch->run->reset_ns, now_ns(), __ATOMIC_RELEASE);
+            __atomic_store_n(&watch->run->reset_ns, cobra_os_clock_ns(CLOCK_MONOTONIC),
+                             __ATOMIC_RELEASE);
 }

@@ -88,8 +88,9 @@ static cobra_memory_header *map_file(cobra_process *process, const cobra_image *
     cobra_memory_header header = {
         {COBRA_MEMORY_MAGIC, COBRA_FORMAT_MAJOR, COBRA_FORMAT_MINOR}, cell_count, 0};
     size_t size = sizeof header + cell_count * sizeof(cobra_memory_cell);
-    cobra_wanted_file wanted = {image, COBRA_MEMORY_SUFFIX, &header.file, sizeof header, size,
-                                true};
+    /* Its sums are atomic, so it needs no token. */
+    cobra_wanted_file wanted = {
+        image, COBRA_MEMORY_SUFFIX, &header.file, sizeof header, size, true, NULL, 0};
     uint32_t number = 0;
     int folder = cobra_folder_open(process, image->folder);
     int fd = folder < 0 ? folder : cobra_files_claim(folder, &wanted, &number);

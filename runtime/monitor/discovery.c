@@ -38,7 +38,7 @@ static bool is_neighbour(const cobra_run *run) {
 /* The id is zero while a process fills the file in, and is read again for that reason. */
 static bool read_new_run(const cobra_watchlist *list, int file, cobra_run *run) {
     uint64_t id = 0;
-    return cobra_file_is_held(file) &&
+    return cobra_run_is_held(file) &&
            pread(file, &id, sizeof id, offsetof(cobra_run, id)) == sizeof id && id &&
            !find_process(list, id) && pread(file, run, sizeof *run, 0) == sizeof *run &&
            run->id == id && run->file.magic == COBRA_RUN_MAGIC &&

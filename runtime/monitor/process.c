@@ -60,7 +60,7 @@ static bool keeps_file(const cobra_watched_process *process) {
 }
 
 bool cobra_watched_process_is_alive(const cobra_watched_process *process) {
-    return cobra_file_is_held(process->file) && keeps_file(process);
+    return cobra_run_is_held(process->file) && keeps_file(process);
 }
 
 /* Its threads are found anew, which takes new baselines. */

@@ -67,20 +67,13 @@ static void cut(cobra_trace_file *file, cobra_process *process, long cause) {
     cobra_warn_unwritable(process, file->folder, cause, "a thread's trace is cut short");
 }
 
-static uint64_t now_ns(void) {
-    struct timespec now;
-    now.tv_sec = now.tv_nsec = 0;
-    COBRA_OS(SYS_clock_gettime, CLOCK_REALTIME, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 void cobra_trace_file_begin(cobra_trace_file *file, cobra_process *process, const char *folder,
                             uint32_t ring_size, uint64_t run_started_ns) {
     unmap_segments(file);
     cobra_trace_header *header = file->header = cobra_os_memory(file->header, sizeof *header);
     file->folder = folder;
     file->is_cut = false;
-    uint64_t started_ns = now_ns();
+    uint64_t started_ns = cobra_os_clock_ns(CLOCK_REALTIME);
     uint32_t tid = (uint32_t)COBRA_OS(SYS_gettid);
     int fd = open_named(process, file, started_ns, tid, O_CREAT | O_EXCL);
     long result = fd < 0 ? fd : map_new_part(fd, header, sizeof *header, 0);

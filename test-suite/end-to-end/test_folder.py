@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import socket
+import subprocess
 
 import pytest
 from runtime_programs import (BATCH, SOURCES, WRAPPER, assert_batches, blocks_used, both_ways,
@@ -77,6 +78,33 @@ def test_a_thousand_runs_add_up_in_the_space_of_ten(ws):
     assert sizes(ws) == after_ten
 
 
+def test_runs_in_new_pid_namespaces_take_over_each_others_files(ws):
+    command = [*in_namespaces(ws, "--pid", "--fork"), build("guest.c"), "one_batch"]
+    run_quietly(ws, *command)
+    after_one = sizes(ws)
+    for _ in range(20):
+        run_quietly(ws, *command)
+    assert_batches(ws, 21)
+    assert sizes(ws) == after_one
+
+
+def test_runs_in_new_containers_keep_the_folder_bounded(ws):
+    """A file may have to wait until the kernel uses its namespace's number again."""
+    container = in_namespaces(ws, "--pid", "--ipc", "--fork", "--mount-proc")
+    script = 'readlink /proc/self/ns/ipc; "$0" one_batch'
+    numbers = {run_quietly(ws, *container, "sh", "-c", script, build("guest.c")) for _ in range(40)}
+    assert_batches(ws, 40)
+    assert blocks_used(ws) <= len(numbers) + 1  # two tokens are alike once in 4,096 times
+
+
+def test_a_process_that_nobody_has_reaped_holds_no_file(ws):
+    with subprocess.Popen([build("guest.c"), "one_batch"], cwd=ws.path, env=ws.env) as first:
+        os.waitid(os.P_PID, first.pid, os.WEXITED | os.WNOWAIT)
+        run_once(ws)
+    assert_batches(ws, 2)
+    assert blocks_used(ws) == 1
+
+
 def test_processes_that_start_at_once_in_a_new_folder_lose_nothing(ws):
     script = 'seq 64 | xargs -P 64 -n 1 "$0" with_workers'
     run_quietly(ws, "sh", "-ec", script, build("guest.c"))
@@ -84,13 +112,13 @@ def test_processes_that_start_at_once_in_a_new_folder_lose_nothing(ws):
     assert not list(ws.path.glob("cobra-profile/*.new"))
 
 
-@pytest.mark.parametrize("has_equal_ids", [False, True])
-def test_sixty_four_live_processes_share_a_folder(ws, has_equal_ids):
-    container = in_namespaces(ws, "--pid", "--kill-child") if has_equal_ids else []
+@pytest.mark.parametrize("namespaces", ["", "--pid", "--pid --ipc"])
+def test_sixty_four_live_processes_share_a_folder(ws, namespaces):
+    container = in_namespaces(ws, *namespaces.split(), "--kill-child") if namespaces else []
     command = [*container, build("guest.c"), "wait_for_others"]
     with contextlib.ExitStack() as stack:
         processes = [stack.enter_context(waiting(ws, *command)) for _ in range(64)]
-    assert len({process.output for process in processes}) == (1 if has_equal_ids else 64)
+    assert len({process.output for process in processes}) == (1 if namespaces else 64)
     assert_batches(ws, 128)
     assert blocks_used(ws) == 64
 

@@ -4,7 +4,7 @@ import ctypes
 
 import pytest
 from runtime_programs import (assert_batches, blocks_used, both_ways, build, in_namespaces,
-                              needs_root, run_quietly, run_with_warning)
+                              needs_root, run_quietly, run_with_warning, waiting)
 
 SPARE_BLOCKS = 128  # for a small program
 workers = pytest.mark.parametrize("kind", ["threads", "children"])
@@ -90,6 +90,18 @@ def test_later_runs_add_to_the_same_spare(ws):
     assert len(list(ws.path.glob("cobra-profile/*.spare"))) == 1
 
 
+def test_a_daemon_keeps_the_spare_of_the_process_that_started_it(ws):
+    with waiting(ws, build("confined.c"), "as_daemon"):
+        run_quietly(ws, build("confined.c"), "without_descriptors", "threads", 1)
+    assert len(list(ws.path.glob("cobra-profile/*.spare"))) == 2
+
+
+def test_a_program_takes_its_files_over_from_itself_after_exec(ws):
+    run_quietly(ws, build("forks.c"), "by_exec")
+    assert_batches(ws, 2)
+    assert blocks_used(ws) == 1
+
+
 def test_a_child_in_a_pid_namespace_does_not_take_a_live_spare_block(ws):
     in_namespaces(ws, "--pid", "--fork")  # as the program will
     program = build("confined.c")
@@ -106,7 +118,7 @@ def test_past_the_spare_workers_share_counters_with_one_warning(ws, compiler):
     assert blocks_used(ws) == 1 + SPARE_BLOCKS
 
 
-def test_a_thread_with_no_address_space_left_shares_counters(ws):
-    warning = run_with_warning(ws, build("confined.c"), "without_address_space")
-    assert "out of memory" in warning and "share counters" in warning
+def test_a_thread_with_no_address_space_left_has_counters_of_its_own(ws):
+    run_quietly(ws, build("confined.c"), "without_address_space")
     assert_batches(ws, 2)
+    assert blocks_used(ws) == 3  # with the file that it could not map

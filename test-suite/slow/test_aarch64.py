@@ -6,7 +6,8 @@ fork, and ignores MADV_WIPEONFORK."""
 import signal
 
 import pytest
-from runtime_programs import ROOT, SOURCES, assert_batches, blocks_used, build, run_quietly
+from runtime_programs import (ROOT, SOURCES, assert_batches, blocks_used, build, run_quietly,
+                              run_with_warning)
 from test_endings import ENDINGS, no_core_dumps  # noqa: F401
 from workspace import CASES, Workspace
 
@@ -71,6 +72,19 @@ def test_a_fault_in_an_endless_loop_keeps_every_completed_turn(ws, program):
 def test_no_count_is_lost_or_doubled(ws, program, source, scenario, batches):
     run_quietly(ws, *QEMU, program(source), *scenario.split())
     assert_batches(ws, batches)
+
+
+@pytest.mark.parametrize("kind", ["threads", "children"])
+def test_workers_without_descriptors_have_counters_of_their_own(ws, program, kind):
+    run_quietly(ws, *QEMU, program("confined.c"), "without_descriptors", kind, 4)
+    assert blocks_used(ws) == 5
+
+
+def test_a_warning_is_written(ws, program):
+    ws.write("file", "")
+    warning = run_with_warning(ws, *QEMU, program("guest.c"), "one_batch",
+                               env={"COBRA_PROFILE": "file/counts"})
+    assert "not a directory" in warning
 
 
 def test_threads_that_run_at_once_have_counters_of_their_own(ws, program):

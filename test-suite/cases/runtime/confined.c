@@ -46,6 +46,15 @@ static void with_no_file_size(void) {
     start_workers(arguments[0], number(1));
 }
 
+static void as_daemon(void) {
+    pid_t parent = getpid();
+    if (fork())
+        _exit(0);
+    while (getppid() == parent)
+        sched_yield();
+    wait_for_test();
+}
+
 static void *stay(void *barrier) {
     work(1);
     pthread_barrier_wait(barrier);
@@ -85,6 +94,7 @@ int main(int argc, char **argv) {
     static const scenario all[] = {
         SCENARIO(as_nobody),         SCENARIO(in_chroot),      SCENARIO(without_descriptors),
         SCENARIO(with_no_file_size), SCENARIO(past_the_spare), SCENARIO(without_address_space),
+        SCENARIO(as_daemon),
     };
     (void)argc;
     return run_scenario(all, LENGTH(all), argv);

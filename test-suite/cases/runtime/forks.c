@@ -67,6 +67,11 @@ static void by_posix_spawn(void) {
     work(1);
 }
 
+static void by_exec(void) {
+    work(1);
+    CHECK(execl("/proc/self/exe", "forks", "one_batch", NULL) == 0);
+}
+
 static void one_batch(void) {
     work(1);
 }
@@ -140,6 +145,7 @@ int main(int argc, char **argv) {
         SCENARIO(daemonise),
         SCENARIO(by_vfork),
         SCENARIO(by_posix_spawn),
+        SCENARIO(by_exec),
         SCENARIO(one_batch),
         SCENARIO(from_second_thread),
         SCENARIO(while_threads_start),
