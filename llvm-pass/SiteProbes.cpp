@@ -1,10 +1,15 @@
 #include "llvm-pass/SiteProbes.h"
 
 #include "llvm-pass/Placeholders.h"
+#include "runtime/core/small_values.h"
+
+#include "llvm/Support/CommandLine.h"
 
 using namespace llvm;
 
 namespace cobra {
+
+static cl::opt<bool> AllValues("cobra-all-values", cl::desc("Record large values too"));
 
 static void probeSite(uint32_t Kind, const Site &Place, uint64_t Slot) {
     IRBuilder<> Builder(Place.At);
@@ -18,6 +23,9 @@ static void probeSite(uint32_t Kind, const Site &Place, uint64_t Slot) {
     bool IsSigned =
         Kind == COBRA_SITE_STRIDE ||
         is_contained<unsigned>({Instruction::SDiv, Instruction::SRem}, Place.At->getOpcode());
+    if (Kind != COBRA_SITE_SELECT && !AllValues)
+        Index = Builder.getInt64(Slot |
+                                 (IsSigned ? COBRA_ONLY_SMALL_SIGNED : COBRA_ONLY_SMALL_UNSIGNED));
     // A select adds its condition. Choosing a counter by it instead makes the store's address wait
     // for data, and costs several percent.
     emitProbe(Builder, Kind == COBRA_SITE_SELECT ? ProbeKind::Count : ProbeKind::SampleValue, Index,

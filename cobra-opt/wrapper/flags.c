@@ -55,6 +55,8 @@ static const flag_kind kinds[] = {
      .modes = COBRA_MODE_GENERATE},
     {"-fcobra-no-values", NULL, "-cobra-no-values",
      "with generate: record none of the program's data", .modes = COBRA_MODE_GENERATE},
+    {"-fcobra-all-values", NULL, "-cobra-all-values",
+     "with generate: also record values from 65,536 up", .modes = COBRA_MODE_GENERATE},
     {"-fcobra-use", "PROFILE", "-cobra-use", "optimise with a profile folder or file",
      .modes = COBRA_MODE_USE, .chooses_mode = true},
     {"-fcobra-stale", "warn|error|ignore", "-cobra-stale",

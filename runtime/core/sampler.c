@@ -3,6 +3,7 @@
 #include "profile/run_layout.h"
 #include "runtime/core/abi.h"
 #include "runtime/core/os.h"
+#include "runtime/core/small_values.h"
 #include "runtime/core/value_table.h"
 
 /* The gap starts at zero, so that a short run is sampled well, and widens by one every few samples.
@@ -52,7 +53,9 @@ static void record(cobra_thread_state *state, uint32_t table, const uint64_t *va
 }
 
 void COBRA_SAMPLE_VALUE(cobra_thread_state *state, uint32_t table, uint64_t value) {
-    record(state, table, &value);
+    uint32_t limit = table & (COBRA_ONLY_SMALL_UNSIGNED | COBRA_ONLY_SMALL_SIGNED);
+    bool is_kept = !limit || cobra_is_small(value, limit == COBRA_ONLY_SMALL_SIGNED);
+    record(state, table - limit, is_kept ? &value : NULL);
 }
 
 /* What lies before a foreign function may be unmapped, or execute-only. */

@@ -1,5 +1,5 @@
 ; Divisors are sampled where they vary, unless the user wants no data recorded.
-; RUN: %opt -passes=cobra-early %s | FileCheck %s --implicit-check-not='call void @cobra.sample'
+; RUN: %opt -passes=cobra-early -cobra-all-values %s | FileCheck %s --implicit-check-not='call void @cobra.sample'
 ; RUN: %opt -passes=cobra-early -cobra-no-values %s | FileCheck %s --check-prefix=NONE
 
 ; NONE-NOT: cobra.sample.value

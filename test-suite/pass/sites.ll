@@ -1,5 +1,5 @@
 ; Selects, call targets and sizes get a probe only where it tells something new.
-; RUN: %opt -passes=cobra-early %s | FileCheck %s --implicit-check-not='call void @cobra.sample'
+; RUN: %opt -passes=cobra-early -cobra-all-values %s | FileCheck %s --implicit-check-not='call void @cobra.sample'
 
 declare i32 @memcmp(ptr, ptr, i64)
 

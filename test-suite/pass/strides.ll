@@ -1,5 +1,5 @@
 ; A stride is sampled once, on the way into its loop.
-; RUN: %opt -passes=cobra-early %s | FileCheck %s --implicit-check-not='call void @cobra.sample'
+; RUN: %opt -passes=cobra-early -cobra-all-values %s | FileCheck %s --implicit-check-not='call void @cobra.sample'
 
 ; CHECK-LABEL: define void @multiplied
 ; CHECK: sext i32
