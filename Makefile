@@ -6,7 +6,6 @@ JOBS ?= $(shell nproc)
 CMAKE_ARGS ?=
 BENCH_ARGS ?=
 FUZZ_SECONDS ?= 600
-SEEDS ?= 500
 # 16, 19 or 22. Only the command line sets it, since other projects give the name other meanings.
 LLVM =
 
@@ -74,9 +73,15 @@ test-programs: all ## run real programs' own tests, instrumented and optimised
 	$(need) test programs
 	COBRA_TEST_PREFIX="$$(realpath "$(BUILD)")" pytest-3 -rs --durations=0 test-suite/real-programs
 
+csmith: SEEDS ?= 500
 csmith: all ## compare SEEDS random programs, built plain, instrumented and optimised
 	$(need) test
 	python3 test-suite/csmith/run.py --prefix "$(BUILD)" --seeds $(SEEDS)
+
+loops: SEEDS ?= 2000
+loops: all ## compare SEEDS random hot loops, built plain and optimised
+	$(need) test
+	python3 test-suite/loops/run.py --prefix "$(BUILD)" --seeds $(SEEDS)
 
 fuzz: ## fuzz the parsers for FUZZ_SECONDS
 	$(need) build test
@@ -88,5 +93,5 @@ clean: ## delete BUILD, if it is a build folder and nothing else
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-15s%s\n", $$1, $$2 }' Makefile
 
-.PHONY: all all-with-tests bench clean csmith fuzz help install lint package profile-build \
+.PHONY: all all-with-tests bench clean csmith fuzz help install lint loops package profile-build \
 	relink-demo test test-all test-llvms test-programs train

@@ -57,7 +57,8 @@ lint flake8 flake8 < <(scripts py python)
 # Tests need no types, but their drivers do; those share a name, so each is checked alone.
 mypy=(mypy --strict --scripts-are-modules --cache-dir "$build/mypy")
 lint mypy "${mypy[@]}" < <(scripts py python | grep -v '^test-suite/')
-lint 'mypy on test drivers' --max-args 1 "${mypy[@]}" < <(files '^test-suite/.*/run\.py$')
+MYPYPATH=test-suite lint 'mypy on test drivers' --max-args 1 "${mypy[@]}" \
+    < <(files '^test-suite/.*/run\.py$')
 lint 'C warnings' "${in_parallel[@]}" clang-19 "${warnings[@]}" < <(files "$specimens.*\.c$")
 # re2_tables.cc needs headers that only RE2's sources have.
 lint 'C++ warnings' "${in_parallel[@]}" clang++-19 -std=c++20 "${warnings[@]}" \

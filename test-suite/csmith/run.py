@@ -1,21 +1,20 @@
 #!/usr/bin/env python3
 """Check that Csmith's random programs print the same plain, instrumented and rebuilt."""
 
-import argparse
 import enum
 import itertools
 import json
-import os
-import shlex
-import shutil
-import subprocess
 import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from differential import (  # noqa: E402
+    FORCED_FLAGS, Failure, Folder, argument_parser, scramble_flags, verify_flags
+)
 
 
 @dataclass(frozen=True)
@@ -51,12 +50,8 @@ MODES = [
 # Small enough that a build takes a fraction of a second.
 CSMITH_OPTIONS = ["--max-funcs", "5", "--max-block-depth", "4"]
 COMMON_FLAGS = ["-w", "-I/usr/include/csmith"]
-VERIFY_FLAGS = ["-fverify-intermediate-code", "-Xclang", "-llvm-verify-each"]
-# Every transform wherever it is legal. Few would find anything hot in so short a run.
-FORCED_FLAGS = ["-fcobra-phases", "-Xclang", "-mllvm", "-Xclang", "-cobra-eager"]
 
 PLAIN_LIMIT_S = 0.5  # a Csmith program ends in milliseconds, or hardly ever
-STEP_LIMIT_S = 120  # for any other step, so only a hang reaches it
 
 
 class Outcome(enum.Enum):
@@ -65,35 +60,23 @@ class Outcome(enum.Enum):
     FAILED = enum.auto()
 
 
-class Failure(Exception):
-    """What went wrong with one program."""
+class Case(Folder):
+    """One seed's program."""
 
-
-@cache
-def verify_flags(tools: Path) -> list[str]:
-    """Clang 16 has no switch for the verifier."""
-    version = subprocess.check_output([tools / "cobra-opt", "--version"], text=True)
-    return [] if "LLVM 16." in version else VERIFY_FLAGS
-
-
-class Case:
-    """One seed's program, in a folder of its own. The folder's `commands` repeats the steps."""
-
-    def __init__(self, prefix: Path, seed: int, folder: Path) -> None:
-        self.bin = prefix.resolve() / "bin"
+    def __init__(self, prefix: Path, seed: int, path: Path) -> None:
+        super().__init__(prefix, path)
         self.seed = seed
         self.mode = MODES[seed % len(MODES)]
-        self.folder = folder
         turn = seed % TURNS
         self.extra_variant = VARIANTS[1:][turn:turn + 1]
 
     def check(self) -> Outcome:
-        """Raises Failure, or TimeoutExpired, if a step fails or an output differs."""
-        self._step("csmith", "--seed", str(self.seed), *CSMITH_OPTIONS, "-o", "program.c")
+        """Raises Failure if a step fails or an output differs."""
+        self.step("csmith", "--seed", str(self.seed), *CSMITH_OPTIONS, "-o", "program.c")
         self._build("plain")
         try:
-            expected = self._step("./plain", limit_s=PLAIN_LIMIT_S)
-        except (subprocess.TimeoutExpired, Failure):  # then there is nothing to compare with
+            expected = self.step("./plain", limit_s=PLAIN_LIMIT_S)
+        except Failure:  # then there is nothing to compare with
             return Outcome.UNUSABLE
         for variant in [VARIANTS[0], *self.extra_variant]:
             profile = f"{variant.name}-profile"
@@ -105,39 +88,27 @@ class Case:
             self._compare(f"{variant.name}-rebuilt", use, expected)
             if variant.is_forced_too:
                 forced = [*use, *FORCED_FLAGS]
-                scramble = ["-Xclang", "-mllvm", "-Xclang", f"-cobra-scramble={self.seed}"]
+                scrambled = forced + scramble_flags(self.seed)
                 self._compare(f"{variant.name}-forced", forced, expected)
-                self._compare(f"{variant.name}-scrambled", forced + scramble, expected)
+                self._compare(f"{variant.name}-scrambled", scrambled, expected)
         return Outcome.SAME
 
     def _compare(self, program: str, flags: list[str], expected: str) -> None:
         self._build(program, *verify_flags(self.bin), *flags)
-        printed = self._step(f"./{program}")
+        printed = self.step(f"./{program}")
         if printed != expected:
             raise Failure(f"{program} printed {printed!r}, and plain {expected!r}")
 
     def _check_profile(self, profile: str) -> None:
         """Builds that ignored their flags would agree too, so look for a count that is known."""
-        report = json.loads(self._step(str(self.bin / "cobra-opt"), "report", "--json", profile))
+        report = json.loads(self.step(str(self.bin / "cobra-opt"), "report", "--json", profile))
         entries = [each["entries"] for each in report["functions"] if each["name"] == "main"]
         if entries != [1]:
             raise Failure(f"{profile} has {entries} for the entries of main, not [1]")
 
     def _build(self, program: str, *flags: str) -> None:
         compiler = [str(self.bin / "cobra-cc"), *COMMON_FLAGS, *self.mode.split()]
-        self._step(*compiler, *flags, "program.c", "-o", program)
-
-    def _step(self, *argv: str, limit_s: float = STEP_LIMIT_S) -> str:
-        """The output of a command, which must succeed without a message."""
-        with open(self.folder / "commands", "a") as log:
-            print(shlex.join(argv), file=log)
-        env = {name: value for name, value in os.environ.items() if not name.startswith("COBRA_")}
-        done = subprocess.run(
-            argv, cwd=self.folder, env=env, capture_output=True, text=True, timeout=limit_s
-        )
-        if done.returncode or done.stderr:
-            raise Failure(f"exit {done.returncode}: {shlex.join(argv)}\n{done.stderr}")
-        return done.stdout
+        self.step(*compiler, *flags, "program.c", "-o", program)
 
 
 def try_seed(prefix: Path, seed: int, failures: Path) -> Outcome:
@@ -145,32 +116,14 @@ def try_seed(prefix: Path, seed: int, failures: Path) -> Outcome:
         case = Case(prefix, seed, Path(scratch))
         try:
             return case.check()
-        except (Failure, subprocess.TimeoutExpired) as error:
-            kept = failures / str(seed)
-            shutil.rmtree(kept, ignore_errors=True)
-            shutil.copytree(scratch, kept)
+        except Failure as error:
+            kept = case.keep(failures / str(seed))
             print(f"seed {seed} ({case.mode}), kept in {kept}: {error}", file=sys.stderr)
             return Outcome.FAILED
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    add = parser.add_argument
-    add("--prefix", type=Path, required=True, metavar="DIR", help="COBRA's build or install folder")
-    add("--seeds", type=int, required=True, metavar="N", help="how many programs to compare")
-    add("--first", type=int, default=1, metavar="K", help="the first seed (default: 1)")
-    add("--jobs", type=int, default=len(os.sched_getaffinity(0)), metavar="J",
-        help="how many at once (default: one a core)")
-    add("--out", type=Path, metavar="DIR",
-        help="where failing cases are kept (default: PREFIX/csmith-failures)")
-    arguments = parser.parse_args()
-    if min(arguments.seeds, arguments.jobs) < 1 or arguments.first < 0:
-        parser.error("--seeds and --jobs must be at least 1, and --first at least 0")
-    return arguments
-
-
 def main() -> int:
-    arguments = parse_arguments()
+    arguments = argument_parser(__doc__, "csmith-failures").parse_args()
     failures = arguments.out or arguments.prefix / "csmith-failures"
     seeds = itertools.count(arguments.first)
     tally: Counter[Outcome] = Counter()
