@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 # Every transform wherever it is legal. Few would find anything hot in so short a run.
-FORCED_FLAGS = ["-fcobra-phases", "-Xclang", "-mllvm", "-Xclang", "-cobra-eager"]
+FORCED_FLAGS = ["-Xclang", "-mllvm", "-Xclang", "-cobra-eager"]
 
 STEP_LIMIT_S = 120  # only a hang reaches it
 REMARK_LINE = re.compile("remark: |note: could not determine the original source location")

@@ -87,7 +87,7 @@ class Case(Folder):
             use = [f"-fcobra-use={profile}", "-fcobra-stale=error", *variant.use]
             self._compare(f"{variant.name}-rebuilt", use, expected)
             if variant.is_forced_too:
-                forced = [*use, *FORCED_FLAGS]
+                forced = [*use, "-fcobra-phases", *FORCED_FLAGS]
                 scrambled = forced + scramble_flags(self.seed)
                 self._compare(f"{variant.name}-forced", forced, expected)
                 self._compare(f"{variant.name}-scrambled", scrambled, expected)

@@ -110,12 +110,14 @@ class Program(Folder):
                *verify_flags(self.bin, after_each_pass=False)]
         builds = {"rebuilt": use, "forced": use + FORCED_FLAGS,
                   "scrambled": use + FORCED_FLAGS + scramble_flags(self.number)}
+        # Versions triple the time to compile, so the forced builds take turns to have them.
+        builds["scrambled" if self.number % 3 else "forced"].append("-fcobra-phases")
         remarks = {}
         for name, flags in builds.items():
             remarks[name] = self._build(name, *flags)
             self._compare(name, self._run(name), expected)
         return Tally(0, Counter(each for _, each in self._expectations()),
-                     self._fired(remarks["rebuilt"] + remarks["forced"]),
+                     self._fired("".join(remarks.values())),
                      self._fired(remarks["rebuilt"]))
 
     def _write_sources(self) -> None:

@@ -40,7 +40,7 @@ def cases(k: Kernel, count: int, value: str, out: str) -> str:
 
 def pattern(k: Kernel, limit: int) -> list[int]:
     """Choices that repeat, and are not all alike."""
-    return k.sample(range(limit), 2) + [k.randrange(limit) for _ in range(k.randint(0, 2))]
+    return k.sample(range(limit), 2) + [k.randrange(limit) for _ in range(k.randint(0, 3))]
 
 
 # Control flow
@@ -398,6 +398,7 @@ def live_state(k: Kernel) -> str:
     starts = "\n".join(f"{k.integer()} {name} = {k.constant()};" for name in names)
     steps = "\n".join(f"{name} = {k.expression(k.choice(names), value)};" for name in names)
     step = restrict_step(k, 2, k.condition()) if k.chance(0.5) else effect(k, value, out)
-    leave = k.pick("", f"if ((acc & 511) == 1) return {k.expression('acc', 'i', names[0])};")
+    way_out = k.pick("break", f"return {k.expression('acc', 'i', names[0])}")
+    leave = f"if ((acc & 511) == 1) {way_out};" if k.chance(0.3) else ""
     loop = k.loop("\n".join([steps, step, leave]))
     return f"{starts}\n{loop}\n{k.mix(*names)}"
