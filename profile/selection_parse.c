@@ -58,6 +58,19 @@ static bool parse_paths(char *text, cobra_selection_entry *entry, cobra_pool *po
     return paths;
 }
 
+/* Turns each \xHH but \x00 into its byte. Any other backslash stands for itself. */
+static char *unescape(char *name) {
+    char *out = name;
+    for (const char *in = name; *in; out++) {
+        bool is_escape = !strncmp(in, "\\x", 2) && isxdigit((unsigned char)in[2]) &&
+                         isxdigit((unsigned char)in[3]) && strncmp(in + 2, "00", 2) != 0;
+        *out = (char)(is_escape ? strtol((char[]){in[2], in[3], '\0'}, NULL, 16) : *in);
+        in += is_escape ? strlen("\\xHH") : 1;
+    }
+    *out = '\0';
+    return name;
+}
+
 /* A C++ name holds colons, and a file's name may, but no path does. */
 static bool parse_entry(char *text, cobra_selection_entry *entry, cobra_pool *pool,
                         cobra_error *error) {
@@ -65,8 +78,8 @@ static bool parse_entry(char *text, cobra_selection_entry *entry, cobra_pool *po
     if (!colon || gap > colon)
         return cobra_fail(error, FORM);
     *gap = *colon = '\0';
-    entry->function = text;
-    entry->file = trim(gap + 1);
+    entry->function = unescape(text);
+    entry->file = unescape(trim(gap + 1));
     return *entry->file ? parse_paths(colon + 1, entry, pool, error) : cobra_fail(error, FORM);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     row_kind kind;
     uint32_t line;
     uint32_t branch, way; /* which of the line's branches, and which of its edges */
+    bool shares_name;     /* with a function at another line of the file */
     bool was_reached;     /* the branch, by any way */
 } row;
 
@@ -131,10 +132,33 @@ static size_t sum_equal_rows(row *rows, size_t count) {
     return kept;
 }
 
+static const char *name_of(const row *item) {
+    return *item->name || !item->inlined_name ? item->name : item->inlined_name;
+}
+
+static int by_name(const void *left, const void *right) {
+    const row *a = left, *b = right;
+    int order = COBRA_COMPARE(a->kind, b->kind);
+    if (!order)
+        order = strcmp(name_of(a), name_of(b));
+    return order ? order : strcmp(a->file, b->file);
+}
+
+/* lcov knows a function by its name, which inlined overloads and lambdas have in common. */
+static void find_shared_names(row *rows, size_t count) {
+    qsort(rows, count, sizeof *rows, by_name);
+    for (size_t i = 1; i < count && rows[i].kind == FUNCTION; i++)
+        if (!by_name(&rows[i - 1], &rows[i]))
+            rows[i - 1].shares_name = rows[i].shares_name = true;
+    qsort(rows, count, sizeof *rows, in_order);
+}
+
 /* A comma ends a field. */
 static void write_name(FILE *out, const row *item) {
-    for (const char *next = *item->name ? item->name : item->inlined_name; next && *next; next++)
+    for (const char *next = name_of(item); *next; next++)
         fputc(strchr(",\r\n", *next) ? ';' : *next, out);
+    if (item->shares_name)
+        fprintf(out, "@%" PRIu32, item->line);
     fputc('\n', out);
 }
 
@@ -184,6 +208,7 @@ bool cobra_write_lcov(FILE *out, const cobra_export *export, cobra_error *error)
     if (ok && rows) {
         qsort(rows, buffer.size / sizeof *rows, sizeof *rows, in_order);
         const row *end = rows + sum_equal_rows(rows, buffer.size / sizeof *rows);
+        find_shared_names(rows, (size_t)(end - rows));
         for (const row *next = rows; next < end;)
             next = write_file(out, next, end);
     }

@@ -1,11 +1,13 @@
 #include "cobra-opt/report/selection.h"
 
 #include <libiberty/libiberty.h>
+#include <libiberty/safe-ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cobra-opt/report/lines.h"
 #include "cobra-opt/report/print.h"
+#include "cobra-opt/report/safe_text.h"
 #include "profile/selection.h"
 #include "profile/sort.h"
 
@@ -37,6 +39,21 @@ static const char *file_name(const cobra_catalog *catalog, const char *path) {
     return basename(path);
 }
 
+/* Writes \xHH for each byte that is `special`, that the reader would trim, or that may not print.
+ */
+static void print_escaped(FILE *out, const char *name, const char *special) {
+    char *printable = cobra_printable_text(name, strlen(name), strlen(name));
+    bool prints = strcmp(printable, name) == 0;
+    free(printable);
+    for (const char *at = name; *at; at++) {
+        bool is_trimmed = *at == ' ' && (at == name || !at[1]);
+        if (strchr(special, *at) || is_trimmed || (!prints && !ISPRINT(*at)))
+            fprintf(out, "\\x%02x", (unsigned char)*at);
+        else
+            fputc(*at, out);
+    }
+}
+
 static bool print_choice(FILE *out, const cobra_catalog *catalog, choice chosen,
                          cobra_error *error) {
     const cobra_entry_path *path = chosen.path;
@@ -48,9 +65,9 @@ static bool print_choice(FILE *out, const cobra_catalog *catalog, choice chosen,
     fprintf(out, ": %s %s, %s of the profile\n", cobra_count_figure(path->count).text,
             cobra_plural(path->count, "run", "runs"),
             cobra_share_figure(path->work, catalog->work).text);
-    cobra_print_text(out, chosen.entry->linker_name);
+    print_escaped(out, chosen.entry->linker_name, "#\\ ");
     fputc(' ', out);
-    cobra_print_text(out, file_name(catalog, chosen.entry->file));
+    print_escaped(out, file_name(catalog, chosen.entry->file), "#\\");
     fputc(':', out);
     cobra_line_walk walk = cobra_walk_lines(path->variant, path->id);
     for (uint32_t line; (line = cobra_next_line_number(&walk));)

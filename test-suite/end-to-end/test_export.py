@@ -159,3 +159,18 @@ def test_an_unknown_format_lists_the_known_ones(picked):
 ])
 def test_wrong_usage_gives_status_2(picked, arguments):
     assert "export --help" in picked.run("cobra-opt", "export", *arguments.split(), status=2).stderr
+
+
+def test_lcov_names_inlined_overloads_apart(ws):
+    ws.write("say.cc", """
+        extern "C" int puts(const char *);
+        static inline void say(const char *text) { puts(text); }
+        static inline void say(int count) { puts(count > 1 ? "many" : "one"); }
+        int main(int count, char **arguments) { say(arguments[0]);
+            say(count); }
+    """)
+    ws.run("cobra-c++", "-O2", "-fcobra-generate", "say.cc")
+    ws.run("./a.out")
+    ws.run("cobra-opt", "export", "--format", "lcov", "-o", "info", "cobra-profile")
+    lines = (ws.path / "info").read_text().splitlines()
+    assert {"FN:2,say@2", "FNDA:1,say@2", "FN:3,say@3", "FN:4,main"} <= set(lines)
