@@ -19,6 +19,7 @@ static std::vector<std::string> namesOf(const Function &F) {
     StringRef Name = linkerName(F);
     std::vector<std::string> Names = {Name.str(), demangle(Name.str()), shortName(Name),
                                       F.getParent()->getSourceFileName()};
+    addEndings(Names, unmappedPath(*F.getParent()));
     addEndings(Names, unitPath(*F.getParent()));
     if (const DISubprogram *Source = F.getSubprogram(); Source && Source->getFile())
         addEndings(Names, filePath(*Source->getFile()));

@@ -10,21 +10,43 @@ using namespace llvm;
 
 namespace cobra {
 
-static std::string absolutePath(StringRef Folder, StringRef Name) {
+static std::string joinPath(StringRef Folder, StringRef Name) {
     SmallString<256> Path(sys::path::is_absolute(Name) ? "" : Folder);
     sys::path::append(Path, Name);
-    if (sys::fs::make_absolute(Path))
-        return std::string(Name); // there is no working directory
     sys::path::remove_dots(Path, /*remove_dot_dot=*/true);
     return std::string(Path);
 }
 
+std::string unmappedPath(const Module &M) {
+    SmallString<256> Folder;
+    return joinPath(sys::fs::current_path(Folder) ? "" : Folder.str(), M.getSourceFileName());
+}
+
+// Clang applies its prefix maps to the debug information, but not to the module's name.
+static const DIFile *mainFile(const Module &M) {
+    for (const DICompileUnit *Unit : M.debug_compile_units())
+        if (sys::path::filename(Unit->getFilename()) == sys::path::filename(M.getSourceFileName()))
+            return Unit->getFile();
+    return nullptr;
+}
+
+std::string moduleName(const Module &M) {
+    const DIFile *File = mainFile(M);
+    bool IsMapped = File && sys::path::is_absolute(M.getSourceFileName());
+    return IsMapped ? File->getFilename().str() : M.getSourceFileName();
+}
+
 std::string unitPath(const Module &M) {
-    return absolutePath("", M.getSourceFileName());
+    const DIFile *File = mainFile(M);
+    if (!File)
+        return unmappedPath(M);
+    // A map can make an absolute name relative, but not to the compilation's folder.
+    return joinPath(sys::path::is_absolute(M.getSourceFileName()) ? "" : File->getDirectory(),
+                    File->getFilename());
 }
 
 std::string filePath(const DIFile &File) {
-    return absolutePath(File.getDirectory(), File.getFilename());
+    return joinPath(File.getDirectory(), File.getFilename());
 }
 
 StringRef linkerName(const Function &F) {

@@ -10,8 +10,14 @@
 namespace cobra {
 
 // Absolute, with no dots, so that files compiled from their own folders stay apart.
+std::string unmappedPath(const llvm::Module &M);
+
+// The same, as the debug information has it: a prefix map may have changed it, or made it relative.
 std::string unitPath(const llvm::Module &M);
 std::string filePath(const llvm::DIFile &File);
+
+// The source file as the command line gave it, after the prefix maps.
+std::string moduleName(const llvm::Module &M);
 
 llvm::StringRef linkerName(const llvm::Function &F);
 uint32_t nameHash(const llvm::Function &F);

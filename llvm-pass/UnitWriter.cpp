@@ -181,7 +181,8 @@ Expected<std::vector<uint8_t>> UnitWriter::encode(ArrayRef<SourceFunction> Sourc
 
     cobra_unit Unit = {};
     Unit.path = Path.c_str();
-    Unit.module_name = M.getSourceFileName().c_str();
+    std::string Name = moduleName(M);
+    Unit.module_name = Name.c_str();
     Unit.sampling_period = SamplingPeriod;
     Unit.cell_count = CellCount;
     Unit.string_count = Strings.size();

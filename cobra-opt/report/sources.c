@@ -24,6 +24,7 @@ typedef struct cobra_source {
     uint32_t *starts; /* by line from zero, and then the text's end */
     uint8_t md5[MD5_DIGEST_LENGTH];
     uint8_t plain_md5[MD5_DIGEST_LENGTH]; /* without what a checkout for Windows adds */
+    bool has_moved;                       /* then only its digest tells that it is the right file */
     cobra_error fault;
     cobra_pool pool;
     UT_hash_handle hh;
@@ -61,9 +62,19 @@ static void find_digests(source *self, size_t size) {
     MD5Final(self->plain_md5, &state);
 }
 
+/* A prefix map or a move changes how a path starts, so its endings are tried from here. */
+static bool open_source(source *self, cobra_input_file *file) {
+    if (cobra_input_open(file, AT_FDCWD, self->path, 0, &self->fault))
+        return true;
+    cobra_error ignored;
+    for (const char *slash = self->path; !self->has_moved && (slash = strchr(slash, '/'));)
+        self->has_moved = cobra_input_open(file, AT_FDCWD, ++slash, 0, &ignored);
+    return self->has_moved;
+}
+
 static void load(source *self) {
     cobra_input_file file;
-    if (!cobra_input_open(&file, AT_FDCWD, self->path, 0, &self->fault))
+    if (!open_source(self, &file))
         return;
     if (cobra_check_limit(file.size, MAX_SOURCE_BYTES, "bytes", &self->fault))
         self->text = cobra_pool_array(&self->pool, file.size + 1, 1, &self->fault);
@@ -89,13 +100,17 @@ static source *find_source(cobra_sources *sources, const char *path) {
 }
 
 static bool has_line(source *file, const cobra_unit *unit, uint32_t line) {
+    const cobra_file_digest *digest = cobra_digest_of(unit, file->path);
+    bool is_same = digest && (!memcmp(digest->md5, file->md5, sizeof digest->md5) ||
+                              !memcmp(digest->md5, file->plain_md5, sizeof digest->md5));
+    if (file->has_moved && !is_same)
+        return false;
+    if (file->has_moved)
+        file->fault = (cobra_error){0};
     if (line > file->line_count)
         return cobra_fail(&file->fault, "it has no line %u, so it has changed since it was built",
                           line);
-    const cobra_file_digest *digest = cobra_digest_of(unit, file->path);
-    return !digest || !memcmp(digest->md5, file->md5, sizeof digest->md5) ||
-           !memcmp(digest->md5, file->plain_md5, sizeof digest->md5) ||
-           cobra_fail(&file->fault, "it has changed since it was built");
+    return !digest || is_same || cobra_fail(&file->fault, "it has changed since it was built");
 }
 
 char *cobra_source_text(cobra_sources *sources, const cobra_unit *unit, const char *path,
