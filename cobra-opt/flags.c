@@ -13,7 +13,7 @@ extern const cobra_command cobra_flags_command;
 static int read_arguments(int argc, char **argv, cobra_job *job, bool *wants_digest) {
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "--compile") == 0) {
-            job->preprocesses = true;
+            job->preprocesses = job->lists_dependencies = true;
             job->source_count = 1;
         } else if (strcmp(argv[i], "--link") == 0) {
             job->links = true;

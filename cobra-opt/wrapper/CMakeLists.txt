@@ -1,8 +1,8 @@
 find_library(COBRA_LIBIBERTY iberty REQUIRED)
 
 add_library(cobra_driver STATIC backend.c
-  ccache.c compile_log.c digest.c flags.c job.c prefix.c response_files.c translate.c tuned.c
-  words.c)
+  compile_log.c dependency.c digest.c flags.c job.c launcher.c mark.c prefix.c response_files.c
+  translate.c tuned.c words.c)
 target_link_libraries(cobra_driver PUBLIC cobra_profile ${COBRA_LIBIBERTY})
 target_compile_definitions(cobra_driver PRIVATE COBRA_LLD="${LLVM_TOOLS_BINARY_DIR}/ld.lld")
 set_source_files_properties(backend.c tuned.c PROPERTIES

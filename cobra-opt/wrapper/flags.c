@@ -263,6 +263,10 @@ bool cobra_settings_read(cobra_settings *settings, const cobra_words *given, cob
     return ok;
 }
 
+bool cobra_needs_lines(const cobra_settings *settings) {
+    return settings->mode == COBRA_MODE_GENERATE || settings->is_adaptive;
+}
+
 void cobra_settings_free(cobra_settings *settings) {
     free(settings->profile);
     free(settings->paths_file);

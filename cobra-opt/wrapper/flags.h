@@ -32,6 +32,9 @@ typedef struct {
 bool cobra_settings_read(cobra_settings *settings, const cobra_words *given, cobra_error *error);
 void cobra_settings_free(cobra_settings *settings);
 
+/* Whether objects get line tables, which name their source files. */
+bool cobra_needs_lines(const cobra_settings *settings);
+
 /* Adds the flags of COBRA_FLAGS that refine `mode`, and leaves out those that choose one. */
 bool cobra_inherit_flags(cobra_words *flags, cobra_mode mode, cobra_error *error);
 

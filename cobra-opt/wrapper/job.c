@@ -21,6 +21,8 @@ static const char stops_before_code[] =
     " --precompile --analyze ";
 static const char stops_before_link[] = " -c -S -r --compile --assemble --emit-static-lib ";
 static const char relocatable_link[] = " -r -i -Ur --relocatable ";
+static const char folder_maps[] =
+    " -ffile-prefix-map -fdebug-prefix-map -ffile-compilation-dir -fdebug-compilation-dir ";
 static const char queries[] = " --version --help -help -dumpversion -dumpmachine ";
 
 static const char source_suffixes[] =
@@ -62,7 +64,11 @@ static void read_input(reader *r, const char *path) {
     bool is_header = language ? strstr(language, "header") != NULL : lists(header_suffixes, suffix);
     bool is_source = language ? !is_header && !cobra_starts_with(language, "assembler")
                               : lists(source_suffixes, suffix);
-    r->job.source_count += is_source;
+    if (is_source) {
+        r->job.source_count++;
+        r->job.language = language;
+        r->job.last_source = r->job.rest.count - 1;
+    }
     r->job.preprocesses |= is_source || is_header;
     r->has_link_input |= !is_header;
 }
@@ -105,6 +111,10 @@ static void read_option(reader *r, const char *option, const char *value) {
     }
     r->job.wants_help |= lists(" --help -help ", option);
     r->job.only_preprocesses |= strcmp(option, "-E") == 0;
+    r->job.lists_dependencies |=
+        cobra_starts_with(option, "-M") || cobra_starts_with(option, "-Wp,-M") ||
+        (cobra_starts_with(option, "--") && strstr(option, "dependencies"));
+    r->job.maps_folder |= lists_part(folder_maps, option, strcspn(option, "="));
     r->job.has_plugin |= cobra_starts_with(option, COBRA_DIGEST_OPTION);
     r->makes_no_code |= lists(stops_before_code, option);
     r->makes_no_image |= lists(stops_before_link, option);
@@ -126,7 +136,7 @@ static size_t read_word(reader *r, char *const *word) {
         return 1;
     }
     if (!lists(options_with_value, *word)) {
-        read_option(r, *word, NULL);
+        read_option(r, r->job.rest.items[r->job.rest.count - 1], NULL);
         return 1;
     }
     if (!word[1]) {
@@ -134,7 +144,7 @@ static size_t read_word(reader *r, char *const *word) {
         return 1;
     }
     cobra_words_add(&r->job.rest, word[1]);
-    read_option(r, word[0], word[1]);
+    read_option(r, word[0], r->job.rest.items[r->job.rest.count - 1]);
     return 2;
 }
 

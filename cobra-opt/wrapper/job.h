@@ -5,17 +5,21 @@
 #include "cobra-opt/wrapper/words.h"
 
 typedef struct {
-    bool preprocesses;   /* so it may include cobra.h, or list dependencies */
-    size_t source_count; /* files that it turns into code; assembly is not among them */
-    bool optimises;      /* its last -O is not -O0 */
-    bool links;          /* an executable or a shared library */
-    bool names_libc;     /* with -lc, as a link under -nostdlib does */
-    bool is_foreign;     /* for another processor than that of COBRA's runtime */
+    bool preprocesses;       /* so it may include cobra.h, or list dependencies */
+    size_t source_count;     /* files that it turns into code; assembly is not among them */
+    bool optimises;          /* its last -O is not -O0 */
+    bool links;              /* an executable or a shared library */
+    bool names_libc;         /* with -lc, as a link under -nostdlib does */
+    bool is_foreign;         /* for another processor than that of COBRA's runtime */
+    bool lists_dependencies; /* with -MD or the like */
+    bool maps_folder;        /* with a prefix map or a compilation directory */
     bool wants_help;
     bool only_preprocesses; /* with -E */
     bool has_plugin;        /* its words include the output of `cobra-opt flags` */
     cobra_words flags;      /* the -fcobra-* flags */
     cobra_words rest;       /* the other words, in a form that more options can follow */
+    size_t last_source;     /* its place in `rest` */
+    const char *language;   /* that -x gives the last source, or NULL; a part of `rest` */
     size_t no_debug_end;    /* the place in `rest` after the last -g0, or 0 */
 } cobra_job;
 

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "cobra-opt/command.h"
-#include "cobra-opt/wrapper/ccache.h"
 #include "cobra-opt/wrapper/compile_log.h"
+#include "cobra-opt/wrapper/mark.h"
 #include "cobra-opt/wrapper/response_files.h"
 #include "cobra-opt/wrapper/translate.h"
 
@@ -56,10 +56,11 @@ static void become_clang_with_words(const cobra_words *command, cobra_error *err
         become_clang(shorter.items, error);
 }
 
-/* ccache preprocesses every file, but compiles only those that it does not hold. */
-static bool log_job(const char *log, cobra_mode mode, cobra_job job, bool under_ccache,
+/* A launcher may preprocess a file and then not compile it here. A cache preprocesses them all. */
+static bool log_job(const char *log, cobra_mode mode, cobra_job job, cobra_launcher launcher,
                     cobra_error *error) {
-    if (under_ccache)
+    if (launcher == COBRA_LAUNCHER_CACHE ||
+        (launcher == COBRA_LAUNCHER_CLIENT && job.only_preprocesses))
         job.source_count = job.only_preprocesses;
     return cobra_compile_log_add(log, mode, &job, error);
 }
@@ -85,15 +86,18 @@ int main(int argc, char **argv) {
         if (!cobra_expand(&expansion, argv[i], &error))
             return failure(&error);
     cobra_job job = cobra_job_read(&expansion.words);
+    cobra_launcher launcher = cobra_find_launcher(&job);
+    cobra_digest expected;
+    if (!cobra_obey_mark(&job, launcher, &expected, &error))
+        return failure(&error);
     cobra_settings settings;
     if (!cobra_settings_read(&settings, &job.flags, &error))
         return usage_error(&error);
     if (job.wants_help)
         print_help();
 
-    bool under_ccache = cobra_runs_under_ccache();
     const char *log = getenv(COBRA_COMPILE_LOG_VARIABLE);
-    if (log && !log_job(log, settings.mode, job, under_ccache, &error))
+    if (log && !log_job(log, settings.mode, job, launcher, &error))
         return failure(&error);
     if (job.has_plugin && job.flags.count == 0) /* The command line wins over COBRA_FLAGS. */
         settings = (cobra_settings){0};
@@ -103,16 +107,20 @@ int main(int argc, char **argv) {
         return COBRA_EXIT_USAGE;
     }
 
+    bool writes_mark = launcher != COBRA_LAUNCHER_NONE && job.only_preprocesses;
+    if (writes_mark ? !cobra_write_mark(&job, launcher, &settings, &error)
+                    : !cobra_check_mark(&expected, &settings, &error))
+        return failure(&error);
+    /* The dependency file that a cache holds may name a link which is not there yet. */
+    job.lists_dependencies |= writes_mark;
+
     cobra_words command = {0};
     cobra_words_add(&command, WRAPPED_COMPILER);
-    bool is_for_hashing = under_ccache && job.only_preprocesses;
-    if (is_for_hashing && !cobra_show_ccache_digest(&command, &settings, &error))
-        return failure(&error);
     if (settings.mode != COBRA_MODE_OFF || log) {
         /* Even the plain build of `cobra-opt optimize` may call cobra.h. */
         if (cobra_translate(&command, &settings, &job, &error))
             become_clang_with_words(&command, &error);
-    } else if (is_for_hashing) {
+    } else if (writes_mark || launcher == COBRA_LAUNCHER_SERVER) {
         for (size_t i = 0; i < job.rest.count; i++)
             cobra_words_add(&command, job.rest.items[i]);
         become_clang_with_words(&command, &error);

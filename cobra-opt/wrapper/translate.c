@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cobra-opt/wrapper/backend.h"
+#include "cobra-opt/wrapper/dependency.h"
 #include "cobra-opt/wrapper/prefix.h"
 #include "cobra-opt/wrapper/tuned.h"
 #include "profile/fired_transforms.h"
@@ -47,25 +48,25 @@ static void add_plugin(cobra_words *command, const char *prefix, const cobra_set
         add_plugin_option(command, settings->plugin_options.items[i]);
 }
 
-static void add_compile_options(cobra_words *command, const char *prefix,
-                                const cobra_settings *settings, const cobra_job *job) {
+static bool add_compile_options(cobra_words *command, const char *prefix,
+                                const cobra_settings *settings, const cobra_job *job,
+                                cobra_error *error) {
     cobra_words_add(command, "--start-no-unused-arguments");
     /* Searched last, since a prefix such as /usr/local holds other headers too. */
     cobra_words_format(command, "-idirafter%s/include", prefix);
     if (settings->mode == COBRA_MODE_USE) {
-        cobra_words_add(command, "-Xclang");
-        cobra_words_format(command, "-fdepfile-entry=%s", settings->profile);
+        if (!cobra_add_dependency(command, settings->profile, job, error))
+            return false;
         /* This names no pass, but makes clang keep the lines that the logged remarks need. */
         if (getenv(COBRA_REMARKS_VARIABLE))
             cobra_words_add(command, "-Rpass=^$");
     }
-    if (settings->paths_file) {
-        cobra_words_add(command, "-Xclang");
-        cobra_words_format(command, "-fdepfile-entry=%s", settings->paths_file);
-    }
+    if (settings->paths_file && !cobra_add_dependency(command, settings->paths_file, job, error))
+        return false;
     if (settings->mode != COBRA_MODE_OFF && job->source_count > 0)
         add_plugin(command, prefix, settings);
     cobra_words_add(command, "--end-no-unused-arguments");
+    return true;
 }
 
 static void add_runtime(cobra_words *command, const char *prefix, const cobra_job *job) {
@@ -76,6 +77,16 @@ static void add_runtime(cobra_words *command, const char *prefix, const cobra_jo
         cobra_words_add(command, "-lc");
 }
 
+/* Our line tables are to a profile what clang's coverage mapping is to its own. */
+static void map_lines_as_coverage(cobra_words *command, const cobra_job *job) {
+    for (size_t i = 0; i < job->rest.count; i++) {
+        const char *word = job->rest.items[i];
+        if (cobra_starts_with(word, "-fcoverage-prefix-map=") ||
+            cobra_starts_with(word, "-fcoverage-compilation-dir="))
+            cobra_words_format(command, "-fdebug%s", word + strlen("-fcoverage"));
+    }
+}
+
 /* Columns are a third of the table that the monitor reads, and only the user could want them. */
 static void ask_for_lines(cobra_words *command, const cobra_job *job) {
     cobra_words_add(command, "-gline-tables-only");
@@ -83,6 +94,7 @@ static void ask_for_lines(cobra_words *command, const cobra_job *job) {
         if (cobra_starts_with(job->rest.items[i], "-g"))
             return;
     cobra_words_add(command, "-gno-column-info");
+    map_lines_as_coverage(command, job);
 }
 
 bool cobra_translate(cobra_words *command, const cobra_settings *settings, const cobra_job *job,
@@ -90,13 +102,12 @@ bool cobra_translate(cobra_words *command, const cobra_settings *settings, const
     char prefix[PATH_MAX];
     if (!cobra_find_prefix(prefix, error) || !check_files(prefix, settings, job, error))
         return false;
-    if (job->preprocesses)
-        add_compile_options(command, prefix, settings, job);
+    if (job->preprocesses && !add_compile_options(command, prefix, settings, job, error))
+        return false;
     cobra_add_backend_options(command, settings, job);
     cobra_add_thin_lto(command, settings, job);
     /* Clang obeys the last -g option. Ours comes after every -g0, and before any later one. */
-    bool needs_lines =
-        (settings->mode == COBRA_MODE_GENERATE || settings->is_adaptive) && job->source_count > 0;
+    bool needs_lines = cobra_needs_lines(settings) && job->source_count > 0;
     for (size_t i = 0; i <= job->rest.count; i++) {
         if (needs_lines && i == job->no_debug_end)
             ask_for_lines(command, job);

@@ -42,8 +42,9 @@ override COBRA_FLAGS := $(COBRA_FLAGS) -fcobra-$(COBRA_MODE)=$(call cobra_quote,
 cobra_digest := $(shell COBRA_FLAGS=$(call cobra_quote,$(COBRA_FLAGS)) \
     $(call cobra_tool,cobra-opt) flags --digest)
 $(if $(cobra_digest),,$(error cannot build with COBRA_MODE=$(COBRA_MODE)))
-override CC := $(filter %ccache,$(CC)) $(call cobra_tool,cobra-clang)
-override CXX := $(filter %ccache,$(CXX)) $(call cobra_tool,cobra-clang++)
+cobra_launchers := %ccache %distcc
+override CC := $(filter $(cobra_launchers),$(CC)) $(call cobra_tool,cobra-clang)
+override CXX := $(filter $(cobra_launchers),$(CXX)) $(call cobra_tool,cobra-clang++)
 override MAKE += CC=$(call cobra_quote,$(CC)) CXX=$(call cobra_quote,$(CXX))
 # In its depend mode ccache would not ask the wrappers.
 override CCACHE_EXTRAFILES := $(CURDIR)/$(cobra_stamp)$(if $(CCACHE_EXTRAFILES),:$(CCACHE_EXTRAFILES))

@@ -41,6 +41,14 @@ def test_more_training_in_a_folder_is_seen_when_ccache_poses_as_the_compiler(ws)
     assert compile_cached(ws, "-fcobra-use=cold", compiler=["./cobra-cc"]) == "hot"
 
 
+def test_an_instrumented_object_is_shared_between_folders_only_with_a_prefix_map(ws):
+    for flags, hits in (([], 0), (["-ffile-compilation-dir=."], 1)):
+        for box in ("one", "another"):
+            ws.write(f"{box}/a.c", "int main(void) {}")
+            ws.run("ccache", "cobra-cc", "-fcobra-generate", *flags, "-c", "a.c", cwd=box)
+        assert ccache_hits(ws) == hits
+
+
 def test_printed_flags_carry_the_digest_even_in_depend_mode(ws):
     ws.env["CCACHE_DEPEND"] = "1"
     for name in ("hot", "cold", "hot"):

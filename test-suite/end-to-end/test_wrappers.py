@@ -1,5 +1,6 @@
 """cobra-cc, cobra-c++ and `cobra-opt flags`."""
 
+import os
 import shlex
 
 import pytest
@@ -231,6 +232,59 @@ def test_use_lists_the_profile_as_a_dependency(ws, trained):
     (ws.path / "cobra-profile").rename(ws.path / "my counts")
     ws.run("cobra-cc", "-fcobra-use=my counts", "-O2", "-Werror", "-MMD", "-c", "a.c")
     assert "my\\ counts" in (ws.path / "a.d").read_text()
+
+
+@pytest.mark.parametrize("name", ["a#b $c", "a:b", "50%", "a=b", "a;b|c", "it's (new)"])
+def test_make_follows_a_profile_of_any_name(ws, trained, name):
+    profile = (ws.path / "cobra-profile").rename(ws.path / name)
+    ws.write("Makefile", "a.o:\n\tfalse\ninclude a.d\n")
+    ws.run("cobra-cc", f"-fcobra-use={name}", "-MD", "-MP", "-c", "a.c")
+    ws.run("make", "--question", "a.o")
+    later = (ws.path / "a.o").stat().st_mtime + 1
+    os.utime(profile, (later, later))
+    ws.run("make", "--question", "a.o", status=1)
+
+
+@pytest.mark.parametrize(
+    "mapping, source",
+    [
+        ("-ffile-prefix-map={}=/src", "{}/lib/a.c"),
+        ("-fdebug-prefix-map={}=.", "{}/lib/a.c"),
+        ("-fcoverage-prefix-map={}=/src", "lib/a.c"),
+        ("-ffile-compilation-dir=.", "lib/a.c"),
+    ],
+)
+def test_a_prefix_map_hides_the_folder_and_reports_find_the_source(ws, mapping, source):
+    def compile_in_both(flag):
+        objects = set()
+        for box in (ws.path / "one", ws.path / "another"):
+            ws.write(box / "lib/a.c", PROGRAM)
+            ws.run("cobra-cc", "-O2", flag, mapping.format(box), "-c", source.format(box), cwd=box)
+            objects.add((box / "a.o").read_bytes())
+        assert len(objects) == 1
+        return objects.pop()
+
+    compile_in_both(GENERATE)
+    ws.run("cobra-cc", GENERATE, "one/a.o", "-o", "a")
+    assert_counts(ws)
+    assert "sum += i" in ws.run("cobra-opt", "report", "../cobra-profile", cwd="another").stdout
+    assert b".text.hot" in compile_in_both(f"-fcobra-use={ws.path}/cobra-profile")
+
+
+@pytest.mark.parametrize(
+    "file, symbol",
+    [("#1.c", "#step"), (" a #b: 1|.c", "one step:"), ("a\n\\x41\udcff.c", "s" * 5000)],
+    ids=["signs", "blanks", "unprintable"],
+)
+def test_a_selection_names_any_file_and_function(ws, file, symbol):
+    ws.write(file, f'void step(int) __asm__("{symbol}");' + PROGRAM)
+    ws.run("cobra-cc", GENERATE, file, "-o", "a")
+    ws.run("./a")
+    ws.write("chosen", ws.run("cobra-opt", "report", "--selection", "cobra-profile").stdout)
+    ws.run("cobra-cc", f"{GENERATE}=again", "-fcobra-paths=selected:chosen", file, "-o", "a")
+    ws.run("./a")
+    counts = [[path["count"] for path in f["paths"]] for f in ws.functions("again")]
+    assert [20, 10] in counts
 
 
 @pytest.mark.parametrize("target", ["--target=aarch64-linux-gnu", "-target riscv64", "-m32"])
