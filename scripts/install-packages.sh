@@ -32,7 +32,7 @@ packages_of() {
     train) echo python3 python3-sklearn ;;
     integration)
         echo ninja-build meson autoconf automake libtool git man-db zsh clang-14 clang-16 qemu-user \
-            gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+            gcc-aarch64-linux-gnu libc6-dev-arm64-cross sccache distcc "clang-tools-$llvm"
         echo golang-go libdevel-nytprof-perl lcov graphviz openmpi-bin libopenmpi-dev chromium \
             chromium-driver python3-selenium fonts-dejavu-core
         ;;
