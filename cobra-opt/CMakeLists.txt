@@ -15,8 +15,6 @@ add_executable(cobra-opt ${explain_sources} ${command_sources} ${relink_sources}
 target_link_libraries(cobra-opt PRIVATE cobra_driver cobra_import cobra_profile cobra_paths PkgConfig::JSON_C PkgConfig::MD PkgConfig::NCURSES m)
 
 target_link_libraries(cobra-opt PRIVATE cobra_export cobra_html)
-set_source_files_properties(optimize/environment.c PROPERTIES
-  COMPILE_DEFINITIONS COBRA_LLVM_AR="${LLVM_TOOLS_BINARY_DIR}/llvm-ar")
 
 target_link_libraries(cobra-opt PRIVATE ${ZYDIS_LIBRARY} Threads::Threads)
 

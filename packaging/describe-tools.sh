@@ -42,7 +42,7 @@ write_page cobra-opt 'profile and optimise C and C++ programs' "$overview" "$rel
 for wrapper in $wrappers; do
     help=$("$bin/$wrapper" --help)
     # The rest is clang's.
-    describe $wrapper 'compile with path profiling, or with its feedback' "${help%%OVERVIEW:*}"
+    describe "$wrapper" 'compile with path profiling, or with its feedback' "${help%%OVERVIEW:*}"
 done
 help=$("$bin/cobra-monitor" --help)
 describe cobra-monitor 'record the phases and cache misses of running programs' "$help"
