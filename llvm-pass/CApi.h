@@ -15,9 +15,6 @@ extern "C" {
 #include "runtime/core/abi.h"
 }
 
-#define COBRA_SPELL_(Name) #Name
-#define COBRA_SPELL(Name) COBRA_SPELL_(Name)
-
 namespace cobra {
 
 template <typename T>

@@ -101,6 +101,11 @@ llvm::SCEVExpander makeExpander(llvm::ScalarEvolution &Evolution, const char *Na
 // For a function that is seldom called, and saves its caller's registers.
 llvm::CallingConv::ID preservingConvention(const llvm::Type &Result);
 
+// Of -fsanitize=function. LLVM 16 puts it after the entry.
+inline bool hasSignatureBeforeEntry(const llvm::Function &F) {
+    return LLVM_VERSION_MAJOR > 16 && F.hasMetadata(llvm::LLVMContext::MD_func_sanitize);
+}
+
 llvm::StringMap<bool> hostCpuFeatures();
 
 struct CallCount {

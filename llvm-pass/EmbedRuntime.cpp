@@ -28,7 +28,7 @@ constexpr StringLiteral EntryPointPrefix = "__cobra_";
 static void shareAcrossObjects(Module &Core, uint64_t BuildHash) {
     Comdat *Group = Core.getOrInsertComdat(COBRA_SPELL(COBRA_START));
     for (GlobalObject &Object : Core.global_objects()) {
-        if (Object.isDeclaration())
+        if (Object.isDeclaration() || Object.hasAppendingLinkage())
             continue;
         if (!Object.getName().starts_with(EntryPointPrefix))
             Object.setName("__cobra." + Object.getName() + "." + Twine::utohexstr(BuildHash));

@@ -9,9 +9,11 @@
 #include "llvm-pass/Names.h"
 #include "llvm-pass/PathProbes.h"
 #include "llvm-pass/Placeholders.h"
+#include "llvm-pass/RuntimeCalls.h"
 #include "llvm-pass/Sampled.h"
 #include "llvm-pass/SiteProbes.h"
 #include "llvm-pass/UnitWriter.h"
+#include "llvm-pass/adaptive/Hooks.h"
 #include "llvm-pass/kinds/KindProbes.h"
 #include "llvm-pass/kinds/PathKind.h"
 
@@ -54,7 +56,7 @@ static void instrumentFunction(Function &F, uint32_t BodyHash, FunctionAnalysisM
     Kind.plan(Counted);
     Next.Counter += Plan.HasEntryCounter + cobra_function_path_counters(&Description);
     if (Description.site_count)
-        insertSiteProbes(Form, Next, Given.RecordsValues);
+        insertSiteProbes(Form, Next, Given);
     Analyses.invalidate(F, PreservedAnalyses::none());
     PathCounts Counts = insertPathProbes(Plan, Counted.FirstCounter);
     Marked.labelProbes(Description);
@@ -101,22 +103,24 @@ bool finishInstrumenting(Module &M, ModuleAnalysisManager &Analyses, const Optio
     if (!awaitsRuntime(M))
         return insertMemoryProbes(M);
     FunctionAnalysisManager &PerFunction = functionAnalyses(M, Analyses);
-    RuntimeCalls Runtime(M);
+    bindRuntime(M);
     for (Function &F : M) {
         if (F.isDeclaration())
             continue;
         if (!F.hasOptNone())
-            countLoopsInRegisters(F, PerFunction);
+            countLoopsInRegisters(F, PerFunction, /*InStrips=*/!Given.IsSampled);
         PerFunction.invalidate(F, PreservedAnalyses::none());
-        lowerKindProbes(F, Runtime);
+        lowerKindProbes(F);
         if (!Given.IsSampled)
-            lowerProbes(F, Runtime);
+            lowerProbes(F, Reach::Function);
     }
     if (Given.IsSampled)
-        lowerSampled(M, PerFunction, Runtime);
+        lowerSampled(M, PerFunction);
     for_each(M, tagFunction);
     erasePlaceholders(M);
-    Runtime.dropUnused();
+    shareLookups(M);
+    if (!isVersion()) // which counts in shards
+        lowerLookups(M);
     if (Given.ModelsMemory)
         planMemoryProbes(M, Given);
     if (Given.EmbedsRuntime)

@@ -23,6 +23,10 @@ namespace {
 // A loop that is known to run longer is as good as endless, and must count as it goes.
 constexpr unsigned MostTripBits = 32;
 
+// In iterations: some microseconds, against which the few instructions between two strips vanish.
+// It is a multiple of any vector's length, so only the last strip has a remainder.
+constexpr uint64_t StripLength = 16384;
+
 // A counter's index in the first iteration, whose path began before the loop, and in later ones.
 struct Indexes {
     Value *First, *Later;
@@ -34,7 +38,7 @@ public:
     CountedLoop(Loop &L, DominatorTree &Dominators) : L(L), Dominators(Dominators) {}
 
     bool hasOnePlainPath();
-    void moveProbes(ScalarEvolution &Evolution);
+    void moveProbes(Value *BackEdges);
 
 private:
     std::optional<Indexes> indexesOf(const Probe &Count) const;
@@ -143,19 +147,9 @@ void CountedLoop::settleRegisters(IRBuilder<> &AtExit, Value *BackEdges) {
     DeleteDeadPHIs(L.getHeader());
 }
 
-void CountedLoop::moveProbes(ScalarEvolution &Evolution) {
-    const SCEV *Taken = Evolution.getBackedgeTakenCount(&L);
-    if (isa<SCEVCouldNotCompute>(Taken) || Taken->getType()->getScalarSizeInBits() > 64 ||
-        Evolution.getUnsignedRangeMin(Taken).getActiveBits() > MostTripBits)
-        return;
+void CountedLoop::moveProbes(Value *BackEdges) {
     BasicBlock *Exit = L.getExitBlock();
     IRBuilder<> AtExit(Exit, Exit->getFirstInsertionPt());
-    Taken = Evolution.getNoopOrZeroExtend(Taken, AtExit.getInt64Ty());
-    SCEVExpander Expander = makeExpander(Evolution, "cobra", /*PreserveLCSSA=*/false);
-    if (!Expander.isSafeToExpandAt(Taken, &*AtExit.GetInsertPoint()))
-        return;
-    Value *BackEdges =
-        Expander.expandCodeFor(Taken, AtExit.getInt64Ty(), &*AtExit.GetInsertPoint());
     for (auto &[Count, Index] : Probes) {
         Value *Runs = AtExit.CreateAdd(BackEdges, AtExit.getInt64(runsInLastIteration(Count)));
         if (isPlainCount(Count))
@@ -169,6 +163,92 @@ void CountedLoop::moveProbes(ScalarEvolution &Evolution) {
     settleRegisters(AtExit, BackEdges);
 }
 
+// Makes a loop of `Head`, `Inner` and `Tail`, which already lie in a row.
+static Loop &wrapInLoop(Loop &Inner, BasicBlock *Head, BasicBlock *Tail, LoopInfo &Loops) {
+    Loop *Outer = Loops.AllocateLoop();
+    if (Loop *Parent = Inner.getParentLoop())
+        Parent->replaceChildLoopWith(&Inner, Outer);
+    else
+        Loops.changeTopLevelLoop(&Inner, Outer);
+    Outer->addChildLoop(&Inner);
+    for (BasicBlock *Block : {Head, Tail}) {
+        Outer->addBlockEntry(Block);
+        Loops.changeLoopFor(Block, Outer);
+    }
+    for (BasicBlock *Block : Inner.blocks())
+        Outer->addBlockEntry(Block);
+    return *Outer;
+}
+
+// Strip-mines a loop that exits at its latch, and returns the back edges of one strip:
+//
+//     do { this = min(left, StripLength - 1); run this + 1 iterations; }
+//     while (more = left >= StripLength, left -= StripLength, more);
+static Value *runInStrips(Loop &L, Value *BackEdges, DominatorTree &Dominators, LoopInfo &Loops) {
+    BasicBlock *Before = L.getLoopPreheader(), *Latch = L.getLoopLatch(), *Tail = L.getExitBlock();
+    FoldSingleEntryPHINodes(Tail);
+    BasicBlock *Head = SplitBlock(Before, Before->getTerminator(), &Dominators, &Loops);
+    BasicBlock *After = SplitBlock(Tail, &*Tail->getFirstInsertionPt(), &Dominators, &Loops);
+    IRBuilder<> Builder(Head->getTerminator());
+    for (PHINode &Phi : L.getHeader()->phis()) {
+        PHINode *Start = Builder.CreatePHI(Phi.getType(), 2);
+        Start->addIncoming(Phi.getIncomingValueForBlock(Head), Before);
+        Start->addIncoming(Phi.getIncomingValueForBlock(Latch), Tail);
+        Phi.setIncomingValueForBlock(Head, Start);
+    }
+    PHINode *Left = Builder.CreatePHI(Builder.getInt64Ty(), 2, "cobra.left");
+    Value *Strip =
+        Builder.CreateBinaryIntrinsic(Intrinsic::umin, Left, Builder.getInt64(StripLength - 1));
+
+    Builder.SetInsertPoint(&L.getHeader()->front());
+    PHINode *Done = Builder.CreatePHI(Builder.getInt64Ty(), 2, "cobra.done");
+    auto *Back = cast<BranchInst>(Latch->getTerminator());
+    Builder.SetInsertPoint(Back);
+    Done->addIncoming(Builder.getInt64(0), Head);
+    Done->addIncoming(Builder.CreateNUWAdd(Done, Builder.getInt64(1)), Latch);
+    Value *OldTest = Back->getCondition();
+    Back->setCondition(Builder.CreateICmp(
+        Back->getSuccessor(0) == Tail ? ICmpInst::ICMP_EQ : ICmpInst::ICMP_NE, Done, Strip));
+    RecursivelyDeleteTriviallyDeadInstructions(OldTest);
+
+    Tail->getTerminator()->eraseFromParent();
+    Builder.SetInsertPoint(Tail);
+    Value *Length = Builder.getInt64(StripLength);
+    Left->addIncoming(BackEdges, Before);
+    Left->addIncoming(Builder.CreateSub(Left, Length), Tail);
+    Builder.CreateCondBr(Builder.CreateICmpUGE(Left, Length), Head, After,
+                         unlikelyWeights(Builder.getContext()));
+    Loop &Strips = wrapInLoop(L, Head, Tail, Loops);
+    Strips.setLoopAlreadyUnrolled();
+    return Strip;
+}
+
+// How often one run of the loop takes its back edge; or null, if it must count as it goes.
+static Value *countBackEdges(Loop &L, ScalarEvolution &Evolution, DominatorTree &Dominators,
+                             LoopInfo &Loops, bool InStrips) {
+    const SCEV *Taken = Evolution.getBackedgeTakenCount(&L);
+    if (isa<SCEVCouldNotCompute>(Taken) || Taken->getType()->getScalarSizeInBits() > 64 ||
+        Evolution.getUnsignedRangeMin(Taken).getActiveBits() > MostTripBits)
+        return nullptr;
+    const auto *Most = dyn_cast<SCEVConstant>(Evolution.getConstantMaxBackedgeTakenCount(&L));
+    InStrips &= !Most || Most->getAPInt().uge(StripLength);
+    if (InStrips && (!L.isRotatedForm() || !isa<BranchInst>(L.getLoopLatch()->getTerminator())))
+        return nullptr;
+    Type *Word = Type::getInt64Ty(L.getHeader()->getContext());
+    Taken = Evolution.getNoopOrZeroExtend(Taken, Word);
+    Instruction *Place = L.getLoopPreheader()->getTerminator();
+    SCEVExpander Expander = makeExpander(Evolution, "cobra", /*PreserveLCSSA=*/false);
+    if (!Expander.isSafeToExpandAt(Taken, Place))
+        return nullptr;
+    Value *BackEdges = Expander.expandCodeFor(Taken, Word, Place);
+    if (!InStrips)
+        return BackEdges;
+    Expander.clear();
+    Evolution.forgetTopmostLoop(&L);
+    Evolution.forgetBlockAndLoopDispositions();
+    return runInStrips(L, BackEdges, Dominators, Loops);
+}
+
 // A cycle with two entries is no loop to LLVM, yet its blocks run many times an iteration.
 static bool hidesCycle(Loop &L, LoopInfo &Loops) {
     LoopBlocksRPO Order(&L);
@@ -176,7 +256,7 @@ static bool hidesCycle(Loop &L, LoopInfo &Loops) {
     return containsIrreducibleCFG<const BasicBlock *>(Order, Loops);
 }
 
-void countLoopsInRegisters(Function &F, FunctionAnalysisManager &Analyses) {
+void countLoopsInRegisters(Function &F, FunctionAnalysisManager &Analyses, bool InStrips) {
     auto &Loops = Analyses.getResult<LoopAnalysis>(F);
     auto &Dominators = Analyses.getResult<DominatorTreeAnalysis>(F);
     for (Loop *L : Loops.getLoopsInPreorder()) {
@@ -186,9 +266,12 @@ void countLoopsInRegisters(Function &F, FunctionAnalysisManager &Analyses) {
         auto &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
         simplifyLoop(L, &Dominators, &Loops, &Evolution, nullptr, nullptr, /*PreserveLCSSA=*/false);
         // That may have moved the probes' operands, so look again.
+        if (!L->isLoopSimplifyForm() || !CountedLoop(*L, Dominators).hasOnePlainPath())
+            continue;
+        Value *BackEdges = countBackEdges(*L, Evolution, Dominators, Loops, InStrips);
         CountedLoop Counted(*L, Dominators);
-        if (L->isLoopSimplifyForm() && Counted.hasOnePlainPath())
-            Counted.moveProbes(Evolution);
+        if (BackEdges && Counted.hasOnePlainPath())
+            Counted.moveProbes(BackEdges);
     }
 }
 

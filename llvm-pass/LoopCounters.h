@@ -7,8 +7,10 @@ namespace cobra {
 
 // Moves the probes of simple counted loops to their exits, which leaves those loops fit for the
 // vectoriser. Such a loop has one path, makes no call, and touches nothing volatile or atomic, so
-// only a fault or a kill can stop it early. Then that one run of the loop goes uncounted.
-void countLoopsInRegisters(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
+// only a fault or a kill can stop it early. With `InStrips`, a long run counts after each strip of
+// iterations, so that only the last strip can be lost.
+void countLoopsInRegisters(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses,
+                           bool InStrips);
 
 } // namespace cobra
 

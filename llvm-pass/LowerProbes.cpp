@@ -1,10 +1,12 @@
 #include "llvm-pass/LowerProbes.h"
 
-#include "llvm-pass/CApi.h"
 #include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/Placeholders.h"
+#include "llvm-pass/RuntimeCalls.h"
 
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -17,59 +19,53 @@ static Access *unsanitized(Access *I) {
     return I;
 }
 
-// Makes a call that runs only if `Condition` holds. The builder then stands after it.
-static CallInst *callRarely(IRBuilder<> &Builder, Value *Condition, Function *Thunk,
-                            ArrayRef<Value *> Arguments) {
-    Instruction *Next = &*Builder.GetInsertPoint();
-    MDNode *Rarely = unlikelyWeights(Builder.getContext());
-    Builder.SetInsertPoint(SplitBlockAndInsertIfThen(Condition, Next, false, Rarely));
-    CallInst *Call = Builder.CreateCall(Thunk, Arguments);
-    Call->setCallingConv(Thunk->getCallingConv());
-    Builder.SetInsertPoint(Next);
-    return Call;
-}
-
-Value *findCounters(Instruction &Before, const RuntimeCalls &Runtime) {
-    IRBuilder<> Builder(&Before);
-    LoadInst *Known =
-        Runtime.loadState(Builder, Builder.getPtrTy(), offsetof(cobra_thread_state, counters));
-    CallInst *Attached = callRarely(Builder, Builder.CreateIsNull(Known), Runtime.Attach, {});
-    PHINode *Counters = Builder.CreatePHI(Builder.getPtrTy(), 2, "cobra.counters");
-    Counters->addIncoming(Known, Known->getParent());
-    Counters->addIncoming(Attached, Attached->getParent());
-    return Counters;
+// Unoptimised code would take three instructions, and a signal handler could come between them.
+static void addByOneInstruction(IRBuilder<> &Builder, Value *Counter, Value *Amount) {
+    auto *Signature =
+        FunctionType::get(Builder.getVoidTy(), {Counter->getType(), Amount->getType()}, false);
+    unsanitized(Builder.CreateCall(InlineAsm::get(Signature, "addq $1, ($0)", "r,r,~{flags}", true),
+                                   {Counter, Amount}))
+        ->setDoesNotThrow();
 }
 
 // Volatile, or LLVM would hold the count in a register through a loop that never ends.
-static void lowerCount(const Probe &Count, Value *Counters) {
-    IRBuilder<> Builder(Count.Call);
-    Value *Counter = Builder.CreateGEP(Builder.getInt64Ty(), Counters, Count.index());
+void addToCounter(IRBuilder<> &Builder, Value *Counter, Value *Amount) {
+    const Function &F = *Builder.GetInsertBlock()->getParent();
+    if (F.hasOptNone() && isa<Constant>(Amount) && Triple(F.getParent()->getTargetTriple()).isX86())
+        return addByOneInstruction(Builder, Counter, Amount);
     LoadInst *Old =
         unsanitized(Builder.CreateLoad(Builder.getInt64Ty(), Counter, /*isVolatile=*/true));
     // A select's new count must pass through a register, where the monitor's watchpoint reads it.
     // Such a load costs nothing, but is not fused with the store.
-    if (!isa<Constant>(Count.operand()))
+    if (!isa<Constant>(Amount))
         Old->setAtomic(AtomicOrdering::Monotonic);
     Old->setAlignment(Align(alignof(uint64_t)));
-    unsanitized(
-        Builder.CreateStore(Builder.CreateAdd(Old, Count.operand()), Counter, /*isVolatile=*/true));
+    unsanitized(Builder.CreateStore(Builder.CreateAdd(Old, Amount), Counter, /*isVolatile=*/true));
 }
 
-Value *countDown(IRBuilder<> &Builder, const RuntimeCalls &Runtime, size_t Offset) {
-    Value *Field = Runtime.stateField(Builder, Offset);
-    Value *Old = unsanitized(Builder.CreateLoad(Builder.getInt32Ty(), Field, /*isVolatile=*/true));
-    Value *New = Builder.CreateSub(Old, Builder.getInt32(1));
-    unsanitized(Builder.CreateStore(New, Field, /*isVolatile=*/true));
-    return New;
+static void lowerCount(const Probe &Count, Reach OfCounters) {
+    IRBuilder<> Builder(Count.Call);
+    Value *Counters = lookUp(Builder, COBRA_AREA_COUNTERS, OfCounters);
+    addToCounter(Builder, Builder.CreateGEP(Builder.getInt64Ty(), Counters, Count.index()),
+                 Count.operand());
 }
 
-static void lowerSample(const Probe &Sample, const RuntimeCalls &Runtime) {
+static void lowerSample(const Probe &Sample) {
     IRBuilder<> Builder(Sample.Call);
-    Value *New = countDown(Builder, Runtime, offsetof(cobra_thread_state, countdown));
-    Value *Table = Builder.CreateTrunc(Sample.index(), Builder.getInt32Ty());
-    callRarely(Builder, Builder.CreateIsNeg(New),
-               Sample.Kind == ProbeKind::SampleValue ? Runtime.SampleValue : Runtime.SampleTarget,
-               {Table, Sample.operand()});
+    Value *Countdown =
+        lookUp(Builder, COBRA_AREA_STATE, Reach::Block, offsetof(cobra_thread_state, countdown));
+    Value *Left = Builder.CreateSub(
+        unsanitized(Builder.CreateLoad(Builder.getInt32Ty(), Countdown, /*isVolatile=*/true)),
+        Builder.getInt32(1));
+    unsanitized(Builder.CreateStore(Left, Countdown, /*isVolatile=*/true));
+    Builder.SetInsertPoint(SplitBlockAndInsertIfThen(Builder.CreateIsNeg(Left), Sample.Call, false,
+                                                     unlikelyWeights(Builder.getContext())));
+    callRuntime(Builder,
+                Sample.Kind == ProbeKind::SampleValue ? COBRA_SPELL(COBRA_SAMPLE_VALUE)
+                                                      : COBRA_SPELL(COBRA_SAMPLE_TARGET),
+                Builder.getVoidTy(),
+                {Builder.CreateTrunc(Sample.index(), Builder.getInt32Ty()), Sample.operand()},
+                {Leading::State});
 }
 
 // An unrolled loop leaves a row of updates of one counter, each waiting for the one before.
@@ -94,31 +90,21 @@ void forgetMemoryEffects(Function &F) {
     F.removeFnAttr(Attribute::NoSync);
 }
 
-void lowerProbesWith(Function &F, const RuntimeCalls &Runtime,
-                     function_ref<Value *(Instruction &)> FindCounters) {
+void lowerProbes(Function &F, Reach OfCounters) {
     for_each(F, mergeCounts);
-    // Backwards, so that splitting a long block moves each instruction once.
     SmallVector<Probe> Probes = probesOf(F);
-    for (const Probe &Next : reverse(Probes)) {
-        if (Next.Kind == ProbeKind::Count)
-            lowerCount(Next, FindCounters(*Next.Call));
-        else
-            lowerSample(Next, Runtime);
-        Next.Call->eraseFromParent();
-    }
-}
-
-void lowerProbes(Function &F, const RuntimeCalls &Runtime) {
-    if (probesOf(F).empty())
+    if (Probes.empty())
         return;
     forgetMemoryEffects(F);
-    // A coroutine that is not yet split may move to another thread between any two probes.
-    Value *Counters = F.isPresplitCoroutine()
-                          ? nullptr
-                          : findCounters(afterVariables(F.getEntryBlock()), Runtime);
-    lowerProbesWith(F, Runtime, [&](Instruction &Before) {
-        return Counters ? Counters : findCounters(Before, Runtime);
-    });
+    afterVariables(F.getEntryBlock());
+    // Backwards, so that splitting a long block moves each instruction once.
+    for (const Probe &Next : reverse(Probes)) {
+        if (Next.Kind == ProbeKind::Count)
+            lowerCount(Next, OfCounters);
+        else
+            lowerSample(Next);
+        Next.Call->eraseFromParent();
+    }
 }
 
 } // namespace cobra

@@ -4,6 +4,7 @@
 #include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/LowerProbes.h"
+#include "llvm-pass/RuntimeCalls.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -34,12 +35,8 @@ struct Access {
     uint32_t StretchLength; // if it is the first of a stretch, else zero
 };
 
-GlobalVariable *unitOf(Module &M) {
-    return M.getNamedGlobal("cobra.unit");
-}
-
 bool isCall(const Instruction &I) {
-    return isa<CallBase>(I) && !isa<IntrinsicInst>(I);
+    return isa<CallBase>(I) && !isa<IntrinsicInst>(I) && !I.hasMetadata(LLVMContext::MD_nosanitize);
 }
 
 // The unit's points, read back from its description.
@@ -140,9 +137,10 @@ private:
 class Prober {
 public:
     explicit Prober(Module &M) : M(M), Builder(M.getContext()) {
-        Thread = M.getNamedGlobal(COBRA_SPELL(COBRA_MEMORY_THREAD));
-        if (!Thread)
-            defineThread();
+        StringRef Start = COBRA_SPELL(COBRA_MEMORY_START);
+        if (!M.getFunction(Start))
+            appendToGlobalCtors(M, declareRuntime(M, Start, Builder.getVoidTy(), {}),
+                                ConstructorPriority);
         Filter = cast<GlobalVariable>(
             M.getOrInsertGlobal(COBRA_SPELL(COBRA_MEMORY_FILTER), Builder.getPtrTy()));
         Filter->setVisibility(GlobalValue::HiddenVisibility);
@@ -166,6 +164,9 @@ public:
                                                            I * sizeof(cobra_memory_site)));
         DominatorTree Dominators(F);
         PromoteMemToReg({Copy}, Dominators);
+        for (Instruction *Read : std::exchange(Refreshes, {}))
+            if (Read->use_empty()) // or its lookup would stay
+                Read->eraseFromParent();
     }
 
 private:
@@ -174,28 +175,6 @@ private:
         Untouched.NoAddress = Untouched.NoHWAddress = true;
         Global.setSanitizerMetadata(Untouched);
         Global.setAlignment(Align(alignof(uint64_t)));
-    }
-
-    Function *declare(StringRef Name, ArrayRef<Type *> Parameters) {
-        Function *New = Function::Create(FunctionType::get(Builder.getVoidTy(), Parameters, false),
-                                         GlobalValue::ExternalLinkage, Name, M);
-        New->setVisibility(GlobalValue::HiddenVisibility);
-        New->setDoesNotThrow();
-        return New;
-    }
-
-    void defineThread() {
-        auto *Bytes = ArrayType::get(Builder.getInt8Ty(), sizeof(cobra_memory_thread));
-        Thread =
-            new GlobalVariable(M, Bytes, false, GlobalValue::WeakAnyLinkage,
-                               Constant::getNullValue(Bytes), COBRA_SPELL(COBRA_MEMORY_THREAD));
-        const GlobalVariable *State = M.getNamedGlobal("cobra.state");
-        Thread->setThreadLocalMode(State ? State->getThreadLocalMode()
-                                         : GlobalValue::GeneralDynamicTLSModel);
-        Thread->setVisibility(GlobalValue::HiddenVisibility);
-        Thread->setComdat(M.getOrInsertComdat(Thread->getName()));
-        hideFromSanitizers(*Thread);
-        appendToGlobalCtors(M, declare(COBRA_SPELL(COBRA_MEMORY_START), {}), ConstructorPriority);
     }
 
     GlobalVariable *defineSites(ArrayRef<Access> Accesses) {
@@ -209,30 +188,6 @@ private:
         return Sites;
     }
 
-    // Keeps the caller's registers, and adds the unit and the thread to the arguments.
-    Function *thunkFor(StringRef Callee, ArrayRef<Value *> Arguments) {
-        std::string Name = ("cobra.thunk." + Callee).str();
-        if (Function *Known = M.getFunction(Name))
-            return Known;
-        SmallVector<Type *> Types(2, Builder.getPtrTy());
-        for (Value *Argument : Arguments)
-            Types.push_back(Argument->getType());
-        auto *Signature = FunctionType::get(Builder.getVoidTy(), ArrayRef(Types).slice(2), false);
-        Function *Thunk =
-            Function::createWithDefaultAttr(Signature, GlobalValue::InternalLinkage, 0, Name, &M);
-        Thunk->setCallingConv(CallingConv::PreserveMost);
-        for (auto Kind :
-             {Attribute::NoInline, Attribute::NoUnwind, Attribute::NoProfile,
-              Attribute::DisableSanitizerInstrumentation, Attribute::NoSanitizeCoverage})
-            Thunk->addFnAttr(Kind);
-        IRBuilder<> Body(BasicBlock::Create(M.getContext(), "", Thunk));
-        SmallVector<Value *> All = {unitOf(M), Body.CreateThreadLocalAddress(Thread)};
-        append_range(All, make_pointer_range(Thunk->args()));
-        Body.CreateCall(declare(Callee, Types), All)->setTailCallKind(CallInst::TCK_NoTail);
-        Body.CreateRetVoid();
-        return Thunk;
-    }
-
     Value *load(Type *Loaded, Value *Address) {
         LoadInst *Load = Builder.CreateLoad(Loaded, Address);
         setNoSanitizeMetadata(Load);
@@ -241,12 +196,13 @@ private:
 
     Value *countdown() {
         static_assert(offsetof(cobra_memory_thread, countdown) == 0);
-        return Builder.CreateThreadLocalAddress(Thread);
+        return lookUp(Builder, COBRA_AREA_IMAGE_STATE, Reach::Function);
     }
 
     void refreshCopy(Instruction *Before) {
         Builder.SetInsertPoint(Before);
-        Builder.CreateStore(load(Builder.getInt64Ty(), countdown()), Copy);
+        Refreshes.push_back(cast<Instruction>(load(Builder.getInt64Ty(), countdown())));
+        Builder.CreateStore(Refreshes.back(), Copy);
     }
 
     // Read from memory, each stretch would wait for the store of the one before. So the function
@@ -298,15 +254,16 @@ private:
             Arguments.push_back(Builder.CreateZExtOrTrunc(Next.Length, Builder.getInt64Ty()));
         StringRef Callee =
             Next.Length ? COBRA_SPELL(COBRA_MEMORY_RANGE) : COBRA_SPELL(COBRA_MEMORY_ACCESS);
-        Builder.CreateCall(thunkFor(Callee, Arguments), Arguments)
-            ->setCallingConv(CallingConv::PreserveMost);
+        cobra::callRuntime(Builder, Callee, Builder.getVoidTy(), Arguments,
+                           {Leading::Unit, Leading::ImageState});
         refreshCopy(&*Builder.GetInsertPoint());
     }
 
     Module &M;
     IRBuilder<> Builder;
-    GlobalVariable *Thread, *Filter;
+    GlobalVariable *Filter;
     AllocaInst *Copy = nullptr; // of the countdown
+    SmallVector<Instruction *> Refreshes;
     // Of the current stretch. The threshold is -1 once the countdown has run out, and else zero, so
     // one comparison serves for both reasons to call the runtime.
     Value *Threshold = nullptr, *FilterBytes = nullptr;
@@ -328,6 +285,8 @@ void planMemoryProbes(Module &M, const Options &Given) {
         else
             F.addFnAttr(Mark);
     }
+    shareLookups(M);
+    lowerLookups(M);
 }
 
 bool insertMemoryProbes(Module &M) {
@@ -340,6 +299,8 @@ bool insertMemoryProbes(Module &M) {
         F.removeFnAttr(Mark);
         Probes.probe(F, Index);
     }
+    shareLookups(M);
+    lowerLookups(M);
     return true;
 }
 

@@ -17,6 +17,7 @@ static cl::opt<bool> CountsOnly("cobra-counts-only", cl::desc("Start no monitor"
 static cl::opt<std::string> Monitor("cobra-monitor", cl::desc("The path of cobra-monitor"));
 static cl::opt<bool> Sampled("cobra-sampled", cl::desc("Count in short bursts"));
 static cl::opt<bool> NoValues("cobra-no-values", cl::desc("Record none of the program's data"));
+static cl::opt<bool> AllValues("cobra-all-values", cl::desc("Record large values too"));
 static cl::opt<bool> Memory("cobra-memory", cl::desc("Add the software memory model"));
 static cl::opt<StalePolicy> Stale("cobra-stale", cl::desc("When functions changed since training"),
                                   cl::init(StalePolicy::Warn),
@@ -37,6 +38,7 @@ Options Options::fromCommandLine() {
             cobra::Monitor,
             Sampled,
             !NoValues,
+            AllValues,
             Memory};
 }
 

@@ -20,7 +20,8 @@ struct Options {
     bool WantsMonitor;
     std::string Monitor; // where it is now, if the wrapper knows
     bool IsSampled;
-    bool RecordsValues; // those that are the program's data: sizes and divisors
+    bool RecordsValues;    // those that are the program's data: sizes and divisors
+    bool RecordsAllValues; // and not only the small ones
     bool ModelsMemory;
 
     static Options fromCommandLine();

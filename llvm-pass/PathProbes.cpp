@@ -189,7 +189,10 @@ std::vector<PathEnd> PathProbes::insert() {
         Here = {nullptr, COBRA_NO_INDEX, Node, true};
         emit(Plan.ExitProbes[Node]);
     }
-    promoteRegister();
+    // Unoptimised, each of its values that crosses blocks would take a place in the frame. But
+    // after a re-entry the variable would hold a later value.
+    if (!Form.F.hasOptNone() || is_contained(Plan.IsReentered, true) || Form.Blocks.size() == 1)
+        promoteRegister();
     return Ends;
 }
 

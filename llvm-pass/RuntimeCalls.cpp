@@ -1,8 +1,9 @@
 #include "llvm-pass/RuntimeCalls.h"
 
-#include "llvm-pass/CApi.h"
 #include "llvm-pass/Compat.h"
+#include "llvm-pass/Lookups.h"
 #include "runtime/core/bursts.h"
+#include "runtime/core/lookup.h"
 
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -10,7 +11,8 @@ using namespace llvm;
 
 namespace cobra {
 
-constexpr StringLiteral PendingUnitName = "cobra.unit.pending";
+constexpr StringLiteral PendingUnitName = "cobra.unit.pending", UnitName = "cobra.unit";
+constexpr StringLiteral ThunkAttribute = "cobra-thunk";
 
 // Before every constructor of the program, so that any of them may fork.
 constexpr int ConstructorPriority = 0;
@@ -31,13 +33,23 @@ void defineUnit(Module &M, ArrayRef<uint8_t> Description, const Options &Given) 
     auto Text = [&](StringRef Value, StringRef Name) {
         return defineGlobal(M, ConstantDataArray::getString(Context, Value), true, Name);
     };
+    cobra_unit_header Header;
+    memcpy(&Header, Description.data(), sizeof Header);
+    size_t Schedules = Given.IsSampled ? COBRA_MOST_SCHEDULES : 0;
     Constant *Fields[] = {
         defineGlobal(M, ConstantDataArray::get(Context, Description), true, "cobra.description"),
         Text(Given.Folder, "cobra.folder"),
         Word(0),
         Word(0),
-        Word(Given.WantsMonitor ? COBRA_UNIT_WANTS_MONITOR : 0),
-        Text(Given.WantsMonitor ? Given.Monitor : "", "cobra.monitor")};
+        Word((Given.WantsMonitor ? COBRA_UNIT_WANTS_MONITOR : 0) |
+             (Given.RecordsAllValues ? COBRA_UNIT_WANTS_ALL_VALUES : 0)),
+        Text(Given.WantsMonitor ? Given.Monitor : "", "cobra.monitor"),
+        Word(Header.counter_count),
+        Word(Header.cell_count),
+        Word(sizeof(cobra_thread_state) + Schedules * sizeof(cobra_schedule)),
+        Word(-COBRA_BIAS),
+        Word(-COBRA_BIAS),
+        Word(-COBRA_BIAS)};
     static_assert(sizeof(cobra_unit_descriptor) == sizeof Fields);
     GlobalVariable *Unit = defineGlobal(M, ConstantStruct::getAnon(Fields), false, PendingUnitName);
     Unit->setSection(COBRA_SPELL(COBRA_UNIT_SECTION));
@@ -48,18 +60,23 @@ bool awaitsRuntime(const Module &M) {
     return M.getNamedGlobal(PendingUnitName);
 }
 
-// The first touch of dynamic TLS may call malloc, so an allocator must do without. Other libraries
-// must not take static TLS: it runs out after some two hundred.
-static bool needsStaticTls(const Module &M) {
-    const Function *Allocator = M.getFunction("malloc");
-    return (Allocator && !Allocator->isDeclarationForLinker()) ||
-           any_of(M.globals(), [](const GlobalVariable &Global) {
-               return Global.getThreadLocalMode() == GlobalValue::InitialExecTLSModel;
-           });
+GlobalVariable *unitOf(Module &M) {
+    return M.getNamedGlobal(UnitName);
 }
 
-static Function *declareRuntime(Module &M, StringRef Name, Type *Result, ArrayRef<Type *> Types) {
-    Function *New = Function::Create(FunctionType::get(Result, Types, false),
+cobra_unit_header headerOf(const GlobalVariable &Unit) {
+    const auto *Description = cast<GlobalVariable>(Unit.getInitializer()->getOperand(0));
+    cobra_unit_header Header;
+    memcpy(&Header,
+           cast<ConstantDataArray>(Description->getInitializer())->getRawDataValues().data(),
+           sizeof Header);
+    return Header;
+}
+
+Function *declareRuntime(Module &M, StringRef Name, Type *Result, ArrayRef<Type *> Parameters) {
+    if (Function *Known = M.getFunction(Name))
+        return Known;
+    Function *New = Function::Create(FunctionType::get(Result, Parameters, false),
                                      GlobalValue::ExternalLinkage, Name, M);
     New->setVisibility(GlobalValue::HiddenVisibility);
     New->addFnAttr(Attribute::NoUnwind);
@@ -68,54 +85,26 @@ static Function *declareRuntime(Module &M, StringRef Name, Type *Result, ArrayRe
 
 // What a resolver calls in this file has no probes, but what it calls in another may.
 static void prepareResolvers(Module &M) {
-    Function *Prepare = nullptr;
     SmallPtrSet<Function *, 4> Done;
     for (GlobalIFunc &IFunc : M.ifuncs()) {
         Function *Resolver = IFunc.getResolverFunction();
         if (!Resolver || Resolver->isDeclaration() || !Done.insert(Resolver).second)
             continue;
         IRBuilder<> Builder(&*Resolver->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-        if (!Prepare)
-            Prepare =
-                declareRuntime(M, COBRA_SPELL(COBRA_BEFORE_RESOLVER), Builder.getVoidTy(), {});
-        Builder.CreateCall(Prepare);
+        Builder.CreateCall(
+            declareRuntime(M, COBRA_SPELL(COBRA_BEFORE_RESOLVER), Builder.getVoidTy(), {}));
     }
 }
 
-RuntimeCalls::RuntimeCalls(Module &M) : M(M) {
-    IRBuilder<> Types(M.getContext());
-    auto *StateType = ArrayType::get(Types.getInt8Ty(), sizeof(cobra_thread_state));
-    State = defineGlobal(M, Constant::getNullValue(StateType), false, "cobra.state");
-    State->setThreadLocalMode(needsStaticTls(M) ? GlobalValue::InitialExecTLSModel
-                                                : GlobalValue::GeneralDynamicTLSModel);
-    GlobalVariable *Unit = M.getNamedGlobal(PendingUnitName);
-    Unit->setName("cobra.unit");
-    Type *Void = Types.getVoidTy(), *Pointer = Types.getPtrTy(), *Table = Types.getInt32Ty();
-    Attach = defineThunk("cobra.attach", COBRA_SPELL(COBRA_ATTACH), Pointer, {}, Unit);
-    Poll = defineThunk("cobra.poll", COBRA_SPELL(COBRA_PLAN_BURST), Void, {Pointer}, Unit);
-    SampleValue = defineThunk("cobra.record.value", COBRA_SPELL(COBRA_SAMPLE_VALUE), Void,
-                              {Table, Types.getInt64Ty()}, nullptr);
-    SampleTarget = defineThunk("cobra.record.target", COBRA_SPELL(COBRA_SAMPLE_TARGET), Void,
-                               {Table, Pointer}, nullptr);
+void bindRuntime(Module &M) {
+    M.getNamedGlobal(PendingUnitName)->setName(UnitName);
     prepareResolvers(M);
-    appendToGlobalCtors(M, declareRuntime(M, COBRA_SPELL(COBRA_START), Void, {}),
-                        ConstructorPriority);
+    appendToGlobalCtors(
+        M, declareRuntime(M, COBRA_SPELL(COBRA_START), Type::getVoidTy(M.getContext()), {}),
+        ConstructorPriority);
 }
 
-Value *RuntimeCalls::stateField(IRBuilder<> &Builder, size_t Offset) const {
-    Value *Start = Builder.CreateThreadLocalAddress(State);
-    return Offset ? Builder.CreateConstInBoundsGEP1_64(Builder.getInt8Ty(), Start, Offset) : Start;
-}
-
-LoadInst *RuntimeCalls::loadState(IRBuilder<> &Builder, Type *Type, size_t Offset) const {
-    LoadInst *Load = Builder.CreateLoad(Type, stateField(Builder, Offset));
-    setNoSanitizeMetadata(Load);
-    return Load;
-}
-
-// The callee takes the unit, if one is given, then the state, then the thunk's parameters.
-Function *RuntimeCalls::defineThunk(StringRef Name, StringRef Callee, Type *Result,
-                                    ArrayRef<Type *> Parameters, Value *Unit) {
+Function *newThunk(Module &M, const Twine &Name, Type *Result, ArrayRef<Type *> Parameters) {
     Function *Thunk = Function::createWithDefaultAttr(FunctionType::get(Result, Parameters, false),
                                                       GlobalValue::InternalLinkage, 0, Name, &M);
     Thunk->setCallingConv(preservingConvention(*Result));
@@ -123,23 +112,43 @@ Function *RuntimeCalls::defineThunk(StringRef Name, StringRef Callee, Type *Resu
          {Attribute::NoInline, Attribute::NoUnwind, Attribute::Cold, Attribute::NoProfile,
           Attribute::DisableSanitizerInstrumentation, Attribute::NoSanitizeCoverage})
         Thunk->addFnAttr(Kind);
-    IRBuilder<> Builder(BasicBlock::Create(M.getContext(), "", Thunk));
-    SmallVector<Value *> Arguments;
-    if (Unit)
-        Arguments.push_back(Unit);
-    Arguments.push_back(stateField(Builder, 0));
-    append_range(Arguments, make_pointer_range(Thunk->args()));
-    auto Types = map_to_vector(Arguments, [](Value *Argument) { return Argument->getType(); });
-    CallInst *Call = Builder.CreateCall(declareRuntime(M, Callee, Result, Types), Arguments);
-    Call->setTailCallKind(CallInst::TCK_NoTail);
-    Builder.CreateRet(Result->isVoidTy() ? nullptr : Call);
+    Thunk->addFnAttr(ThunkAttribute);
+    BasicBlock::Create(M.getContext(), "", Thunk);
     return Thunk;
 }
 
-void RuntimeCalls::dropUnused() {
-    for (Function *Thunk : {Attach, Poll, SampleValue, SampleTarget})
-        if (Thunk->use_empty())
-            Thunk->eraseFromParent();
+bool isThunk(const Function &F) {
+    return F.hasFnAttribute(ThunkAttribute);
+}
+
+CallInst *callThunk(IRBuilder<> &Builder, Function &Thunk, ArrayRef<Value *> Arguments) {
+    CallInst *Call = Builder.CreateCall(&Thunk, Arguments);
+    Call->setCallingConv(Thunk.getCallingConv());
+    return Call;
+}
+
+static auto typesOf(ArrayRef<Value *> Values) {
+    return map_to_vector(Values, [](Value *Next) { return Next->getType(); });
+}
+
+CallInst *callRuntime(IRBuilder<> &Builder, StringRef Callee, Type *Result,
+                      ArrayRef<Value *> Arguments, std::initializer_list<Leading> First) {
+    Module &M = *Builder.GetInsertBlock()->getModule();
+    std::string Name = ("cobra.thunk." + Callee).str();
+    if (Function *Known = M.getFunction(Name))
+        return callThunk(Builder, *Known, Arguments);
+    Function *Thunk = newThunk(M, Name, Result, typesOf(Arguments));
+    IRBuilder<> Body(&Thunk->getEntryBlock());
+    SmallVector<Value *> All;
+    for (Leading Next : First) {
+        cobra_area Area = Next == Leading::State ? COBRA_AREA_STATE : COBRA_AREA_IMAGE_STATE;
+        All.push_back(Next == Leading::Unit ? unitOf(M) : lookUp(Body, Area, Reach::Block));
+    }
+    append_range(All, make_pointer_range(Thunk->args()));
+    CallInst *Call = Body.CreateCall(declareRuntime(M, Callee, Result, typesOf(All)), All);
+    Call->setTailCallKind(CallInst::TCK_NoTail);
+    Body.CreateRet(Result->isVoidTy() ? nullptr : Call);
+    return callThunk(Builder, *Thunk, Arguments);
 }
 
 } // namespace cobra

@@ -2,6 +2,7 @@
 #ifndef COBRA_LLVM_PASS_RUNTIMECALLS_H
 #define COBRA_LLVM_PASS_RUNTIMECALLS_H
 
+#include "llvm-pass/CApi.h"
 #include "llvm-pass/Options.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -12,35 +13,34 @@ namespace cobra {
 // Adds the module's cobra_unit_descriptor.
 void defineUnit(llvm::Module &M, llvm::ArrayRef<uint8_t> Description, const Options &Given);
 
-// Whether the module has a unit, and no RuntimeCalls were made for it yet.
+// Whether the module has a unit that is not yet bound.
 bool awaitsRuntime(const llvm::Module &M);
 
-// The slow paths are thunks that keep the caller's general registers, so that a probe's rare call
-// costs its fast path nothing.
-class RuntimeCalls {
-public:
-    // Also adds the module's constructor, and prepares its ifunc resolvers.
-    explicit RuntimeCalls(llvm::Module &M);
+// Adds the module's constructor, and prepares its ifunc resolvers.
+void bindRuntime(llvm::Module &M);
 
-    // The address of a field of this thread's cobra_thread_state.
-    llvm::Value *stateField(llvm::IRBuilder<> &Builder, size_t Offset) const;
+// Of a bound module.
+llvm::GlobalVariable *unitOf(llvm::Module &M);
+cobra_unit_header headerOf(const llvm::GlobalVariable &Unit);
 
-    llvm::LoadInst *loadState(llvm::IRBuilder<> &Builder, llvm::Type *Type, size_t Offset) const;
+llvm::Function *declareRuntime(llvm::Module &M, llvm::StringRef Name, llvm::Type *Result,
+                               llvm::ArrayRef<llvm::Type *> Parameters);
 
-    void dropUnused();
+// A thunk keeps its caller's general registers, so that a probe's rare call costs the fast path
+// nothing. A new one has an empty block.
+llvm::Function *newThunk(llvm::Module &M, const llvm::Twine &Name, llvm::Type *Result,
+                         llvm::ArrayRef<llvm::Type *> Parameters);
+bool isThunk(const llvm::Function &F);
+llvm::CallInst *callThunk(llvm::IRBuilder<> &Builder, llvm::Function &Thunk,
+                          llvm::ArrayRef<llvm::Value *> Arguments);
 
-    llvm::Function *Attach;       // () -> counters
-    llvm::Function *Poll;         // ()
-    llvm::Function *SampleValue;  // (table, value)
-    llvm::Function *SampleTarget; // (table, pointer)
+// The unit's descriptor, or the address of an area of the thread's.
+enum class Leading { Unit, State, ImageState };
 
-    llvm::Function *defineThunk(llvm::StringRef Name, llvm::StringRef Callee, llvm::Type *Result,
-                                llvm::ArrayRef<llvm::Type *> Parameters, llvm::Value *Unit);
-
-private:
-    llvm::Module &M;
-    llvm::GlobalVariable *State;
-};
+// Calls the runtime through a thunk, which puts `First` before the arguments.
+llvm::CallInst *callRuntime(llvm::IRBuilder<> &Builder, llvm::StringRef Callee, llvm::Type *Result,
+                            llvm::ArrayRef<llvm::Value *> Arguments,
+                            std::initializer_list<Leading> First);
 
 } // namespace cobra
 

@@ -7,6 +7,7 @@
 #include "llvm-pass/PathProbes.h"
 #include "llvm-pass/Placeholders.h"
 #include "llvm-pass/PollSites.h"
+#include "llvm-pass/RuntimeCalls.h"
 #include "runtime/core/bursts.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -25,9 +26,6 @@ using namespace llvm;
 namespace cobra {
 namespace {
 
-// Of an object file, whose loops share all but the first. Each takes 32 bytes of every thread.
-constexpr unsigned MostSchedules = 16;
-
 struct Versions {
     SmallVector<LoopEdge> PolledEdges;
     // Else it is counted exactly when its caller is.
@@ -38,7 +36,7 @@ struct Versions {
 
 class Versioner {
 public:
-    Versioner(Module &M, const RuntimeCalls &Runtime) : M(M), Runtime(Runtime) {}
+    explicit Versioner(Module &M) : M(M) {}
 
     void plan();
     void lower(FunctionAnalysisManager &Analyses);
@@ -46,19 +44,13 @@ public:
 private:
     void dropNeedlessPolls();
     void callCountingVersions(ArrayRef<BasicBlock *> Blocks) const;
-    void defineSchedules();
-    Value *field(IRBuilder<> &Builder, unsigned Schedule, size_t Offset) const;
-    LoadInst *load(IRBuilder<> &Builder, unsigned Schedule, size_t Offset) const;
-    Value *addPolls(Instruction &Before, unsigned Schedule, int Change) const;
     void poll(const Gate &Ways, unsigned Schedule) const;
     void lowerApart(Function &F, const Versions &Plan) const;
     void lowerTogether(Function &F, const Versions &Plan);
 
     Module &M;
-    const RuntimeCalls &Runtime;
     MapVector<Function *, Versions> Plans;
-    GlobalVariable *Schedules = nullptr;
-    unsigned ScheduleCount = 1, LoopsSoFar = 0;
+    unsigned LoopsSoFar = 0;
 };
 
 } // namespace
@@ -105,7 +97,6 @@ void Versioner::plan() {
         if (Plan.PolledEdges.empty() && canJumpToCopy(*F))
             Plan.Counting = F; // for now, only a mark
     dropNeedlessPolls();
-    defineSchedules();
     for (auto &[F, Plan] : Plans)
         if (Plan.Counting)
             Plan.Counting = copyForCounting(*F);
@@ -139,33 +130,20 @@ void Versioner::callCountingVersions(ArrayRef<BasicBlock *> Blocks) const {
     }
 }
 
-void Versioner::defineSchedules() {
-    for (auto &[F, Plan] : Plans)
-        ScheduleCount += Plan.PolledEdges.size() + sharesLabels(*F);
-    ScheduleCount = std::min(ScheduleCount, MostSchedules);
-    const GlobalVariable *State = M.getNamedGlobal("cobra.state");
-    auto *Bytes =
-        ArrayType::get(Type::getInt8Ty(M.getContext()), ScheduleCount * sizeof(cobra_schedule));
-    Schedules = new GlobalVariable(M, Bytes, false, GlobalValue::InternalLinkage,
-                                   Constant::getNullValue(Bytes), "cobra.schedules");
-    Schedules->copyAttributesFrom(State);
-}
-
-Value *Versioner::field(IRBuilder<> &Builder, unsigned Schedule, size_t Offset) const {
-    return Builder.CreateConstInBoundsGEP1_64(Builder.getInt8Ty(),
-                                              Builder.CreateThreadLocalAddress(Schedules),
-                                              Schedule * sizeof(cobra_schedule) + Offset);
+static Value *field(IRBuilder<> &Builder, unsigned Schedule, size_t Offset) {
+    return lookUp(Builder, COBRA_AREA_STATE, Reach::Block,
+                  sizeof(cobra_thread_state) + Schedule * sizeof(cobra_schedule) + Offset);
 }
 
 // Volatile, so that the countdown stays one instruction on memory.
-LoadInst *Versioner::load(IRBuilder<> &Builder, unsigned Schedule, size_t Offset) const {
+static LoadInst *load(IRBuilder<> &Builder, unsigned Schedule, size_t Offset) {
     LoadInst *New =
         Builder.CreateLoad(Builder.getInt32Ty(), field(Builder, Schedule, Offset), true);
     setNoSanitizeMetadata(New);
     return New;
 }
 
-Value *Versioner::addPolls(Instruction &Before, unsigned Schedule, int Change) const {
+static Value *addPolls(Instruction &Before, unsigned Schedule, int Change) {
     IRBuilder<> Builder(&Before);
     LoadInst *Old = load(Builder, Schedule, offsetof(cobra_schedule, polls));
     Value *Left = Builder.CreateAdd(Old, ConstantInt::getSigned(Old->getType(), Change));
@@ -192,8 +170,8 @@ void Versioner::poll(const Gate &Ways, unsigned Schedule) const {
     Value *End = load(Builder, Schedule, offsetof(cobra_schedule, burst_end));
     Ways.Decision->setCondition(Builder.CreateAnd(HasRunOut, Builder.CreateICmpSGE(Left, End)));
     Builder.SetInsertPoint(SplitBlockAndInsertIfThen(HasRunOut, Back, false));
-    Builder.CreateCall(Runtime.Poll, field(Builder, Schedule, 0))
-        ->setCallingConv(Runtime.Poll->getCallingConv());
+    callRuntime(Builder, COBRA_SPELL(COBRA_PLAN_BURST), Builder.getVoidTy(),
+                field(Builder, Schedule, 0), {});
 }
 
 // Makes a block that jumps to a function of the same type.
@@ -247,7 +225,7 @@ void Versioner::lowerApart(Function &F, const Versions &Plan) const {
     Function &Counting = *Plan.Counting;
     eraseProbes(probesOf(F));
     callCountingVersions(to_vector(make_pointer_range(Counting)));
-    lowerProbes(Counting, Runtime);
+    lowerProbes(Counting, Reach::Function);
     if (!Plan.PollsOnEntry)
         return;
     keepSelfCalls(F);
@@ -261,25 +239,13 @@ void Versioner::lowerTogether(Function &F, const Versions &Plan) {
     TwinBodies Bodies = makeTwinBodies(F, Plan.PolledEdges);
     eraseProbes(Plain);
     callCountingVersions(Bodies.Twin);
-    // On the stack the counters take no register, and outlast a fibre's move to a thread with none.
-    IRBuilder<> Builder(&F.getEntryBlock().front());
-    AllocaInst *Counters = Builder.CreateAlloca(Builder.getPtrTy());
     unsigned First = LoopsSoFar; // shared labels all use this one
     for (const Gate &Ways : Bodies.Gates) {
         unsigned Turn = Ways.Twin.empty() ? First : LoopsSoFar++;
-        poll(Ways, &Ways == Bodies.Gates.begin() ? 0 : 1 + Turn % (ScheduleCount - 1));
-        // A burst begins only in a thread that has its counters.
-        Builder.SetInsertPoint(splitEdge(*Ways.Decision, 0)->getTerminator());
-        Value *Own =
-            Runtime.loadState(Builder, Builder.getPtrTy(), offsetof(cobra_thread_state, counters));
-        setNoSanitizeMetadata(Builder.CreateStore(Own, Counters, /*isVolatile=*/true));
+        poll(Ways, &Ways == Bodies.Gates.begin() ? 0 : 1 + Turn % (COBRA_MOST_SCHEDULES - 1));
     }
-    lowerProbesWith(F, Runtime, [&](Instruction &Before) -> Value * {
-        Builder.SetInsertPoint(&Before);
-        LoadInst *Load = Builder.CreateLoad(Builder.getPtrTy(), Counters, /*isVolatile=*/true);
-        setNoSanitizeMetadata(Load);
-        return Load;
-    });
+    // The plain code must not keep the counters ready.
+    lowerProbes(F, Reach::Block);
 }
 
 void Versioner::lower(FunctionAnalysisManager &Analyses) {
@@ -299,8 +265,8 @@ void Versioner::lower(FunctionAnalysisManager &Analyses) {
     }
 }
 
-void lowerSampled(Module &M, FunctionAnalysisManager &Analyses, const RuntimeCalls &Runtime) {
-    Versioner Work(M, Runtime);
+void lowerSampled(Module &M, FunctionAnalysisManager &Analyses) {
+    Versioner Work(M);
     Work.plan();
     Work.lower(Analyses);
 }

@@ -4,15 +4,12 @@
 #ifndef COBRA_LLVM_PASS_SAMPLED_H
 #define COBRA_LLVM_PASS_SAMPLED_H
 
-#include "llvm-pass/RuntimeCalls.h"
-
 #include "llvm/IR/PassManager.h"
 
 namespace cobra {
 
 // Leaves no placeholder.
-void lowerSampled(llvm::Module &M, llvm::FunctionAnalysisManager &Analyses,
-                  const RuntimeCalls &Runtime);
+void lowerSampled(llvm::Module &M, llvm::FunctionAnalysisManager &Analyses);
 
 } // namespace cobra
 

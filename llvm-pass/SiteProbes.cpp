@@ -3,15 +3,11 @@
 #include "llvm-pass/Placeholders.h"
 #include "runtime/core/small_values.h"
 
-#include "llvm/Support/CommandLine.h"
-
 using namespace llvm;
 
 namespace cobra {
 
-static cl::opt<bool> AllValues("cobra-all-values", cl::desc("Record large values too"));
-
-static void probeSite(uint32_t Kind, const Site &Place, uint64_t Slot) {
+static void probeSite(uint32_t Kind, const Site &Place, uint64_t Slot, bool AllValues) {
     IRBuilder<> Builder(Place.At);
     Value *Index = Builder.getInt64(Slot);
     if (Kind == COBRA_SITE_CALL_TARGET) {
@@ -32,11 +28,12 @@ static void probeSite(uint32_t Kind, const Site &Place, uint64_t Slot) {
               Builder.CreateIntCast(Observed, Builder.getInt64Ty(), IsSigned));
 }
 
-void insertSiteProbes(const Shape &Form, NextSlots &Next, bool RecordsValues) {
+void insertSiteProbes(const Shape &Form, NextSlots &Next, const Options &Given) {
     for (auto [Info, Place] : zip(Form.SiteInfo, Form.Sites)) {
         uint64_t Slot = cobra_site_has_table(Info.kind) ? Next.Table++ : Next.Counter++;
-        if (RecordsValues || Info.kind == COBRA_SITE_SELECT || Info.kind == COBRA_SITE_CALL_TARGET)
-            probeSite(Info.kind, Place, Slot);
+        if (Given.RecordsValues || Info.kind == COBRA_SITE_SELECT ||
+            Info.kind == COBRA_SITE_CALL_TARGET)
+            probeSite(Info.kind, Place, Slot, Given.RecordsAllValues);
     }
 }
 

@@ -1,6 +1,7 @@
 #ifndef COBRA_LLVM_PASS_SITEPROBES_H
 #define COBRA_LLVM_PASS_SITEPROBES_H
 
+#include "llvm-pass/Options.h"
 #include "llvm-pass/Shape.h"
 
 namespace cobra {
@@ -11,7 +12,7 @@ struct NextSlots {
 };
 
 // Counts selects and samples values, taking slots in the order that profile/unit.h gives.
-void insertSiteProbes(const Shape &Form, NextSlots &Next, bool RecordsValues);
+void insertSiteProbes(const Shape &Form, NextSlots &Next, const Options &Given);
 
 } // namespace cobra
 

@@ -1,20 +1,23 @@
 # Each linked image holds its own copy of these, as they name its section and its text.
-set(image_sources core/bursts.c core/image.c core/resolver.c core/sampler.c)
+set(image_sources core/bursts.c core/image.c core/resolver.c core/sampler.c core/targets.c
+                  core/words.c)
 set(process_sources core/blocks.c core/files.c core/folder.c core/holder.c core/launch.c
                     core/os.c core/process.c core/spare.c core/text.c core/warning.c core/watch.c)
 # Only programs built with -fcobra-memory pull these from the archive.
 set(memory_sources memory/lines.c memory/probes.c memory/range.c memory/sums.c)
 # Likewise for -fcobra-phases.
 set(version_sources versions/choice.c versions/log.c versions/stretches.c)
-# Likewise for -fcobra-adaptive, and for the versions that count in such a program.
-set(adaptive_sources adaptive/excuse.c adaptive/shard.c adaptive/start.c)
+# Likewise for -fcobra-adaptive.
+set(adaptive_sources adaptive/excuse.c adaptive/start.c)
 # Likewise for -fcobra-paths and -fcobra-exceptions.
 set(paths_sources paths/cells.c paths/trace.c paths/trace_file.c paths/unwinding.c
                   ../path-numbering/trace_coder.c)
 set(api_sources api/baselines.c api/cells.c api/regions.c api/reset.c api/snapshot.c)
 
 # The core runs before libc is ready, and must not call a memcpy that the host has replaced.
-set(core_flags -O2 -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE -fno-sanitize=all -fno-lto)
+# It can tell whether the loader has filled a slot of the GOT, but not one of the PLT.
+set(core_flags -O2 -fno-plt -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE
+               -fno-sanitize=all -fno-lto)
 add_compile_options(${core_flags})
 include_directories(SYSTEM ${XXHASH_INCLUDE_DIRS})
 

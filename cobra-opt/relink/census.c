@@ -155,7 +155,7 @@ static bool collect(const cobra_census *census, cobra_bursts_seen *burst, cobra_
     bool ok = cobra_site_copy(census->site, COBRA_ASK_READ, census->version->table.shards, shards,
                               sizeof shards, error);
     for (int i = 0; ok && i < COBRA_SHARDS; i++)
-        ok = !shards[i].shard.state.counters ||
+        ok = !shards[i].shard.is_used ||
              (cobra_site_copy(census->site, COBRA_ASK_TAKE, (uintptr_t)shards[i].shard.block, block,
                               size, error) &&
               (!burst || add_block(census, block, burst, error)));

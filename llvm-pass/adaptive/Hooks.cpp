@@ -59,6 +59,10 @@ bool isAdaptive() {
     return Adaptive;
 }
 
+bool isVersion() {
+    return !PlanFile.empty();
+}
+
 template <typename Pass>
 constexpr auto addPass = [](ModulePassManager &Passes, auto...) { Passes.addPass(Pass()); };
 

@@ -10,6 +10,9 @@ namespace cobra {
 
 bool isAdaptive();
 
+// Whether this compiles a version for a running program.
+bool isVersion();
+
 // After all other passes of COBRA's, as these take their results.
 void registerAdaptive(llvm::PassBuilder &Builder);
 

@@ -1,25 +1,14 @@
 #include "llvm-pass/adaptive/Shards.h"
 
+#include "llvm-pass/Lookups.h"
+#include "llvm-pass/RuntimeCalls.h"
 #include "llvm-pass/adaptive/Layout.h"
-#include "llvm-pass/adaptive/Plan.h"
 
 using namespace llvm;
 
 namespace cobra {
 
 static_assert(sizeof(cobra_shard) <= COBRA_SHARD_SIZE);
-
-// 2^64 over the golden ratio, which spreads evenly spaced stacks evenly.
-constexpr uint64_t Spreader = 0x9e3779b97f4a7c15;
-
-static uint64_t blockSize(GlobalVariable &Unit) {
-    auto *Description = cast<GlobalVariable>(Unit.getInitializer()->getOperand(0));
-    cobra_unit_header Header;
-    memcpy(&Header,
-           cast<ConstantDataArray>(Description->getInitializer())->getRawDataValues().data(),
-           sizeof Header);
-    return Header.counter_count * sizeof(uint64_t) + Header.table_count * sizeof(cobra_value_table);
-}
 
 static GlobalVariable *defineZeros(Module &M, uint64_t Size) {
     auto *Bytes = ArrayType::get(Type::getInt8Ty(M.getContext()), Size);
@@ -29,12 +18,19 @@ static GlobalVariable *defineZeros(Module &M, uint64_t Size) {
     return Zeros;
 }
 
-static GlobalVariable *defineShards(Module &M, uint64_t BlockSize) {
-    auto *Rest = ArrayType::get(Type::getInt8Ty(M.getContext()), COBRA_SHARD_SIZE - sizeof(void *));
+static GlobalVariable *defineShards(Module &M, const cobra_unit_header &Header) {
+    static_assert(offsetof(cobra_shard, state.tables) == sizeof(void *));
+    IRBuilder<> Folder(M.getContext());
+    auto *Rest = ArrayType::get(Folder.getInt8Ty(), COBRA_SHARD_SIZE - 2 * sizeof(void *));
+    uint64_t CountersSize = Header.counter_count * sizeof(uint64_t);
     SmallVector<Constant *> Shards;
-    while (Shards.size() < COBRA_SHARDS)
+    while (Shards.size() < COBRA_SHARDS) {
+        Constant *Block =
+            defineZeros(M, CountersSize + Header.table_count * sizeof(cobra_value_table));
+        Value *Tables = Folder.CreateConstGEP1_64(Folder.getInt8Ty(), Block, CountersSize);
         Shards.push_back(
-            ConstantStruct::getAnon({defineZeros(M, BlockSize), Constant::getNullValue(Rest)}));
+            ConstantStruct::getAnon({Block, cast<Constant>(Tables), Constant::getNullValue(Rest)}));
+    }
     Constant *All = ConstantStruct::getAnon(Shards);
     auto *Array = new GlobalVariable(M, All->getType(), /*isConstant=*/false,
                                      GlobalValue::InternalLinkage, All, "cobra.shards");
@@ -42,16 +38,15 @@ static GlobalVariable *defineShards(Module &M, uint64_t BlockSize) {
     return Array;
 }
 
-static Value *stateOfThread(Instruction &Before, GlobalVariable &Shards) {
-    IRBuilder<> Builder(&Before);
-    Value *Thread = Builder.CreatePtrToInt(
-        Builder.CreateIntrinsic(Builder.getPtrTy(), Intrinsic::thread_pointer, {}),
-        Builder.getInt64Ty());
-    Value *Index = Builder.CreateLShr(Builder.CreateMul(Thread, Builder.getInt64(Spreader)),
-                                      64 - COBRA_SHARD_BITS);
-    Value *Offset = Builder.CreateAdd(Builder.CreateMul(Index, Builder.getInt64(COBRA_SHARD_SIZE)),
-                                      Builder.getInt64(offsetof(cobra_shard, state)));
-    return Builder.CreateGEP(Builder.getInt8Ty(), &Shards, Offset);
+static Value *findInShard(IRBuilder<> &Builder, GlobalVariable &Shards, cobra_area Area) {
+    Value *Shard = entryOfThread(Builder, Shards, COBRA_SHARD_BITS, COBRA_SHARD_SIZE);
+    auto Field = [&](size_t Offset) {
+        return Builder.CreateConstGEP1_64(Builder.getInt8Ty(), Shard, Offset);
+    };
+    if (Area != COBRA_AREA_COUNTERS)
+        return Field(offsetof(cobra_shard, state));
+    Builder.CreateStore(Builder.getInt8(1), Field(offsetof(cobra_shard, is_used)));
+    return Builder.CreateLoad(Builder.getPtrTy(), Field(offsetof(cobra_shard, block)));
 }
 
 static void callInstead(Module &M, StringRef Old, StringRef New) {
@@ -63,19 +58,12 @@ static void callInstead(Module &M, StringRef Old, StringRef New) {
 }
 
 Constant *countInShards(Module &M, GlobalVariable &Unit) {
-    GlobalVariable *State = M.getNamedGlobal("cobra.state");
-    if (!State)
-        abandonRelink("the counting version has no probes");
-    GlobalVariable *Shards = defineShards(M, blockSize(Unit));
-    for (User *Next : make_early_inc_range(State->users())) {
-        auto *Address = cast<Instruction>(Next);
-        Address->replaceAllUsesWith(stateOfThread(*Address, *Shards));
-        Address->eraseFromParent();
-    }
-    State->eraseFromParent();
+    GlobalVariable *Shards = defineShards(M, headerOf(Unit));
+    replaceLookups(M, [&](IRBuilder<> &Builder, cobra_area Area) {
+        return findInShard(Builder, *Shards, Area);
+    });
     M.getNamedGlobal("llvm.global_ctors")->eraseFromParent();
     M.getFunction(COBRA_SPELL(COBRA_START))->removeDeadConstantUsers();
-    callInstead(M, COBRA_SPELL(COBRA_ATTACH), COBRA_SPELL(COBRA_ATTACH_SHARD));
     callInstead(M, COBRA_SPELL(COBRA_SAMPLE_TARGET), COBRA_SPELL(COBRA_SAMPLE_VALUE));
     return Shards;
 }

@@ -4,6 +4,7 @@
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/LowerProbes.h"
 #include "llvm-pass/Placeholders.h"
+#include "llvm-pass/RuntimeCalls.h"
 #include "llvm-pass/kinds/PathKind.h"
 
 #include "llvm/IR/InlineAsm.h"
@@ -26,65 +27,46 @@ constexpr StringLiteral Names[] = {"cobra.tally", "cobra.link", "cobra.event", "
 
 class Lowering {
 public:
-    Lowering(Function &F, RuntimeCalls &Runtime);
+    explicit Lowering(Function &F);
 
     void lower(CallInst &Call, KindProbe Kind);
     void checkIndex(const Probe &Count, GlobalVariable &Known);
 
 private:
-    CallInst *call(StringRef Callee, Type *Result, ArrayRef<Value *> Arguments, bool TakesUnit);
+    CallInst *call(StringRef Callee, Type *Result, ArrayRef<Value *> Arguments);
     Value *load(Type *Type, Value *Base, size_t Offset);
-    Value *stateOrAttach(size_t Offset, function_ref<Value *()> Attach);
-    void findOnce(Instruction &Probe, function_ref<void()> Find);
+    Value *loadState(Type *Type, size_t Offset);
+    Value *findCursor();
     Instruction *branchRarely(Value *Condition);
     void lowerTally(CallInst &Call);
-    Value *takeEventPlace();
+    Value *takeEventPlace(Value *Cursor);
     void lowerEvent(CallInst &Call);
 
     Function &F;
-    RuntimeCalls &Runtime;
     IRBuilder<> Builder;
-    GlobalVariable *Unit;
     cobra_unit_header Header;
     Value *CellBits;
-    Value *Cells = nullptr, *Cursor = nullptr, *FirstEvent = nullptr;
 };
 
 } // namespace
 
-static auto typesOf(ArrayRef<Value *> Values) {
-    return map_to_vector(Values, [](Value *Next) { return Next->getType(); });
-}
-
 Value *emitKindProbe(IRBuilder<> &Builder, KindProbe Kind, ArrayRef<Value *> Operands) {
     Type *Result = Kind == KindProbe::Link ? Builder.getInt64Ty() : Builder.getVoidTy();
-    return Builder.CreateCall(
-        declarePlaceholder(*Builder.GetInsertBlock()->getModule(), Names[static_cast<int>(Kind)],
-                           FunctionType::get(Result, typesOf(Operands), false)),
-        Operands);
+    auto Types = map_to_vector(Operands, [](Value *Next) { return Next->getType(); });
+    return Builder.CreateCall(declarePlaceholder(*Builder.GetInsertBlock()->getModule(),
+                                                 Names[static_cast<int>(Kind)],
+                                                 FunctionType::get(Result, Types, false)),
+                              Operands);
 }
 
-Lowering::Lowering(Function &F, RuntimeCalls &Runtime)
-    : F(F), Runtime(Runtime), Builder(F.getContext()),
-      Unit(F.getParent()->getNamedGlobal("cobra.unit")) {
-    auto *Description = cast<GlobalVariable>(Unit->getInitializer()->getOperand(0));
-    memcpy(&Header,
-           cast<ConstantDataArray>(Description->getInitializer())->getRawDataValues().data(),
-           sizeof Header);
+Lowering::Lowering(Function &F)
+    : F(F), Builder(F.getContext()), Header(headerOf(*unitOf(*F.getParent()))) {
     CellBits = Builder.getInt32(Log2_32(Header.cell_count));
     forgetMemoryEffects(F);
 }
 
-CallInst *Lowering::call(StringRef Callee, Type *Result, ArrayRef<Value *> Arguments,
-                         bool TakesUnit) {
-    std::string Name = ("cobra.thunk." + Callee).str();
-    Function *Thunk = F.getParent()->getFunction(Name);
-    if (!Thunk)
-        Thunk = Runtime.defineThunk(Name, Callee, Result, typesOf(Arguments),
-                                    TakesUnit ? Unit : nullptr);
-    CallInst *Call = Builder.CreateCall(Thunk, Arguments);
-    Call->setCallingConv(Thunk->getCallingConv());
-    return Call;
+CallInst *Lowering::call(StringRef Callee, Type *Result, ArrayRef<Value *> Arguments) {
+    return callRuntime(Builder, Callee, Result, Arguments, {Leading::State});
 }
 
 Value *Lowering::load(Type *Type, Value *Base, size_t Offset) {
@@ -103,11 +85,20 @@ Instruction *Lowering::branchRarely(Value *Condition) {
     return Usual;
 }
 
-Value *Lowering::stateOrAttach(size_t Offset, function_ref<Value *()> Attach) {
+Value *Lowering::loadState(Type *Type, size_t Offset) {
+    LoadInst *Load =
+        Builder.CreateLoad(Type, lookUp(Builder, COBRA_AREA_STATE, Reach::Function, Offset));
+    setNoSanitizeMetadata(Load);
+    return Load;
+}
+
+Value *Lowering::findCursor() {
     Instruction *Next = &*Builder.GetInsertPoint();
-    Value *Known = Runtime.loadState(Builder, Builder.getPtrTy(), Offset);
+    Value *Known = loadState(Builder.getPtrTy(), offsetof(cobra_thread_state, trace));
     Instruction *Usual = branchRarely(Builder.CreateIsNull(Known));
-    Value *Attached = Attach();
+    Value *Attached =
+        callRuntime(Builder, COBRA_SPELL(COBRA_TRACE_ATTACH), Builder.getPtrTy(),
+                    Builder.getInt32(chosenRingSize()), {Leading::Unit, Leading::State});
     BasicBlock *Rare = Builder.GetInsertBlock();
     Builder.SetInsertPoint(Next);
     PHINode *Result = Builder.CreatePHI(Builder.getPtrTy(), 2);
@@ -116,24 +107,9 @@ Value *Lowering::stateOrAttach(size_t Offset, function_ref<Value *()> Attach) {
     return Result;
 }
 
-// A coroutine that is not yet split may move to another thread between any two probes.
-void Lowering::findOnce(Instruction &Probe, function_ref<void()> Find) {
-    Builder.SetInsertPoint(F.isPresplitCoroutine() ? &Probe : &afterVariables(F.getEntryBlock()));
-    Find();
-    Builder.SetInsertPoint(&Probe);
-}
-
 // On x86-64: an addition, a multiplication and two shifts, a comparison, and an `inc` of memory.
 void Lowering::lowerTally(CallInst &Call) {
-    constexpr size_t Offset = offsetof(cobra_thread_state, cells);
-    if (!Cells || F.isPresplitCoroutine())
-        findOnce(Call, [&] {
-            Cells = stateOrAttach(Offset, [&] {
-                Builder.CreateCall(Runtime.Attach)
-                    ->setCallingConv(Runtime.Attach->getCallingConv());
-                return Runtime.loadState(Builder, Builder.getPtrTy(), Offset);
-            });
-        });
+    Value *Cells = loadState(Builder.getPtrTy(), offsetof(cobra_thread_state, cells));
     Type *Word = Builder.getInt64Ty();
     Value *Root = Call.getArgOperand(0), *Prefix = Call.getArgOperand(1);
     Value *Key = Builder.CreateAdd(Prefix, Call.getArgOperand(2));
@@ -144,15 +120,15 @@ void Lowering::lowerTally(CallInst &Call) {
         Builder.CreateGEP(ArrayType::get(Builder.getInt8Ty(), sizeof(cobra_cell)), Cells, Place);
     Instruction *Usual =
         branchRarely(Builder.CreateICmpNE(load(Word, Cell, offsetof(cobra_cell, key)), Key));
-    call(COBRA_SPELL(COBRA_TALLY), Word, {Root, Prefix, Call.getArgOperand(2), CellBits}, false);
+    call(COBRA_SPELL(COBRA_TALLY), Word, {Root, Prefix, Call.getArgOperand(2), CellBits});
     Builder.SetInsertPoint(Usual);
-    auto *Old = cast<LoadInst>(load(Word, Cell, offsetof(cobra_cell, count)));
-    setNoSanitizeMetadata(Builder.CreateStore(Builder.CreateAdd(Old, Builder.getInt64(1)),
-                                              Old->getPointerOperand(), true));
+    addToCounter(Builder,
+                 Builder.CreateConstGEP1_64(Builder.getInt8Ty(), Cell, offsetof(cobra_cell, count)),
+                 Builder.getInt64(1));
 }
 
 // One instruction, so that a signal handler cannot come between. LLVM's own would take a lock.
-Value *Lowering::takeEventPlace() {
+Value *Lowering::takeEventPlace(Value *Cursor) {
     static_assert(offsetof(cobra_trace_cursor, next) == 0);
     Type *Word = Builder.getInt64Ty(), *Pointer = Builder.getPtrTy();
     Value *Size = Builder.getInt64(sizeof(uint32_t));
@@ -172,20 +148,13 @@ Value *Lowering::takeEventPlace() {
 }
 
 void Lowering::lowerEvent(CallInst &Call) {
-    if (!Cursor || F.isPresplitCoroutine())
-        findOnce(Call, [&] {
-            Cursor = stateOrAttach(offsetof(cobra_thread_state, trace), [&] {
-                return call(COBRA_SPELL(COBRA_TRACE_ATTACH), Builder.getPtrTy(),
-                            Builder.getInt32(chosenRingSize()), true);
-            });
-            FirstEvent = Runtime.loadState(Builder, Builder.getInt32Ty(),
-                                           offsetof(cobra_thread_state, first_event));
-        });
+    Value *Cursor = findCursor();
+    Value *FirstEvent = loadState(Builder.getInt32Ty(), offsetof(cobra_thread_state, first_event));
     Value *Event = Builder.CreateAdd(FirstEvent, Call.getArgOperand(0));
-    Value *Place = takeEventPlace();
+    Value *Place = takeEventPlace(Cursor);
     Value *End = load(Builder.getInt64Ty(), Cursor, offsetof(cobra_trace_cursor, end));
     Instruction *Usual = branchRarely(Builder.CreateICmpUGE(Place, End));
-    call(COBRA_SPELL(COBRA_TRACE_EVENT), Builder.getVoidTy(), Event, false);
+    call(COBRA_SPELL(COBRA_TRACE_EVENT), Builder.getVoidTy(), Event);
     Builder.SetInsertPoint(Usual);
     setNoSanitizeMetadata(
         Builder.CreateStore(Event, Builder.CreateIntToPtr(Place, Builder.getPtrTy()), true));
@@ -200,9 +169,9 @@ void Lowering::lower(CallInst &Call, KindProbe Kind) {
     else if (Kind == KindProbe::Event)
         lowerEvent(Call);
     else if (Kind == KindProbe::Link)
-        Call.replaceAllUsesWith(call(COBRA_SPELL(COBRA_TALLY), Call.getType(), Arguments, false));
+        Call.replaceAllUsesWith(call(COBRA_SPELL(COBRA_TALLY), Call.getType(), Arguments));
     else
-        call(COBRA_SPELL(COBRA_UNWIND), Builder.getVoidTy(), Arguments, true);
+        call(COBRA_SPELL(COBRA_UNWIND), Builder.getVoidTy(), Arguments);
     Call.eraseFromParent();
 }
 
@@ -246,8 +215,7 @@ void Lowering::checkIndex(const Probe &Count, GlobalVariable &Known) {
                                        COBRA_PREFERENTIAL_ID_SHIFT);
     call(COBRA_SPELL(COBRA_TALLY_NEW_PATH), Builder.getVoidTy(),
          {Builder.getInt64(cobra_new_paths_root(Header.checksum)), Number, Count.operand(),
-          CellBits},
-         false);
+          CellBits});
     Count.Call->moveBefore(Usual);
 }
 
@@ -263,7 +231,7 @@ static SmallVector<std::pair<CallInst *, KindProbe>> kindProbesOf(Function &F) {
     return Found;
 }
 
-void lowerKindProbes(Function &F, RuntimeCalls &Runtime) {
+void lowerKindProbes(Function &F) {
     auto Own = kindProbesOf(F);
     cobra_path_kind Kind = chosenPaths().kind;
     SmallVector<Probe> Counts =
@@ -271,13 +239,12 @@ void lowerKindProbes(Function &F, RuntimeCalls &Runtime) {
     if (Own.empty() && Counts.empty())
         return;
     afterVariables(F.getEntryBlock());
-    Lowering Lowerer(F, Runtime);
+    Lowering Lowerer(F);
     for (auto [Call, Which] : reverse(Own))
         Lowerer.lower(*Call, Which);
     // Code that takes no chosen path must not even look for the thread's counters.
     if (Kind == COBRA_PATHS_SELECTED)
-        return lowerProbesWith(F, Runtime,
-                               [&](Instruction &Before) { return findCounters(Before, Runtime); });
+        return lowerProbes(F, Reach::Block);
     for (const Probe &Count : reverse(Counts))
         if (Count.Kind == ProbeKind::Count)
             Lowerer.checkIndex(Count, *F.getParent()->getNamedGlobal(KnownIndexes));

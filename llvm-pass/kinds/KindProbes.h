@@ -3,7 +3,8 @@
 #define COBRA_LLVM_PASS_KINDS_KINDPROBES_H
 
 #include "llvm-pass/CApi.h"
-#include "llvm-pass/RuntimeCalls.h"
+
+#include "llvm/IR/IRBuilder.h"
 
 extern "C" {
 #include "runtime/paths/abi.h"
@@ -25,7 +26,7 @@ llvm::Value *emitKindProbe(llvm::IRBuilder<> &Builder, KindProbe Kind,
 constexpr llvm::StringLiteral KnownIndexes = "cobra.known";
 
 // Comes before the other probes are lowered. It changes nothing in an acyclic unit.
-void lowerKindProbes(llvm::Function &F, RuntimeCalls &Runtime);
+void lowerKindProbes(llvm::Function &F);
 
 } // namespace cobra
 

@@ -13,7 +13,6 @@
 #define COBRA_BUILT_WITH __cobra_built_with_v1
 /* The cobra_version_table of a version, and its only exported symbol. */
 #define COBRA_VERSION_TABLE __cobra_version_v1
-#define COBRA_ATTACH_SHARD __cobra_attach_shard_v1
 
 /* A region's slot is its first instruction after any endbr64: a no-op that can become a jump. */
 enum { COBRA_SLOT_SIZE = 5 };
@@ -82,6 +81,7 @@ enum { COBRA_SHARD_BITS = 3, COBRA_SHARDS = 1 << COBRA_SHARD_BITS, COBRA_SHARD_S
 typedef struct {
     uint64_t *block; /* the unit's counters, then its tables */
     cobra_thread_state state;
+    uint8_t is_used;
 } cobra_shard;
 
 typedef struct {
@@ -90,8 +90,5 @@ typedef struct {
     uint64_t prefetches;   /* how many the optimiser added */
     uint64_t entry_count;  /* they follow */
 } cobra_version_table;
-
-/* Stands in for COBRA_ATTACH. */
-uint64_t *COBRA_ATTACH_SHARD(cobra_unit_descriptor *unit, cobra_thread_state *state);
 
 #endif

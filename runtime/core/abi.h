@@ -8,25 +8,39 @@
 #include "profile/live_layout.h"
 
 #ifndef COBRA_ABI_VERSION
-#define COBRA_ABI_VERSION 1
+#define COBRA_ABI_VERSION 2
 #endif
 
 #define COBRA_PASTE_(a, b) a##b
 #define COBRA_PASTE(a, b) COBRA_PASTE_(a, b)
+#define COBRA_SPELL_(name) #name
+#define COBRA_SPELL(name) COBRA_SPELL_(name)
 #define COBRA_VERSIONED(name) COBRA_PASTE(name##_v, COBRA_ABI_VERSION)
 
 #define COBRA_UNIT_SECTION COBRA_VERSIONED(cobra_units)
 #define COBRA_START COBRA_VERSIONED(__cobra_start)
 #define COBRA_BEFORE_RESOLVER COBRA_VERSIONED(__cobra_before_resolver)
 #define COBRA_ATTACH COBRA_VERSIONED(__cobra_attach)
-#define COBRA_POLL COBRA_VERSIONED(__cobra_poll)
 #define COBRA_SAMPLE_VALUE COBRA_VERSIONED(__cobra_sample_value)
 #define COBRA_SAMPLE_TARGET COBRA_VERSIONED(__cobra_sample_target)
 
 /* -fcobra-sampled counts after one poll in this many. */
 #define COBRA_SAMPLING_PERIOD 64
 
-enum { COBRA_UNIT_WANTS_MONITOR = 1 }; /* unset under -fcobra-counts-only */
+enum {
+    COBRA_UNIT_WANTS_MONITOR = 1,    /* unset under -fcobra-counts-only */
+    COBRA_UNIT_WANTS_ALL_VALUES = 2, /* -fcobra-all-values */
+};
+
+/* What a thread has of its own. See lookup.h for how probes find it. */
+typedef enum {
+    COBRA_AREA_COUNTERS,    /* the unit's, in the thread's block */
+    COBRA_AREA_STATE,       /* the unit's cobra_thread_state, and then any cobra_schedule */
+    COBRA_AREA_IMAGE_STATE, /* for -fcobra-memory; all units share it */
+    COBRA_AREA_COUNT
+} cobra_area;
+
+#define COBRA_IMAGE_STATE_SIZE 128
 
 /* Each object file puts one in COBRA_UNIT_SECTION. */
 typedef struct {
@@ -35,45 +49,36 @@ typedef struct {
     uint64_t first_counter, first_table; /* in a block; the runtime fills these in */
     uint64_t flags;
     const char *monitor; /* where cobra-monitor was at compile time, or empty */
+    /* These need no relocation, as a unit may count before the loader has done that. */
+    uint64_t counter_count, cell_count, state_size;
+    int64_t offsets[COBRA_AREA_COUNT]; /* the runtime adds to these */
 } cobra_unit_descriptor;
 
-/* The gap before a burst is run in stretches. All lengths are in polls. */
+/* Each thread has one for each unit. Most pointers are NULL while libc is not ready. */
 typedef struct {
-    uint64_t stretch_start; /* by the processor's clock */
-    uint32_t stretch;
-    uint32_t until_next; /* after this stretch */
-    uint32_t length;     /* of the next burst */
-    uint32_t may_grow;
-} cobra_bursts;
-
-/* Each object file has one, thread-local and zero at first. */
-typedef struct {
-    uint64_t *counters;
     cobra_value_table *tables;
     int32_t countdown; /* each value probe lowers it, and takes a sample below zero */
     uint32_t skipped;  /* what the countdown started from */
     uint32_t samples;
     uint32_t random;
-    int32_t polls;                      /* the countdown of -fcobra-sampled */
     uint32_t first_table;               /* the unit's, in a block */
     struct cobra_recent_values *recent; /* in the block */
-    int32_t burst_end; /* while `polls` is negative and not below this, the thread counts */
-    cobra_bursts bursts;
     /* For -fcobra-paths; see runtime/paths/abi.h. */
-    cobra_cell *cells;
-    void *block; /* the cobra_block that has them */
+    cobra_cell *cells; /* never NULL */
+    void *block;       /* the cobra_block that has them */
     struct cobra_trace_cursor *trace;
     uint32_t first_event;
 } cobra_thread_state;
 
-/* Stands right before each function that may be called through a pointer. A table of addresses
- * would do as well, but would keep functions that --gc-sections means to drop. */
+/* Stands before each function that may be called through a pointer, aligned to its size. A table
+ * of addresses would do as well, but would keep functions that --gc-sections means to drop. */
 typedef struct {
-    uint64_t magic;
+    uint64_t magic; /* plus the gap between tag and function, where hardening keeps its data */
     uint64_t id;
 } cobra_function_tag;
 
 #define COBRA_TAG_MAGIC 0x4741544152424f43ULL /* "COBRATAG" */
+#define COBRA_WIDEST_TAG_GAP 512
 
 /* These keep errno and are safe in a signal handler. */
 
@@ -83,11 +88,8 @@ void COBRA_START(void);
 /* Called first by an ifunc resolver that may reach instrumented code. */
 void COBRA_BEFORE_RESOLVER(void);
 
-/* Returns the calling thread's counters for `unit`, and notes them in `state`. Cannot fail. */
-uint64_t *COBRA_ATTACH(cobra_unit_descriptor *unit, cobra_thread_state *state);
-
-/* Sets `polls` and `burst_end` anew. A burst begins only once the thread has its counters. */
-void COBRA_POLL(cobra_unit_descriptor *unit, cobra_thread_state *state);
+/* Returns the address of one of the calling thread's areas. Cannot fail. */
+uintptr_t COBRA_ATTACH(cobra_unit_descriptor *unit, cobra_area area);
 
 /* Adds a sample to one of the unit's tables, and winds the countdown up again. */
 void COBRA_SAMPLE_VALUE(cobra_thread_state *state, uint32_t table, uint64_t value);

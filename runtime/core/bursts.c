@@ -61,10 +61,7 @@ static void plan_gap(cobra_schedule *bursts, uint64_t now) {
     bursts->until_next = (uint32_t)(mean - mean / 2 + random_below(mean, now) - 1);
 }
 
-void COBRA_PLAN_BURST(cobra_unit_descriptor *unit, cobra_thread_state *state,
-                      cobra_schedule *bursts) {
-    if (!state->counters)
-        COBRA_ATTACH(unit, state);
+void COBRA_PLAN_BURST(cobra_schedule *bursts) {
     uint64_t now = read_clock();
     if (!bursts->length) {
         bursts->length = 1;
@@ -74,7 +71,7 @@ void COBRA_PLAN_BURST(cobra_unit_descriptor *unit, cobra_thread_state *state,
     } else {
         follow_pace(bursts, now - bursts->stretch_start);
     }
-    if (!bursts->until_next && state->counters) {
+    if (!bursts->until_next) {
         bursts->polls = 0;
         bursts->burst_end = -(int32_t)bursts->length;
         return;

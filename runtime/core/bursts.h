@@ -6,7 +6,10 @@
 
 #define COBRA_PLAN_BURST COBRA_VERSIONED(__cobra_plan_burst)
 
-/* Thread-local, and zero at first. An object file has one for the entries of its functions, and a
+/* Of an object file, whose loops share all but the first. */
+#define COBRA_MOST_SCHEDULES 16
+
+/* Per thread, and zero at first. An object file has one for the entries of its functions, and a
  * few for its loops, whose polls come at other paces. All lengths are in polls. */
 typedef struct {
     int32_t polls;     /* the countdown */
@@ -19,9 +22,7 @@ typedef struct {
     uint32_t may_grow;
 } cobra_schedule;
 
-/* Sets `polls` and `burst_end` anew. A burst begins only once the thread has its counters.
- * It keeps errno, and is safe in a signal handler. */
-void COBRA_PLAN_BURST(cobra_unit_descriptor *unit, cobra_thread_state *state,
-                      cobra_schedule *bursts);
+/* Sets `polls` and `burst_end` anew. It keeps errno, and is safe in a signal handler. */
+void COBRA_PLAN_BURST(cobra_schedule *bursts);
 
 #endif

@@ -1,5 +1,6 @@
 /* The entry points of one linked image: registers its units, and attaches threads to them. */
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "runtime/core/blocks.h"
@@ -7,6 +8,7 @@
 #include "runtime/core/folder.h"
 #include "runtime/core/text.h"
 #include "runtime/core/watch.h"
+#include "runtime/core/words.h"
 
 #define DEFAULT_FOLDER "cobra-profile"
 
@@ -24,19 +26,50 @@ static cobra_image *this_image;
 /* Holds what is counted before libc is ready, until the image is registered. */
 static uint64_t *early_counters;
 
-/* Gives each unit its place in a block, and sums them up in `image`. */
+#define CACHE_LINE 64
+
+/* A first count may run on a small stack, so these must not add to the frames of its deepest calls.
+ */
+#define OWN_FRAME __attribute__((noinline))
+
+/* Of a thread's memory. */
+typedef struct {
+    uint64_t counter_count, cell_count, private_size;
+} extent;
+
+/* Gives each unit its place among a thread's counters, and in its private memory. */
+static extent place_units(void) {
+    extent all;
+    all.counter_count = all.cell_count = 0;
+    all.private_size = COBRA_IMAGE_STATE_SIZE;
+    for (cobra_unit_descriptor *unit = FIRST_UNIT; unit != UNITS_END; unit++) {
+        unit->first_counter = all.counter_count;
+        unit->offsets[COBRA_AREA_COUNTERS] =
+            (int64_t)(all.counter_count * sizeof(uint64_t)) - COBRA_BIAS;
+        unit->offsets[COBRA_AREA_STATE] = (int64_t)all.private_size - COBRA_BIAS;
+        all.counter_count += unit->counter_count;
+        all.private_size += unit->state_size;
+        if (all.cell_count < unit->cell_count)
+            all.cell_count = unit->cell_count;
+    }
+    return all;
+}
+
+static size_t private_size;
+
+/* Sums the units up in `image`, and gives each its tables. */
 static void survey_units(cobra_image *image) {
-    image->key = image->counter_count = image->table_count = image->cell_count = 0;
+    extent all = place_units();
+    private_size = all.private_size;
+    image->counter_count = all.counter_count;
+    image->cell_count = all.cell_count;
+    image->key = image->table_count = 0;
     image->units_size = sizeof(cobra_units_header);
     image->folder = DEFAULT_FOLDER;
     for (cobra_unit_descriptor *unit = FIRST_UNIT; unit != UNITS_END; unit++) {
-        unit->first_counter = image->counter_count;
         unit->first_table = image->table_count;
         image->key = cobra_key_add(image->key, unit->description->checksum);
-        image->counter_count += unit->description->counter_count;
         image->table_count += unit->description->table_count;
-        if (image->cell_count < unit->description->cell_count)
-            image->cell_count = unit->description->cell_count;
         image->units_size += unit->description->size;
         if (unit->folder[0])
             image->folder = unit->folder;
@@ -130,36 +163,102 @@ void COBRA_START(void) {
     if (!this_image)
         register_image(process);
     cobra_process_unlock(process, signal_mask);
+    cobra_words_enable();
     pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
-/* For code that the loader runs: the host's malloc, .preinit_array, an ifunc resolver's callee. */
-static uint64_t *attach_early(const cobra_unit_descriptor *unit, cobra_thread_state *state) {
-    if (unit->description->cell_count && !state->cells) /* these are not kept */
-        state->cells = cobra_os_memory(NULL, unit->description->cell_count * sizeof(cobra_cell));
-    if (!early_counters) {
-        cobra_image layout;
-        survey_units(&layout);
-        early_counters = cobra_os_memory(NULL, layout.counter_count * sizeof(uint64_t));
-    }
-    return early_counters + unit->first_counter;
+static uintptr_t address_in(const int64_t *words, const cobra_unit_descriptor *unit,
+                            cobra_area area) {
+    return (uintptr_t)(words[cobra_word_of(area)] + unit->offsets[area]);
 }
 
-uint64_t *COBRA_ATTACH(cobra_unit_descriptor *unit, cobra_thread_state *state) {
-    if (!this_image && !environ)
-        return attach_early(unit, state);
+static cobra_thread_state *state_in(void *memory, const cobra_unit_descriptor *unit) {
+    return (cobra_thread_state *)((char *)memory + (unit->offsets[COBRA_AREA_STATE] + COBRA_BIAS));
+}
+
+/* For code that the loader runs: the host's malloc, .preinit_array, an ifunc resolver's callee.
+ * The image may not be relocated yet. Only the counters are kept. */
+OWN_FRAME static const int64_t *attach_early(void) {
+    static int64_t words[COBRA_WORD_COUNT];
+    if (early_counters)
+        return words;
+    extent all = place_units();
+    size_t cells_size = all.cell_count * sizeof(cobra_cell);
+    char *cells =
+        cobra_os_memory(NULL, cells_size + all.private_size + all.counter_count * sizeof(uint64_t));
+    char *memory = cells + cells_size;
+    for (const cobra_unit_descriptor *unit = FIRST_UNIT; unit != UNITS_END; unit++)
+        state_in(memory, unit)->cells = (cobra_cell *)cells;
+    words[COBRA_PRIVATE_WORD] = (int64_t)memory + COBRA_BIAS;
+    words[COBRA_COUNTERS_WORD] = (int64_t)(memory + all.private_size) + COBRA_BIAS;
+    early_counters = (uint64_t *)(memory + all.private_size);
+    return words;
+}
+
+/* A slot of the GOT is zero until the loader fills it. */
+static bool is_libc_ready(void) {
+    char ***volatile variables = &environ;
+    unsigned long (*volatile function)(unsigned long) = getauxval;
+    return variables && function && *variables;
+}
+
+/* It passes with the block from thread to thread, and is never freed. */
+static void *clear_private_memory(cobra_process *process, cobra_block *block) {
+    uint64_t *memory = block->is_shared ? NULL : block->states;
+    if (!memory) /* on cache lines of its own */
+        memory = (uint64_t *)cobra_process_allocate(process, private_size + 2UL * CACHE_LINE) +
+                 CACHE_LINE / sizeof *memory;
+    if (!block->is_shared)
+        block->states = memory;
+    for (size_t i = 0; i < private_size / sizeof *memory; i++)
+        ((volatile uint64_t *)memory)[i] = 0;
+    return memory;
+}
+
+OWN_FRAME static void fill_words(int64_t *words, cobra_process *process, cobra_block *block) {
+    uint64_t *counters = cobra_block_counters(block);
+    void *memory = clear_private_memory(process, block);
+    for (const cobra_unit_descriptor *unit = FIRST_UNIT; unit != UNITS_END; unit++) {
+        cobra_thread_state *state = state_in(memory, unit);
+        state->first_table = (uint32_t)unit->first_table;
+        state->recent = this_image->watch ? &cobra_block_tail_of(this_image, block)->values : NULL;
+        state->tables =
+            (cobra_value_table *)(counters + this_image->counter_count) + unit->first_table;
+        state->cells = block->cells;
+        state->block = block;
+    }
+    words[COBRA_PRIVATE_WORD] = (int64_t)memory + COBRA_BIAS;
+    words[COBRA_COUNTERS_WORD] = (int64_t)counters + COBRA_BIAS;
+}
+
+static void attach(int64_t *words) {
     cobra_process *process = cobra_process_get();
     uint64_t signal_mask = cobra_blocks_lock(process);
     if (!this_image)
         register_image(process);
-    cobra_block *block = cobra_block_of_this_thread(process, this_image);
-    uint64_t *counters = cobra_block_counters(block);
-    state->first_table = (uint32_t)unit->first_table;
-    state->recent = this_image->watch ? &cobra_block_tail_of(this_image, block)->values : NULL;
-    state->tables = (cobra_value_table *)(counters + this_image->counter_count) + unit->first_table;
-    state->cells = block->cells;
-    state->block = block;
-    state->counters = counters + unit->first_counter;
+    fill_words(words, process, cobra_block_of_this_thread(process, this_image));
     cobra_process_unlock(process, signal_mask);
-    return state->counters;
+}
+
+/* Until the constructor these stand in for the words of the first thread, and any other attaches
+ * for each lookup. */
+OWN_FRAME static int64_t *borrow_words(void) {
+    static int64_t words[COBRA_WORD_COUNT];
+    static void *borrower;
+    void *self = __builtin_thread_pointer(), *other = NULL;
+    bool is_first = __atomic_compare_exchange_n(&borrower, &other, self, false, __ATOMIC_RELAXED,
+                                                __ATOMIC_RELAXED);
+    return is_first || other == self ? words : NULL;
+}
+
+uintptr_t COBRA_ATTACH(cobra_unit_descriptor *unit, cobra_area area) {
+    if (!this_image && !is_libc_ready())
+        return address_in(attach_early(), unit, area);
+    int64_t for_now[COBRA_WORD_COUNT], *words = cobra_words_of_this_thread();
+    for_now[COBRA_COUNTERS_WORD] = 0;
+    words = words ? words : borrow_words();
+    words = words ? words : for_now;
+    if (!words[COBRA_COUNTERS_WORD])
+        attach(words);
+    return address_in(words, unit, area);
 }

@@ -38,6 +38,7 @@ typedef struct cobra_block {
     struct cobra_block *overflow; /* whose cells its thread uses once its own are full, or NULL */
     struct cobra_image *image;
     cobra_cell *cells; /* after the slots */
+    uint64_t *states;  /* its owner's private memory, or NULL; see image.c */
 } cobra_block;
 
 /* An executable or a shared library. Loading it again, or a copy of it, finds the same record. */

@@ -4,17 +4,12 @@
 #include "runtime/core/abi.h"
 #include "runtime/core/os.h"
 #include "runtime/core/small_values.h"
+#include "runtime/core/targets.h"
 #include "runtime/core/value_table.h"
 
 /* The gap starts at zero, so that a short run is sampled well, and widens by one every few samples.
  * At its widest a sample's 20 ns are spread over 500 executions. */
 enum { SAMPLES_PER_STEP = 4, WIDEST_GAP = 1024 };
-
-#define SMALLEST_PAGE 4096
-
-/* The linker defines these. Under other names, through __asm__, gcc would export them. */
-extern const char __ehdr_start[] __attribute__((weak, visibility("hidden")));
-extern const char _etext[] __attribute__((weak, visibility("hidden")));
 
 /* Returns how many executions the sample stands for. */
 static uint64_t wind_up(cobra_thread_state *state) {
@@ -58,18 +53,6 @@ void COBRA_SAMPLE_VALUE(cobra_thread_state *state, uint32_t table, uint64_t valu
     record(state, table - limit, is_kept ? &value : NULL);
 }
 
-/* What lies before a foreign function may be unmapped, or execute-only. */
-static const uint64_t *find_id(const char *target) {
-    uintptr_t address = (uintptr_t)target;
-    const cobra_function_tag *tag = (const cobra_function_tag *)(address - sizeof *tag);
-    if (address % _Alignof(cobra_function_tag))
-        return NULL;
-    bool is_near = address > (uintptr_t)__ehdr_start && address < (uintptr_t)_etext &&
-                   address % SMALLEST_PAGE >= sizeof *tag;
-    bool is_readable = is_near || cobra_os_holds(tag, (uint32_t)COBRA_TAG_MAGIC);
-    return is_readable && tag->magic == COBRA_TAG_MAGIC ? &tag->id : NULL;
-}
-
 void COBRA_SAMPLE_TARGET(cobra_thread_state *state, uint32_t table, const char *target) {
-    record(state, table, find_id(target));
+    record(state, table, cobra_target_id((uintptr_t)target));
 }

@@ -13,7 +13,6 @@
 #define COBRA_MEMORY_ACCESS COBRA_VERSIONED(__cobra_memory_access)
 #define COBRA_MEMORY_RANGE COBRA_VERSIONED(__cobra_memory_range)
 #define COBRA_MEMORY_FILTER COBRA_VERSIONED(__cobra_memory_filter)
-#define COBRA_MEMORY_THREAD COBRA_VERSIONED(__cobra_memory_thread)
 
 /* With a gigabyte of data in use, about 1% of all accesses share their byte with a watched line. */
 #define COBRA_FILTER_SIZE (1 << 18)
@@ -39,7 +38,7 @@ typedef struct {
     int64_t deadline;
 } cobra_stride_search;
 
-/* Each image has one, thread-local and zero at first. Times count the thread's accesses. */
+/* A thread's COBRA_AREA_IMAGE_STATE, zero at first. Times count the thread's accesses. */
 typedef struct {
     int64_t countdown;
     int64_t due;         /* the time at which the countdown is zero */

@@ -3,7 +3,10 @@
 #include <sys/mman.h>
 
 #include "runtime/core/blocks.h"
+#include "runtime/core/small_values.h"
 #include "runtime/memory/lines.h"
+
+_Static_assert(sizeof(cobra_memory_thread) <= COBRA_IMAGE_STATE_SIZE, "the area has room");
 
 /* The mean gap between samples starts narrow, so that a short run is sampled well. At its widest a
  * sample's 300 ns or so are spread over 8,192 accesses. */
@@ -105,12 +108,20 @@ static uint64_t read_clock(cobra_memory_thread *thread, int64_t now) {
     return __atomic_add_fetch(&lines->clock, passed, __ATOMIC_RELAXED);
 }
 
-static void follow_stride(cobra_stride_search *search, uintptr_t address, int64_t now) {
+/* A long stride is the program's data, so by default it is recorded as the least of its kind. */
+static int64_t kept_stride(const cobra_unit_descriptor *unit, int64_t stride) {
+    if ((unit->flags & COBRA_UNIT_WANTS_ALL_VALUES) || cobra_is_small((uint64_t)stride, true))
+        return stride;
+    return stride < 0 ? -COBRA_SMALL_VALUES : COBRA_SMALL_VALUES;
+}
+
+static void follow_stride(const cobra_unit_descriptor *unit, cobra_stride_search *search,
+                          uintptr_t address, int64_t now) {
     int64_t stride = (int64_t)(address - search->address);
     if (stride == search->stride ||
         (stride >= -COBRA_SHORT_STRIDE && stride <= COBRA_SHORT_STRIDE && !search->stride)) {
-        cobra_fact fact = {search->unit, COBRA_FACT_STRIDE, search->point, (uint64_t)stride,
-                           search->weight};
+        cobra_fact fact = {search->unit, COBRA_FACT_STRIDE, search->point,
+                           (uint64_t)kept_stride(unit, stride), search->weight};
         if (!cobra_sums_add(sums, &fact))
             cobra_sums_count(sums, COBRA_FACT_LOST_SAMPLES);
         search->weight = 0;
@@ -174,7 +185,7 @@ void COBRA_MEMORY_ACCESS(const cobra_unit_descriptor *unit, cobra_memory_thread 
         search->weight = 0;
     if (search->weight && search->point == site->point && search->unit == checksum &&
         search->writes == site->writes)
-        follow_stride(search, address, now);
+        follow_stride(unit, search, address, now);
     observe(checksum, thread, site, address, now);
     int64_t due = search->weight ? now : thread->next_sample;
     thread->countdown += due - thread->due;

@@ -39,7 +39,7 @@ void COBRA_TRACE_EVENT(cobra_thread_state *state, uint32_t event);
 typedef enum { COBRA_UNWIND_THROWS, COBRA_UNWIND_PASSES, COBRA_UNWIND_CATCHES } cobra_unwind_step;
 
 /* Adds a place to an exception's path. A throw does not know its `exception` yet. */
-void COBRA_UNWIND(cobra_unit_descriptor *unit, cobra_thread_state *state, const void *exception,
-                  uint64_t place, cobra_unwind_step step, uint32_t bits);
+void COBRA_UNWIND(cobra_thread_state *state, const void *exception, uint64_t place,
+                  cobra_unwind_step step, uint32_t bits);
 
 #endif

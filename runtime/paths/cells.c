@@ -67,7 +67,7 @@ static void add(cobra_cell *cell, uint64_t prefix, uint64_t amount) {
 
 uint64_t COBRA_TALLY(cobra_thread_state *state, uint64_t root, uint64_t prefix, uint64_t word,
                      uint32_t bits) {
-    if (!prefix || !state->cells)
+    if (!prefix)
         return 0;
     table self = {state->cells, bits};
     uint64_t key = prefix + word;

@@ -104,8 +104,6 @@ static cobra_trace *trace_of_this_thread(cobra_process *process, const char *fol
 cobra_trace_cursor *COBRA_TRACE_ATTACH(cobra_unit_descriptor *unit, cobra_thread_state *state,
                                        uint32_t ring_size) {
     static cobra_trace_cursor nowhere;
-    if (!state->block)
-        COBRA_ATTACH(unit, state);
     if (!state->block) /* libc is not ready */
         return &nowhere;
     cobra_process *process = cobra_process_get();

@@ -43,10 +43,8 @@ static flight *find_flight(table cells, const void *exception) {
     return take_off(cells, exception, COBRA_PLACE_OUTSIDE);
 }
 
-void COBRA_UNWIND(cobra_unit_descriptor *unit, cobra_thread_state *state, const void *exception,
-                  uint64_t place, cobra_unwind_step step, uint32_t bits) {
-    if (!state->cells)
-        COBRA_ATTACH(unit, state);
+void COBRA_UNWIND(cobra_thread_state *state, const void *exception, uint64_t place,
+                  cobra_unwind_step step, uint32_t bits) {
     table cells = {state, bits};
     if (step == COBRA_UNWIND_THROWS) {
         take_off(cells, NULL, place);

@@ -1,12 +1,14 @@
 /* Between a loop that -fcobra-phases gave several versions and the runtime that picks one.
- * The loop runs in stretches. Around each it does this, with a slot of its own in each thread:
+ * The loop runs in stretches. Around each it does this, with the slot that its thread hashes to:
  *
  *     turns = slot.left > 0 ? slot.left : COBRA_BEGIN_STRETCH(&slot, name, count, flags);
  *     done = at most `turns` turns of version `slot.version`;
  *     if ((slot.left -= done) <= 0)
  *         COBRA_END_STRETCH(&slot, done);
  *
- * A stretch may lack its end, or lie within another. That spoils a timing and nothing else. */
+ * A stretch may lack its end, lie within another, or share its slot with another thread's. That
+ * spoils a timing and nothing else. There is no thread-local storage, which a fibre could outlive.
+ */
 #ifndef COBRA_RUNTIME_VERSIONS_ABI_H
 #define COBRA_RUNTIME_VERSIONS_ABI_H
 
@@ -20,6 +22,9 @@
 
 /* For tests: change the version every few turns, whatever it costs. */
 #define COBRA_RESTLESS 1U
+
+/* A loop has 2^this slots. Only the pages of those in use take memory. */
+#define COBRA_SLOT_BITS 8
 
 /* Starts zeroed. */
 typedef struct {

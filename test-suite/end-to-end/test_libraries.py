@@ -164,7 +164,7 @@ def test_objects_of_two_layout_versions_keep_apart(ws):
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_the_core_needs_only_a_few_symbols(ws, compiler, level):
     plain, instrumented = (symbols(ws, "-Du", library(how, level)) for how in (PLAIN, compiler))
-    allowed = {"environ", "__environ", "getauxval", "__register_atfork", "__tls_get_addr"}
+    allowed = {"environ", "__environ", "getauxval", "__register_atfork"}
     assert "getauxval" in instrumented
     assert instrumented - plain <= allowed | API
 

@@ -1,6 +1,7 @@
 #include "llvm-pass/optimise/versions/Slot.h"
 
 #include "llvm-pass/Compat.h"
+#include "llvm-pass/Lookups.h"
 #include "llvm-pass/Names.h"
 #include "llvm-pass/optimise/Policy.h"
 
@@ -18,6 +19,9 @@ namespace cobra {
 // So that an event fits the runtime's line, even with every letter escaped.
 constexpr size_t LongestName = 150;
 
+constexpr uint64_t CacheLine = 64;
+constexpr uint64_t SlotSize = (sizeof(cobra_version_slot) + CacheLine - 1) & -CacheLine;
+
 // As a JSON string.
 static std::string regionName(const Function &F, const DebugLoc &Place) {
     std::string Name = shortName(linkerName(F)).substr(0, LongestName);
@@ -28,17 +32,29 @@ static std::string regionName(const Function &F, const DebugLoc &Place) {
 
 Slot::Slot(Function &F, const DebugLoc &Place, unsigned VersionCount)
     : Name(regionName(F, Place)), VersionCount(VersionCount) {
-    auto *Words = ArrayType::get(Type::getInt64Ty(F.getContext()),
-                                 sizeof(cobra_version_slot) / sizeof(uint64_t));
-    Storage = new GlobalVariable(*F.getParent(), Words, /*isConstant=*/false,
-                                 GlobalValue::InternalLinkage, Constant::getNullValue(Words),
-                                 "cobra.slot", nullptr, GlobalValue::GeneralDynamicTLSModel);
-    Storage->setAlignment(Align(alignof(cobra_version_slot)));
+    auto *Bytes = ArrayType::get(Type::getInt8Ty(F.getContext()), SlotSize << COBRA_SLOT_BITS);
+    Storage = new GlobalVariable(*F.getParent(), Bytes, /*isConstant=*/false,
+                                 GlobalValue::InternalLinkage, Constant::getNullValue(Bytes),
+                                 "cobra.slots");
+    Storage->setAlignment(Align(CacheLine));
 }
 
 Value *Slot::field(IRBuilder<> &Builder, size_t Offset) const {
-    return Builder.CreateConstInBoundsGEP1_64(Builder.getInt8Ty(),
-                                              Builder.CreateThreadLocalAddress(Storage), Offset);
+    return Builder.CreateConstInBoundsGEP1_64(
+        Builder.getInt8Ty(), entryOfThread(Builder, *Storage, COBRA_SLOT_BITS, SlotSize), Offset);
+}
+
+// Another thread may share the slot.
+template <typename Access>
+static Access *shared(Access *I) {
+    I->setAtomic(AtomicOrdering::Unordered);
+    I->setAlignment(Align(alignof(uint64_t)));
+    setNoSanitizeMetadata(I);
+    return I;
+}
+
+Value *Slot::load(IRBuilder<> &Builder, size_t Offset) const {
+    return shared(Builder.CreateLoad(Builder.getInt64Ty(), field(Builder, Offset)));
 }
 
 static CallInst *callRuntime(IRBuilder<> &Builder, StringRef Name, Type *Result,
@@ -60,8 +76,7 @@ Value *Slot::beginStretch(IRBuilder<> &Builder) const {
         return BasicBlock::Create(Builder.getContext(), Label, Start->getParent(), Next);
     };
     BasicBlock *Ask = NewBlock("cobra.ask"), *Ready = NewBlock("cobra.ready");
-    Value *Left = Builder.CreateLoad(Builder.getInt64Ty(),
-                                     field(Builder, offsetof(cobra_version_slot, left)));
+    Value *Left = load(Builder, offsetof(cobra_version_slot, left));
     Builder.CreateCondBr(Builder.CreateICmpSGT(Left, Builder.getInt64(0)), Ready, Ask,
                          likelyWeights(Builder.getContext()));
     Builder.SetInsertPoint(Ask);
@@ -78,15 +93,13 @@ Value *Slot::beginStretch(IRBuilder<> &Builder) const {
 }
 
 Value *Slot::version(IRBuilder<> &Builder) const {
-    return Builder.CreateLoad(Builder.getInt64Ty(),
-                              field(Builder, offsetof(cobra_version_slot, version)));
+    return load(Builder, offsetof(cobra_version_slot, version));
 }
 
 void Slot::endStretch(IRBuilder<> &Builder, Value *Done) const {
     DebugLoc Place = Builder.getCurrentDebugLocation();
-    Value *Counter = field(Builder, offsetof(cobra_version_slot, left));
-    Value *Left = Builder.CreateSub(Builder.CreateLoad(Builder.getInt64Ty(), Counter), Done);
-    Builder.CreateStore(Left, Counter);
+    Value *Left = Builder.CreateSub(load(Builder, offsetof(cobra_version_slot, left)), Done);
+    shared(Builder.CreateStore(Left, field(Builder, offsetof(cobra_version_slot, left))));
     Builder.SetInsertPoint(SplitBlockAndInsertIfThen(
         Builder.CreateICmpSLE(Left, Builder.getInt64(0)), &*Builder.GetInsertPoint(),
         /*Unreachable=*/false, unlikelyWeights(Builder.getContext())));

@@ -1,4 +1,4 @@
-// The thread-local slot of one versioned loop, and the code around a stretch that uses it.
+// The slots of one versioned loop, and the code around a stretch that uses one.
 #ifndef COBRA_LLVM_PASS_OPTIMISE_VERSIONS_SLOT_H
 #define COBRA_LLVM_PASS_OPTIMISE_VERSIONS_SLOT_H
 
@@ -18,6 +18,7 @@ public:
 
 private:
     llvm::Value *field(llvm::IRBuilder<> &Builder, size_t Offset) const;
+    llvm::Value *load(llvm::IRBuilder<> &Builder, size_t Offset) const;
 
     llvm::GlobalVariable *Storage;
     std::string Name;
