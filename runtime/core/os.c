@@ -1,6 +1,7 @@
 #include "runtime/core/os.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <linux/futex.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -35,9 +36,21 @@ bool cobra_os_same_file(cobra_file_id a, cobra_file_id b) {
     return a.inode && a.inode == b.inode && a.device == b.device;
 }
 
+/* Btrfs otherwise needs new space for each write, so that none can be reserved. Only an empty file
+ * can be told. Other file systems refuse. */
+static void write_in_place(int fd) {
+    int attributes = 0;
+    if (COBRA_OS(SYS_ioctl, fd, FS_IOC_GETFLAGS, &attributes))
+        return;
+    attributes |= FS_NOCOW_FL;
+    COBRA_OS(SYS_ioctl, fd, FS_IOC_SETFLAGS, &attributes);
+}
+
 int cobra_os_open(int folder, const char *name, int flags) {
     flags |= O_CLOEXEC | O_NOFOLLOW | O_NOCTTY | O_NONBLOCK;
     int fd = (int)COBRA_OS(SYS_openat, folder, name, flags, FILE_MODE);
+    if (fd >= 0 && flags & O_EXCL)
+        write_in_place(fd);
     if (fd < 0 || fd > STDERR_FILENO)
         return fd;
     /* A daemon's stray printf must not land in a profile. */
