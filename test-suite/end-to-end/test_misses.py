@@ -8,6 +8,7 @@ import shutil
 import pytest
 from enough_work import doubling, run_until, run_until_sampled, sample_count
 from perf_data import need_perf_events
+from runtime_programs import leaving_main
 from workspace import CASES
 
 ARGUMENTS = {"hash_probe": [1, 23, 3], "graph_relax": [1, 22, 8]}
@@ -70,6 +71,21 @@ def test_the_top_site_is_the_marked_line(timer, case, flags):
     build(timer, CASES / f"{case}.c", *flags.split())
     run_until_sampled(timer, "./a", *ARGUMENTS[case])
     assert assert_top_site_is_marked(timer, case)["kind"] == "capacity"
+
+
+def test_a_library_that_is_loaded_after_the_main_thread_has_left_is_traced(timer):
+    build(timer, CASES / "hash_probe.c", "-shared", "-fPIC", "-Dmain=work", output="libwork.so")
+    timer.write("host.c", """
+        #include <dlfcn.h>
+        int main(int argc, char **argv) {
+            int (*work)(int, char **) = dlsym(dlopen("./libwork.so", RTLD_NOW), "work");
+            work(argc, argv);
+            return 0;
+        }
+    """)
+    timer.run("clang", "host.c", *leaving_main(), "-o", "a")
+    run_until_sampled(timer, "./a", *ARGUMENTS["hash_probe"])
+    assert_top_site_is_marked(timer, "hash_probe")
 
 
 @pytest.mark.parametrize("case", ARGUMENTS)
