@@ -12,8 +12,8 @@
 static bool locks_outlast_descriptors(int fd) {
     struct statfs system;
     system.f_type = 0;
-    COBRA_OS(SYS_fstatfs, fd, &system);
-    return system.f_type != OVERLAYFS_SUPER_MAGIC && system.f_type != FUSE_SUPER_MAGIC;
+    return !COBRA_OS(SYS_fstatfs, fd, &system) && system.f_type != OVERLAYFS_SUPER_MAGIC &&
+           system.f_type != FUSE_SUPER_MAGIC;
 }
 
 static void read_holder(int fd, uint64_t offset, cobra_holder *holder) {
