@@ -9,6 +9,7 @@
 #include "llvm-pass/Names.h"
 #include "llvm-pass/PathProbes.h"
 #include "llvm-pass/Placeholders.h"
+#include "llvm-pass/RawForks.h"
 #include "llvm-pass/RuntimeCalls.h"
 #include "llvm-pass/Sampled.h"
 #include "llvm-pass/SiteProbes.h"
@@ -119,8 +120,10 @@ bool finishInstrumenting(Module &M, ModuleAnalysisManager &Analyses, const Optio
     for_each(M, tagFunction);
     erasePlaceholders(M);
     shareLookups(M);
-    if (!isVersion()) // which counts in shards
+    if (!isVersion()) { // which counts in shards
         lowerLookups(M);
+        announceRawForks(M);
+    }
     if (Given.ModelsMemory)
         planMemoryProbes(M, Given);
     if (Given.EmbedsRuntime)

@@ -8,6 +8,8 @@ from runtime_programs import (assert_batches, blocks_used, both_ways, build, in_
 
 SPARE_BLOCKS = 128  # for a small program
 workers = pytest.mark.parametrize("kind", ["threads", "children"])
+needs_underscore_fork = pytest.mark.skipif(not hasattr(ctypes.CDLL(None), "_Fork"),
+                                           reason="this libc has no _Fork")
 
 
 @both_ways
@@ -19,9 +21,10 @@ workers = pytest.mark.parametrize("kind", ["threads", "children"])
     ("by_posix_spawn", 3, 2),
     ("from_second_thread", 7, 4),
     ("with_fork_handlers", 4, 2),
-    ("by_system_call", 6, 3),
-    pytest.param("without_handlers", 6, 3, marks=pytest.mark.skipif(
-        not hasattr(ctypes.CDLL(None), "_Fork"), reason="this libc has no _Fork")),
+    ("by_system_call", 4, 2),
+    ("by_clone", 4, 2),
+    pytest.param("by_underscore_fork", 4, 2, marks=needs_underscore_fork),
+    pytest.param("without_handlers", 6, 3, marks=needs_underscore_fork),
 ])
 def test_each_process_counts_in_storage_of_its_own(ws, compiler, scenario, batches, live_at_once):
     run_quietly(ws, build("forks.c", compiler), scenario)

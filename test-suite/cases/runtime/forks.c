@@ -118,6 +118,36 @@ static void with_fork_handlers(void) {
     reap(fork_to(work_once, NULL));
 }
 
+static void race(pthread_barrier_t *barrier, pid_t child) {
+    work_together(barrier);
+    if (child)
+        reap(child);
+}
+
+static void by_underscore_fork(void) {
+    pid_t _Fork(void) __attribute__((weak));
+    pthread_barrier_t *barrier = new_barrier(2);
+    race(barrier, _Fork());
+}
+
+static void by_system_call(void) {
+    pthread_barrier_t *barrier = new_barrier(2);
+    race(barrier, (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
+}
+
+static int work_in_clone(void *barrier) {
+    return work_together(barrier) != NULL;
+}
+
+static void by_clone(void) {
+    static _Alignas(16) char stack[64 << 10];
+    pthread_barrier_t *barrier = new_barrier(2);
+    pid_t noted = 0, child = clone(work_in_clone, stack + sizeof stack,
+                                   SIGCHLD | CLONE_PARENT_SETTID, barrier, &noted);
+    CHECK(child == noted);
+    race(barrier, child);
+}
+
 /* The parent waits, since the two share counters until the child's new thread notices. */
 static void continue_unannounced(pid_t child) {
     work(child == 0);
@@ -131,10 +161,6 @@ static void continue_unannounced(pid_t child) {
 
 static void without_handlers(void) {
     continue_unannounced(((pid_t(*)(void))dlsym(RTLD_DEFAULT, "_Fork"))());
-}
-
-static void by_system_call(void) {
-    continue_unannounced((pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
 }
 
 int main(int argc, char **argv) {
@@ -152,6 +178,8 @@ int main(int argc, char **argv) {
         SCENARIO(with_fork_handlers),
         SCENARIO(without_handlers),
         SCENARIO(by_system_call),
+        SCENARIO(by_underscore_fork),
+        SCENARIO(by_clone),
     };
     (void)argc;
     return run_scenario(all, LENGTH(all), argv);
