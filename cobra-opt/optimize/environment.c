@@ -55,9 +55,10 @@ static bool export_compilers(const char *prefix, cobra_error *error) {
     return ok;
 }
 
-/* CPython's configure looks for llvm-ar only on PATH, where it may be missing or too old. */
+/* For LTO, Meson and CPython look for llvm-ar on PATH, where it may be missing or too old. */
 static bool export_archiver(cobra_error *error) {
-    return cobra_export("LLVM_AR", value_or("LLVM_AR", COBRA_LLVM_AR), error);
+    return cobra_export("AR", value_or("AR", COBRA_LLVM_AR), error) &&
+           cobra_export("LLVM_AR", value_or("LLVM_AR", COBRA_LLVM_AR), error);
 }
 
 /* In these two modes ccache answers without running the wrappers, which show it the digest. */

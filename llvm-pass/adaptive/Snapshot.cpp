@@ -1,6 +1,7 @@
 #include "llvm-pass/adaptive/Snapshot.h"
 
 #include "llvm-pass/Compat.h"
+#include "llvm-pass/Names.h"
 #include "llvm-pass/adaptive/Layout.h"
 
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -94,6 +95,7 @@ std::string takeSnapshot(const Module &M, const Contents &Wanted) {
     ValueToValueMapTy Map;
     std::unique_ptr<Module> Copy =
         CloneModule(M, Map, [&](const GlobalValue *Symbol) { return Defined.contains(Symbol); });
+    Copy->setSourceFileName(moduleName(M));
     declareIFuncs(*Copy);
     for (auto [Variable, Accessor] : Wanted.Accessors)
         callAccessor(*cast<GlobalValue>(Map[Variable]), *cast<Function>(Map[Accessor]));

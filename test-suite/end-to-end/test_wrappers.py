@@ -264,6 +264,7 @@ def test_a_prefix_map_hides_the_folder_and_reports_find_the_source(ws, mapping, 
         assert len(objects) == 1
         return objects.pop()
 
+    compile_in_both("-fcobra-adaptive")
     compile_in_both(GENERATE)
     ws.run("cobra-cc", GENERATE, "one/a.o", "-o", "a")
     assert_counts(ws)

@@ -79,3 +79,17 @@ def test_the_module_scanner_takes_a_wrappers_command(ws):
     found = ws.run("cobra-clang-scan-deps", "-format=p1689", "--", "cobra-clang++", "-std=c++20",
                    "-fcobra-generate", "-c", "a.cppm", "-o", "a.o")
     assert '"logical-name": "a"' in found.stdout
+
+
+def test_optimize_gives_meson_the_archiver_for_lto(ws):
+    ws.write("l.c", "int f(void) { return 0; }")
+    ws.write("m.c", "int f(void); int main(void) { return f(); }")
+    ws.write("meson.build", """
+        project('m', 'c', default_options: ['b_lto=true', 'optimization=2'])
+        executable('m', 'm.c', link_with: static_library('l', 'l.c'))
+    """)
+    ws.write("old/llvm-ar", "#!/bin/sh\necho LLVM").chmod(0o755)
+    ws.env["PATH"] = f"{ws.path}/old:{ws.env['PATH']}"
+    ws.run("cobra-opt", "optimize", "--runs=2", "--train", "out/m",
+           "--build", "rm -rf out && meson setup out && ninja -C out")
+    assert ws.entries("f", "cobra.profile") == 1
