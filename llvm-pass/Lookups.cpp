@@ -234,9 +234,8 @@ static bool isAArch64(IRBuilder<> &Builder) {
     return Triple(moduleOf(Builder).getTargetTriple()).isAArch64();
 }
 
-static bool readsWordsDirectly(IRBuilder<> &Builder) {
-    const Module &M = moduleOf(Builder);
-    return !isAArch64(Builder) &&
+bool reachesTlsDirectly(const Module &M) {
+    return !Triple(M.getTargetTriple()).isAArch64() &&
            (M.getPICLevel() == PICLevel::NotPIC || M.getPIELevel() != PIELevel::Default);
 }
 
@@ -295,10 +294,13 @@ static void tryDynamicWords(IRBuilder<> &Builder, cobra_area Area) {
         load(Builder, Flag, runtimeVariable(Builder, COBRA_SPELL(COBRA_HAS_WORDS), Flag));
     Builder.CreateCondBr(Builder.CreateIsNotNull(HasWords), Try, Missed);
     Builder.SetInsertPoint(Try);
+    std::string X86Constraints = "={rax},~{r11},~{flags}";
+    for (unsigned Vector : seq(16U))
+        X86Constraints += ",~{xmm" + std::to_string(Vector) + "}";
     Value *Words =
         isAArch64(Builder)
             ? emitAssembly(Builder, COBRA_FIND_WORDS_AARCH64(""), "={x0},~{x1},~{lr},~{cc}")
-            : emitAssembly(Builder, COBRA_FIND_WORDS_X86("%", "$$", ""), "={rax},~{r11},~{flags}");
+            : emitAssembly(Builder, COBRA_FIND_WORDS_X86("%", "$$", ""), X86Constraints);
     Value *Word = Builder.CreateAdd(Words, Builder.getInt64(wordOffset(Area)));
     Value *Address = addUnitOffset(Builder, loadFromThread(Builder, Word), Area);
     Builder.CreateCondBr(Builder.CreateIsNeg(Address), Missed, Found);
@@ -314,7 +316,7 @@ static Value *callSlowPath(IRBuilder<> &Builder, cobra_area Area) {
     if (!Find) {
         Find = newThunk(M, Name, Builder.getInt64Ty(), {});
         IRBuilder<> Body(&Find->getEntryBlock());
-        if (!readsWordsDirectly(Body))
+        if (!reachesTlsDirectly(M))
             tryDynamicWords(Body, Area);
         Body.CreateRet(callRuntime(Body, COBRA_SPELL(COBRA_ATTACH), Body.getInt64Ty(),
                                    Body.getInt32(Area), {Leading::Unit}));
@@ -325,7 +327,7 @@ static Value *callSlowPath(IRBuilder<> &Builder, cobra_area Area) {
 static Value *emitLookup(IRBuilder<> &Builder, cobra_area Area) {
     Type *Word = Builder.getInt64Ty();
     Value *Own;
-    if (readsWordsDirectly(Builder)) {
+    if (reachesTlsDirectly(moduleOf(Builder))) {
         Own = emitAssembly(Builder,
                            "movq %fs:" COBRA_SPELL(COBRA_WORDS) "@tpoff+" +
                                Twine(wordOffset(Area)) + ", $0",

@@ -25,6 +25,9 @@ void replaceLookups(llvm::Module &M,
 // On x86-64 a lookup is a load, an addition and a branch, and under -fPIC one more load.
 void lowerLookups(llvm::Module &M);
 
+// Whether an instruction can name a thread-local variable, as in an executable for x86-64.
+bool reachesTlsDirectly(const llvm::Module &M);
+
 // For code that has no thread-local storage: the one of a table's 2^`Bits` entries that the thread
 // hashes to. Another thread may share it.
 llvm::Value *entryOfThread(llvm::IRBuilder<> &Builder, llvm::GlobalVariable &Table, unsigned Bits,

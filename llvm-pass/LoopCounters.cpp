@@ -8,10 +8,13 @@
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
@@ -104,16 +107,21 @@ bool CountedLoop::runsInLastIteration(const Probe &Count) const {
     return Dominators.dominates(Count.Call->getParent(), L.getExitingBlock());
 }
 
+static void countPaths(IRBuilder<> &Builder, Value *Index, Value *Amount) {
+    emitProbe(Builder, ProbeKind::Count, Index, Amount)
+        ->setMetadata(CountsIterations, MDNode::get(Builder.getContext(), {}));
+}
+
 void CountedLoop::countRuns(IRBuilder<> &AtExit, const Probe &Count, const Indexes &Index,
                             Value *Runs) {
     Value *Offset = AtExit.getInt64(Index.Offset);
     if (Index.First != Index.Later) {
         Value *Ran = runsInLastIteration(Count) ? AtExit.getTrue() : AtExit.CreateIsNotNull(Runs);
         Value *FirstRuns = AtExit.CreateZExt(Ran, Runs->getType());
-        emitProbe(AtExit, ProbeKind::Count, AtExit.CreateAdd(Index.First, Offset), FirstRuns);
+        countPaths(AtExit, AtExit.CreateAdd(Index.First, Offset), FirstRuns);
         Runs = AtExit.CreateSub(Runs, FirstRuns);
     }
-    emitProbe(AtExit, ProbeKind::Count, AtExit.CreateAdd(Index.Later, Offset), Runs);
+    countPaths(AtExit, AtExit.CreateAdd(Index.Later, Offset), Runs);
 }
 
 Value *CountedLoop::sumInRegister(const Probe &Count) {
@@ -223,30 +231,65 @@ static Value *runInStrips(Loop &L, Value *BackEdges, DominatorTree &Dominators, 
     return Strip;
 }
 
-// How often one run of the loop takes its back edge; or null, if it must count as it goes.
-static Value *countBackEdges(Loop &L, ScalarEvolution &Evolution, DominatorTree &Dominators,
-                             LoopInfo &Loops, bool InStrips) {
+// Sends the runs that take more than one strip to a copy of the loop, so short ones pay only for
+// that test. Returns the copy.
+static Loop &copyForLongRuns(Loop &L, Value *BackEdges, DominatorTree &Dominators,
+                             LoopInfo &Loops) {
+    constexpr uint32_t ShortRuns = 16; // for each long one; fewer would make the copy cold
+    formLCSSA(L, Dominators, &Loops, nullptr);
+    BasicBlock *Test = L.getLoopPreheader(), *Exit = L.getExitBlock();
+    BasicBlock *Short = SplitBlock(Test, Test->getTerminator(), &Dominators, &Loops);
+    ValueToValueMapTy Map;
+    SmallVector<BasicBlock *> Blocks;
+    Loop *Copy = cloneLoopWithPreheader(Exit, Test, &L, Map, ".long", &Loops, &Dominators, Blocks);
+    remapInstructionsInBlocks(Blocks, Map);
+    for (PHINode &Phi : Exit->phis()) {
+        Value *Own = Phi.getIncomingValue(0), *Copied = Map.lookup(Own);
+        Phi.addIncoming(Copied ? Copied : Own, Copy->getLoopLatch());
+    }
+    Test->getTerminator()->eraseFromParent();
+    IRBuilder<> Builder(Test);
+    Builder.CreateCondBr(Builder.CreateICmpULT(BackEdges, Builder.getInt64(StripLength)), Short,
+                         Blocks.front(),
+                         MDBuilder(Builder.getContext()).createBranchWeights(ShortRuns, 1));
+    Dominators.changeImmediateDominator(Exit, Test);
+    for (Loop *Each : {&L, Copy})
+        formDedicatedExitBlocks(Each, &Dominators, &Loops, nullptr, /*PreserveLCSSA=*/true);
+    return *Copy;
+}
+
+static void countAtExit(Loop &L, Value *BackEdges, DominatorTree &Dominators) {
+    if (CountedLoop Counted(L, Dominators); Counted.hasOnePlainPath())
+        Counted.moveProbes(BackEdges);
+}
+
+static void countLoop(Loop &L, ScalarEvolution &Evolution, DominatorTree &Dominators,
+                      LoopInfo &Loops, bool InStrips) {
     const SCEV *Taken = Evolution.getBackedgeTakenCount(&L);
     if (isa<SCEVCouldNotCompute>(Taken) || Taken->getType()->getScalarSizeInBits() > 64 ||
         Evolution.getUnsignedRangeMin(Taken).getActiveBits() > MostTripBits)
-        return nullptr;
+        return;
     const auto *Most = dyn_cast<SCEVConstant>(Evolution.getConstantMaxBackedgeTakenCount(&L));
     InStrips &= !Most || Most->getAPInt().uge(StripLength);
-    if (InStrips && (!L.isRotatedForm() || !isa<BranchInst>(L.getLoopLatch()->getTerminator())))
-        return nullptr;
+    if (InStrips && (!L.isRotatedForm() || !L.isSafeToClone() ||
+                     !isa<BranchInst>(L.getLoopLatch()->getTerminator())))
+        return;
     Type *Word = Type::getInt64Ty(L.getHeader()->getContext());
     Taken = Evolution.getNoopOrZeroExtend(Taken, Word);
     Instruction *Place = L.getLoopPreheader()->getTerminator();
     SCEVExpander Expander = makeExpander(Evolution, "cobra", /*PreserveLCSSA=*/false);
     if (!Expander.isSafeToExpandAt(Taken, Place))
-        return nullptr;
+        return;
     Value *BackEdges = Expander.expandCodeFor(Taken, Word, Place);
-    if (!InStrips)
-        return BackEdges;
     Expander.clear();
+    if (!InStrips)
+        return countAtExit(L, BackEdges, Dominators);
     Evolution.forgetTopmostLoop(&L);
     Evolution.forgetBlockAndLoopDispositions();
-    return runInStrips(L, BackEdges, Dominators, Loops);
+    Loop &Long = isa<Constant>(BackEdges) ? L : copyForLongRuns(L, BackEdges, Dominators, Loops);
+    if (&Long != &L)
+        countAtExit(L, BackEdges, Dominators);
+    countAtExit(Long, runInStrips(Long, BackEdges, Dominators, Loops), Dominators);
 }
 
 // A cycle with two entries is no loop to LLVM, yet its blocks run many times an iteration.
@@ -266,12 +309,8 @@ void countLoopsInRegisters(Function &F, FunctionAnalysisManager &Analyses, bool 
         auto &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
         simplifyLoop(L, &Dominators, &Loops, &Evolution, nullptr, nullptr, /*PreserveLCSSA=*/false);
         // That may have moved the probes' operands, so look again.
-        if (!L->isLoopSimplifyForm() || !CountedLoop(*L, Dominators).hasOnePlainPath())
-            continue;
-        Value *BackEdges = countBackEdges(*L, Evolution, Dominators, Loops, InStrips);
-        CountedLoop Counted(*L, Dominators);
-        if (BackEdges && Counted.hasOnePlainPath())
-            Counted.moveProbes(BackEdges);
+        if (L->isLoopSimplifyForm() && CountedLoop(*L, Dominators).hasOnePlainPath())
+            countLoop(*L, Evolution, Dominators, Loops, InStrips);
     }
 }
 

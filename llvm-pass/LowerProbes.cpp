@@ -2,6 +2,7 @@
 
 #include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
+#include "llvm-pass/LoopCounters.h"
 #include "llvm-pass/Placeholders.h"
 #include "llvm-pass/RuntimeCalls.h"
 
@@ -19,35 +20,44 @@ static Access *unsanitized(Access *I) {
     return I;
 }
 
-// Unoptimised code would take three instructions, and a signal handler could come between them.
+// LLVM fuses only a constant's addition, and only when optimising. Of three instructions, a signal
+// handler could come between two.
 static void addByOneInstruction(IRBuilder<> &Builder, Value *Counter, Value *Amount) {
     auto *Signature =
         FunctionType::get(Builder.getVoidTy(), {Counter->getType(), Amount->getType()}, false);
-    unsanitized(Builder.CreateCall(InlineAsm::get(Signature, "addq $1, ($0)", "r,r,~{flags}", true),
-                                   {Counter, Amount}))
-        ->setDoesNotThrow();
+    CallInst *Add = unsanitized(Builder.CreateCall(
+        InlineAsm::get(Signature, "addq $1, $0", "*m,er,~{flags}", true), {Counter, Amount}));
+    Add->addParamAttr(
+        0, Attribute::get(Builder.getContext(), Attribute::ElementType, Amount->getType()));
+    Add->setDoesNotThrow();
+    Add->setOnlyAccessesInaccessibleMemOrArgMem();
 }
 
 // Volatile, or LLVM would hold the count in a register through a loop that never ends.
-void addToCounter(IRBuilder<> &Builder, Value *Counter, Value *Amount) {
+static void add(IRBuilder<> &Builder, Value *Counter, Value *Amount, bool IsOfSelect) {
     const Function &F = *Builder.GetInsertBlock()->getParent();
-    if (F.hasOptNone() && isa<Constant>(Amount) && Triple(F.getParent()->getTargetTriple()).isX86())
+    if ((F.hasOptNone() || !isa<Constant>(Amount)) && !IsOfSelect &&
+        Triple(F.getParent()->getTargetTriple()).isX86())
         return addByOneInstruction(Builder, Counter, Amount);
     LoadInst *Old =
         unsanitized(Builder.CreateLoad(Builder.getInt64Ty(), Counter, /*isVolatile=*/true));
     // A select's new count must pass through a register, where the monitor's watchpoint reads it.
     // Such a load costs nothing, but is not fused with the store.
-    if (!isa<Constant>(Amount))
+    if (IsOfSelect)
         Old->setAtomic(AtomicOrdering::Monotonic);
     Old->setAlignment(Align(alignof(uint64_t)));
     unsanitized(Builder.CreateStore(Builder.CreateAdd(Old, Amount), Counter, /*isVolatile=*/true));
 }
 
+void incrementCounter(IRBuilder<> &Builder, Value *Counter) {
+    add(Builder, Counter, Builder.getInt64(1), /*IsOfSelect=*/false);
+}
+
 static void lowerCount(const Probe &Count, Reach OfCounters) {
     IRBuilder<> Builder(Count.Call);
     Value *Counters = lookUp(Builder, COBRA_AREA_COUNTERS, OfCounters);
-    addToCounter(Builder, Builder.CreateGEP(Builder.getInt64Ty(), Counters, Count.index()),
-                 Count.operand());
+    add(Builder, Builder.CreateGEP(Builder.getInt64Ty(), Counters, Count.index()), Count.operand(),
+        !isa<Constant>(Count.operand()) && !Count.Call->hasMetadata(CountsIterations));
 }
 
 static void lowerSample(const Probe &Sample) {

@@ -9,8 +9,8 @@ namespace cobra {
 // a value probe is a `dec` and a branch.
 void lowerProbes(llvm::Function &F, Reach OfCounters);
 
-// Adds to a counter of the thread's own.
-void addToCounter(llvm::IRBuilder<> &Builder, llvm::Value *Counter, llvm::Value *Amount);
+// For a counter of the thread's own.
+void incrementCounter(llvm::IRBuilder<> &Builder, llvm::Value *Counter);
 
 // What was inferred from the placeholders does not hold for the code that replaces them.
 void forgetMemoryEffects(llvm::Function &F);

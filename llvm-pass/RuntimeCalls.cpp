@@ -35,7 +35,7 @@ void defineUnit(Module &M, ArrayRef<uint8_t> Description, const Options &Given) 
     };
     cobra_unit_header Header;
     memcpy(&Header, Description.data(), sizeof Header);
-    size_t Schedules = Given.IsSampled ? COBRA_MOST_SCHEDULES : 0;
+    size_t Schedules = Given.IsSampled && !reachesTlsDirectly(M) ? COBRA_MOST_SCHEDULES : 0;
     Constant *Fields[] = {
         defineGlobal(M, ConstantDataArray::get(Context, Description), true, "cobra.description"),
         Text(Given.Folder, "cobra.folder"),

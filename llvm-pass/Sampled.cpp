@@ -130,9 +130,31 @@ void Versioner::callCountingVersions(ArrayRef<BasicBlock *> Blocks) const {
     }
 }
 
+// An executable's files share these, which keeps a poll to two instructions.
+static GlobalVariable &sharedSchedules(Module &M) {
+    StringRef Name = COBRA_SPELL(COBRA_SCHEDULES);
+    if (GlobalVariable *Known = M.getNamedGlobal(Name))
+        return *Known;
+    auto *Bytes = ArrayType::get(Type::getInt8Ty(M.getContext()),
+                                 COBRA_SHARED_SCHEDULES * sizeof(cobra_schedule));
+    auto *New = new GlobalVariable(M, Bytes, false, GlobalValue::WeakAnyLinkage,
+                                   Constant::getNullValue(Bytes), Name, nullptr,
+                                   GlobalValue::LocalExecTLSModel);
+    New->setVisibility(GlobalValue::HiddenVisibility);
+    New->setComdat(M.getOrInsertComdat(Name));
+    New->setAlignment(Align(alignof(cobra_schedule)));
+    return *New;
+}
+
 static Value *field(IRBuilder<> &Builder, unsigned Schedule, size_t Offset) {
-    return lookUp(Builder, COBRA_AREA_STATE, Reach::Block,
-                  sizeof(cobra_thread_state) + Schedule * sizeof(cobra_schedule) + Offset);
+    Module &M = *Builder.GetInsertBlock()->getModule();
+    if (!reachesTlsDirectly(M))
+        return lookUp(Builder, COBRA_AREA_STATE, Reach::Block,
+                      sizeof(cobra_thread_state) + Schedule * sizeof(cobra_schedule) + Offset);
+    uint64_t Index = (headerOf(*unitOf(M)).checksum + Schedule) % COBRA_SHARED_SCHEDULES;
+    // A constant, as the result of llvm.threadlocal.address would be kept across calls.
+    return Builder.CreateConstInBoundsGEP1_64(Builder.getInt8Ty(), &sharedSchedules(M),
+                                              Index * sizeof(cobra_schedule) + Offset);
 }
 
 // Volatile, so that the countdown stays one instruction on memory.

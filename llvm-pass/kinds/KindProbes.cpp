@@ -122,9 +122,8 @@ void Lowering::lowerTally(CallInst &Call) {
         branchRarely(Builder.CreateICmpNE(load(Word, Cell, offsetof(cobra_cell, key)), Key));
     call(COBRA_SPELL(COBRA_TALLY), Word, {Root, Prefix, Call.getArgOperand(2), CellBits});
     Builder.SetInsertPoint(Usual);
-    addToCounter(Builder,
-                 Builder.CreateConstGEP1_64(Builder.getInt8Ty(), Cell, offsetof(cobra_cell, count)),
-                 Builder.getInt64(1));
+    incrementCounter(Builder, Builder.CreateConstGEP1_64(Builder.getInt8Ty(), Cell,
+                                                         offsetof(cobra_cell, count)));
 }
 
 // One instruction, so that a signal handler cannot come between. LLVM's own would take a lock.

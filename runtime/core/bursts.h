@@ -9,6 +9,10 @@
 /* Of an object file, whose loops share all but the first. */
 #define COBRA_MOST_SCHEDULES 16
 
+/* In an executable for x86-64, all files take theirs from one thread-local array. */
+#define COBRA_SCHEDULES COBRA_VERSIONED(__cobra_schedules)
+#define COBRA_SHARED_SCHEDULES 64
+
 /* Per thread, and zero at first. An object file has one for the entries of its functions, and a
  * few for its loops, whose polls come at other paces. All lengths are in polls. */
 typedef struct {

@@ -50,10 +50,13 @@ def test_a_library_with_dynamic_storage_counts_exactly(ws, linker):
     assert_fibre_counts(ws)
 
 
-@pytest.mark.parametrize("mode", ["sampled", "memory", "paths=k:2", "paths=trace:ring"])
-def test_a_fibre_outlives_its_threads_in_every_mode(ws, mode):
+@pytest.mark.parametrize("mode, code", [
+    ("sampled", "-fPIE"), ("sampled", "-fPIC"), ("memory", "-fPIC"), ("paths=k:2", "-fPIC"),
+    ("paths=trace:ring", "-fPIC"),
+])
+def test_a_fibre_outlives_its_threads_in_every_mode(ws, mode, code):
     sources = PROBES / "fibre.c", ws.write("main.c", MAIN)
-    ws.run(*WRAPPER, "-O2", "-fPIC", f"-fcobra-{mode}", *sources, "-o", "program")
+    ws.run(*WRAPPER, "-O2", code, f"-fcobra-{mode}", *sources, "-o", "program")
     run_quietly(ws, "./program")
 
 
