@@ -13,7 +13,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
-#include "llvm/ProfileData/ProfileCommon.h"
 
 using namespace llvm;
 
@@ -21,27 +20,14 @@ namespace cobra {
 
 constexpr const char *RemarkName = "cobra";
 
-// Of the whole program, so that every file agrees on what is hot.
-static std::unique_ptr<ProfileSummary> summarise(const Training &Trained) {
-    // Keeps the builder's sum of all counts from wrapping.
-    constexpr uint64_t LargestCount = uint64_t{1} << 48;
-    InstrProfSummaryBuilder Builder(ProfileSummaryBuilder::DefaultCutoffs.vec());
-    for (const cobra_record *Record : Trained.allRecords()) {
-        InstrProfRecord Function({Record->entries});
-        if (Record->path_count) {
-            // Like an edge profile, it holds entries and the ways of branches.
-            Counts Known = Counts::sum(Record);
-            const cobra_graph &Graph = Record->function->graph;
-            for (uint32_t Node : seq(Graph.node_count))
-                if (cobra_graph_out_degree(&Graph, Node) > 1)
-                    for (uint32_t Edge : seq(Graph.first_edge[Node], Graph.first_edge[Node + 1]))
-                        Function.Counts.push_back(Known.Edges[Edge]);
-        }
-        for (uint64_t &Count : Function.Counts)
-            Count = std::min(Count, LargestCount);
-        Builder.addRecord(Function);
-    }
-    return Builder.getSummary();
+static Metadata *summaryNode(const cobra_summary &Whole, LLVMContext &Context) {
+    SummaryEntryVector Cutoffs;
+    for (const cobra_cutoff &Each : Whole.cutoffs)
+        Cutoffs.emplace_back(Each.parts_per_million, Each.least, Each.count);
+    return ProfileSummary(ProfileSummary::PSK_Instr, Cutoffs, Whole.total,
+                          std::max(Whole.most_entries, Whole.most_branches), Whole.most_branches,
+                          Whole.most_entries, Whole.count_count, Whole.function_count)
+        .getMD(Context);
 }
 
 // Written directly, since -Werror would make a diagnostic of clang's fatal.
@@ -98,7 +84,7 @@ static void annotateFunction(const Shape &Form, const Records &Found, const Weig
 static void annotateModule(Module &M, ModuleAnalysisManager &Analyses,
                            const PreparedModule &Prepared, const Training &Trained,
                            const Options &Given) {
-    M.setProfileSummary(summarise(Trained)->getMD(M.getContext()), ProfileSummary::PSK_Instr);
+    M.setProfileSummary(summaryNode(Trained.summary(), M.getContext()), ProfileSummary::PSK_Instr);
     // LLVM never invalidates this analysis, and an earlier pass may have made it.
     ProfileSummaryInfo &Summary = Analyses.getResult<ProfileSummaryAnalysis>(M);
     Summary.refresh();
@@ -107,7 +93,7 @@ static void annotateModule(Module &M, ModuleAnalysisManager &Analyses,
     for (const SourceFunction &Source : Prepared.Sources)
         if (Trained.hasChanged(Source))
             Edited.insert(Source.Name);
-    Stalls Stalled(Trained.records(), Trained.facts());
+    Stalls Stalled(Trained);
     WeightContext Context = {Trained, Summary, Given.IsPartial};
     PreparedModule None;
     PhaseVersions Versions(Given.VersionsByPhase ? Prepared : None, Context, PerFunction);

@@ -1,11 +1,10 @@
-// A profile, seen from one module: which of its units and records are about this code.
+// A profile, seen from one module: the records about its code, and a summary of all the rest.
 #ifndef COBRA_LLVM_PASS_TRAINING_H
 #define COBRA_LLVM_PASS_TRAINING_H
 
 #include "llvm-pass/Prepare.h"
+#include "llvm-pass/Provenance.h"
 #include "llvm-pass/Shape.h"
-
-#include <map>
 
 namespace cobra {
 
@@ -24,11 +23,11 @@ public:
     // The same, with the counts and facts of these phases alone. No phases stand for the whole.
     Training during(llvm::ArrayRef<uint32_t> Phases) const;
 
-    bool knowsFile() const { return !OwnUnits.empty(); }
+    bool knowsFile() const { return Origin->IsKnown; }
 
     // Whether training left this function out on purpose.
     bool leftOut(const llvm::Function &F) const;
-    bool leftOutAny() const;
+    bool leftOutAny() const { return Origin->LeftOutAny; }
 
     // Whether this file's training knew the function, and only with other bodies.
     bool hasChanged(const SourceFunction &Source) const;
@@ -46,7 +45,15 @@ public:
     // What LLVM's value profiles call the function with this id; zero if it is unknown.
     uint64_t targetHash(uint64_t Id) const;
 
-    llvm::ArrayRef<const cobra_record *> allRecords() const { return Listed; }
+    // Of the whole program, so that every file agrees on what is hot.
+    const cobra_summary &summary() const { return *cobra_index_summary(Index.get()); }
+    double missWeight() const { return MissWeight; }
+
+    // Those of the module's functions and their call targets.
+    auto allRecords() const {
+        return llvm::map_range(llvm::seq(cobra_records_count(All.get())),
+                               [this](size_t At) { return cobra_records_at(All.get(), At); });
+    }
     const cobra_records &records() const { return *All; }
 
     // What the monitor, the memory model and `import` saw: by phase, and summed over the run.
@@ -54,20 +61,18 @@ public:
     const cobra_facts &facts() const { return *Facts; }
 
 private:
-    Training(const llvm::Module &M, Owned<cobra_profile> Read, const cobra_observations &Seen);
-    void setRecords(cobra_records *New);
-    void findOwnUnits();
-    void indexBodies();
+    Training(const llvm::Module &M, Owned<cobra_index> Read, Provenance Traced);
+    Records candidatesFor(const llvm::Function &F, uint32_t BodyHash) const;
     std::string presentName(const cobra_unit &Unit) const;
 
     const llvm::Module &M;
-    std::shared_ptr<cobra_profile> Profile;
+    std::shared_ptr<cobra_index> Index;
+    std::shared_ptr<const Provenance> Origin;
+    cobra_profile *Excerpt;
     std::shared_ptr<cobra_records> All;
-    std::vector<const cobra_record *> Listed;
     const cobra_observations *Observed;
     std::shared_ptr<cobra_facts> Facts;
-    llvm::SetVector<const cobra_unit *> OwnUnits;
-    std::multimap<uint32_t, uint32_t> Bodies; // in the own units, by the hash of the name
+    double MissWeight;
 };
 
 } // namespace cobra

@@ -6,6 +6,8 @@ add_library(cobra_profile STATIC
   memory_file.c memory_model.c misses_model.c statstack.c
   cells.c listed_paths.c selection_find.c selection_parse.c sequences.c trace_reader.c unit_kinds.c
   choices.c facts.c live_thread.c growth.c unit_rows.c observed_inputs.c
+  fingerprint.c tally_coding.c
+  index/cache.c index/function.c index/pages.c index/read.c index/summary.c index/write.c
   contexts.c contexts_coding.c frame_pads.c
   observations.c observations_decode.c observations_encode.c observations_file.c observations_fold.c)
 target_include_directories(cobra_profile PUBLIC ${UTHASH_INCLUDE_DIR})

@@ -22,6 +22,9 @@
 #define COBRA_MAX_SEQUENCE_STEPS (UINT64_C(1) << 28) /* paths in one function's sequences */
 #define COBRA_MAX_FOLDER_DEPTH 8
 
+/* No zstd frame grows more: a block of 128 KiB takes at least four bytes. */
+#define COBRA_MAX_EXPANSION (UINT64_C(1) << 15)
+
 /* Fails, naming `what` is counted, if `amount` is past `limit`. */
 static inline bool cobra_check_limit(uint64_t amount, uint64_t limit, const char *what,
                                      cobra_error *error) {

@@ -16,6 +16,11 @@ typedef struct {
     uint64_t size;
 } cobra_input_file;
 
+/* A stretch of a file. */
+typedef struct {
+    uint64_t offset, size;
+} cobra_extent;
+
 /* Opens the regular file `name`, as openat would with the further `flags`. Never blocks. */
 bool cobra_input_open(cobra_input_file *file, int folder, const char *name, int flags,
                       cobra_error *error);

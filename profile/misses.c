@@ -16,7 +16,7 @@ bool cobra_misses_add(cobra_misses *misses, cobra_miss_site site, cobra_error *e
     return true;
 }
 
-static cobra_miss_source best_source(const cobra_facts *facts) {
+cobra_miss_source cobra_best_miss_source(const cobra_facts *facts) {
     cobra_miss_source source = COBRA_SOURCE_PMU;
     while (source != COBRA_SOURCE_NONE &&
            !cobra_facts_get(facts, (cobra_fact){.kind = COBRA_FACT_SAMPLES, .detail = source}))
@@ -68,7 +68,7 @@ static bool finish(cobra_misses *misses, bool ok) {
 
 bool cobra_find_misses(const cobra_records *records, const cobra_facts *facts, cobra_misses *misses,
                        cobra_error *error) {
-    *misses = (cobra_misses){.source = best_source(facts)};
+    *misses = (cobra_misses){.source = cobra_best_miss_source(facts)};
     return finish(misses, find_sites(records, facts, misses, error));
 }
 
@@ -81,7 +81,7 @@ static int compare_places(const void *left, const void *right) {
 /* Appends the phase's sites, as sites of `records`. */
 static bool add_phase(const cobra_profile *profile, const cobra_records *records,
                       const cobra_facts *facts, cobra_misses *misses, cobra_error *error) {
-    if (best_source(facts) != COBRA_SOURCE_TIMER)
+    if (cobra_best_miss_source(facts) != COBRA_SOURCE_TIMER)
         return true;
     size_t first = misses->site_count;
     cobra_records *own = cobra_records_from_facts(profile, facts, error);
@@ -117,7 +117,7 @@ static bool add_unlisted(cobra_misses *misses, cobra_misses *by_phase, cobra_err
 bool cobra_find_all_misses(const cobra_profile *profile, const cobra_observations *observations,
                            const cobra_records *records, const cobra_facts *facts,
                            cobra_misses *misses, cobra_error *error) {
-    *misses = (cobra_misses){.source = best_source(facts)};
+    *misses = (cobra_misses){.source = cobra_best_miss_source(facts)};
     cobra_misses by_phase = {0};
     bool ok = find_sites(records, facts, misses, error);
     bool may_hide = misses->source == COBRA_SOURCE_TIMER && observations->phase_count > 1;

@@ -27,8 +27,10 @@ typedef struct {
     cobra_miss_site *sites; /* heaviest first; the caller frees them */
 } cobra_misses;
 
-/* `records` and `facts` cover the same stretch: the whole profile, or one phase. The source is the
- * best that the facts hold: the PMU, then the model, then the timer. */
+/* The best that the facts hold: the PMU, then the model, then the timer. */
+cobra_miss_source cobra_best_miss_source(const cobra_facts *facts);
+
+/* From the best source. `records` and `facts` cover the same stretch: the profile, or a phase. */
 bool cobra_find_misses(const cobra_records *records, const cobra_facts *facts, cobra_misses *misses,
                        cobra_error *error);
 

@@ -47,7 +47,8 @@ bool cobra_find_pmu_misses(const cobra_records *records, const cobra_facts *fact
                            cobra_misses *misses, cobra_error *error) {
     cobra_costs costs;
     bool ok = cobra_gather_costs(records, facts, &costs, error);
-    bool by_latency = ok && has_latencies(&costs);
+    cobra_fact elsewhere = {.kind = COBRA_FACT_LATENCY}; /* in what an excerpt leaves out */
+    bool by_latency = ok && (has_latencies(&costs) || cobra_facts_get(facts, elsewhere));
     for (const cobra_function_costs *f = costs.functions; ok && f; f = f->next)
         for (uint32_t access = 0; ok && access < f->record->function->access_count; access++)
             ok = add_site(f, access, by_latency, misses, error);

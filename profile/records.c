@@ -15,11 +15,13 @@ typedef struct {
     UT_hash_handle by_name, by_id;
 } indexed_record;
 
+typedef enum { POINTS, COUNTERS, TABLES, INDEX_KINDS } index_kind;
+
 /* The records of one unit. */
 typedef struct {
     uint64_t checksum;
     size_t first, count;
-    uint32_t counter_count, point_count;
+    uint32_t totals[INDEX_KINDS];
     UT_hash_handle hh;
 } unit_range;
 
@@ -177,11 +179,11 @@ static bool index_unit(cobra_records *records, const cobra_stored_unit *stored,
     unit_range *range = cobra_pool_array(&records->pool, 1, sizeof *range, error);
     if (!range)
         return false;
-    *range = (unit_range){.checksum = stored->header.checksum,
-                          .first = records->count - stored->unit->function_count,
-                          .count = stored->unit->function_count,
-                          .counter_count = stored->header.counter_count,
-                          .point_count = point_count};
+    *range = (unit_range){
+        .checksum = stored->header.checksum,
+        .first = records->count - stored->unit->function_count,
+        .count = stored->unit->function_count,
+        .totals = {point_count, stored->header.counter_count, stored->header.table_count}};
     HASH_ADD(hh, records->units, checksum, sizeof range->checksum, range);
     return COBRA_HASH_ADDED(range->hh) || cobra_out_of_memory(error);
 }
@@ -218,7 +220,7 @@ static bool mixes_kinds(const cobra_unit_list *units, size_t *next) {
     return is_mixed;
 }
 
-static bool add_units(cobra_records *records, const cobra_unit_list *units,
+static bool add_units(cobra_records *records, const cobra_unit_list *units, bool is_excerpt,
                       const cobra_fact_list *facts, cobra_error *error) {
     size_t count = 0;
     for (size_t i = 0; i < cobra_unit_list_size(units); i++)
@@ -226,9 +228,11 @@ static bool add_units(cobra_records *records, const cobra_unit_list *units,
     records->all = cobra_pool_array(&records->pool, count, sizeof *records->all, error);
     bool ok = records->all;
     for (size_t i = 0, end = 0; ok && i < cobra_unit_list_size(units);) {
-        bool is_left_out = mixes_kinds(units, &end) || facts;
-        for (; ok && i < end; i++)
-            ok = add_unit(records, cobra_unit_list_at(units, i), facts, is_left_out, error);
+        bool is_mixed = mixes_kinds(units, &end) && !is_excerpt;
+        for (; ok && i < end; i++) {
+            const cobra_stored_unit *unit = cobra_unit_list_at(units, i);
+            ok = add_unit(records, unit, facts, is_mixed || facts || unit->is_left_out, error);
+        }
     }
     return ok;
 }
@@ -266,7 +270,7 @@ static cobra_records *new_records(const cobra_profile *profile, const cobra_fact
         cobra_tally_rows(facts ? &(cobra_tally){0} : &profile->cells, &records->pool, error);
     records->cells.count = facts ? 0 : cobra_tally_size(&profile->cells);
     bool ok = records->cells.rows && cobra_store_sorted(profile, &units, error) &&
-              add_units(records, &units, facts, error);
+              add_units(records, &units, profile->is_excerpt, facts, error);
     free(units.pointers.bytes);
     for (size_t i = records->count; ok && i--;)
         ok = (index_name(records, &records->all[i]) && index_id(records, &records->all[i])) ||
@@ -322,27 +326,32 @@ const cobra_record *cobra_records_with_id(const cobra_records *records, uint64_t
 }
 
 static const cobra_record *find_owner(const cobra_records *records, uint64_t unit, uint32_t index,
-                                      bool is_point) {
+                                      index_kind kind) {
     unit_range *range;
     HASH_FIND(hh, records->units, &unit, sizeof unit, range);
-    if (!range || index >= (is_point ? range->point_count : range->counter_count))
+    if (!range || index >= range->totals[kind])
         return NULL;
     size_t low = range->first, high = low + range->count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
         const cobra_record *record = &records->all[middle].record;
-        *((is_point ? record->first_point : record->first_counter) <= index ? &low : &high) =
-            middle;
+        const uint32_t firsts[] = {record->first_point, record->first_counter, record->first_table};
+        *(firsts[kind] <= index ? &low : &high) = middle;
     }
     return &records->all[low].record;
 }
 
 const cobra_record *cobra_records_at_point(const cobra_records *records, uint64_t unit,
                                            uint32_t point) {
-    return find_owner(records, unit, point, true);
+    return find_owner(records, unit, point, POINTS);
 }
 
 const cobra_record *cobra_records_at_counter(const cobra_records *records, uint64_t unit,
                                              uint32_t counter) {
-    return find_owner(records, unit, counter, false);
+    return find_owner(records, unit, counter, COUNTERS);
+}
+
+const cobra_record *cobra_records_at_table(const cobra_records *records, uint64_t unit,
+                                           uint32_t table) {
+    return find_owner(records, unit, table, TABLES);
 }

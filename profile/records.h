@@ -69,10 +69,12 @@ const cobra_record *cobra_records_named(const cobra_records *records, const char
 /* A record of the function with this call-target id, or NULL. */
 const cobra_record *cobra_records_with_id(const cobra_records *records, uint64_t id);
 
-/* The record that owns this point, or this counter, of the unit with that checksum; or NULL. */
+/* The record that owns this point, counter or table of the unit with that checksum; or NULL. */
 const cobra_record *cobra_records_at_point(const cobra_records *records, uint64_t unit,
                                            uint32_t point);
 const cobra_record *cobra_records_at_counter(const cobra_records *records, uint64_t unit,
                                              uint32_t counter);
+const cobra_record *cobra_records_at_table(const cobra_records *records, uint64_t unit,
+                                           uint32_t table);
 
 #endif

@@ -11,11 +11,24 @@
 #define COBRA_SECTION_COUNTS 0x53544e43u   /* "CNTS": the counts of the last UNIT, likewise */
 #define COBRA_SECTION_OBSERVED 0x5653424fu /* "OBSV": observations, likewise; at most one */
 #define COBRA_SECTION_CELLS 0x4c4c4543u    /* "CELL": the sums of all cells, likewise */
+#define COBRA_SECTION_INDEX 0x58444e49u    /* "INDX": the index for feedback builds */
 #define COBRA_SECTION_END 0x20444e45u      /* "END ": empty and last; shows that nothing was cut */
 
 #define COBRA_TRAILER_BYTES sizeof(uint64_t)
 
-/* Checks the header, the size, the checksum, and that the sections fill the file. */
+/* The minor version that brought the index. */
+#define COBRA_INDEXED_MINOR 1
+
+/* A smaller file has no index, since making one takes a compile only a few milliseconds. */
+#define COBRA_LEAST_INDEXED_BYTES (16 << 10)
+
+/* Checks the header, the size, and that the sections fill the file. It reads none of them. */
+bool cobra_sealed_check_framing(const cobra_input_file *file, cobra_error *error);
+
+/* Checks that much, and finds the index. Its size is zero if there is none. */
+bool cobra_sealed_find_index(const cobra_input_file *file, cobra_extent *index, cobra_error *error);
+
+/* Checks the framing and the checksum. */
 bool cobra_sealed_check(const cobra_input_file *file, cobra_error *error);
 
 /* Checks the file, and adds `weight` times its counts. */

@@ -61,7 +61,7 @@ static bool has_end_mark(const file_tail *tail) {
     return !memcmp(&tail->end, &mark, sizeof mark);
 }
 
-bool cobra_sealed_check(const cobra_input_file *file, cobra_error *error) {
+bool cobra_sealed_check_framing(const cobra_input_file *file, cobra_error *error) {
     if (!cobra_input_check_header(file, COBRA_SEALED_MAGIC, error) ||
         !cobra_check_limit(file->size, COBRA_MAX_SEALED_BYTES, "bytes in one file", error))
         return false;
@@ -74,10 +74,15 @@ bool cobra_sealed_check(const cobra_input_file *file, cobra_error *error) {
         return false;
     if (sections == SECTIONS_OVERRUN && !has_end_mark(&tail))
         return cobra_fail_cut(file, error);
-    if (sections != SECTIONS_FIT)
-        return cobra_fail_altered("its sections do not fill it", error);
+    return sections == SECTIONS_FIT || cobra_fail_altered("its sections do not fill it", error);
+}
+
+bool cobra_sealed_check(const cobra_input_file *file, cobra_error *error) {
+    file_tail tail;
     uint64_t hash = 0;
-    if (!hash_content(file, &hash, error))
+    if (!cobra_sealed_check_framing(file, error) ||
+        !cobra_input_read(file, file->size - sizeof tail, &tail, sizeof tail, error) ||
+        !hash_content(file, &hash, error))
         return false;
     if (hash == tail.checksum)
         return true;

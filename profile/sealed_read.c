@@ -8,9 +8,7 @@
 #include "profile/format_limits.h"
 #include "profile/image_reader.h"
 #include "profile/sealed.h"
-
-/* No zstd frame grows more: a block of 128 KiB takes at least four bytes. */
-#define MAX_EXPANSION (ZSTD_BLOCKSIZE_MAX / 4)
+#include "profile/tally_coding.h"
 
 /* More than a batch of units packs into. */
 #define LARGEST_REMEMBERED_SECTION (32 << 20)
@@ -21,12 +19,9 @@ typedef struct {
     uint64_t weight;
     cobra_unit_list uncounted;        /* of the last UNIT section, until its CNTS comes */
     cobra_observations *observations; /* until they have been read */
+    cobra_extent *index;
     cobra_error *error;
 } reader;
-
-typedef struct {
-    uint64_t offset, size;
-} payload;
 
 static bool fail_section(reader *self, const char *name) {
     return cobra_fail(self->error, "its %s section is malformed; copy or record it again", name);
@@ -50,28 +45,13 @@ static bool parse_units(reader *self, cobra_cursor *in) {
     return true;
 }
 
-/* Rows rise strictly, so that a small frame cannot stand for endless work on one counter. */
-static bool parse_rows(reader *self, cobra_cursor *in, cobra_tally *tally, uint64_t major_count,
-                       bool has_minor) {
-    cobra_tally_row row = {0};
-    uint64_t row_count = cobra_take_varint(in);
-    for (uint64_t i = 0; i < row_count && !in->failed; i++) {
-        uint64_t step = cobra_take_below(in, major_count - row.major);
-        uint64_t minor = has_minor ? cobra_take_varint(in) : 0;
-        cobra_cursor_require(in, !i || step || minor > row.minor);
-        row = (cobra_tally_row){row.major + step, minor, cobra_take_varint(in)};
-        if (!cobra_tally_add(tally, row, self->weight, self->error))
-            return false;
-    }
-    return true;
-}
-
 static bool parse_counts(reader *self, cobra_cursor *in) {
     for (size_t i = 0; i < cobra_unit_list_size(&self->uncounted); i++) {
         cobra_stored_unit *unit = cobra_unit_list_at(&self->uncounted, i);
         uint64_t tables = unit->header.table_count;
-        if (!parse_rows(self, in, &unit->counters, unit->header.counter_count + tables, false) ||
-            !parse_rows(self, in, &unit->values, tables, true))
+        if (!cobra_take_tally(in, &unit->counters, unit->header.counter_count + tables, false,
+                              self->weight, self->error) ||
+            !cobra_take_tally(in, &unit->values, tables, true, self->weight, self->error))
             return false;
     }
     self->uncounted.pointers.size = 0;
@@ -79,11 +59,12 @@ static bool parse_counts(reader *self, cobra_cursor *in) {
 }
 
 static bool parse_cells(reader *self, cobra_cursor *in) {
-    return parse_rows(self, in, &self->profile->cells, UINT64_MAX, true) &&
+    return cobra_take_tally(in, &self->profile->cells, UINT64_MAX, true, self->weight,
+                            self->error) &&
            (cobra_cursor_require(in, !cobra_cursor_left(in)) || fail_section(self, "CELL"));
 }
 
-static bool unpack(reader *self, payload section, cobra_pool *pool, cobra_cursor *content) {
+static bool unpack(reader *self, cobra_extent section, cobra_pool *pool, cobra_cursor *content) {
     if (!cobra_check_limit(section.size, ZSTD_COMPRESSBOUND(COBRA_MAX_UNPACKED_BYTES),
                            "bytes in one section", self->error))
         return false;
@@ -95,7 +76,7 @@ static bool unpack(reader *self, payload section, cobra_pool *pool, cobra_cursor
         return fail_section(self, "compressed");
     if (!cobra_check_limit(size, COBRA_MAX_UNPACKED_BYTES, "bytes in one section", self->error))
         return false;
-    if (size > section.size * MAX_EXPANSION)
+    if (size > section.size * COBRA_MAX_EXPANSION)
         return fail_section(self, "compressed");
     uint8_t *bytes = cobra_pool_array(pool, size, 1, self->error);
     if (!bytes)
@@ -107,7 +88,8 @@ static bool unpack(reader *self, payload section, cobra_pool *pool, cobra_cursor
     return result == size || fail_section(self, "compressed");
 }
 
-static bool read_packed(reader *self, payload section, bool (*parse)(reader *, cobra_cursor *)) {
+static bool read_packed(reader *self, cobra_extent section,
+                        bool (*parse)(reader *, cobra_cursor *)) {
     cobra_pool pool = {0};
     cobra_cursor content = {0};
     bool ok = unpack(self, section, &pool, &content) && parse(self, &content);
@@ -123,7 +105,7 @@ static bool copy_units(cobra_unit_list *to, const cobra_unit_list *from, cobra_e
 }
 
 /* A fleet's profiles have the same units, and unpacking them would be most of a merge's work. */
-static bool read_units(reader *self, payload section) {
+static bool read_units(reader *self, cobra_extent section) {
     cobra_profile *profile = self->profile;
     if (!profile->lender || !section.size || section.size > LARGEST_REMEMBERED_SECTION ||
         cobra_unit_list_size(&self->uncounted))
@@ -142,7 +124,7 @@ static bool read_units(reader *self, payload section) {
            copy_units(&profile->last_units, &self->uncounted, self->error);
 }
 
-static bool read_snapshot(reader *self, payload section) {
+static bool read_snapshot(reader *self, cobra_extent section) {
     cobra_image_reader image = {.profile = self->profile, .weight = self->weight};
     uint64_t offset = section.offset, end = offset + section.size;
     bool ok = cobra_image_read_units(&image, self->file, &offset, end, self->error);
@@ -156,7 +138,7 @@ static bool read_snapshot(reader *self, payload section) {
     return ok;
 }
 
-static bool read_choices(reader *self, payload section) {
+static bool read_choices(reader *self, cobra_extent section) {
     cobra_choices choices;
     if (section.offset != sizeof(cobra_file_header) + sizeof(cobra_section_header) ||
         section.size != sizeof choices)
@@ -178,11 +160,11 @@ static bool parse_observations(reader *self, cobra_cursor *in) {
     return cobra_fail(self->error, "its OBSV section: %s; copy or record it again", cause.message);
 }
 
-static bool read_observed_section(reader *self, uint32_t kind, payload section) {
+static bool read_observed_section(reader *self, uint32_t kind, cobra_extent section) {
     return kind != COBRA_SECTION_OBSERVED || read_packed(self, section, parse_observations);
 }
 
-static bool read_counting_section(reader *self, uint32_t kind, payload section) {
+static bool read_counting_section(reader *self, uint32_t kind, cobra_extent section) {
     switch (kind) {
     case COBRA_SECTION_CHOICES:
         return read_choices(self, section);
@@ -202,7 +184,7 @@ static bool read_counting_section(reader *self, uint32_t kind, payload section) 
     }
 }
 
-static bool read_sections(reader *self, bool (*read_section)(reader *, uint32_t, payload)) {
+static bool read_sections(reader *self, bool (*read_section)(reader *, uint32_t, cobra_extent)) {
     uint64_t end = self->file->size - COBRA_TRAILER_BYTES;
     for (uint64_t offset = sizeof(cobra_file_header); offset < end;) {
         cobra_section_header header;
@@ -211,7 +193,7 @@ static bool read_sections(reader *self, bool (*read_section)(reader *, uint32_t,
         offset += sizeof header;
         if (offset > end || header.size > end - offset)
             return cobra_fail_altered("it changed while it was read", self->error);
-        if (!read_section(self, header.kind, (payload){offset, header.size}))
+        if (!read_section(self, header.kind, (cobra_extent){offset, header.size}))
             return false;
         offset += cobra_padded(header.size);
     }
@@ -230,4 +212,17 @@ bool cobra_sealed_observations(cobra_observations *observations, const cobra_inp
                                cobra_error *error) {
     reader self = {.file = file, .observations = observations, .error = error};
     return read_sections(&self, read_observed_section);
+}
+
+static bool note_index(reader *self, uint32_t kind, cobra_extent section) {
+    if (kind == COBRA_SECTION_INDEX)
+        *self->index = section;
+    return true;
+}
+
+bool cobra_sealed_find_index(const cobra_input_file *file, cobra_extent *index,
+                             cobra_error *error) {
+    *index = (cobra_extent){0};
+    reader self = {.file = file, .index = index, .error = error};
+    return cobra_sealed_check_framing(file, error) && read_sections(&self, note_index);
 }

@@ -2,33 +2,17 @@
 #include <zstd.h>
 
 #include "profile/format_limits.h"
+#include "profile/index/write.h"
 #include "profile/replace_file.h"
 #include "profile/sealed.h"
 #include "profile/store.h"
+#include "profile/tally_coding.h"
 
 /* Hashes, which do not compress, are most of what is left at this level. */
 #define COMPRESSION_LEVEL 6
 
 /* Units go into sections of about this size, which bounds what a reader unpacks at once. */
 #define BATCH_BYTES ((size_t)32 << 20)
-
-static bool put_rows(cobra_buffer *out, const cobra_tally *tally, bool has_minor,
-                     cobra_error *error) {
-    cobra_pool pool = {0};
-    const cobra_tally_row *rows = cobra_tally_rows(tally, &pool, error);
-    if (!rows)
-        return false;
-    size_t count = cobra_tally_size(tally);
-    cobra_put_varint(out, count);
-    for (size_t i = 0; i < count; i++) {
-        cobra_put_varint(out, rows[i].major - (i ? rows[i - 1].major : 0));
-        if (has_minor)
-            cobra_put_varint(out, rows[i].minor);
-        cobra_put_varint(out, rows[i].count);
-    }
-    cobra_pool_clear(&pool);
-    return true;
-}
 
 static void put_section(cobra_buffer *out, uint32_t kind, const void *payload, size_t size) {
     cobra_section_header header = {.kind = kind, .size = size};
@@ -61,8 +45,8 @@ static bool put_batch(cobra_buffer *out, const cobra_unit_list *units, size_t *n
            descriptions.size + counts.size < BATCH_BYTES) {
         const cobra_stored_unit *unit = cobra_unit_list_at(units, (*next)++);
         cobra_put_bytes(&descriptions, unit->description, unit->header.size);
-        ok = put_rows(&counts, &unit->counters, false, error) &&
-             put_rows(&counts, &unit->values, true, error);
+        ok = cobra_put_tally(&counts, &unit->counters, false, error) &&
+             cobra_put_tally(&counts, &unit->values, true, error);
     }
     ok = ok && put_packed(out, COBRA_SECTION_UNITS, &descriptions, error) &&
          put_packed(out, COBRA_SECTION_COUNTS, &counts, error);
@@ -86,9 +70,21 @@ static bool put_cells(cobra_buffer *out, const cobra_profile *profile, cobra_err
     if (!cobra_tally_size(&profile->cells))
         return true;
     cobra_buffer content = {0};
-    bool ok = put_rows(&content, &profile->cells, true, error) &&
+    bool ok = cobra_put_tally(&content, &profile->cells, true, error) &&
               put_packed(out, COBRA_SECTION_CELLS, &content, error);
     free(content.bytes);
+    return ok;
+}
+
+static bool put_index(cobra_buffer *out, const cobra_profile *profile, cobra_error *error) {
+    if (out->size < COBRA_LEAST_INDEXED_BYTES)
+        return true;
+    ((cobra_file_header *)out->bytes)->minor = COBRA_INDEXED_MINOR;
+    cobra_buffer index = {0};
+    bool ok = cobra_index_write(profile, &index, error);
+    if (ok)
+        put_section(out, COBRA_SECTION_INDEX, index.bytes, index.size);
+    free(index.bytes);
     return ok;
 }
 
@@ -102,7 +98,8 @@ static bool put_profile(cobra_buffer *out, const cobra_profile *profile, cobra_e
     for (size_t next = 0; ok && next < cobra_unit_list_size(&units);)
         ok = put_batch(out, &units, &next, error);
     free(units.pointers.bytes);
-    if (!ok || !put_cells(out, profile, error) || !put_observations(out, profile, error))
+    if (!ok || !put_cells(out, profile, error) || !put_observations(out, profile, error) ||
+        !put_index(out, profile, error))
         return false;
     put_section(out, COBRA_SECTION_END, NULL, 0);
     uint64_t checksum = XXH3_64bits(out->bytes, out->size);

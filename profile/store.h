@@ -14,6 +14,7 @@ typedef struct {
     cobra_unit *unit;
     cobra_tally counters; /* by counter; the tables' total weights follow as further counters */
     cobra_tally values;   /* by table and value */
+    bool is_left_out;     /* in an excerpt: as its record was in the whole profile */
     UT_hash_handle hh;
     uint8_t description[]; /* the key */
 } cobra_stored_unit;
@@ -29,6 +30,7 @@ struct cobra_profile {
     uint64_t description_bytes;
     cobra_tally cells; /* by prefix and word */
     bool takes_counts_only;
+    bool is_excerpt; /* of an index, so it may lack other builds of its files */
     bool has_choices;
     uint64_t choices;
     cobra_observations observations;

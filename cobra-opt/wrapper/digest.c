@@ -1,7 +1,6 @@
 #include "cobra-opt/wrapper/digest.h"
 
 #include <errno.h>
-#include <fts.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,8 +12,8 @@
 
 #include "cobra-opt/wrapper/prefix.h"
 #include "cobra-opt/wrapper/translate.h"
+#include "profile/fingerprint.h"
 #include "profile/input_file.h"
-#include "profile/monitor_sync.h"
 
 static bool fail(const char *path, cobra_error *error) {
     return cobra_fail(error, "%s: %s", path, strerror(errno));
@@ -26,7 +25,7 @@ static void add_text(XXH3_state_t *hash, const char *text) {
 
 static bool add_content(XXH3_state_t *hash, const char *path, cobra_error *error) {
     FILE *file = fopen(path, "re");
-    if (!file) /* A running program renames its files. */
+    if (!file)
         return errno == ENOENT || fail(path, error);
     char chunk[COBRA_READ_CHUNK];
     size_t size = sizeof chunk;
@@ -39,25 +38,12 @@ static bool add_content(XXH3_state_t *hash, const char *path, cobra_error *error
     return ok;
 }
 
-static int by_name(const FTSENT **a, const FTSENT **b) {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
-}
-
-static bool add_profile(XXH3_state_t *hash, char *path, cobra_error *error) {
-    FTS *walk =
-        fts_open((char *[]){path, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, by_name);
-    if (!walk)
-        return fail(path, error);
-    bool ok = true;
-    for (const FTSENT *entry; ok && (entry = fts_read(walk));) {
-        add_text(hash, entry->fts_name);
-        if (entry->fts_info == FTS_D)
-            cobra_monitor_sync(entry->fts_path);
-        else if (entry->fts_info == FTS_F)
-            ok = add_content(hash, entry->fts_path, error);
-    }
-    fts_close(walk);
-    return ok;
+static bool add_profile(XXH3_state_t *hash, const char *path, cobra_error *error) {
+    cobra_fingerprint print;
+    if (!cobra_take_fingerprint(&print, path, error))
+        return false;
+    XXH3_128bits_update(hash, &print.content, sizeof print.content);
+    return true;
 }
 
 static bool add_options(XXH3_state_t *hash, const cobra_settings *settings, cobra_error *error) {

@@ -52,13 +52,13 @@ static double lostTime(cobra_miss_source Source, const cobra_miss_site &Site,
     return Site.weight * (IsLatency ? CycleNs : CountedMissNs);
 }
 
-Stalls::Stalls(const cobra_records &Records, const cobra_facts &Facts) {
+Stalls::Stalls(const Training &Stretch) {
     cobra_misses Misses;
-    must(cobra_find_misses, &Records, &Facts, &Misses);
+    must(cobra_find_misses, &Stretch.records(), &Stretch.facts(), &Misses);
     if (!Misses.site_count)
         return;
     cobra_costs Costs;
-    must(cobra_gather_costs, &Records, &Facts, &Costs);
+    must(cobra_gather_costs, &Stretch.records(), &Stretch.facts(), &Costs);
     auto Release = make_scope_exit([&] {
         free(Misses.sites);
         cobra_pool_clear(&Costs.pool);
@@ -78,7 +78,8 @@ Stalls::Stalls(const cobra_records &Records, const cobra_facts &Facts) {
         Site &Sum = Entry->second;
         double Lost = lostTime(Misses.source, Miss, Point);
         Sum.Lost += Lost;
-        Sum.Share += Misses.source == COBRA_SOURCE_TIMER ? Lost / Costs.time_ns : Miss.share;
+        Sum.Share += Misses.source == COBRA_SOURCE_TIMER ? Lost / Costs.time_ns
+                                                         : Miss.weight / Stretch.missWeight();
         if (!Point || !IsNew)
             continue;
         Function.Work[Trained.accesses[Miss.access].block] -= std::min(Lost, Point->time_ns);

@@ -16,6 +16,7 @@ extern "C" {
 namespace cobra {
 
 struct Evidence;
+class Training;
 
 // Times are in nanoseconds, for one execution of the access.
 struct Stall {
@@ -33,8 +34,8 @@ struct StalledAccess {
 
 class Stalls {
 public:
-    // `Records` and `Facts` cover the same stretch. Neither need outlive the result.
-    Stalls(const cobra_records &Records, const cobra_facts &Facts);
+    // `Stretch` need not outlive the result.
+    explicit Stalls(const Training &Stretch);
 
     // Those of the function's accesses that lose enough time to be worth a cure, in their order.
     std::vector<StalledAccess> of(const Evidence &Given) const;

@@ -123,3 +123,97 @@ def test_a_configure_probe_takes_nothing_from_one_that_ran_in_training(ws):
     ws.write("conftest.c", "int main(void) { return 0; }")
     feedback = Feedback(ws, "conftest.c", "-fcobra-stale=error")
     assert (feedback.messages, feedback.entries("main")) == ("", None)
+
+
+PART = """
+    #include "effects.h"
+    static NOINLINE void inner_NAME(int i) { if (i % 3) first(); }
+    NOINLINE void unused_NAME(void) { second(); }
+    void run_NAME(int i) { if (i & 1) third(); inner_NAME(i); }
+"""
+RUNS = {"a": 100, "b": 200, "c": 300, "d": 400}
+
+
+def batch(ws, name, parts):
+    ws.write(name, "".join(f'#include "{part}.c"\n' for part in parts))
+    return name
+
+
+def train_parts(ws, *batches, part=PART):
+    """A batch of one part is compiled as itself."""
+    for name in RUNS:
+        ws.write(f"{name}.c", part.replace("NAME", name))
+    calls = (f"void run_{name}(int); for (int i = 0; i < {n}; i++) run_{name}(i);"
+             for name, n in RUNS.items())
+    ws.write("main.c", f"int main(void) {{ {' '.join(calls)} }}")
+    files = [batch(ws, f"unity_{number}.c", parts) if len(parts) > 1 else f"{parts}.c"
+             for number, parts in enumerate(batches)]
+    train(ws, "-O2", INCLUDE, "main.c", *files)
+
+
+@pytest.mark.parametrize("trained", [["ab", "cd"], "abcd"], ids=["in batches", "file by file"])
+def test_functions_keep_their_counts_in_any_batch(ws, trained):
+    train_parts(ws, *trained)
+    for source, parts in (("unity_1.c", "bc"), ("unity_7.c", "ad"), ("b.c", "b")):
+        feedback = feedback_in(ws, ".", batch(ws, source, parts) if len(parts) > 1 else source)
+        assert feedback.messages == ""
+        for name in parts:
+            counts = [feedback.entries(f"{stem}_{name}") for stem in ("run", "inner", "unused")]
+            assert counts == [RUNS[name], RUNS[name], 0]
+
+
+@pytest.mark.parametrize("debug", ["-g0", "-g"])
+def test_a_static_function_follows_its_source_file_into_another_batch(ws, debug):
+    """Each batch had a `helper`, and all have one body."""
+    part = PART.replace("inner_NAME", "helper")
+    for name in "ac":
+        ws.write(f"{name}_.c", f"void filler_{name}(void) {{}}")
+    train_parts(ws, "a", ["b", "a_"], "c", ["d", "c_"], part=part)
+    feedback = feedback_in(ws, ".", batch(ws, "unity_3.c", ["b", "c_"]), debug)
+    assert (feedback.messages, feedback.entries("helper")) == ("", RUNS["b"])
+
+
+def test_a_renamed_file_keeps_its_counts_and_tells_of_an_edit(ws):
+    train_parts(ws, *"abcd")
+    ws.write("new.c", PART.replace("NAME", "b").replace("third();", "{ third(); second(); }"))
+    feedback = feedback_in(ws, ".", "new.c")
+    assert "changed since training (run_b)" in feedback.messages
+    assert (feedback.entries("run_b"), feedback.entries("inner_b")) == (200, 200)
+
+
+TOOL = """
+    #include "effects.h"
+    LINKAGE NOINLINE void copied(int i) { if (i % 3) first(); }
+    LINKAGE NOINLINE void process(int i) { BODY; copied(i); }
+    int main(int argc, char **argv) { for (int i = 0; i < 90; i++) process(i + argc); }
+"""
+
+
+@pytest.mark.parametrize("linkage", ["", "static"])
+def test_main_follows_its_program_and_no_other(ws, linkage):
+    tool = TOOL.replace("LINKAGE", linkage)
+    for name in ("tool.c", "renamed.c"):
+        ws.write(name, tool.replace("BODY", "if (i & 1) second()"))
+    ws.write("other.c", tool.replace("BODY", "while (i++ < 5) third()"))
+    train(ws, "-O2", INCLUDE, "tool.c")
+    renamed, other = feedback_in(ws, ".", "renamed.c"), feedback_in(ws, ".", "other.c")
+    assert [renamed.entries(name) for name in ("main", "process", "copied")] == [1, 90, 90]
+    assert (other.messages, other.entries("main"), other.entries("process")) == ("", None, None)
+    assert other.entries("copied") == (None if linkage else 90)
+
+
+def test_a_new_file_takes_nothing_through_a_header(ws):
+    ws.write("common.h", UTIL.replace("void NAME", "static NOINLINE void loop"))
+    ws.write("main.c", '#include "common.h"\nint main(int n, char **v) { loop(n * 9); }')
+    ws.write("new.c", '#include "common.h"\nvoid fresh(int n) { loop(n); }')
+    train(ws, "-O2", INCLUDE, "main.c")
+    assert "!prof" not in feedback_in(ws, ".", "new.c").ir
+
+
+def test_nothing_moves_from_or_to_a_configure_probe(ws):
+    probe = TOOL.replace("LINKAGE", "").replace("BODY", "second()")
+    for trained, built in (("conftest.c", "tool.c"), ("tool.c", "conftest.c")):
+        shutil.rmtree(ws.path / "cobra-profile", ignore_errors=True)
+        ws.write(trained, probe)
+        train(ws, "-O2", INCLUDE, trained)
+        assert "!prof" not in feedback_in(ws, ".", ws.write(built, probe)).ir

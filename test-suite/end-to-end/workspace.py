@@ -24,6 +24,7 @@ class Workspace:
             for name, value in os.environ.items()
             if not name.startswith(("COBRA_", "MAKE")) and name != "MFLAGS"
         }
+        self.env["XDG_CACHE_HOME"] = f"{path}.cache"
         self.env["PATH"] = f"{PREFIX / 'bin'}:{LLVM}:{os.environ['PATH']}"
 
     def write(self, name, text):

@@ -101,6 +101,16 @@ static cobra_buffer some_cells(cobra_buffer description, uint32_t path_count) {
 }
 
 /* The same function in two units, one of them with a second function. */
+/* What follows a function's description in an index: its counts, no cells, and a clock sample. */
+static cobra_buffer indexed_counts(cobra_slot_totals totals) {
+    static const uint8_t is_left_out = 0, rest[] = {0, 1, 0, COBRA_FACT_TIME, 0, 0, 9};
+    return joined(joined(bytes_of(&is_left_out, 1), random_counts(totals)),
+                  bytes_of(rest, sizeof rest));
+}
+
+/* A file's item, with one absorbed function. */
+static const char listed_file[] = "/x/a.c\0a.c\0\0\1namebody";
+
 static cobra_buffer make_seed(int number) {
     cobra_function functions[] = {random_function("f"), random_function("g")};
     functions[0].file = 1;
@@ -118,6 +128,8 @@ static cobra_buffer make_seed(int number) {
         joined(folder, other),
         joined(folder, part(PART_OBSERVED, random_observations(describe(a)))),
         joined(folder, part(PART_MEMORY, random_memory_file(describe(a)))),
+        joined(unit, part(PART_INDEX, indexed_counts(totals))),
+        part(PART_INDEX, bytes_of(listed_file, sizeof listed_file)),
         joined(folder, part(PART_RAW_UNITS, units)),
         joined(folder, part(PART_RAW_BLOCKS, unpadded_block(units, slots))),
         part(PART_RAW_SECTIONS,

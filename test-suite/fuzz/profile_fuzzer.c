@@ -12,6 +12,9 @@
 #include "cobra-opt/report/phase_text.h"
 #include "cobra-opt/report/values.h"
 #include "profile/block_match.h"
+#include "profile/index/index.h"
+#include "profile/index/layout.h"
+#include "profile/index/pages.h"
 #include "profile/sealed.h"
 #include "test-suite/fuzz/parts.h"
 #include "test-suite/unit/support/observed.h"
@@ -21,6 +24,8 @@
 
 /* More would only make runs slow. */
 #define MOST_PARTS 12
+
+#define INDEXED_FILE "a.c"
 
 typedef struct {
     cobra_buffer descriptions; /* that are waiting */
@@ -70,6 +75,28 @@ static void add_observations(layout *self, cobra_buffer encoded) {
     write_file(scratch_path("folder/" COBRA_OBSERVATIONS_FILE), file.bytes, file.size);
 }
 
+/* The item has the keys of a file and of a function. A waiting description comes before it. */
+static void add_index(layout *self, cobra_buffer item) {
+    cobra_summary summary = {0};
+    for (size_t i = 0; i < COBRA_CUTOFF_COUNT; i++)
+        summary.cutoffs[i].parts_per_million = cobra_cutoff_shares[i];
+    cobra_page_writer writer = {0};
+    cobra_put_bytes(&writer.open_page, &summary, sizeof summary);
+    cobra_put_bytes(&writer.open_page, "\1\1\0", 3); /* one phase, and no totals */
+    cobra_place place = cobra_pages_begin_item(&writer);
+    cobra_pages_add_key(&writer, cobra_file_key(INDEXED_FILE), place);
+    cobra_pages_add_key(&writer, cobra_target_key(0), place);
+    if (self->descriptions.size)
+        cobra_put_varint(&writer.open_page, self->descriptions.size);
+    item = joined(self->descriptions, item);
+    cobra_put_bytes(&writer.open_page, item.bytes, item.size);
+    cobra_buffer index = {0};
+    cobra_error error = {""};
+    require(cobra_pages_finish(&writer, &index, &error), error.message);
+    add_section(self, COBRA_SECTION_INDEX, index);
+    free(index.bytes);
+}
+
 static void add_part(layout *self, uint8_t letter, cobra_buffer bytes) {
     switch (letter) {
     case PART_UNIT:
@@ -89,6 +116,9 @@ static void add_part(layout *self, uint8_t letter, cobra_buffer bytes) {
         break;
     case PART_OBSERVED:
         add_observations(self, bytes);
+        break;
+    case PART_INDEX:
+        add_index(self, bytes);
         break;
     case PART_MEMORY:
         write_keyed("folder", self->units, "-0.memory", bytes);
@@ -160,19 +190,50 @@ static bool exercise_catalog(const cobra_catalog *catalog, const cobra_findings 
     return has_paths;
 }
 
+static void note_places(void *places, const cobra_listed_file *file) {
+    for (size_t i = 0; i < file->function_count; i++)
+        if (file->functions[i].role != COBRA_ROLE_ABSORBED)
+            cobra_put_bytes(places, &file->functions[i].place, sizeof(cobra_place));
+}
+
+/* Reads as a compile of `source` would. */
+static bool exercise_index(const char *path, bool afresh, const char *source, cobra_error *error) {
+    cobra_index *index = cobra_index_open(path, afresh, error);
+    cobra_buffer places = {0};
+    bool ok = index && cobra_index_visit_files(index, source, note_places, &places, error) &&
+              cobra_index_find_target(index, 0, &places, error) &&
+              cobra_index_load(index, &places, error);
+    cobra_profile *excerpt = ok ? cobra_index_excerpt(index, error) : NULL;
+    cobra_records_free(excerpt ? cobra_records_new(excerpt, error) : NULL);
+    free(places.bytes);
+    cobra_index_close(index);
+    return ok;
+}
+
+/* An index that was just made must be readable, whatever the profile holds. */
+static void exercise_new_index(const char *path, const cobra_records *records) {
+    cobra_error error = {""};
+    if (cobra_records_count(records) &&
+        !exercise_index(path, true, cobra_records_at(records, 0)->unit->path, &error))
+        require(!strstr(error.message, "its index"), error.message);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!size)
         return 0;
     lay_out(data, data + size);
+    setenv("XDG_CACHE_HOME", scratch_path("cache"), 1);
+    exercise_index(scratch_path("sealed"), false, INDEXED_FILE, &(cobra_error){""});
     cobra_catalog catalogs[2];
     bool can_compare = true;
     for (int i = 0; i < 2; i++) {
         cobra_error error;
         cobra_findings findings;
-        can_compare &=
-            cobra_findings_open(&findings, &catalogs[i], scratch_path(i ? "sealed" : "folder"),
-                                COBRA_NO_PHASE, &error) &&
-            exercise_catalog(&catalogs[i], &findings);
+        const char *path = scratch_path(i ? "sealed" : "folder");
+        bool is_read = cobra_findings_open(&findings, &catalogs[i], path, COBRA_NO_PHASE, &error);
+        can_compare &= is_read && exercise_catalog(&catalogs[i], &findings);
+        if (is_read)
+            exercise_new_index(path, catalogs[i].records);
         cobra_findings_close(&findings);
     }
     if (can_compare) {

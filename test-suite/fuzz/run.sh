@@ -28,7 +28,7 @@ link_program() {
     compile -o "$1" "$root/test-suite/fuzz/$1.c" objects/all.a -fsanitize="$2" \
         -lzstd -lxxhash -ljson-c -liberty -lmd -lelf -ldw -lpfm -lm
 }
-for folder in path-numbering phases profile runtime/monitor/sampling cobra-opt/import \
+for folder in path-numbering phases profile profile/index runtime/monitor/sampling cobra-opt/import \
     runtime/monitor/sampling/contexts \
     cobra-opt/report cobra-opt/trace test-suite/unit/support; do
     mkdir -p "objects/${folder##*/}"

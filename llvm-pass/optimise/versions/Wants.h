@@ -9,7 +9,7 @@ namespace cobra {
 // The training of some phases.
 struct Stretch {
     Stretch(const Training &Whole, llvm::ArrayRef<uint32_t> Phases)
-        : Trained(Whole.during(Phases)), Stalled(Trained.records(), Trained.facts()) {}
+        : Trained(Whole.during(Phases)), Stalled(Trained) {}
 
     Evidence evidence(const Shape &Form, const Counts &Known, const Records &Found,
                       const llvm::ProfileSummaryInfo &Summary) const {

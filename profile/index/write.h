@@ -1,0 +1,10 @@
+#ifndef COBRA_PROFILE_INDEX_WRITE_H
+#define COBRA_PROFILE_INDEX_WRITE_H
+
+#include "profile/profile.h"
+
+/* Fills an empty buffer with the index of a profile whose observations have been read. A folder
+ * and the file that it merges into give the same bytes. */
+bool cobra_index_write(const cobra_profile *profile, cobra_buffer *out, cobra_error *error);
+
+#endif
