@@ -7,6 +7,7 @@
 #include "llvm-pass/Names.h"
 #include "llvm-pass/Weights.h"
 #include "llvm-pass/ir/CallPromotion.h"
+#include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/optimise/Pipeline.h"
 #include "llvm-pass/optimise/Scramble.h"
 #include "llvm-pass/optimise/versions/Versions.h"
@@ -63,7 +64,7 @@ static void annotateFunction(const Shape &Form, const Records &Found, const Weig
     // Sampling can miss a function that is entered seldom, however long its loop runs, and never
     // sees one that it cannot copy.
     if (Found.front()->is_estimate && !Known->hasRun() &&
-        (Trained.loop_count || !canCopyBody(Form.F)))
+        (Trained.loop_count || !canCloneBody(Form.F)))
         return;
     bool IsExact = shapeKey(Trained) == shapeKey(Form.describe());
     if (!IsExact && Known->hasRun())

@@ -63,6 +63,9 @@ std::string getIRPGOFuncName(const llvm::Function &F);
 void convertUsersOfConstantsToInstructions(llvm::ArrayRef<llvm::Constant *> Constants);
 #endif
 
+// Later versions copy a computed goto into any number of handlers, and do so cheaply.
+constexpr bool LimitsComputedGotos = LLVM_VERSION_MAJOR < 22;
+
 // What `collectOffset` fills.
 #if LLVM_VERSION_MAJOR >= 22
 using VariableOffsets = llvm::SmallMapVector<llvm::Value *, llvm::APInt, 4>;

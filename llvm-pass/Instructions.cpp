@@ -3,10 +3,7 @@
 #include "llvm-pass/Compat.h"
 
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/InlineAsm.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -80,19 +77,10 @@ Instruction &afterVariables(BasicBlock &Entry) {
     return First;
 }
 
-static bool definesSymbol(const CallBase &Call) {
-    static const Regex NamedLabel("(^|[\n;:])[ \t]*[A-Za-z_.][A-Za-z0-9_.]*[ \t]*:");
-    const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
-    StringRef Text = Assembly ? StringRef(Assembly->getAsmString()) : "";
-    return NamedLabel.match(Text) && !Text.contains(".ifndef"); // as <sys/sdt.h> guards its own
-}
-
-bool canCopyBody(const Function &F) {
-    return none_of(instructions(F), [](const Instruction &I) {
-        const auto *Call = dyn_cast<CallBase>(&I);
-        return I.getType()->isTokenTy() ||
-               (Call && (Call->cannotDuplicate() || definesSymbol(*Call)));
-    });
+bool approaches(CmpInst::Predicate GoesOn, int64_t Step) {
+    return Step && (GoesOn == CmpInst::ICMP_NE ||
+                    (Step > 0 ? ICmpInst::isLT(GoesOn) || ICmpInst::isLE(GoesOn)
+                              : ICmpInst::isGT(GoesOn) || ICmpInst::isGE(GoesOn)));
 }
 
 } // namespace cobra

@@ -2,7 +2,7 @@
 #ifndef COBRA_LLVM_PASS_INSTRUCTIONS_H
 #define COBRA_LLVM_PASS_INSTRUCTIONS_H
 
-#include "llvm/IR/Instruction.h"
+#include "llvm/IR/InstrTypes.h"
 
 #include <optional>
 
@@ -27,8 +27,8 @@ bool hasFixedTargets(const llvm::Instruction &Terminator);
 // Where the entry block can be split. Its variables, which must stay in it, are moved before that.
 llvm::Instruction &afterVariables(llvm::BasicBlock &Entry);
 
-// Whether a second copy of its code keeps the program whole.
-bool canCopyBody(const llvm::Function &F);
+// Whether a counter with this step moves towards the bound with which a loop compares it.
+bool approaches(llvm::CmpInst::Predicate GoesOn, int64_t Step);
 
 } // namespace cobra
 

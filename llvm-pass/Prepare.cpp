@@ -4,6 +4,7 @@
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/Names.h"
 #include "llvm-pass/Resolvers.h"
+#include "llvm-pass/ir/Legality.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -108,6 +109,7 @@ static void splitForProbes(Function &F) {
 PreparedModule prepare(Module &M, ModuleAnalysisManager &Analyses, OptimizationLevel Level,
                        function_ref<bool(const Function &)> IsChosen) {
     PreparedModule Result;
+    readNoTransformsAttribute(M);
     SetVector<Function *> Early = isolateResolvers(M);
     StringMap<uint32_t> Chosen;
     for (Function &F : M) {
@@ -132,6 +134,7 @@ PreparedModule prepare(Module &M, ModuleAnalysisManager &Analyses, OptimizationL
         Analyses.invalidate(M, PreservedAnalyses::none());
         simplify(M, Analyses, Level);
     }
+    extendNoTransformsToCallees(M);
     for (Function &F : M) {
         openBorders(F);
         MDNode *Hash = F.getMetadata(HashKind);

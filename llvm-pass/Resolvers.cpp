@@ -1,25 +1,21 @@
 #include "llvm-pass/Resolvers.h"
 
 #include "llvm-pass/Instructions.h"
+#include "llvm-pass/ir/Cloning.h"
+#include "llvm-pass/ir/Legality.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
 namespace cobra {
 
 static Function *copyIfSafe(Function &F) {
-    if (F.isInterposable() || !canCopyBody(F) ||
+    if (F.isInterposable() || !canCloneBody(F) ||
         any_of(F, [](BasicBlock &Block) { return Block.hasAddressTaken(); }))
         return &F;
-    ValueToValueMapTy Map;
-    Function *Copy = CloneFunction(&F, Map);
-    Copy->setName(F.getName() + ".uncounted");
-    Copy->setLinkage(GlobalValue::InternalLinkage);
-    Copy->setComdat(nullptr);
-    return Copy;
+    return cloneFunction(F, F.getName() + ".uncounted");
 }
 
 SetVector<Function *> isolateResolvers(Module &M) {

@@ -8,6 +8,8 @@
 #include "llvm-pass/Placeholders.h"
 #include "llvm-pass/PollSites.h"
 #include "llvm-pass/RuntimeCalls.h"
+#include "llvm-pass/ir/Cloning.h"
+#include "llvm-pass/ir/Legality.h"
 #include "runtime/core/bursts.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -18,7 +20,6 @@
 #include "llvm/Transforms/Scalar/ADCE.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -66,10 +67,7 @@ static bool canJumpToCopy(const Function &F) {
 }
 
 static Function *copyForCounting(Function &F) {
-    ValueToValueMapTy Map;
-    Function *Copy = CloneFunction(&F, Map);
-    Copy->setName(F.getName() + ".counting");
-    Copy->setLinkage(GlobalValue::InternalLinkage);
+    Function *Copy = cloneFunction(F, F.getName() + ".counting");
     Copy->setComdat(F.hasLocalLinkage() ? nullptr : F.getComdat());
     Copy->setSectionPrefix("unlikely");
     if (Copy->hasFnAttribute(Attribute::AlwaysInline))
@@ -86,7 +84,7 @@ static void eraseProbes(ArrayRef<Probe> Probes) {
 void Versioner::plan() {
     for (Function &F : M) {
         SmallVector<Probe> Probes = probesOf(F);
-        if (!Probes.empty() && canCopyBody(F)) {
+        if (!Probes.empty() && canCloneBody(F)) {
             removeUnreachableBlocks(F);
             Plans[&F].PolledEdges = preparePolledEdges(F);
         } else {

@@ -3,6 +3,7 @@
 #include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/PathProbes.h"
+#include "llvm-pass/ir/Cloning.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -186,9 +187,9 @@ Value *Twinner::twinOf(Value *Original) const {
 }
 
 void Twinner::copyBlocks() {
-    for (BasicBlock *Block : to_vector(make_pointer_range(F)))
-        if (!Shared.contains(Block))
-            Map[Block] = Result.Twin.emplace_back(CloneBasicBlock(Block, Map, ".twin", &F));
+    SmallVector<BasicBlock *> Own(make_pointer_range(F));
+    erase_if(Own, [&](BasicBlock *Block) { return Shared.contains(Block); });
+    append_range(Result.Twin, cloneBlocks(Own, Map, F, ".twin"));
     remapInstructionsInBlocks(Result.Twin, Map);
     for (BasicBlock *Block : Shared)
         for (PHINode &Phi : Block->phis())

@@ -2,6 +2,7 @@
 
 #include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
+#include "llvm-pass/ir/Legality.h"
 
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
@@ -158,7 +159,8 @@ static void markTemperature(Function &F, const Counts &Known, const WeightContex
 }
 
 void setWeights(const Shape &Form, const Counts &Known, const WeightContext &Context) {
-    if (!Known.hasRun() && Context.IsPartial)
+    if (hasNoTransforms(Form.F) ||
+        (!Known.hasRun() && (Context.IsPartial || Form.F.hasFnAttribute(Attribute::Hot))))
         return;
     weighBranches(Form, Known, Context);
     weighSites(Form, Known, Context);

@@ -26,7 +26,7 @@ packages_of() {
     test)
         # Debian allows only one version of libomp, and any clang can use it.
         echo libcmocka-dev python3 python3-pytest "llvm-$llvm-tools lld-$llvm libclang-rt-$llvm-dev" \
-            libomp-19-dev csmith libcsmith-dev linux-perf ccache gdb
+            libomp-19-dev csmith libcsmith-dev linux-perf ccache gdb valgrind
         ;;
     package) echo dpkg-dev file ;;
     train) echo python3 python3-sklearn ;;

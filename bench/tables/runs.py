@@ -14,19 +14,16 @@ WITH_RUNS = replace(
 )
 WITHOUT = WITH_RUNS.adding("without", "-fcobra-disable=runs")
 
-KERNELS = [
-    Workload(
-        name=f"runs-{kernel}",
-        sources=["{bench}/../test-suite/cases/kinds/runs.c"],
-        train=[kernel, "1", "200"],
-        ref=[kernel, "2", "100000"],
-    )
-    for kernel in ("records", "switched", "threaded")
-]
+SCANNER = Workload(
+    name="runs-records",
+    sources=["{bench}/../test-suite/cases/kinds/runs.c"],
+    train=["records", "1", "200"],
+    ref=["records", "2", "100000"],
+)
 
 
 def _workloads(harness: Harness) -> list[Workload]:
-    return KERNELS + harness.chosen(REAL_PROGRAMS)
+    return [SCANNER, *harness.chosen(REAL_PROGRAMS)]
 
 
 def request(harness: Harness) -> None:

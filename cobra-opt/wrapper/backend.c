@@ -11,6 +11,8 @@ static const struct {
     const char *with, *without; /* options of the plugin */
     int first_llvm;             /* that has it, or 0 if all do */
 } switches[] = {
+    /* LLVM would build loops for size where training missed them, or ran them little. */
+    {"-pgso=false", NULL, NULL, 0},
     /* LLVM 19 copies no dispatch block with over 16 handlers. Its time grows with the square. */
     {"-tail-dup-pred-size=512", NULL, "-cobra-disable=dispatch", 19},
     {"-tail-dup-succ-size=512", NULL, "-cobra-disable=dispatch", 19},
@@ -45,7 +47,8 @@ void cobra_add_backend_options(cobra_words *command, const cobra_settings *setti
     const cobra_words *chosen = &settings->plugin_options;
     for (size_t i = 0; settings->mode == COBRA_MODE_USE && i < ARRAY_SIZE(switches); i++) {
         if ((switches[i].with && !has(chosen, switches[i].with)) ||
-            has(chosen, switches[i].without) || switches[i].first_llvm > COBRA_LLVM_NUMBER)
+            (switches[i].without && has(chosen, switches[i].without)) ||
+            switches[i].first_llvm > COBRA_LLVM_NUMBER)
             continue;
         if (job->source_count > 0) {
             cobra_words_add(command, "-Xclang=-mllvm");

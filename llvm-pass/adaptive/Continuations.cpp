@@ -5,6 +5,7 @@
 #include "llvm-pass/adaptive/Layout.h"
 #include "llvm-pass/adaptive/Parcel.h"
 #include "llvm-pass/adaptive/Polls.h"
+#include "llvm-pass/ir/Cloning.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfo.h"
@@ -96,9 +97,7 @@ void ContinuationBuilder::keepWaysFromInside(BasicBlock &Copy) const {
 }
 
 void ContinuationBuilder::copyBlocks() {
-    for (BasicBlock *Block : Own.Blocks) {
-        BasicBlock *Copy = CloneBasicBlock(Block, Map, "", New);
-        Map[Block] = Copy;
+    for (BasicBlock *Copy : cloneBlocks(to_vector(Own.Blocks), Map, *New, "")) {
         keepWaysFromInside(*Copy);
         for (Instruction &I : make_early_inc_range(*Copy)) {
             dropDebugRecords(I);

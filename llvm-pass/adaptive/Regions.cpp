@@ -5,6 +5,7 @@
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/adaptive/Labels.h"
 #include "llvm-pass/adaptive/Records.h"
+#include "llvm-pass/ir/Legality.h"
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -67,8 +68,8 @@ static bool usesAlias(Function &F) {
 static bool canRelink(Function &F) {
     // The linker may take another definition of a weak function.
     bool IsOwn = !F.isDeclarationForLinker() && !F.isInterposableLinkage(F.getLinkage());
-    return IsOwn && hasPlainEntry(F) && canCopyBody(F) && all_of(instructions(F), isPortable) &&
-           traceLabels(F) && !usesAlias(F);
+    return IsOwn && !hasNoTransforms(F) && hasPlainEntry(F) && canCloneBody(F) &&
+           all_of(instructions(F), isPortable) && traceLabels(F) && !usesAlias(F);
 }
 
 // What __builtin_constant_p guards may call a function that does not exist.

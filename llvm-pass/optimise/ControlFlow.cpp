@@ -3,6 +3,7 @@
 #include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/Options.h"
+#include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/optimise/Dispatch.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/Unrolling.h"
@@ -10,7 +11,6 @@
 #include "llvm-pass/optimise/layout/FunctionOrder.h"
 #include "llvm-pass/optimise/paths/Correlation.h"
 #include "llvm-pass/optimise/paths/Peeling.h"
-#include "llvm-pass/optimise/runs/Pairs.h"
 #include "llvm-pass/optimise/runs/Patterns.h"
 #include "llvm-pass/optimise/selects/Branching.h"
 #include "llvm-pass/optimise/selects/IfConversion.h"
@@ -30,7 +30,8 @@ struct TransformPass : PassInfoMixin<TransformPass> {
     bool (*Apply)(Function &, FunctionAnalysisManager &);
 
     PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) const {
-        bool Applies = isOn(Kind) && F.hasProfileData() && !F.hasOptSize();
+        bool Applies =
+            isOn(Kind) && (Kind == Transform::Dispatch || (F.hasProfileData() && !F.hasOptSize()));
         return Applies && Apply(F, Analyses) ? PreservedAnalyses::none() : PreservedAnalyses::all();
     }
 };
@@ -53,24 +54,26 @@ void reshapeByPaths(const Evidence &Given) {
         notePredictability(Given);
     const Function &F = Given.Form.F;
     bool IsHot = isEager() || Given.Summary.isHotCount(*max_element(Given.Known.Blocks));
-    if (Given.Exact.empty() || !IsHot || F.isPresplitCoroutine() || !canCopyBody(F))
+    if (Given.Exact.empty() || !IsHot)
         return;
     CountedRuns Runs(Given);
-    std::vector<HandlerPair> Pairs = findPairs(F, Runs);
     std::vector<Pattern> Patterns = findPatterns(F, Runs);
     PathFlow Flow(Given);
     if (isOn(Transform::Trips))
         peelFirstTrips(Given, Flow);
     if (isOn(Transform::Paths))
         duplicateCorrelatedPaths(Given, Flow);
-    if (isOn(Transform::Runs) && !(Pairs.empty() && Patterns.empty())) {
-        joinPairs(Pairs);
+    if (isOn(Transform::Runs) && !Patterns.empty()) {
         unrollAlong(Patterns);
         EliminateUnreachableBlocks(Given.Form.F);
     }
 }
 
-static bool chooseBranchesAndSelects(Function &F, FunctionAnalysisManager &) {
+static bool chooseBranchesAndSelects(Function &F, FunctionAnalysisManager &Analyses) {
+    // Under ThinLTO the vectoriser has yet to meet a loop's pragma.
+    const LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
+    if (!all_of(F, [&](const BasicBlock &Block) { return mayTransform(Block, Loops); }))
+        return false;
     bool Changed = branchOnRegularSelects(F);
     return convertUnpredictableBranches(F) || Changed;
 }

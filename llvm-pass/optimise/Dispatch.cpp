@@ -1,15 +1,18 @@
 #include "llvm-pass/optimise/Dispatch.h"
 
 #include "llvm-pass/Compat.h"
+#include "llvm-pass/ir/Measures.h"
 #include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/optimise/Policy.h"
-#include "llvm-pass/optimise/paths/BlockCopies.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/ProfDataUtils.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/KnownBits.h"
 
 #include <numeric>
@@ -26,6 +29,11 @@ constexpr unsigned MostInstructions = 12; // in the block that every handler get
 constexpr double MostSkew = 0.66;
 // Instructions a dispatch. With more, the saved jump is lost in worse use of the registers.
 constexpr double MostWork = 60;
+
+// In phi operands, each of which takes the code generator some microseconds.
+constexpr double LeastCopyingBudget = 50000, CopyingBudgetPerInstruction = 50;
+// LLVM's own limit on the ways into and out of a block that it copies.
+constexpr unsigned UsualLimit = 16;
 
 // The values that the switch can tell apart: from `First` on, and one more for all the rest.
 namespace {
@@ -90,26 +98,44 @@ static double workPerRun(const BasicBlock &Dispatch, const Loop &L,
                          const BlockFrequencyInfo &Frequencies) {
     double Work = 0;
     for (const BasicBlock *Block : L.blocks())
-        Work += runsOf(*Block, Frequencies) * sizeOf(*Block);
+        Work += runsOf(*Block, Frequencies) * codeSize(*Block);
     return Work / runsOf(Dispatch, Frequencies);
 }
 
-static bool threadSwitch(SwitchInst &Switch, double Work) {
-    std::optional<Table> Range = tableFor(Switch);
-    const char *WhyNot = !Range      ? "its cases lie too far apart"
-                         : isEager() ? nullptr
-                         : sizeOf(*Switch.getParent()) > MostInstructions ? "its block is too long"
-                         : isSkewed(Switch) ? "one case takes most of its runs"
-                         : Work > MostWork  ? "its handlers do too much work for a jump to matter"
-                                            : nullptr;
-    if (WhyNot) {
-        reportMissed(Transform::Dispatch, Switch, Twine("left a hot switch alone: ") + WhyNot);
+// Each handler gets a phi for each live value, with a way in from every other handler.
+static double copyingCost(const BasicBlock &Dispatch) {
+    size_t Live = count_if(Dispatch, [&](auto &I) { return I.isUsedOutsideOfBlock(&Dispatch); });
+    SmallPtrSet<const BasicBlock *, 16> Handlers(succ_begin(&Dispatch), succ_end(&Dispatch));
+    return std::max<double>(pred_size(&Dispatch), Handlers.size()) * double(Handlers.size()) *
+           double(Live + 1);
+}
+
+static const char *whyNotThread(Instruction &Jump, double Work) {
+    auto *Switch = dyn_cast<SwitchInst>(&Jump);
+    if (Switch && !tableFor(*Switch))
+        return "its cases lie too far apart";
+    if (copyingCost(*Jump.getParent()) >
+        std::max(LeastCopyingBudget, CopyingBudgetPerInstruction * codeSize(*Jump.getFunction())))
+        return "so many values are live across it that compiling would take too long";
+    if (!Switch || isEager())
+        return nullptr;
+    return codeSize(*Switch->getParent()) > MostInstructions ? "its block is too long"
+           : isSkewed(*Switch)                               ? "one case takes most of its runs"
+           : Work > MostWork ? "its handlers do too much work for a jump to matter"
+                             : nullptr;
+}
+
+static bool thread(Instruction &Jump, double Work) {
+    if (const char *WhyNot = whyNotThread(Jump, Work)) {
+        reportMissed(Transform::Dispatch, Jump, Twine("left a hot dispatch alone: ") + WhyNot);
         return false;
     }
-    reportDone(Transform::Dispatch, Switch,
-               "threaded a switch of " + Twine(Switch.getNumCases()) + " cases");
-    if (!isa<UnreachableInst>(Switch.getDefaultDest()->front()))
-        dropRangeCheck(Switch, *Range);
+    auto *Switch = dyn_cast<SwitchInst>(&Jump);
+    reportDone(Transform::Dispatch, Jump,
+               Switch ? "threaded a switch of " + utostr(Switch->getNumCases()) + " cases"
+                      : "threaded a computed goto");
+    if (Switch && !isa<UnreachableInst>(Switch->getDefaultDest()->front()))
+        dropRangeCheck(*Switch, *tableFor(*Switch));
     return true;
 }
 
@@ -119,28 +145,55 @@ static bool mayDispatch(const BasicBlock &Block) {
            (isEager() || Block.hasNPredecessorsOrMore(2));
 }
 
-bool threadDispatch(Function &F, FunctionAnalysisManager &Analyses) {
-    if (none_of(F, mayDispatch))
-        return false;
+static SmallPtrSet<BasicBlock *, 4> threadHotJumps(Function &F, FunctionAnalysisManager &Analyses) {
     const auto &Frequencies = Analyses.getResult<BlockFrequencyAnalysis>(F);
     const LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
     double LeastRuns = LeastShare * allBranchRuns(*F.getParent());
-    SmallVector<std::pair<Instruction *, double>> Hot;
+    SmallVector<std::pair<BasicBlock *, double>> Hot;
     for (BasicBlock &Block : make_filter_range(F, mayDispatch)) {
         const Loop *L = Loops.getLoopFor(&Block);
         if (isEager())
-            Hot.emplace_back(Block.getTerminator(), 0);
+            Hot.emplace_back(&Block, 0);
         else if (L && runsOf(Block, Frequencies) > LeastRuns)
-            Hot.emplace_back(Block.getTerminator(), workPerRun(Block, *L, Frequencies));
+            Hot.emplace_back(&Block, workPerRun(Block, *L, Frequencies));
     }
-    bool Changed = false;
-    for (auto [Jump, Work] : Hot) {
-        if (auto *Switch = dyn_cast<SwitchInst>(Jump))
-            Changed |= threadSwitch(*Switch, Work);
-        else
-            reportDone(Transform::Dispatch, *Jump, "threaded a computed goto");
-    }
-    return Changed;
+    SmallPtrSet<BasicBlock *, 4> Threaded;
+    for (auto [Block, Work] : Hot)
+        if (thread(*Block->getTerminator(), Work))
+            Threaded.insert(Block);
+    return Threaded;
+}
+
+// Whether the code generator copies it only because the wrappers have raised its limits.
+static bool isPastUsualLimits(const BasicBlock &Block) {
+    const auto *Switch = dyn_cast<SwitchInst>(Block.getTerminator());
+    bool IsOneJump = Switch ? isa<UnreachableInst>(Switch->getDefaultDest()->front())
+                            : isa<IndirectBrInst>(Block.getTerminator()) && LimitsComputedGotos;
+    return IsOneJump && succ_size(&Block) > UsualLimit;
+}
+
+// The code generator copies no block with a convergent instruction, even an empty one.
+static void keepShared(BasicBlock &Block) {
+    IRBuilder<> Builder(Block.getTerminator());
+    CallInst *Pin = Builder.CreateCall(
+        InlineAsm::get(FunctionType::get(Builder.getVoidTy(), false), "", "", true));
+    Pin->setConvergent();
+    Pin->setDoesNotThrow();
+    Pin->setOnlyAccessesInaccessibleMemory();
+}
+
+bool threadDispatch(Function &F, FunctionAnalysisManager &Analyses) {
+    if (none_of(F, mayDispatch))
+        return false;
+    SmallPtrSet<BasicBlock *, 4> Threaded;
+    if (F.hasProfileData() && !F.hasOptSize())
+        Threaded = threadHotJumps(F, Analyses);
+    const cl::Option *Limit = cl::getRegisteredOptions().lookup("tail-dup-pred-size");
+    if (Limit && Limit->getNumOccurrences())
+        for (BasicBlock &Block : make_filter_range(F, mayDispatch))
+            if (!Threaded.contains(&Block) && isPastUsualLimits(Block))
+                keepShared(Block);
+    return true;
 }
 
 } // namespace cobra

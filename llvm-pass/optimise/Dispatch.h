@@ -8,6 +8,7 @@
 
 namespace cobra {
 
+// Every other dispatch stays shared, in untrained functions too, since copies take long to compile.
 bool threadDispatch(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
 
 } // namespace cobra

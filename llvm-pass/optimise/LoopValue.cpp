@@ -80,6 +80,16 @@ std::optional<MemoryLocation> LoopValue::onlyField() const {
     return placeOf(*cast<LoadInst>(Loads.front()));
 }
 
+bool LoopValue::isStoredTo() const {
+    return any_of(L->blocks(), [&](const BasicBlock *Block) {
+        return any_of(*Block, [&](const Instruction &I) {
+            return isa<StoreInst>(I) && any_of(Steps, [&](const Instruction *Step) {
+                       return getLoadStorePointerOperand(Step) == getLoadStorePointerOperand(&I);
+                   });
+        });
+    });
+}
+
 bool LoopValue::isReadBefore(const Instruction &Later, FunctionAnalysisManager &Analyses) const {
     auto &Dominators = Analyses.getResult<DominatorTreeAnalysis>(*L->getHeader()->getParent());
     return all_of(L->blocks(), [&](const BasicBlock *Block) {

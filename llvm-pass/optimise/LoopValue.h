@@ -23,6 +23,9 @@ public:
     // Where it is read from, if that takes one load, whose address is made before the loop.
     std::optional<llvm::MemoryLocation> onlyField() const;
 
+    // Whether the loop stores to a place that it is read from, so that it is likely to change.
+    bool isStoredTo() const;
+
     // Whether each turn has read the value for the last time when it comes to `Later`.
     bool isReadBefore(const llvm::Instruction &Later,
                       llvm::FunctionAnalysisManager &Analyses) const;

@@ -2,6 +2,9 @@
 
 #include "llvm-pass/Compat.h"
 #include "llvm-pass/Options.h"
+#include "llvm-pass/ir/CallPromotion.h"
+#include "llvm-pass/ir/Inlining.h"
+#include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/optimise/ControlFlow.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/misses/Prefetch.h"
@@ -30,9 +33,21 @@ struct MemorySizePass : PassInfoMixin<MemorySizePass> {
     }
 };
 
+struct AfterInliningPass : PassInfoMixin<AfterInliningPass> {
+    static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+        if (!M.getProfileSummary(/*IsCS=*/false))
+            return PreservedAnalyses::all();
+        bindPromotedCalls(M);
+        restrainLinkTimeInlining(M);
+        return PreservedAnalyses::none();
+    }
+};
+
 } // namespace
 
 void applyEvidence(const Evidence &Given) {
+    if (hasNoTransforms(Given.Form.F))
+        return;
     noteStalls(Given);
     noteValues(Given);
     reshapeByPaths(Given); // last, since it changes the graph
@@ -50,6 +65,11 @@ void registerTransforms(PassBuilder &Builder) {
     registerPrefetching(Builder);
     registerValues(Builder);
     registerControlFlow(Builder);
+    if (!usesProfile())
+        return;
+    Builder.registerAnalysisRegistrationCallback(registerInlineAdvisor);
+    Builder.registerOptimizerLastEPCallback([](ModulePassManager &Passes, OptimizationLevel,
+                                               auto...) { Passes.addPass(AfterInliningPass()); });
 }
 
 } // namespace cobra

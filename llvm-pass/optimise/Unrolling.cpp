@@ -1,9 +1,10 @@
 #include "llvm-pass/optimise/Unrolling.h"
 
 #include "llvm-pass/Instructions.h"
+#include "llvm-pass/ir/Legality.h"
+#include "llvm-pass/ir/Measures.h"
 #include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/optimise/Policy.h"
-#include "llvm-pass/optimise/paths/BlockCopies.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
@@ -31,11 +32,10 @@ constexpr unsigned TightBody = 12, UnrollCount = 4;
 static bool isTight(const Loop &L) {
     unsigned Size = 0;
     for (BasicBlock *Block : L.blocks()) {
-        if (!canCopy(*Block) || any_of(*Block, [](Instruction &I) {
-                return isa<CallBase>(I) && !isa<IntrinsicInst>(I);
-            }))
+        if (any_of(*Block,
+                   [](Instruction &I) { return isa<CallBase>(I) && !isa<IntrinsicInst>(I); }))
             return false;
-        Size += sizeOf(*Block);
+        Size += codeSize(*Block);
     }
     return Size <= (isEager() ? UnrollCount : 1) * TightBody;
 }
@@ -71,7 +71,7 @@ static double meanTrips(const Loop &L, const BlockFrequencyInfo &Frequencies,
 
 bool unrollByTrips(Function &F, FunctionAnalysisManager &Analyses) {
     LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
-    if (Loops.empty() || !canCopyBody(F))
+    if (Loops.empty())
         return false;
     const auto &Frequencies = Analyses.getResult<BlockFrequencyAnalysis>(F);
     const auto &Odds = Analyses.getResult<BranchProbabilityAnalysis>(F);
@@ -80,7 +80,7 @@ bool unrollByTrips(Function &F, FunctionAnalysisManager &Analyses) {
     // The programmer's own pragma, or -fno-unroll-loops, stands.
     for (Loop *L : Loops.getLoopsInPreorder())
         if (L->isInnermost() && hasUnrollTransformation(L) == TM_Unspecified &&
-            runsOf(*L->getHeader(), Frequencies) >= LeastRuns)
+            runsOf(*L->getHeader(), Frequencies) >= LeastRuns && canClone(L->getBlocks(), Loops))
             Hot.emplace_back(L, meanTrips(*L, Frequencies, Odds));
     for (auto [L, Trips] : Hot) {
         Instruction &Place = L->getHeader()->back();

@@ -39,6 +39,15 @@ def test_looking_ahead_stays_off_guard_pages(ws):
     assert "unmaps: a call may free the array" in remarks
 
 
+def test_looking_ahead_is_clean_under_valgrind(ws):
+    source = CASES / "hazards" / "bounds.c"
+    expected = train(ws, source)
+    remarks = rebuild(ws, source, *EAGER, *ALONE, "-gdwarf-4")
+    assert {"rows", "calls", "fills"} <= {function for function, _ in fetched(remarks)}
+    assert "rows: fetches 48 iterations ahead [" in remarks
+    assert ws.run("valgrind", "-q", "--error-exitcode=9", "./app").stdout == expected
+
+
 @pytest.mark.parametrize("sanitizer", ["address", "thread", "memory"])
 def test_a_sanitized_build_gets_no_load_that_looks_ahead(ws, sanitizer):
     source = CASES / "hash_probe.c"

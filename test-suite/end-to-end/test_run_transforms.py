@@ -1,4 +1,4 @@
-"""What a feedback build makes of runs of paths: unrolled patterns, and joined handlers."""
+"""What a feedback build makes of runs of paths: loops unrolled along their patterns."""
 
 import re
 
@@ -34,11 +34,6 @@ def test_only_a_loop_with_a_pattern_is_unrolled(messages):
     assert "runs: noise:" not in messages
 
 
-@pytest.mark.parametrize("function", ["switched", "threaded"])
-def test_each_handler_with_a_fixed_follower_is_joined_to_it(messages, function):
-    assert messages.count(f"runs: {function}: joined a handler") == 7
-
-
 def test_it_can_be_turned_off(trained):
     assert "runs: " not in Feedback(trained, SOURCE, *REMARKS, "-fcobra-disable=runs").messages
 
@@ -49,5 +44,5 @@ def test_random_graphs_are_walked_alike_under_any_counts(ws, seed):
     expected = train(ws, *COUNTING, f"-fcobra-paths=k:{seed + 1}", source)
     scrambled = ["-g", "-mllvm", f"-cobra-scramble={seed}"] if seed > 1 else []
     done = compile_with(ws, "-O2", USE, *FORCED, *scrambled, *REMARKS, source, "-o", "rebuilt")
-    assert ": joined a handler" in done.stderr and ": unrolled a loop that repeats" in done.stderr
+    assert ": unrolled a loop that repeats" in done.stderr
     assert ws.run("./rebuilt").stdout == expected

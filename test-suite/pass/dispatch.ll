@@ -35,7 +35,7 @@ end:
 
 ; CHECK-LABEL: define void @sparse
 ; CHECK: switch i32 %op, label %end
-; REMARK: dispatch: sparse: left a hot switch alone: its cases lie too far apart
+; REMARK: dispatch: sparse: left a hot dispatch alone: its cases lie too far apart
 define void @sparse() !prof !0 {
   br label %next
 next:
@@ -51,7 +51,7 @@ end:
 ; The cases span the whole type, so no index is left for the default.
 ; CHECK-LABEL: define void @narrow
 ; CHECK: switch i9 %op, label %end
-; REMARK: dispatch: narrow: left a hot switch alone: its cases lie too far apart
+; REMARK: dispatch: narrow: left a hot dispatch alone: its cases lie too far apart
 define void @narrow() !prof !0 {
   br label %next
 next:
@@ -67,7 +67,7 @@ end:
 
 ; CHECK-LABEL: define void @skewed
 ; CHECK: switch i32 %op, label %end
-; REMARK: dispatch: skewed: left a hot switch alone: one case takes most of its runs
+; REMARK: dispatch: skewed: left a hot dispatch alone: one case takes most of its runs
 define void @skewed() !prof !0 {
   br label %next
 next:
@@ -82,7 +82,7 @@ end:
 
 ; CHECK-LABEL: define void @heavy
 ; CHECK: switch i32 %op, label %end
-; REMARK: dispatch: heavy: left a hot switch alone: its handlers do too much work
+; REMARK: dispatch: heavy: left a hot dispatch alone: its handlers do too much work
 define void @heavy() !prof !0 {
   br label %next
 next:

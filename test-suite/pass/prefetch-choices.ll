@@ -19,15 +19,16 @@ target triple = "x86_64-unknown-linux-gnu"
 ; SAYS: two_levels: fetches 10 iterations ahead{{$}}
 ; FAR: two_levels: fetches 40 iterations
 ; CHECK-LABEL: @two_levels(
+; CHECK: {{^}}loop.plain:
+; CHECK: {{^}}loop:
 ; CHECK-NOT: %gate
 ; CHECK-COUNT-2: call void @llvm.prefetch.p0(ptr %{{.*}}, i32 0, i32 3, i32 1)
-; CHECK: {{^}}loop.plain:
-; CHECK: br i1 %{{.*}}, label %loop.plain, label %loop.fetching,
+; CHECK: br i1 %{{.*}}, label %{{.*}}.plain, label %{{.*}}.fetching,
 ; COPY: {{^}}loop.fetching:
 ; COPY-NOT: @llvm.umin
 ; COPY-COUNT-2: call void @llvm.prefetch
 ; COPY-NOT: @llvm.umin
-; COPY: {{^}}turn:
+; COPY: {{^}}loop:
 define void @two_levels(ptr %a, i64 %n) {
 entry:
   br label %loop
@@ -96,10 +97,12 @@ done:
   ret void
 }
 
-; Each row starts where the last ended, so the short loop looks on into later ones.
+; Each row starts where the last ended, so the short loop looks on, up to a later row's end.
 ; SAYS: rows: fetches 10 iterations ahead{{$}}
 ; CHECK-LABEL: @rows(
+; CHECK: add i64 %i, 64
 ; CHECK: {{^}}row:
+; CHECK: icmp sge i64 %repeats.left
 ; CHECK: load volatile
 ; CHECK: call void @llvm.prefetch
 define void @rows(ptr %first, ptr %targets, i64 %n) {

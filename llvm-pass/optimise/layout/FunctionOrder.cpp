@@ -1,9 +1,9 @@
 #include "llvm-pass/optimise/layout/FunctionOrder.h"
 
 #include "llvm-pass/Compat.h"
+#include "llvm-pass/ir/Measures.h"
 #include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/optimise/Policy.h"
-#include "llvm-pass/optimise/paths/BlockCopies.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/InstrTypes.h"
@@ -38,7 +38,7 @@ void orderFunctions(Module &M, FunctionAnalysisManager &Analyses) {
                     Calls.push_back(
                         {Index, IndexOf[Call->getCalledFunction()], Runs, Sizes[Index]});
             }
-            Sizes[Index] += BytesAnInstruction * sizeOf(Block);
+            Sizes[Index] += BytesAnInstruction * codeSize(Block);
         }
     }
     std::vector<uint64_t> Order = orderByCalls(Sizes, Heat, Calls);

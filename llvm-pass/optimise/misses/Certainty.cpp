@@ -1,9 +1,14 @@
 #include "llvm-pass/optimise/misses/Certainty.h"
 
+#include "llvm-pass/Compat.h"
+#include "llvm-pass/Instructions.h"
+
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopIterator.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
@@ -37,6 +42,50 @@ const SCEV *certainRepeats(const Loop &L, const Surroundings &Around) {
             return nullptr;
     const SCEV *Repeats = Around.Evolution.getBackedgeTakenCount(&L);
     return !isa<SCEVCouldNotCompute>(Repeats) && hasOnlyFiniteCycles(L, Around) ? Repeats : nullptr;
+}
+
+// Whether the value comes from a call, or from another element in each iteration.
+static bool dependsOnData(Value *V, const Loop &L) {
+    SetVector<Value *> Inputs;
+    Inputs.insert(V);
+    for (size_t Next = 0; Next < Inputs.size(); Next++) {
+        if (L.isLoopInvariant(Inputs[Next]))
+            continue;
+        auto *I = cast<Instruction>(Inputs[Next]);
+        if (I->mayReadFromMemory() && !(isa<LoadInst>(I) && L.hasLoopInvariantOperands(I)))
+            return true;
+        Inputs.insert(I->op_begin(), I->op_end());
+    }
+    return false;
+}
+
+std::optional<EndTest> endTestOf(const Loop &L, const Surroundings &Around) {
+    SmallVector<Loop::Edge> Exits;
+    L.getExitEdges(Exits);
+    erase_if(Exits, [](Loop::Edge Exit) {
+        return Exit.second->isEHPad() || isa<UnreachableInst>(Exit.second->getTerminator());
+    });
+    ICmpInst *Test = L.getLatchCmpInst();
+    if (!Test || Exits.size() != 1 || Exits[0].first != L.getLoopLatch())
+        return std::nullopt;
+    bool StaysIfTrue = L.getLoopLatch()->getTerminator()->getSuccessor(0) == L.getHeader();
+    CmpInst::Predicate Stays = StaysIfTrue ? Test->getPredicate() : Test->getInversePredicate();
+    ScalarEvolution &Evolution = Around.Evolution;
+    for (unsigned Side : {0, 1}) {
+        Value *Counter = Test->getOperand(Side), *Limit = Test->getOperand(1 - Side);
+        const auto *Walk = dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(Counter));
+        const auto *Step = Walk && Walk->getLoop() == &L
+                               ? dyn_cast<SCEVConstant>(Walk->getStepRecurrence(Evolution))
+                               : nullptr;
+        CmpInst::Predicate GoesOn = Side ? CmpInst::getSwappedPredicate(Stays) : Stays;
+        if (Step && Step->getAPInt().getBitWidth() <= 64 && Step->getAPInt().isSignedIntN(32) &&
+            approaches(GoesOn, Step->getAPInt().getSExtValue()) && !dependsOnData(Limit, L) &&
+            makeExpander(Evolution, "")
+                .isSafeToExpandAt(Walk->getStart(), L.getLoopPreheader()->getTerminator()))
+            return EndTest{Counter, Limit, Walk->getStart(), Step->getAPInt().getSExtValue(),
+                           GoesOn};
+    }
+    return std::nullopt;
 }
 
 // Whether every way from `From` comes to `To`, before any loop around `To` goes round or is left.

@@ -20,6 +20,17 @@ bool isQuiet(const llvm::Instruction &I);
 // nothing in them can map, free or publish memory. Otherwise null.
 const llvm::SCEV *certainRepeats(const llvm::Loop &L, const Surroundings &Around);
 
+// The test at the end of each iteration: the loop goes on until `Counter` reaches `Limit`.
+struct EndTest {
+    llvm::Value *Counter, *Limit;
+    const llvm::SCEV *Start; // of the counter, when it is first tested
+    int64_t Step;
+    llvm::CmpInst::Predicate GoesOn;
+};
+
+// Nothing if data may end the loop sooner, as a sentinel does. An exception or an abort may.
+std::optional<EndTest> endTestOf(const llvm::Loop &L, const Surroundings &Around);
+
 // For a loop with certain repeats: an iteration in which all of these hold runs `Block`, in the
 // first iteration of any inner loop around it. The outermost comes first.
 std::optional<Conditions> conditionsToRun(const llvm::BasicBlock *Block, const llvm::Loop &L,

@@ -84,9 +84,7 @@ static void report(const Fetch &Made, const LoopInfo &Loops) {
 }
 
 static void addToGroup(const Fetch &Next, std::vector<FetchGroup> &Groups) {
-    Instruction *After = Next.Aim.forecast().After;
-    Instruction *Before =
-        After ? After->getNextNode() : &*Next.Aim.Seen->L.getHeader()->getFirstInsertionPt();
+    Instruction *Before = Next.Aim.forecast().firstPlaceIn(Next.Aim.Seen->L);
     // A prefetch may move down its block, if the page that it looks in stays there.
     auto Same = find_if(Groups, [&](const FetchGroup &Other) {
         return Other.lead().Seen == Next.Aim.Seen &&

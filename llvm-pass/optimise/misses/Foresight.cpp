@@ -1,6 +1,7 @@
 #include "llvm-pass/optimise/misses/Foresight.h"
 
 #include "llvm-pass/Compat.h"
+#include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/optimise/Policy.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -34,16 +35,20 @@ bool Foresight::isOwn(const Instruction &I) const {
     return Around.Loops.getLoopFor(I.getParent()) == &L;
 }
 
+bool Foresight::alwaysRuns(const Instruction &I) const {
+    return isOwn(I) && Around.Tree.dominates(I.getParent(), L.getLoopLatch());
+}
+
 Forecast Foresight::derive(Forecast::Method How, ArrayRef<Value *> Inputs) {
     Forecast Result;
     Result.How = How;
-    Result.IsExact = true;
+    Result.Like = Forecast::Exact;
     Result.Inputs.assign(Inputs.begin(), Inputs.end());
     for (Value *Input : Inputs) {
         const Forecast &Part = of(Input);
         if (!Part)
             return Part;
-        Result.IsExact &= Part.IsExact;
+        Result.Like = std::min(Result.Like, Part.Like);
         Result.Stride = std::max(Result.Stride, Part.Stride);
         Result.Depth = std::max(Result.Depth, Part.Depth);
         if (!Part.After || Part.After == Result.After)
@@ -58,7 +63,7 @@ Forecast Foresight::derive(Forecast::Method How, ArrayRef<Value *> Inputs) {
 
 Forecast Foresight::keep(Instruction &I, bool IsExact) {
     Forecast Result = derive(Forecast::Keep, {});
-    Result.IsExact = IsExact;
+    Result.Like = IsExact ? Forecast::Exact : Forecast::Guess;
     // Nothing can come between phis, so the last stands for them all.
     Result.After = isa<PHINode>(I) ? I.getParent()->getFirstNonPHI()->getPrevNode() : &I;
     return Result;
@@ -66,7 +71,7 @@ Forecast Foresight::keep(Instruction &I, bool IsExact) {
 
 Forecast Foresight::guess(Value *Likely) {
     Forecast Result = derive(Forecast::Follow, Likely);
-    Result.IsExact = false;
+    Result.Like = Forecast::Guess;
     return Result;
 }
 
@@ -128,17 +133,17 @@ Forecast Foresight::ofPhi(PHINode &Phi) {
 
 Forecast Foresight::ofCertainLoad(LoadInst &Load) {
     std::optional<Conditions> Guards =
-        Repeats ? conditionsToRun(Load.getParent(), L, Around) : std::nullopt;
+        End.Repeats ? conditionsToRun(Load.getParent(), L, Around) : std::nullopt;
     if (!Guards)
         return {};
     SmallVector<Value *> Inputs = {Load.getPointerOperand()};
     for (const Condition &Guard : *Guards)
         Inputs.push_back(Guard.Tested);
     Forecast Result = derive(Forecast::LoadCertain, Inputs);
-    if (!Result || !Result.IsExact)
+    if (!Result || Result.Like != Forecast::Exact)
         return {};
     Result.Guards = *Guards;
-    Result.IsExact = !mayOverwrite(L, Load, Around);
+    Result.Like = mayOverwrite(L, Load, Around) ? Forecast::Guess : Forecast::Exact;
     double Stride = of(Load.getPointerOperand()).Stride;
     Result.Stride = Stride == 0 ? 0 : Scattered;
     Result.Depth += Stride > LongestStrideInPage;
@@ -159,6 +164,27 @@ static bool isPlainScalar(const LoadInst &Load) {
            Load.getModule()->getDataLayout().getTypeStoreSize(Loaded) <= sizeof(uint64_t);
 }
 
+Forecast Foresight::ofBoundedLoad(LoadInst &Load) {
+    if (!End.Repeats && !End.Test)
+        return unknown("it needs a load past where the loop may stop");
+    Value *Address = Load.getPointerOperand();
+    bool FollowsCounters = all_of(sliceOf(Address), [&](Value *Part) {
+        return is_contained({Forecast::Keep, Forecast::Advance, Forecast::Compute}, of(Part).How);
+    });
+    // Other processors may check each access against a tag of its own.
+    bool HasOnlyPages = Triple(Load.getModule()->getTargetTriple()).isX86();
+    if (!HasOnlyPages || !alwaysRuns(Load) || !FollowsCounters ||
+        (of(Address).Stride > LongestStrideInPage && !isEager()))
+        return unknown("it needs a load that a later iteration may not make");
+    Forecast Result = derive(Forecast::LoadBounded, Address);
+    if (Result.After && !Around.Tree.dominates(Result.After, &Load))
+        return unknown("its address comes from both arms of a branch");
+    Result.Like = Forecast::Guess;
+    Result.Stride = Scattered;
+    Result.After = &Load;
+    return Result;
+}
+
 Forecast Foresight::ofLoad(LoadInst &Load) {
     if (!isPlainScalar(Load))
         return unknown("its address comes from a volatile, atomic or vector load");
@@ -167,26 +193,15 @@ Forecast Foresight::ofLoad(LoadInst &Load) {
         return Address;
     bool CanKeep = Address.Stride == 0 && isOwn(Load);
     // A load that only some iterations make would tie the prefetch to them.
-    bool AlwaysRuns = Around.Tree.dominates(Load.getParent(), L.getLoopLatch());
     bool MayLoad = !isSanitized(*Load.getFunction());
-    if (Forecast Certain = MayLoad && !(CanKeep && AlwaysRuns) ? ofCertainLoad(Load) : Forecast())
+    if (Forecast Certain =
+            MayLoad && !(CanKeep && alwaysRuns(Load)) ? ofCertainLoad(Load) : Forecast())
         return Certain;
     if (CanKeep)
-        return keep(Load, Repeats && Address.IsExact && !mayOverwrite(L, Load, Around));
-    if (!MayLoad)
-        return unknown("a sanitizer would check the load that looks ahead");
-    // Other processors may check each access against a tag of its own.
-    bool HasOnlyPages = Triple(Load.getModule()->getTargetTriple()).isX86();
-    if (!HasOnlyPages || !isOwn(Load) || (Address.Stride > LongestStrideInPage && !isEager()))
-        return unknown(Repeats ? "it needs a load that a later iteration may not make"
-                               : "it needs a load past where the loop may stop");
-    Forecast Result = derive(Forecast::LoadInPage, Load.getPointerOperand());
-    if (Result.After && !Around.Tree.dominates(Result.After, &Load))
-        return unknown("its address comes from both arms of a branch");
-    Result.IsExact = false;
-    Result.Stride = Scattered;
-    Result.After = &Load;
-    return Result;
+        return keep(Load, End.Repeats && Address.Like == Forecast::Exact &&
+                              !mayOverwrite(L, Load, Around));
+    return MayLoad ? ofBoundedLoad(Load)
+                   : unknown("a sanitizer would check the load that looks ahead");
 }
 
 double Foresight::strideOf(Instruction &I) {
@@ -244,10 +259,14 @@ Forecast Foresight::ofOperation(Instruction &I) {
     Forecast Result = derive(Forecast::Compute, to_vector(I.operand_values()));
     if (Result && Result.Stride != 0)
         Result.Stride = strideOf(I);
-    // Two copies of these need not agree: fast arithmetic rounds at will, and freeze picks a value.
-    if (isa<FPMathOperator>(I) ||
-        (isa<FreezeInst>(I) && !isGuaranteedNotToBePoison(I.getOperand(0))))
-        Result.IsExact = false;
+    if (Result && mayRaiseFpException(I)) {
+        if (!End.Repeats || !alwaysRuns(I) || Result.Like == Forecast::Guess)
+            return unknown("computing it early might raise a floating-point exception");
+        Result.Like = Forecast::Rounded;
+    }
+    // Each copy of a freeze picks a value of its own.
+    if (isa<FreezeInst>(I) && !isGuaranteedNotToBePoison(I.getOperand(0)))
+        Result.Like = Forecast::Guess;
     return Result;
 }
 
@@ -285,7 +304,7 @@ const char *Foresight::obstacleTo(Value *V) {
     if (!Whole)
         return Whole.WhyNot;
     for (Value *Part : sliceOf(V))
-        if (of(Part).How == Forecast::LoadInPage &&
+        if (of(Part).How == Forecast::LoadBounded &&
             !staysMapped(*cast<LoadInst>(Part), *Whole.After))
             return "a call may free the array that it would look ahead in";
     return nullptr;

@@ -3,8 +3,9 @@
 // The address itself may be a guess, since a prefetch cannot fault. A load on the way to it needs
 // one of two proofs:
 // - Certain: the later iteration is sure to come, and to load from just this address.
-// - In page: the address is kept within a page that this iteration has just read. What such a load
-//   gives is only a guess, so no certain load can follow from it.
+// - Bounded: every iteration makes this load, and the later one lies within the loop's bound, so
+//   the program could read it. Since it may yet throw, or free the array, the address is also kept
+//   within a page that this iteration has just read. What such a load gives is only a guess.
 #ifndef COBRA_LLVM_PASS_OPTIMISE_MISSES_FORESIGHT_H
 #define COBRA_LLVM_PASS_OPTIMISE_MISSES_FORESIGHT_H
 
@@ -18,28 +19,44 @@ constexpr double Scattered = std::numeric_limits<double>::infinity();
 
 // How to foresee one value.
 struct Forecast {
-    enum Method { Unknown, Keep, Advance, Follow, Compute, LoadCertain, LoadInPage };
+    enum Method { Unknown, Keep, Advance, Follow, Compute, LoadCertain, LoadBounded };
+    enum Likeness { Guess, Rounded, Exact }; // fast arithmetic rounds at will
 
     Method How = Unknown;
     const char *WhyNot = "its address depends on the iteration before";
-    bool IsExact = false; // it is what the program will compute, not a guess
-    double Stride = 0;    // its change in one iteration, roughly; or Scattered
-    unsigned Depth = 0;   // scattered loads that lead to it, one after another
+    Likeness Like = Guess; // to what the program will compute
+    double Stride = 0;     // its change in one iteration, roughly; or Scattered
+    unsigned Depth = 0;    // scattered loads that lead to it, one after another
 
     llvm::SmallVector<llvm::Value *, 2> Inputs;
     Conditions Guards;                  // of a certain load; they are among the inputs
     const llvm::SCEV *Step = nullptr;   // of a counter that advances
     llvm::Instruction *After = nullptr; // the last one that this iteration must have run first
 
+    // The earliest instruction before which it can be carried out.
+    llvm::Instruction *firstPlaceIn(const llvm::Loop &L) const {
+        return After ? After->getNextNode() : &*L.getHeader()->getFirstInsertionPt();
+    }
+
     explicit operator bool() const { return How != Unknown; }
+};
+
+class Foresight;
+
+// Where looking ahead must stop. With none of these, it makes no load.
+struct Horizon {
+    const llvm::SCEV *Repeats = nullptr; // from certainRepeats; only with it is a load certain
+    std::optional<EndTest> Test;
+    // For the rows of a sparse matrix: the test's limit is that of a later row, which is what the
+    // outer loop foresees of `RowEnd`.
+    Foresight *Outer = nullptr;
+    llvm::Value *RowEnd = nullptr;
 };
 
 class Foresight {
 public:
-    // With `Repeats` from certainRepeats, the look ahead stops at the loop's last iteration.
-    // Without, it runs on, and no load is certain.
-    Foresight(const llvm::Loop &L, const llvm::SCEV *Repeats, const Surroundings &Around)
-        : L(L), Repeats(Repeats), Around(Around) {}
+    Foresight(const llvm::Loop &L, Horizon End, const Surroundings &Around)
+        : L(L), End(End), Around(Around) {}
 
     // The same, and no other, for as long as this object lives.
     const Forecast &of(llvm::Value *V);
@@ -51,7 +68,7 @@ public:
     const char *obstacleTo(llvm::Value *V);
 
     const llvm::Loop &L;
-    const llvm::SCEV *const Repeats;
+    const Horizon End;
 
 private:
     Forecast derive(Forecast::Method How, llvm::ArrayRef<llvm::Value *> Inputs);
@@ -60,10 +77,12 @@ private:
     Forecast ofHeaderPhi(llvm::PHINode &Phi);
     Forecast ofPhi(llvm::PHINode &Phi);
     Forecast ofCertainLoad(llvm::LoadInst &Load);
+    Forecast ofBoundedLoad(llvm::LoadInst &Load);
     Forecast ofLoad(llvm::LoadInst &Load);
     Forecast ofOperation(llvm::Instruction &I);
     double strideOf(llvm::Instruction &I);
     bool onlyCarriesSteadyValues(llvm::PHINode &Phi);
+    bool alwaysRuns(const llvm::Instruction &I) const;
     bool isOwn(const llvm::Instruction &I) const;
 
     const Surroundings &Around;

@@ -2,11 +2,13 @@
 
 #include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
+#include "llvm-pass/ir/Cloning.h"
+#include "llvm-pass/ir/Legality.h"
+#include "llvm-pass/ir/Measures.h"
 #include "llvm-pass/optimise/misses/LookAhead.h"
 
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -50,57 +52,35 @@ void insertGate(Instruction &Before, function_ref<Value *(IRBuilder<> &)> Prefet
     Builder.CreateStore(Address, Previous);
 }
 
-bool PlainCopy::canBeMadeOf(const Loop &L) {
+bool PlainCopy::canBeMadeOf(const Loop &L, const LoopInfo &Loops) {
     // In a larger loop a gate is not felt, and a copy would be.
     constexpr size_t MostInstructions = 200;
-    if (!L.isLoopSimplifyForm() || !L.isSafeToClone())
+    if (!L.isLoopSimplifyForm() || !canClone(L.getBlocks(), Loops))
         return false;
     const Instruction *Back = L.getLoopLatch()->getTerminator();
-    size_t Size = 0;
-    for (const BasicBlock *Block : L.blocks()) {
-        if (Block->hasAddressTaken() || hasFixedTargets(*Block->getTerminator()) ||
-            any_of(*Block, [](auto &I) { return isReentryPoint(I) || I.getType()->isTokenTy(); }))
-            return false;
-        Size += Block->size() - count_if(*Block, isMarker);
-    }
-    return Size <= MostInstructions && isa<BranchInst>(Back) &&
+    return codeSize(L.getBlocks()) <= MostInstructions && isa<BranchInst>(Back) &&
            count(successors(Back), L.getHeader()) == 1;
 }
 
-// Its header's phis still name the original's preheader.
-static BasicBlock *copyLoop(Loop &L, const char *Suffix) {
-    ValueToValueMapTy Copies;
-    SmallVector<BasicBlock *> Blocks;
-    for (BasicBlock *Block : L.blocks())
-        Copies[Block] =
-            Blocks.emplace_back(CloneBasicBlock(Block, Copies, Suffix, Block->getParent()));
-    remapInstructionsInBlocks(Blocks, Copies);
-    SmallVector<BasicBlock *> Exits;
-    L.getUniqueExitBlocks(Exits);
-    for (BasicBlock *Exit : Exits) {
-        for (PHINode &Result : Exit->phis()) {
-            for (unsigned Index : seq(Result.getNumIncomingValues())) {
-                Value *Original = Result.getIncomingValue(Index), *Copy = Copies.lookup(Original);
-                if (Value *From = Copies.lookup(Result.getIncomingBlock(Index)))
-                    Result.addIncoming(Copy ? Copy : Original, cast<BasicBlock>(From));
-            }
-        }
-    }
-    return cast<BasicBlock>(Copies[L.getHeader()]);
+// Returns the clone's preheader.
+BasicBlock *PlainCopy::clone(const char *Suffix) const {
+    ValueToValueMapTy Map;
+    return cloneLoop(L, Map, Around.Tree, Around.Loops, Suffix).front();
 }
 
-PlainCopy::PlainCopy(Loop &L) : L(L), PlainHeader(copyLoop(L, ".plain")) {}
+PlainCopy::PlainCopy(Loop &L, const Surroundings &Around)
+    : L(L), Around(Around), Start(L.getLoopPreheader()) {
+    isolateLoop(L, Around.Tree, Around.Loops);
+    Plain = clone(".plain");
+}
 
 void PlainCopy::addTurn(AllocaInst *Verdict) const {
-    BasicBlock *Preheader = L.getLoopPreheader(), *Header = L.getHeader();
-    BasicBlock *Latch = L.getLoopLatch(), *FetchingHeader = copyLoop(L, ".fetching");
+    BasicBlock *Header = L.getHeader(), *Latch = L.getLoopLatch(), *Fetching = clone(".fetching");
     auto *Turn = BasicBlock::Create(Header->getContext(), "turn", Header->getParent());
     auto *Leave = BasicBlock::Create(Header->getContext(), "leave", Header->getParent());
-    for (BasicBlock *Copy : {PlainHeader, FetchingHeader}) {
-        for (auto [Own, Theirs] : zip(Header->phis(), Copy->phis()))
+    for (BasicBlock *Preheader : {Plain, Fetching})
+        for (auto [Own, Theirs] : zip(Header->phis(), Preheader->getSingleSuccessor()->phis()))
             Theirs.setIncomingValueForBlock(Preheader, Own.getIncomingValueForBlock(Latch));
-        Copy->replacePhiUsesWith(Preheader, Leave);
-    }
     Header->replacePhiUsesWith(Latch, Turn);
     Instruction *Back = Latch->getTerminator();
     Back->replaceSuccessorWith(Header, Turn);
@@ -115,7 +95,7 @@ void PlainCopy::addTurn(AllocaInst *Verdict) const {
         ->copyMetadata(*Back, LLVMContext::MD_loop);
     Back->setMetadata(LLVMContext::MD_loop, nullptr);
     Builder.SetInsertPoint(Leave);
-    Builder.CreateCondBr(Builder.CreateIsNeg(Now), PlainHeader, FetchingHeader,
+    Builder.CreateCondBr(Builder.CreateIsNeg(Now), Plain, Fetching,
                          Weights.createBranchWeights(1, 1));
 }
 
@@ -125,11 +105,10 @@ void PlainCopy::judgeBy(Value *Address, Instruction &Before, Variables &State) c
     // A field of a null pointer tells nothing. Less this, it is too great to be the lowest.
     constexpr uint64_t NullBytes = 4096;
     IRBuilder<> Builder(&Before);
-    BasicBlock &Preheader = *L.getLoopPreheader();
     // The addresses still to be seen; then zero if they were far apart, or else negative.
-    AllocaInst *Verdict = State.add(Builder.getInt32(WatchedAddresses), Preheader);
-    AllocaInst *Lowest = State.add(Builder.getInt64(UINT64_MAX), Preheader);
-    AllocaInst *Highest = State.add(Builder.getInt64(0), Preheader);
+    AllocaInst *Verdict = State.add(Builder.getInt32(WatchedAddresses), *Start);
+    AllocaInst *Lowest = State.add(Builder.getInt64(UINT64_MAX), *Start);
+    AllocaInst *Highest = State.add(Builder.getInt64(0), *Start);
     addTurn(Verdict);
     Value *ToSee = Variables::read(Builder, Verdict), *Zero = Builder.getInt32(0);
     Builder.SetInsertPoint(

@@ -3,6 +3,7 @@
 #ifndef COBRA_LLVM_PASS_OPTIMISE_MISSES_GATE_H
 #define COBRA_LLVM_PASS_OPTIMISE_MISSES_GATE_H
 
+#include "llvm-pass/optimise/misses/Surroundings.h"
 #include "llvm-pass/optimise/misses/Variables.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -19,19 +20,22 @@ void insertGate(llvm::Instruction &Before,
 // made only once each time that the loop is entered.
 class PlainCopy {
 public:
-    static bool canBeMadeOf(const llvm::Loop &L);
+    static bool canBeMadeOf(const llvm::Loop &L, const llvm::LoopInfo &Loops);
 
     // The loop must not have its prefetches yet.
-    explicit PlainCopy(llvm::Loop &L);
+    PlainCopy(llvm::Loop &L, const Surroundings &Around);
 
     // The loop must have them now, and still the same blocks. Splits the block.
     void judgeBy(llvm::Value *Address, llvm::Instruction &Before, Variables &State) const;
 
 private:
+    llvm::BasicBlock *clone(const char *Suffix) const;
     void addTurn(llvm::AllocaInst *Verdict) const;
 
     llvm::Loop &L;
-    llvm::BasicBlock *PlainHeader;
+    const Surroundings &Around;
+    llvm::BasicBlock *Start; // runs before the loop
+    llvm::BasicBlock *Plain; // the preheader of the copy
 };
 
 } // namespace cobra

@@ -1,10 +1,11 @@
 #include "llvm-pass/optimise/misses/LookAhead.h"
 
 #include "llvm-pass/Compat.h"
+#include "llvm-pass/ir/Legality.h"
+#include "llvm-pass/ir/Measures.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/MDBuilder.h"
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
@@ -12,25 +13,55 @@ namespace cobra {
 
 constexpr uint64_t SmallestPage = 4096;
 
-Value *createChoice(IRBuilder<> &Builder, Value *Condition, Value *IfTrue, Value *IfFalse) {
-    Value *Choice = Builder.CreateSelect(Condition, IfTrue, IfFalse);
-    if (auto *Select = dyn_cast<SelectInst>(Choice))
-        Select->setMetadata(LLVMContext::MD_unpredictable,
-                            MDBuilder(Builder.getContext()).createUnpredictable());
-    return Choice;
-}
-
-static Value *countDown(const Loop &L, Value *Repeats) {
+// The iterations that follow this one. `AtLatch` is that count as this one ends, if it may change.
+static Value *countDown(const Loop &L, Value *Repeats, Value *AtLatch = nullptr) {
     IRBuilder<> Builder(L.getLoopPreheader()->getTerminator());
     // Any distance fits in this, and a count that is cut to it only looks smaller.
     Value *Start = Builder.CreateZExtOrTrunc(Builder.CreateFreeze(Repeats), Builder.getInt64Ty());
     Builder.SetInsertPoint(L.getHeader(), L.getHeader()->begin());
     PHINode *Left = Builder.CreatePHI(Start->getType(), 2, "repeats.left");
     Builder.SetInsertPoint(L.getLoopLatch()->getTerminator());
-    Value *Next = Builder.CreateSub(Left, Builder.getInt64(1));
+    Value *Next = Builder.CreateSub(AtLatch ? AtLatch : Left, Builder.getInt64(1));
     for (BasicBlock *Before : predecessors(L.getHeader()))
         Left->addIncoming(L.contains(Before) ? Next : Start, Before);
     return Left;
+}
+
+// Negative if the counter is past the limit.
+static Value *stepsBetween(Value *Counter, Value *Limit, const EndTest &Test,
+                           IRBuilder<> &Builder) {
+    auto Widen = [&](Value *V) {
+        Type *Wide = Builder.getInt64Ty();
+        return V->getType()->isPointerTy()
+                   ? Builder.CreatePtrToInt(V, Wide)
+                   : Builder.CreateIntCast(V, Wide, !CmpInst::isUnsigned(Test.GoesOn));
+    };
+    Value *From = Widen(Counter);
+    return Builder.CreateSDiv(Builder.CreateFreeze(Builder.CreateSub(Widen(Limit), From)),
+                              Builder.getInt64(Test.Step));
+}
+
+Value *LookAhead::countDownToLimit(SCEVExpander &Expander, ScalarEvolution &Evolution) {
+    // Rows have an element or more on average, so these reach past any distance.
+    constexpr unsigned RowsAhead = 64;
+    const auto &[Repeats, Test, Outer, RowEnd] = Seen.End;
+    const Loop &L = Seen.L;
+    Value *Limit = Test->Limit;
+    if (Outer) {
+        LookAhead Rows(*Outer, RowEnd, Evolution);
+        IRBuilder<> Builder(Outer->of(RowEnd).firstPlaceIn(Outer->L));
+        Value *Later = Rows.valueOf(RowEnd, RowsAhead, Builder);
+        Limit = Later->getType() == Limit->getType()
+                    ? Later
+                    : Builder.CreateIntCast(Later, Limit->getType(), isa<SExtInst>(Limit));
+    } else if (!L.isLoopInvariant(Limit)) {
+        IRBuilder<> Builder(L.getLoopLatch()->getTerminator());
+        return countDown(L, Builder.getInt64(0),
+                         stepsBetween(Test->Counter, Limit, *Test, Builder));
+    }
+    IRBuilder<> Builder(L.getLoopPreheader()->getTerminator());
+    Value *First = Expander.expandCodeFor(Test->Start, nullptr, &*Builder.GetInsertPoint());
+    return countDown(L, stepsBetween(First, Limit, *Test, Builder));
 }
 
 LookAhead::LookAhead(Foresight &Seen, ArrayRef<Value *> Addresses, ScalarEvolution &Evolution)
@@ -41,17 +72,23 @@ LookAhead::LookAhead(Foresight &Seen, ArrayRef<Value *> Addresses, ScalarEvoluti
     for (Value *Address : Addresses) {
         for (Value *Part : Seen.sliceOf(Address)) {
             const Forecast &Plan = Seen.of(Part);
-            NeedsEnd |= Plan.How == Forecast::LoadCertain;
+            NeedsEnd |=
+                Plan.How == Forecast::LoadCertain || Plan.How == Forecast::LoadBounded ||
+                (Plan.How == Forecast::Compute && mayRaiseFpException(*cast<Instruction>(Part)));
             if (Plan.How == Forecast::Advance)
                 Steps[Part] = Expander.expandCodeFor(Plan.Step, nullptr, BeforeLoop);
         }
     }
-    if (NeedsEnd)
-        RepeatsLeft = countDown(Seen.L, Expander.expandCodeFor(Seen.Repeats, nullptr, BeforeLoop));
+    if (const SCEV *Repeats = Seen.End.Repeats; NeedsEnd)
+        RepeatsLeft = Repeats
+                          ? countDown(Seen.L, Expander.expandCodeFor(Repeats, nullptr, BeforeLoop))
+                          : countDownToLimit(Expander, Evolution);
 }
 
 // Near the end it falls back on this iteration, whose addresses are as far apart as any.
 Value *LookAhead::advance(Value *Counter, unsigned Distance, IRBuilder<> &Builder) {
+    if (!Distance)
+        return Counter;
     Value *Step = Steps.lookup(Counter);
     Value *Trips = Builder.CreateZExtOrTrunc(Builder.getInt64(Distance), Step->getType());
     Value *Offset = Builder.CreateMul(Step, Trips);
@@ -60,7 +97,7 @@ Value *LookAhead::advance(Value *Counter, unsigned Distance, IRBuilder<> &Builde
                        : Builder.CreateAdd(Counter, Offset);
     if (!RepeatsLeft)
         return Later;
-    Value *WillCome = Builder.CreateICmpUGE(RepeatsLeft, Builder.getInt64(Distance));
+    Value *WillCome = Builder.CreateICmpSGE(RepeatsLeft, Builder.getInt64(Distance));
     return Builder.CreateSelect(WillCome, Later, Counter);
 }
 
@@ -114,7 +151,7 @@ static Value *loadCertain(LoadInst &Original, const Conditions &Guards, ArrayRef
     return Builder.CreateFreeze(Builder.CreateAlignedLoad(Original.getType(), Address, Align(1)));
 }
 
-// The address may lie outside the array. So it is an integer, of which LLVM assumes nothing, and
+// The loop may never come to the address. So it is an integer, of which LLVM assumes nothing, and
 // the load is volatile.
 static Value *loadInPage(LoadInst &Original, Value *Wanted, IRBuilder<> &Builder) {
     const DataLayout &Layout = Original.getModule()->getDataLayout();
@@ -147,7 +184,7 @@ Value *LookAhead::valueOf(Value *V, unsigned Distance, IRBuilder<> &Builder) {
         Result = compute(*cast<Instruction>(V), Inputs, Builder);
     else if (Plan.How == Forecast::LoadCertain)
         Result = loadCertain(*cast<LoadInst>(V), Plan.Guards, Inputs, Builder);
-    else if (Plan.How == Forecast::LoadInPage)
+    else if (Plan.How == Forecast::LoadBounded && Distance)
         Result = loadInPage(*cast<LoadInst>(V), Inputs.front(), Builder);
     return Written[{V, Distance}] = Result;
 }

@@ -5,6 +5,7 @@
 #include "llvm-pass/optimise/misses/Foresight.h"
 
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 namespace cobra {
 
@@ -20,6 +21,7 @@ public:
 
 private:
     llvm::Value *valueOf(llvm::Value *V, unsigned Distance, llvm::IRBuilder<> &Builder);
+    llvm::Value *countDownToLimit(llvm::SCEVExpander &Expander, llvm::ScalarEvolution &Evolution);
     llvm::Value *advance(llvm::Value *Counter, unsigned Distance, llvm::IRBuilder<> &Builder);
 
     Foresight &Seen;
@@ -27,10 +29,6 @@ private:
     llvm::DenseMap<llvm::Value *, llvm::Value *> Steps;
     llvm::DenseMap<std::pair<llvm::Value *, unsigned>, llvm::Value *> Written;
 };
-
-// A select that stays one, where a branch would often be mispredicted.
-llvm::Value *createChoice(llvm::IRBuilder<> &Builder, llvm::Value *Condition, llvm::Value *IfTrue,
-                          llvm::Value *IfFalse);
 
 } // namespace cobra
 

@@ -1,6 +1,7 @@
 #include "llvm-pass/optimise/misses/Prefetch.h"
 
 #include "llvm-pass/Compat.h"
+#include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/misses/Coherence.h"
 #include "llvm-pass/optimise/misses/Fetches.h"
@@ -26,13 +27,14 @@ static bool mayGrow(const FetchGroup &Group) {
     return any_of(Lead.Seen->sliceOf(Lead.Address),
                   [&](Value *Part) {
                       const Forecast &Plan = Lead.Seen->of(Part);
-                      return Plan.How == Forecast::Keep && !Plan.IsExact;
+                      return Plan.How == Forecast::Keep && Plan.Like == Forecast::Guess;
                   }) &&
            any_of(Lead.Whole->blocks(), [](BasicBlock *Block) { return !all_of(*Block, isQuiet); });
 }
 
 // The loops that get a plain copy, each with the group that decides for all of those in it.
-static MapVector<Loop *, const FetchGroup *> loopsToCopy(ArrayRef<FetchGroup> Groups) {
+static MapVector<Loop *, const FetchGroup *> loopsToCopy(ArrayRef<FetchGroup> Groups,
+                                                         const LoopInfo &Loops) {
     MapVector<Loop *, const FetchGroup *> Judges;
     for (const FetchGroup &Group : Groups)
         if (auto &Judge = Judges[Group.lead().Whole];
@@ -41,14 +43,22 @@ static MapVector<Loop *, const FetchGroup *> loopsToCopy(ArrayRef<FetchGroup> Gr
     Judges.remove_if([&](const auto &Entry) {
         const Loop *L = Entry.first;
         return !missesOnlyWhenSpread(*Entry.second) || mayGrow(*Entry.second) ||
-               !PlainCopy::canBeMadeOf(*L) || any_of(Groups, [&](const FetchGroup &Group) {
+               !PlainCopy::canBeMadeOf(*L, Loops) || any_of(Groups, [&](const FetchGroup &Group) {
                    return Group.lead().Whole != L && L->contains(Group.lead().Whole);
                });
     });
     return Judges;
 }
 
-// Returns the address of the first.
+// A later element may not have been written yet, and no branch may depend on such a value.
+static bool mayReadUnwritten(const Target &Aim) {
+    return any_of(Aim.Seen->sliceOf(Aim.Address), [&](Value *Part) {
+        const Forecast &Plan = Aim.Seen->of(Part);
+        return isa<LoadInst>(Part) && Plan.How != Forecast::Keep && Plan.Like == Forecast::Guess;
+    });
+}
+
+// Returns an address of the first, by which to judge the size of its table.
 static Value *writeFetches(const FetchGroup &Group, LookAhead &Writer, IRBuilder<> &Builder) {
     Value *Address = nullptr;
     for (const Fetch &Next : reverse(Group.Fetches)) {
@@ -56,11 +66,12 @@ static Value *writeFetches(const FetchGroup &Group, LookAhead &Writer, IRBuilder
         Address = Writer.address(Next.Aim.Address, Next.Distance, Builder);
         createPrefetch(Builder, Address, Next.IsExclusive);
     }
-    return Address;
+    const Target &Lead = Group.lead();
+    return mayReadUnwritten(Lead) ? Writer.address(Lead.Address, 0, Builder) : Address;
 }
 
 static void writeGroups(Function &F, ArrayRef<FetchGroup> Groups, const Surroundings &Around) {
-    auto Judges = loopsToCopy(Groups);
+    auto Judges = loopsToCopy(Groups, Around.Loops);
     std::vector<LookAhead> Writers;
     for (const FetchGroup &Group : Groups)
         Writers.emplace_back(
@@ -71,7 +82,7 @@ static void writeGroups(Function &F, ArrayRef<FetchGroup> Groups, const Surround
     Variables State(F);
     std::map<const Loop *, PlainCopy> Copies;
     for (Loop *L : make_first_range(Judges))
-        Copies.try_emplace(L, *L);
+        Copies.try_emplace(L, *L, Around);
     auto NeedsGate = [&](const FetchGroup &Group) {
         return !Judges.count(Group.lead().Whole) && missesOnlyWhenSpread(Group);
     };
@@ -93,6 +104,13 @@ static void writeGroups(Function &F, ArrayRef<FetchGroup> Groups, const Surround
 
 static void cureStalls(Function &F, const Surroundings &Around) {
     std::vector<Note> Notes = notesOf(F);
+    erase_if(Notes, [&](const Note &Stalled) {
+        bool IsLegal = mayTransform(*Stalled.At->getParent(), Around.Loops);
+        if (!IsLegal)
+            reportMissed(Transform::Prefetch, *Stalled.At,
+                         "a pragma or an attribute says how to compile it");
+        return !IsLegal;
+    });
     for (const Note &Stalled : make_filter_range(Notes, mayBeShared))
         if (Stalled.Cost.Kind != COBRA_MISS_UNKNOWN || isEager())
             dropOverrunningPrefetches(Stalled, Around);

@@ -38,14 +38,89 @@ constexpr double WastedPartOfLoop = 1 / 3.0, WastedBytesOfPage = 512;
 // Of prefetches, the part whose access must then happen. The others only take bandwidth.
 constexpr double LeastUsedPart = 0.2;
 
+namespace {
+
+// Tells whether an inner loop's array goes on where its last run ended, as the rows of a sparse
+// matrix do: its start rises with the outer counter, or is an index from an array that the counter
+// walks.
+class RowStart {
+public:
+    RowStart(const Loop &Row, ScalarEvolution &Evolution) : Row(Row), Evolution(Evolution) {}
+
+    bool runsOn(Value *Address) { return rises(Address, true) && HasCounter; }
+
+private:
+    bool rises(Value *V, bool MayLoad) {
+        const Loop &Outer = *Row.getParentLoop();
+        auto *I = dyn_cast<Instruction>(V);
+        if (!I || !Outer.contains(I) || !Seen.insert(I).second)
+            return true;
+        if (I->getParent() == Outer.getHeader() && isa<PHINode>(I)) {
+            HasCounter = true;
+            return I->getType()->isIntegerTy() ||
+                   (I->getType()->isPointerTy() && isa<SCEVAddRecExpr>(Evolution.getSCEV(I)));
+        }
+        if (I->getParent() == Row.getHeader() && isa<PHINode>(I))
+            return rises(cast<PHINode>(I)->getIncomingValueForBlock(Row.getLoopPreheader()),
+                         MayLoad);
+        if (auto *Load = dyn_cast<LoadInst>(I))
+            return Outer.isLoopInvariant(Load->getPointerOperand()) ||
+                   (MayLoad && Load->getType()->isIntegerTy() &&
+                    rises(Load->getPointerOperand(), false));
+        bool IsSum = is_contained<unsigned>({Instruction::Add, Instruction::Mul, Instruction::Shl},
+                                            I->getOpcode());
+        return (IsSum || isa<CastInst, GetElementPtrInst, PHINode>(I)) &&
+               I->getType()->isIntOrPtrTy() &&
+               all_of(I->operand_values(), [&](Value *Part) { return rises(Part, MayLoad); });
+    }
+
+    const Loop &Row;
+    ScalarEvolution &Evolution;
+    SmallPtrSet<Value *, 8> Seen;
+    bool HasCounter = false;
+};
+
+} // namespace
+
+// The value of the outer loop that is the end of this row; null if there is none.
+static Value *rowEndOf(const Loop &Row, Value *Limit, const DominatorTree &Tree) {
+    if (Row.isLoopInvariant(Limit))
+        return Limit;
+    // The row reads its end again after each store, and has read it once before it began.
+    Value *Read = isa<ZExtInst, SExtInst>(Limit) ? cast<User>(Limit)->getOperand(0) : Limit;
+    auto *Load = dyn_cast<LoadInst>(Read);
+    if (auto *Merge = dyn_cast<PHINode>(Read))
+        for (Value *Way : Merge->incoming_values())
+            if (auto *Again = dyn_cast<LoadInst>(Way); Again && Row.contains(Again))
+                Load = Again;
+    if (!Load || !isa<Instruction>(Load->getPointerOperand()))
+        return nullptr;
+    for (User *Other : Load->getPointerOperand()->users())
+        if (isa<LoadInst>(Other) && Other->getType() == Load->getType() &&
+            Tree.dominates(cast<Instruction>(Other), Row.getLoopPreheader()->getTerminator()))
+            return Other;
+    return nullptr;
+}
+
+Horizon TargetFinder::horizonOf(const Loop &L, bool RunsOn) {
+    Horizon End = {RunsOn ? nullptr : certainRepeats(L, Around), endTestOf(L, Around)};
+    Instruction *BeforeLoop = L.getLoopPreheader()->getTerminator();
+    if (End.Repeats &&
+        !makeExpander(Around.Evolution, "").isSafeToExpandAt(End.Repeats, BeforeLoop))
+        End.Repeats = nullptr;
+    if (!RunsOn || !End.Test)
+        return End;
+    End.Outer = &foresightOf(*L.getParentLoop(), false);
+    End.RowEnd = rowEndOf(L, End.Test->Limit, Around.Tree);
+    bool IsKnown = End.RowEnd && !End.Outer->obstacleTo(End.RowEnd) &&
+                   RowStart(L, Around.Evolution).runsOn(End.Test->Counter);
+    return IsKnown ? End : Horizon();
+}
+
 Foresight &TargetFinder::foresightOf(const Loop &L, bool RunsOn) {
     if (auto Found = Foresights.find({&L, RunsOn}); Found != Foresights.end())
         return Found->second;
-    const SCEV *Repeats = RunsOn ? nullptr : certainRepeats(L, Around);
-    Instruction *BeforeLoop = L.getLoopPreheader()->getTerminator();
-    if (Repeats && !makeExpander(Around.Evolution, "").isSafeToExpandAt(Repeats, BeforeLoop))
-        Repeats = nullptr;
-    return Foresights.try_emplace({&L, RunsOn}, L, Repeats, Around).first->second;
+    return Foresights.try_emplace({&L, RunsOn}, L, horizonOf(L, RunsOn), Around).first->second;
 }
 
 // The measured time leaves out whatever the access's function was inlined into.
@@ -112,7 +187,7 @@ Target TargetFinder::inLoop(const Note &Stalled, Loop &L, bool RunsOn) {
     for (Value *Part : Seen.sliceOf(Stalled.Address)) {
         const Forecast &Plan = Seen.of(Part);
         Cost += Plan.How == Forecast::Keep || Plan.How == Forecast::Follow ? 0 : InstructionNs;
-        if (Plan.How == Forecast::LoadInPage)
+        if (Plan.How == Forecast::LoadBounded)
             Found.Furthest = std::min(
                 Found.Furthest, WastedBytesOfPage / std::max(1.0, Seen.of(Plan.Inputs[0]).Stride));
     }
@@ -121,57 +196,16 @@ Target TargetFinder::inLoop(const Note &Stalled, Loop &L, bool RunsOn) {
                : refuse("computing its address twice would cost more than the stall");
 }
 
-namespace {
-
-// Tells whether an inner loop's array goes on where its last run ended, as the rows of a sparse
-// matrix do: its start rises with the outer counter, or comes from an array that the counter walks.
-class RowStart {
-public:
-    RowStart(const Loop &Row, ScalarEvolution &Evolution) : Row(Row), Evolution(Evolution) {}
-
-    bool runsOn(Value *Address) { return rises(Address, true) && HasCounter; }
-
-private:
-    bool rises(Value *V, bool MayLoad) {
-        const Loop &Outer = *Row.getParentLoop();
-        auto *I = dyn_cast<Instruction>(V);
-        if (!I || !Outer.contains(I) || !Seen.insert(I).second)
-            return true;
-        if (I->getParent() == Outer.getHeader() && isa<PHINode>(I)) {
-            HasCounter = true;
-            return I->getType()->isIntegerTy() ||
-                   (I->getType()->isPointerTy() && isa<SCEVAddRecExpr>(Evolution.getSCEV(I)));
-        }
-        if (I->getParent() == Row.getHeader() && isa<PHINode>(I))
-            return rises(cast<PHINode>(I)->getIncomingValueForBlock(Row.getLoopPreheader()),
-                         MayLoad);
-        if (auto *Load = dyn_cast<LoadInst>(I))
-            return Outer.isLoopInvariant(Load->getPointerOperand()) ||
-                   (MayLoad && rises(Load->getPointerOperand(), false));
-        bool IsSum = is_contained<unsigned>({Instruction::Add, Instruction::Mul, Instruction::Shl},
-                                            I->getOpcode());
-        return (IsSum || isa<CastInst, GetElementPtrInst, PHINode>(I)) &&
-               I->getType()->isIntOrPtrTy() &&
-               all_of(I->operand_values(), [&](Value *Part) { return rises(Part, MayLoad); });
-    }
-
-    const Loop &Row;
-    ScalarEvolution &Evolution;
-    SmallPtrSet<Value *, 8> Seen;
-    bool HasCounter = false;
-};
-
-} // namespace
-
 // Looks on past the end of a short loop, into the rows that the outer loop will come to.
 Target TargetFinder::acrossRows(const Note &Stalled, Loop &L) {
-    if (!L.getParentLoop() || Around.tripsOf(L) > MostTripsOfRow)
+    if (!L.getParentLoop() || !L.getParentLoop()->isLoopSimplifyForm() ||
+        Around.tripsOf(L) > MostTripsOfRow)
         return {};
     Target Found = inLoop(Stalled, L, true);
     if (!Found.Seen)
         return {};
     SmallVector<Value *> Loads = Found.Seen->sliceOf(Stalled.Address);
-    erase_if(Loads, [&](Value *Part) { return Found.Seen->of(Part).How != Forecast::LoadInPage; });
+    erase_if(Loads, [&](Value *Part) { return Found.Seen->of(Part).How != Forecast::LoadBounded; });
     bool RunsOn = !Loads.empty() && all_of(Loads, [&](Value *Load) {
         return RowStart(L, Around.Evolution).runsOn(getLoadStorePointerOperand(Load));
     });

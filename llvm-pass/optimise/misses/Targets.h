@@ -34,6 +34,7 @@ public:
     std::vector<Target> stepsTo(const Target &Aim) const;
 
 private:
+    Horizon horizonOf(const llvm::Loop &L, bool RunsOn);
     Foresight &foresightOf(const llvm::Loop &L, bool RunsOn);
     Target inLoop(const Note &Stalled, llvm::Loop &L, bool RunsOn);
     Target acrossRows(const Note &Stalled, llvm::Loop &L);

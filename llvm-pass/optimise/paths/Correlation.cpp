@@ -1,6 +1,8 @@
 #include "llvm-pass/optimise/paths/Correlation.h"
 
 #include "llvm-pass/Compat.h"
+#include "llvm-pass/ir/Legality.h"
+#include "llvm-pass/ir/Measures.h"
 #include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/paths/Folding.h"
@@ -74,8 +76,8 @@ void Duplicator::findCopyable() {
     LoopInfo Loops(Dominators);
     Copyable.clear();
     for (BasicBlock &Block : F)
-        if (canCopy(Block) && !Loops.isLoopHeader(&Block))
-            Copyable[&Block] = sizeOf(Block);
+        if (canClone(&Block, Loops) && !Loops.isLoopHeader(&Block))
+            Copyable[&Block] = codeSize(Block);
     for (Loop *L : Loops.getLoopsInPreorder())
         if (!isEager() && mayVectorise(*L))
             for (BasicBlock *Block : L->blocks())

@@ -2,7 +2,7 @@
 #ifndef COBRA_LLVM_PASS_OPTIMISE_PATHS_FOLDING_H
 #define COBRA_LLVM_PASS_OPTIMISE_PATHS_FOLDING_H
 
-#include "llvm-pass/optimise/paths/BlockCopies.h"
+#include "llvm-pass/ir/Cloning.h"
 
 namespace cobra {
 

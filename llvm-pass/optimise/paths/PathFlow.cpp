@@ -1,6 +1,8 @@
 #include "llvm-pass/optimise/paths/PathFlow.h"
 
 #include "llvm-pass/Compat.h"
+#include "llvm-pass/ir/Cloning.h"
+#include "llvm-pass/ir/Measures.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/Scramble.h"
 
@@ -21,7 +23,7 @@ PathFlow::PathFlow(const Evidence &Given) {
     const Shape &Form = Given.Form;
     unsigned Size = 0;
     for (uint32_t Node : Form.nodes()) {
-        Size += sizeOf(*Form.Blocks[Node]);
+        Size += codeSize(*Form.Blocks[Node]);
         // Builds of one function may have been cut differently.
         for (uint32_t Edge : Form.edgesOf(Node))
             if (any_of(Given.Exact, [&](auto *Record) { return Record->function->cut[Edge]; }))
@@ -83,7 +85,7 @@ void PathFlow::shareWeights(BasicBlock &Original, BasicBlock &Copy) const {
 }
 
 void PathFlow::split(Way Entry, ArrayRef<BasicBlock *> Region) {
-    auto Copies = copyBlocks(Entry, Region, [&](Way Edge) { return isCut(Edge); });
+    auto Copies = cloneForEdge(Entry, Region, [&](Way Edge) { return isCut(Edge); });
     for (CountedPath &Path : Paths) {
         auto Step = find(Path.Steps, Entry);
         while (Step != Path.Steps.end() && ++Step != Path.Steps.end() &&
@@ -94,7 +96,7 @@ void PathFlow::split(Way Entry, ArrayRef<BasicBlock *> Region) {
         }
     }
     for (BasicBlock *Block : Region) {
-        Budget -= std::min(Budget, sizeOf(*Block));
+        Budget -= std::min(Budget, codeSize(*Block));
         for (unsigned Index : seq(Block->getTerminator()->getNumSuccessors()))
             if (isCut({Block, Index}))
                 Cuts.insert({Copies[Block], Index});

@@ -3,8 +3,8 @@
 #ifndef COBRA_LLVM_PASS_OPTIMISE_PATHS_PATHFLOW_H
 #define COBRA_LLVM_PASS_OPTIMISE_PATHS_PATHFLOW_H
 
+#include "llvm-pass/ir/Cloning.h"
 #include "llvm-pass/optimise/Evidence.h"
-#include "llvm-pass/optimise/paths/BlockCopies.h"
 
 namespace cobra {
 

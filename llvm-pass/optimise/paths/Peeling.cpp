@@ -1,6 +1,8 @@
 #include "llvm-pass/optimise/paths/Peeling.h"
 
 #include "llvm-pass/Compat.h"
+#include "llvm-pass/ir/Legality.h"
+#include "llvm-pass/ir/Measures.h"
 #include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/optimise/Policy.h"
 
@@ -56,19 +58,19 @@ static bool isCutOnlyAtHeader(const Loop &L, const PathFlow &Flow) {
     });
 }
 
-static void peel(const Loop &L, PathFlow &Flow, double LeastExits) {
+static void peel(const Loop &L, const LoopInfo &Loops, PathFlow &Flow, double LeastExits) {
     std::optional<Way> Entry = hottestEntry(L, Flow);
     if (!Entry || Flow.runs(*Entry) < LeastExits)
         return;
     unsigned Size = 0;
     for (BasicBlock *Block : L.blocks())
-        Size += sizeOf(*Block);
+        Size += codeSize(*Block);
     double Exits = earlyExits(L, *Entry, Flow), Share = Exits / Flow.runs(*Entry);
     if (!isEager() && (Share < LeastEarlyShare || Exits < LeastExits * Size))
         return;
     Instruction &Place = *L.getHeader()->getTerminator();
     std::string Reason = std::to_string(int(100 * Share)) + "% of entries end in the first trip";
-    if (!all_of(make_pointee_range(L.blocks()), canCopy) || !isCutOnlyAtHeader(L, Flow))
+    if (!canClone(L.getBlocks(), Loops) || !isCutOnlyAtHeader(L, Flow))
         return reportMissed(Transform::Trips, Place, Reason + ", but it cannot be copied");
     if (!Flow.canAfford(Size))
         return reportMissed(Transform::Trips, Place, Reason + ", but a copy is past the budget");
@@ -84,7 +86,7 @@ void peelFirstTrips(const Evidence &Given, PathFlow &Flow) {
     // Innermost loops share no block, so peeling one leaves the others as they were found.
     for (Loop *L : Loops.getLoopsInPreorder())
         if (L->isInnermost())
-            peel(*L, Flow, LeastExits);
+            peel(*L, Loops, Flow, LeastExits);
 }
 
 } // namespace cobra

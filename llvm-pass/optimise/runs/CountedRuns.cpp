@@ -1,6 +1,7 @@
 #include "llvm-pass/optimise/runs/CountedRuns.h"
 
 #include "llvm-pass/Compat.h"
+#include "llvm-pass/ir/Cloning.h"
 #include "llvm-pass/optimise/Scramble.h"
 
 #include "llvm/IR/MDBuilder.h"
@@ -90,7 +91,7 @@ std::vector<Way> retrace(ArrayRef<Way> Counted) {
 }
 
 BasicBlock *copyTarget(Way Entry) {
-    copyBlocks(Entry, targetOf(Entry), [](Way) { return true; });
+    cloneForEdge(Entry, targetOf(Entry), [](Way) { return true; });
     return targetOf(Entry);
 }
 

@@ -2,8 +2,8 @@
 #ifndef COBRA_LLVM_PASS_OPTIMISE_RUNS_COUNTEDRUNS_H
 #define COBRA_LLVM_PASS_OPTIMISE_RUNS_COUNTEDRUNS_H
 
+#include "llvm-pass/ir/Cloning.h"
 #include "llvm-pass/optimise/Evidence.h"
-#include "llvm-pass/optimise/paths/BlockCopies.h"
 
 namespace cobra {
 

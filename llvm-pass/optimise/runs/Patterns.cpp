@@ -1,6 +1,8 @@
 #include "llvm-pass/optimise/runs/Patterns.h"
 
 #include "llvm-pass/Compat.h"
+#include "llvm-pass/ir/Legality.h"
+#include "llvm-pass/ir/Measures.h"
 #include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/paths/Correlation.h"
@@ -127,7 +129,7 @@ std::vector<Pattern> findPatterns(const Function &F, const CountedRuns &Runs) {
 static unsigned sizeAlong(ArrayRef<Way> Steps) {
     unsigned Size = 0;
     for (Way Step : Steps)
-        Size += sizeOf(*Step.first);
+        Size += codeSize(*Step.first);
     return Size;
 }
 
@@ -149,9 +151,9 @@ static const char *whyNotUnroll(const Pattern &Found, ArrayRef<Way> Steps, unsig
     DominatorTree Dominators(*Header->getParent());
     LoopInfo Loops(Dominators);
     if (!Loops.isLoopHeader(Header) || !isTripOf(Header, Steps) ||
-        !all_of(zip(Steps, Found.Taken), [](const auto &Step) {
-            const BasicBlock *Block = std::get<0>(Step).first;
-            return canCopy(*Block) && succ_size(Block) == std::get<1>(Step).size();
+        !all_of(zip(Steps, Found.Taken), [&](const auto &Step) {
+            BasicBlock *Block = std::get<0>(Step).first;
+            return canClone(Block, Loops) && succ_size(Block) == std::get<1>(Step).size();
         }))
         return "it cannot be copied";
     const Loop &L = *Loops.getLoopFor(Header);

@@ -4,6 +4,7 @@
 #ifndef COBRA_LLVM_PASS_OPTIMISE_RUNS_PATTERNS_H
 #define COBRA_LLVM_PASS_OPTIMISE_RUNS_PATTERNS_H
 
+#include "llvm-pass/ir/Cloning.h"
 #include "llvm-pass/optimise/runs/CountedRuns.h"
 
 namespace cobra {

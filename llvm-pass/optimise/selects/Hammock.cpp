@@ -1,5 +1,6 @@
 #include "llvm-pass/optimise/selects/Hammock.h"
 
+#include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/optimise/selects/Dependence.h"
 
 #include "llvm/IR/ProfDataUtils.h"
@@ -24,6 +25,12 @@ std::optional<Hammock> hammockAt(BranchInst &Branch) {
     if (armEnd(Then) && armEnd(Then) == armEnd(Else))
         return Hammock{&Branch, {Then, Else}, armEnd(Then)};
     return std::nullopt;
+}
+
+bool Hammock::mayRaiseFpException() const {
+    return any_of(Arms, [](const BasicBlock *Arm) {
+        return Arm && any_of(*Arm, cobra::mayRaiseFpException);
+    });
 }
 
 bool selectsWouldSlowLoop(const Hammock &Fork, double MispredictionRate) {

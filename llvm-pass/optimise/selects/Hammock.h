@@ -15,6 +15,8 @@ struct Hammock {
     llvm::BasicBlock *Arms[2]; // true, then false; null if that way leads straight to the join
     llvm::BasicBlock *Join;
 
+    bool mayRaiseFpException() const;
+
     llvm::BasicBlock *source(int Side) const {
         return Arms[Side] ? Arms[Side] : Branch->getParent();
     }

@@ -2,6 +2,7 @@
 
 #include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
+#include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/selects/Dependence.h"
 #include "llvm-pass/optimise/selects/Hammock.h"
@@ -56,9 +57,7 @@ static std::optional<double> costOf(Instruction &I) {
         return fitsSlot(I) ? std::optional(AccessCost) : std::nullopt;
     if (I.isIntDivRem() && !I.getType()->isVectorTy())
         return isa<Constant>(I.getOperand(1)) ? ByConstantCost : DivisionCost;
-    if (!isSafeToSpeculativelyExecute(&I) || I.mayReadOrWriteMemory() ||
-        I.getType()->isFPOrFPVectorTy() ||
-        any_of(I.operand_values(), [](Value *V) { return V->getType()->isFPOrFPVectorTy(); }))
+    if (!isSafeToSpeculativelyExecute(&I) || I.mayReadOrWriteMemory() || mayRaiseFpException(I))
         return std::nullopt;
     return isa<CastInst, FreezeInst>(I) ? 0 : 1;
 }

@@ -2,6 +2,7 @@
 
 #include "llvm-pass/Compat.h"
 #include "llvm-pass/Points.h"
+#include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/optimise/Stalls.h"
 #include "llvm-pass/optimise/selects/Hammock.h"
 
@@ -42,10 +43,12 @@ static void note(Instruction &Fork, cobra_outcomes Seen, double OneWay, double R
     double Rate = cobra_misprediction_rate(Seen, std::min(Share, 1 - Share));
     LLVMContext &Context = Fork.getContext();
     auto *Percent = ConstantInt::get(Type::getInt32Ty(Context), uint64_t(100 * Rate));
-    // LLVM's own passes would make selects of a marked branch, however slow.
+    // LLVM's own passes would make selects of a marked branch, however slow, and whatever
+    // floating-point exceptions its arms raise.
     auto *Branch = dyn_cast<BranchInst>(&Fork);
     std::optional<Hammock> Arms = Branch ? hammockAt(*Branch) : std::nullopt;
-    if (Rate >= LeastUnpredictable && !(Arms && selectsWouldSlowLoop(*Arms, Rate)))
+    if (Rate >= LeastUnpredictable &&
+        !(Arms && (Arms->mayRaiseFpException() || selectsWouldSlowLoop(*Arms, Rate))))
         Fork.setMetadata(
             LLVMContext::MD_unpredictable,
             MDNode::get(Context, {ConstantAsMetadata::get(Percent),

@@ -1,7 +1,7 @@
 #include "llvm-pass/optimise/values/ValueGuards.h"
 
 #include "llvm-pass/Compat.h"
-#include "llvm-pass/optimise/LoopCopies.h"
+#include "llvm-pass/ir/Measures.h"
 #include "llvm-pass/optimise/Policy.h"
 
 #include "llvm/IR/IRBuilder.h"

@@ -1,19 +1,19 @@
 #include "llvm-pass/optimise/values/ValueLoops.h"
 
 #include "llvm-pass/Instructions.h"
+#include "llvm-pass/ir/Cloning.h"
+#include "llvm-pass/ir/Inlining.h"
+#include "llvm-pass/ir/Legality.h"
+#include "llvm-pass/ir/Measures.h"
 #include "llvm-pass/optimise/Hotness.h"
-#include "llvm-pass/optimise/LoopCopies.h"
 #include "llvm-pass/optimise/LoopValue.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/values/Overlap.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
-#include "llvm/Analysis/InlineCost.h"
-#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -41,7 +41,6 @@ public:
     void copy();
 
 private:
-    bool canInline(Function &Target, CallBase &Call) const;
     BasicBlock *makeCopy(const HotValue &Hot);
     void addCopies(BasicBlock *Test, BasicBlock *General, double GeneralShare);
     SmallVector<Instruction *> settledSites(double GeneralShare) const;
@@ -63,19 +62,6 @@ private:
 
 } // namespace
 
-bool LoopCopier::canInline(Function &Target, CallBase &Call) const {
-    if (Target.isDeclaration() || &Target == &F || Call.isMustTailCall() ||
-        Target.getFunctionType() != Call.getFunctionType() ||
-        Target.getCallingConv() != Call.getCallingConv() || !canCopyBody(Target))
-        return false;
-    auto Libraries = [&](Function &Of) -> const TargetLibraryInfo & {
-        return Analyses.getResult<TargetLibraryAnalysis>(Of);
-    };
-    std::optional<InlineResult> Ruling = getAttributeBasedInliningDecision(
-        Call, &Target, Analyses.getResult<TargetIRAnalysis>(Target), Libraries);
-    return (Ruling ? *Ruling : isInlineViable(Target)).isSuccess();
-}
-
 const char *LoopCopier::choose() {
     // The first turn must see the value that was tested, since the test trusts that turn's loads.
     auto IsTestable = [&](StoreInst &Store) {
@@ -85,8 +71,9 @@ const char *LoopCopier::choose() {
     const char *WhyNot = nullptr;
     auto Refusal = [&](const HotValue &Hot) -> const char * {
         auto *Target = dyn_cast<Function>(Hot.Value);
-        if (Target && !canInline(*Target, cast<CallBase>(*Site.At)))
-            return "the target cannot be inlined";
+        if (const char *Cause =
+                Target ? whyNotInline(cast<CallBase>(*Site.At), *Target, Analyses) : nullptr)
+            return Cause;
         unsigned Size = codeSize(Operand.liveBlocks(*Hot.Value)) + (Target ? codeSize(*Target) : 0);
         if (Size > State.Budget || (Size > LargestCopy && !isEager()))
             return "the loop is too large to copy";
@@ -103,7 +90,9 @@ const char *LoopCopier::choose() {
 
 BasicBlock *LoopCopier::makeCopy(const HotValue &Hot) {
     ValueToValueMapTy Map;
-    SmallVector<BasicBlock *> Blocks = copyLoop(L, Map);
+    SmallVector<BasicBlock *> Blocks =
+        cloneLoop(L, Map, Analyses.getResult<DominatorTreeAnalysis>(F),
+                  Analyses.getResult<LoopAnalysis>(F), ".copy");
     for (BasicBlock *Block : Operand.liveBlocks(*Hot.Value)) {
         for (Instruction &I : *Block) {
             auto &Copy = cast<Instruction>(*Map[&I]);
@@ -154,9 +143,7 @@ void LoopCopier::addCopies(BasicBlock *Test, BasicBlock *General, double General
 void LoopCopier::inlineCallbacks() {
     for (CallBase *Call : MadeDirect) {
         Call->setMetadata(LLVMContext::MD_prof, nullptr);
-        InlineFunctionInfo Details;
-        if (canInline(*Call->getCalledFunction(), *Call))
-            InlineFunction(*Call, Details, /*MergeAttributes=*/true);
+        inlineCall(*Call, Analyses);
     }
 }
 
@@ -182,13 +169,15 @@ void LoopCopier::addOverlapTests(const MemoryLocation &Field, BasicBlock *Genera
 
 void LoopCopier::copy() {
     auto &Dominators = Analyses.getResult<DominatorTreeAnalysis>(F);
-    isolateLoop(L, Dominators, Analyses.getResult<LoopAnalysis>(F));
+    auto &Loops = Analyses.getResult<LoopAnalysis>(F);
+    isolateLoop(L, Dominators, Loops);
     std::optional<MemoryLocation> Field = Operand.onlyField();
     double GeneralShare = 1;
     for (const HotValue &Hot : Chosen.Note.Values)
         GeneralShare -= Hot.share();
     BasicBlock *Test = L.getLoopPreheader();
-    BasicBlock *General = Test->splitBasicBlock(Test->getTerminator(), "cobra.general");
+    BasicBlock *General =
+        SplitBlock(Test, Test->getTerminator(), &Dominators, &Loops, nullptr, "cobra.general");
     addCopies(Test, General, GeneralShare);
     SmallVector<Instruction *> Settled = settledSites(GeneralShare);
     for (BasicBlock *Block : DoubtfulBlocks)
@@ -217,8 +206,8 @@ static bool mayVectorise(const Loop &L) {
 
 const char *copyLoopByValue(const ValueSite &Site, double Executions, CopyState &State,
                             FunctionAnalysisManager &Analyses) {
-    Loop *L =
-        Analyses.getResult<LoopAnalysis>(*Site.At->getFunction()).getLoopFor(Site.At->getParent());
+    const LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(*Site.At->getFunction());
+    Loop *L = Loops.getLoopFor(Site.At->getParent());
     if (!L)
         return "it is in no loop";
     if (!isEager()) {
@@ -232,7 +221,7 @@ const char *copyLoopByValue(const ValueSite &Site, double Executions, CopyState 
     std::optional<LoopValue> Operand = LoopValue::of(*Site.Operand, *L, Analyses);
     if (!Operand)
         return "it is not known before the loop";
-    if (!canCopyLoop(*L))
+    if (!canClone(L->getBlocks(), Loops))
         return "the loop cannot be copied";
     LoopCopier Copier(Site, *L, *Operand, State, Analyses);
     if (const char *WhyNot = Copier.choose())

@@ -2,6 +2,7 @@
 
 #include "llvm-pass/Names.h"
 #include "llvm-pass/Strides.h"
+#include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/optimise/Policy.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -243,7 +244,7 @@ static Constant *fit(const ValueSite &Site, Constant *Noted) {
 }
 
 std::optional<ValueSite> ValueSite::of(Instruction &I, const LoopInfo &Loops) {
-    if (!ValueNote::isOn(I))
+    if (!ValueNote::isOn(I) || !mayTransform(*I.getParent(), Loops))
         return std::nullopt;
     auto [Kind, Operand] = operandOf(I, Loops);
     if (!Operand || isa<Constant>(Operand))

@@ -1,7 +1,9 @@
 #include "llvm-pass/optimise/values/Values.h"
 
+#include "llvm-pass/Options.h"
 #include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/optimise/Policy.h"
+#include "llvm-pass/optimise/values/Reciprocals.h"
 #include "llvm-pass/optimise/values/ValueGuards.h"
 #include "llvm-pass/optimise/values/ValueLoops.h"
 
@@ -137,13 +139,16 @@ void Specialiser::run() {
     while (copyOneLoop())
         tidy();
     guardOperations();
+    useReciprocals(F, FewestExecutions, Analyses);
 }
 
 PreservedAnalyses ValuesPass::run(Module &M, ModuleAnalysisManager &Analyses) {
     auto &PerFunction = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
     SmallVector<Function *> Noted;
     for (Function &F : M)
-        if (any_of(instructions(F), ValueNote::isOn))
+        if (any_of(instructions(F), ValueNote::isOn) ||
+            (isOn(Transform::Values) && F.hasProfileData() &&
+             any_of(instructions(F), hasVariableDivisor)))
             Noted.push_back(&F);
     if (Noted.empty())
         return PreservedAnalyses::all();
@@ -158,8 +163,11 @@ PreservedAnalyses ValuesPass::run(Module &M, ModuleAnalysisManager &Analyses) {
 }
 
 void registerValues(PassBuilder &Builder) {
-    Builder.registerOptimizerEarlyEPCallback([](ModulePassManager &Passes, OptimizationLevel,
-                                                auto...) { Passes.addPass(ValuesPass()); });
+    Builder.registerOptimizerEarlyEPCallback(
+        [](ModulePassManager &Passes, OptimizationLevel, auto...) {
+            if (!Options::fromCommandLine().Profile.empty())
+                Passes.addPass(ValuesPass());
+        });
     // For tests, through opt.
     Builder.registerPipelineParsingCallback(
         [](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {

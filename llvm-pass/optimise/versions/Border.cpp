@@ -1,6 +1,7 @@
 #include "llvm-pass/optimise/versions/Border.h"
 
 #include "llvm-pass/Compat.h"
+#include "llvm-pass/ir/Cloning.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Dominators.h"
@@ -70,9 +71,7 @@ LoopCopy Border::bringTo(const Border &Home, FunctionAnalysisManager &Analyses) 
         Map[Own] = &*Theirs;
     }
     LoopCopy Copy;
-    for (BasicBlock *Block : L.blocks())
-        Map[Block] = Copy.Blocks.emplace_back(
-            CloneBasicBlock(Block, Map, ".version", HomeHeader->getParent()));
+    Copy.Blocks = cloneBlocks(L.getBlocks(), Map, *HomeHeader->getParent(), ".version");
     Copy.Header = Copy.Blocks.front();
     Copy.HasOwnTest =
         Test != L.getHeader()->getTerminator() || Home.Test != HomeHeader->getTerminator();

@@ -1,7 +1,7 @@
 #include "llvm-pass/optimise/versions/Gate.h"
 
 #include "llvm-pass/LowerProbes.h"
-#include "llvm-pass/optimise/LoopCopies.h"
+#include "llvm-pass/ir/Measures.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"

@@ -3,7 +3,8 @@
 #include "llvm-pass/Compat.h"
 #include "llvm-pass/Instructions.h"
 #include "llvm-pass/Names.h"
-#include "llvm-pass/optimise/LoopCopies.h"
+#include "llvm-pass/ir/Legality.h"
+#include "llvm-pass/ir/Measures.h"
 #include "llvm-pass/optimise/LoopValue.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/versions/Clusters.h"
@@ -80,7 +81,7 @@ private:
 
 static bool canCopyFunction(const Function &F) {
     return !F.hasOptNone() && !F.hasOptSize() && !F.hasAvailableExternallyLinkage() &&
-           canCopyBody(F) &&
+           !hasNoTransforms(F) && canCloneBody(F) &&
            none_of(F, [](const BasicBlock &Block) { return Block.hasAddressTaken(); });
 }
 
@@ -117,7 +118,7 @@ void Planner::findCallees(ArrayRef<BasicBlock *> Blocks, SetVector<Function *> &
         for (Instruction &I : *Block) {
             auto *Call = dyn_cast<CallBase>(&I);
             Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-            if (Callee && Subjects.count(Callee) && !Callee->isInterposable() &&
+            if (Callee && Subjects.count(Callee) && !mayBePreempted(*Callee) &&
                 (isEager() ||
                  (Summary.isHotCount(uint64_t(Whole.runs(*Block))) && loopsOf(*Callee).empty())) &&
                 Found.size() < (isEager() ? 1 : MostCallees) && Found.insert(Callee))
@@ -196,7 +197,7 @@ static void dropAgreedCallees(SetVector<Function *> &Callees, const Clusters &Fo
 const char *Planner::planRegion(const Loop &L, PlannedRegion &Region) {
     if (!Phases)
         readPhases();
-    if (!canCopyLoop(L))
+    if (!canClone(L.getBlocks(), Analyses.getResult<LoopAnalysis>(*Region.Home)))
         return "the loop cannot be copied";
     findCallees(L.getBlocks(), Region.Callees);
     std::vector<Demand> Demands;

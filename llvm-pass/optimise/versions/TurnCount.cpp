@@ -1,6 +1,7 @@
 #include "llvm-pass/optimise/versions/TurnCount.h"
 
 #include "llvm-pass/Compat.h"
+#include "llvm-pass/Instructions.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
@@ -38,12 +39,6 @@ static int64_t stepOf(PHINode &Counter, const Loop &L, const CastInst *Widening)
         if (L.contains(From))
             Steps.push_back(stepTo(*Next, Counter, Widening));
     return all_equal(Steps) ? Steps.front() : 0;
-}
-
-static bool approaches(CmpInst::Predicate GoesOn, int64_t Step) {
-    return Step && (GoesOn == CmpInst::ICMP_NE ||
-                    (Step > 0 ? ICmpInst::isLT(GoesOn) || ICmpInst::isLE(GoesOn)
-                              : ICmpInst::isGT(GoesOn) || ICmpInst::isGE(GoesOn)));
 }
 
 std::optional<TurnCount> TurnCount::of(const Loop &L, FunctionAnalysisManager &Analyses) {

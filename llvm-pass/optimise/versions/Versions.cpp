@@ -1,6 +1,7 @@
 #include "llvm-pass/optimise/versions/Versions.h"
 
 #include "llvm-pass/Compat.h"
+#include "llvm-pass/ir/Cloning.h"
 #include "llvm-pass/optimise/Pipeline.h"
 #include "llvm-pass/optimise/Policy.h"
 #include "llvm-pass/optimise/Scramble.h"
@@ -10,7 +11,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
@@ -68,32 +68,11 @@ void PhaseVersions::copyCallees(const PlannedRegion &Region, unsigned Number) {
     const PlannedVersion &Version = Region.Versions[Number];
     auto &Copies = Callees[&Version];
     for (Function *Callee : Region.Callees) {
-        ValueToValueMapTy Map;
-        Function *Copy = Copies[Callee] = CloneFunction(Callee, Map);
-        Copy->setName(versionName(*Callee, Number));
-        Copy->setLinkage(GlobalValue::InternalLinkage);
-        Copy->setComdat(nullptr);
+        Function *Copy = Copies[Callee] = cloneFunction(*Callee, versionName(*Callee, Number));
         weigh(*Copy, Shape(*Callee, Analyses), Version);
     }
     for (Function *Copy : make_second_range(Copies))
         redirectCalls(*Copy, Copies);
-}
-
-// It shares the original's debug scopes, as its loop will.
-static Function *passingCopy(Function &F, unsigned Number, ValueToValueMapTy &Map) {
-    Function *Copy = Function::Create(F.getFunctionType(), GlobalValue::InternalLinkage,
-                                      versionName(F, Number), F.getParent());
-    Copy->setAttributes(F.getAttributes());
-    Copy->setSubprogram(F.getSubprogram());
-    if (F.hasPersonalityFn())
-        Copy->setPersonalityFn(F.getPersonalityFn());
-    for (auto [Old, New] : zip(F.args(), Copy->args()))
-        Map[&Old] = &New;
-    SmallVector<BasicBlock *> Blocks;
-    for (BasicBlock &Block : F)
-        Map[&Block] = Blocks.emplace_back(CloneBasicBlock(&Block, Map, "", Copy));
-    remapInstructionsInBlocks(Blocks, Map);
-    return Copy;
 }
 
 PhaseVersions::Pending PhaseVersions::copyLoop(const Shape &Form, const PlannedRegion &Region) {
@@ -101,7 +80,7 @@ PhaseVersions::Pending PhaseVersions::copyLoop(const Shape &Form, const PlannedR
     Pending Result = {&Region, Border(L), {}};
     for (auto [Number, Version] : enumerate(Region.Versions)) {
         ValueToValueMapTy Map;
-        Function *Copy = passingCopy(Form.F, Number, Map);
+        Function *Copy = cloneAsScratch(Form.F, Map, versionName(Form.F, Number));
         Result.Versions.emplace_back(Copy, Result.General.in(Map));
         weigh(*Copy, Form, Version);
         redirectCalls(*Copy, Callees[&Version]);

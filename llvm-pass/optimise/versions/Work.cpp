@@ -1,6 +1,6 @@
 #include "llvm-pass/optimise/versions/Work.h"
 
-#include "llvm-pass/optimise/LoopCopies.h"
+#include "llvm-pass/ir/Measures.h"
 
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/InstrTypes.h"

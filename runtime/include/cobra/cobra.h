@@ -4,6 +4,14 @@
 #ifndef COBRA_COBRA_H
 #define COBRA_COBRA_H
 
+/* Before a function: a feedback build compiles it, and what it calls in its file, as if there were
+ * no profile. Use it for code whose timing must not depend on its data. */
+#ifdef __clang__
+#define COBRA_NO_TRANSFORMS __attribute__((annotate("cobra_no_transforms")))
+#else
+#define COBRA_NO_TRANSFORMS
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -1,0 +1,143 @@
+#include "llvm-pass/ir/Inlining.h"
+
+#include "llvm-pass/ir/Legality.h"
+
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/InlineAdvisor.h"
+#include "llvm/Analysis/ProfileSummaryInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+const char *whyNotInline(CallBase &Call, Function &Callee, FunctionAnalysisManager &Analyses) {
+    Function &Caller = *Call.getFunction();
+    if (Callee.isDeclaration() || &Callee == &Caller ||
+        Callee.getFunctionType() != Call.getFunctionType() ||
+        Callee.getCallingConv() != Call.getCallingConv() || !canCloneBody(Callee))
+        return "its body cannot be copied here";
+    if (mayBePreempted(Callee))
+        return "another library may define it";
+    auto &Target = Analyses.getResult<TargetIRAnalysis>(Callee);
+    // LLVM skips this test for always_inline and flatten.
+    if (!Target.areInlineCompatible(&Caller, &Callee) ||
+        !AttributeFuncs::areInlineCompatible(Caller, Callee))
+        return "it is compiled for other target features or sanitizers";
+    auto Libraries = [&](Function &Of) -> const TargetLibraryInfo & {
+        return Analyses.getResult<TargetLibraryAnalysis>(Of);
+    };
+    auto Ruling = getAttributeBasedInliningDecision(Call, &Callee, Target, Libraries);
+    if (InlineResult Result = Ruling ? *Ruling : isInlineViable(Callee); !Result.isSuccess())
+        return Result.getFailureReason();
+    return inliningHazard(Call, Callee);
+}
+
+void inlineCall(CallBase &Call, FunctionAnalysisManager &Analyses) {
+    InlineFunctionInfo Details;
+    if (!whyNotInline(Call, *Call.getCalledFunction(), Analyses))
+        InlineFunction(Call, Details, /*MergeAttributes=*/true);
+}
+
+namespace {
+
+class Advisor : public InlineAdvisor {
+public:
+    Advisor(Module &M, FunctionAnalysisManager &Analyses, InlineParams Limits, InlineContext Stage)
+        : InlineAdvisor(M, Analyses, Stage), ByProfile(M, Analyses, Limits, Stage), Limits(Limits) {
+    }
+
+private:
+    std::unique_ptr<InlineAdvice> getAdviceImpl(CallBase &Call) override;
+    std::optional<InlineCost> costWithoutProfile(CallBase &Call) const;
+    bool isUntrained(const CallBase &Call) const;
+
+    DefaultInlineAdvisor ByProfile;
+    InlineParams Limits;
+};
+
+} // namespace
+
+// Nothing if the call would stay.
+std::optional<InlineCost> Advisor::costWithoutProfile(CallBase &Call) const {
+    auto Assumptions = [&](Function &F) -> AssumptionCache & {
+        return FAM.getResult<AssumptionAnalysis>(F);
+    };
+    auto Libraries = [&](Function &F) -> const TargetLibraryInfo & {
+        return FAM.getResult<TargetLibraryAnalysis>(F);
+    };
+    auto &Target = FAM.getResult<TargetIRAnalysis>(*Call.getCalledFunction());
+    InlineCost Cost = getInlineCost(Call, Limits, Target, Assumptions, Libraries);
+    return Cost ? std::optional(Cost) : std::nullopt;
+}
+
+// In a function without counts, or on a cycle of cold blocks. A cold branch of a hot loop is not.
+bool Advisor::isUntrained(const CallBase &Call) const {
+    constexpr size_t MostBlocks = 200; // keeps the time linear in a huge cold function
+    auto &Caller = const_cast<Function &>(*Call.getFunction());
+    auto *Summary = FAM.getResult<ModuleAnalysisManagerFunctionProxy>(Caller)
+                        .getCachedResult<ProfileSummaryAnalysis>(M);
+    if (!Summary || !Caller.hasProfileData())
+        return true;
+    auto &Frequencies = FAM.getResult<BlockFrequencyAnalysis>(Caller);
+    SetVector<const BasicBlock *> Reached;
+    Reached.insert(Call.getParent());
+    for (size_t Next = 0; Next < std::min(Reached.size(), MostBlocks); Next++) {
+        if (!Summary->isColdBlock(Reached[Next], &Frequencies))
+            continue;
+        if (is_contained(successors(Reached[Next]), Call.getParent()))
+            return true;
+        Reached.insert(succ_begin(Reached[Next]), succ_end(Reached[Next]));
+    }
+    return false;
+}
+
+std::unique_ptr<InlineAdvice> Advisor::getAdviceImpl(CallBase &Call) {
+    std::unique_ptr<InlineAdvice> Advice = ByProfile.getAdvice(Call);
+    const Function &Callee = *Call.getCalledFunction();
+    bool HasHazard = Advice->isInliningRecommended()
+                         ? inliningHazard(Call, Callee) != nullptr
+                         : inliningMayChangeRounding(*Call.getFunction(), Callee);
+    if (!M.getProfileSummary(/*IsCS=*/false) ||
+        (!HasHazard && (Advice->isInliningRecommended() || !isUntrained(Call))))
+        return Advice;
+    Advice->recordUnattemptedInlining();
+    auto Cost = Call.hasFnAttr(WasIndirect) ? std::nullopt : costWithoutProfile(Call);
+    if (!Cost && HasHazard)
+        Call.setIsNoInline(); // which also holds under LTO
+    return std::make_unique<DefaultInlineAdvice>(this, Call, Cost, getCallerORE(Call));
+}
+
+void registerInlineAdvisor(ModuleAnalysisManager &Analyses) {
+    Analyses.registerPass([] {
+        return PluginInlineAdvisorAnalysis([](Module &M, FunctionAnalysisManager &PerFunction,
+                                              InlineParams Limits,
+                                              InlineContext Stage) -> InlineAdvisor * {
+            // Training has no advisor, and must see the same code after the early inliner.
+            if (Stage.Pass == InlinePass::EarlyInliner)
+                return new DefaultInlineAdvisor(M, PerFunction, Limits, Stage);
+            return new Advisor(M, PerFunction, Limits, Stage);
+        });
+    });
+}
+
+void restrainLinkTimeInlining(Module &M) {
+    // This limit also stops what LTO would inline with no profile, so it is a generous one.
+    constexpr uint64_t LeastLimit = 256;
+    constexpr StringLiteral FrameLimit = "inline-max-stacksize";
+    for (Function &F : M) {
+        if (F.isDeclaration())
+            continue;
+        if (F.hasProfileData() && !F.hasFnAttribute(FrameLimit))
+            F.addFnAttr(FrameLimit, std::to_string(std::max(LeastLimit, frameSize(F))));
+        // A promoted call would get it whatever its target features are.
+        if (F.hasFnAttribute(Attribute::AlwaysInline)) {
+            F.removeFnAttr(Attribute::AlwaysInline);
+            F.addFnAttr(Attribute::InlineHint);
+        }
+    }
+}
+
+} // namespace cobra

@@ -1,0 +1,30 @@
+// Inlining by the profile: COBRA's own, and a check on LLVM's.
+//
+// Where inlining has a hazard (Legality.h), and in loops that training did not run, LLVM's inliner
+// decides as it would with no profile.
+#ifndef COBRA_LLVM_PASS_IR_INLINING_H
+#define COBRA_LLVM_PASS_IR_INLINING_H
+
+#include "llvm/IR/InstrTypes.h"
+#include "llvm/IR/PassManager.h"
+
+namespace cobra {
+
+// Marks a call that is indirect in a build without a profile, which so would not inline it.
+constexpr llvm::StringLiteral WasIndirect = "cobra-was-indirect";
+
+// Why an indirect call that is known to reach `Callee` may not be replaced by its body; or null.
+const char *whyNotInline(llvm::CallBase &Call, llvm::Function &Callee,
+                         llvm::FunctionAnalysisManager &Analyses);
+
+// Does nothing if whyNotInline objects.
+void inlineCall(llvm::CallBase &Call, llvm::FunctionAnalysisManager &Analyses);
+
+void registerInlineAdvisor(llvm::ModuleAnalysisManager &Analyses);
+
+// Leaves attributes that keep LTO's inliner, which has no such advisor, from the same hazards.
+void restrainLinkTimeInlining(llvm::Module &M);
+
+} // namespace cobra
+
+#endif

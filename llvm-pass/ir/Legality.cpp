@@ -1,0 +1,203 @@
+#include "llvm-pass/ir/Legality.h"
+
+#include "llvm-pass/Compat.h"
+#include "llvm-pass/Instructions.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/Regex.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+// What cobra.h annotates a function with. The attribute has the same name.
+constexpr StringLiteral NoTransforms = "cobra_no_transforms";
+
+// A frame this small is lost among the return address and the saved registers.
+constexpr uint64_t SmallFrame = 64;
+
+void readNoTransformsAttribute(Module &M) {
+    const GlobalVariable *List = M.getNamedGlobal("llvm.global.annotations");
+    if (!List || !List->hasInitializer())
+        return;
+    for (const Value *Row : List->getInitializer()->operand_values()) {
+        const auto *Fields = cast<Constant>(Row);
+        auto *F = dyn_cast<Function>(Fields->getOperand(0));
+        StringRef Text;
+        if (!F || !getConstantStringInfo(Fields->getOperand(1), Text) || Text != NoTransforms)
+            continue;
+        F->addFnAttr(NoTransforms);
+        F->removeFnAttr(Attribute::AlwaysInline);
+        F->addFnAttr(Attribute::NoInline);
+    }
+}
+
+void extendNoTransformsToCallees(Module &M) {
+    SmallVector<Function *> Open(make_pointer_range(make_filter_range(M, hasNoTransforms)));
+    while (!Open.empty()) {
+        for (Instruction &I : instructions(*Open.pop_back_val())) {
+            // A function that is only passed on may still be called from there.
+            for (Value *Operand : I.operand_values()) {
+                auto *Callee = dyn_cast<Function>(Operand->stripPointerCastsAndAliases());
+                if (Callee && !Callee->isDeclaration() && !hasNoTransforms(*Callee)) {
+                    Callee->addFnAttr(NoTransforms);
+                    Open.push_back(Callee);
+                }
+            }
+        }
+    }
+}
+
+bool hasNoTransforms(const Function &F) {
+    return F.hasFnAttribute(NoTransforms);
+}
+
+static bool hasPragma(const Loop &L) {
+    return L.getLoopID() &&
+           (findOptionMDForLoop(&L, "llvm.loop.parallel_accesses") ||
+            is_contained({hasVectorizeTransformation(&L), hasUnrollTransformation(&L),
+                          hasUnrollAndJamTransformation(&L), hasDistributeTransformation(&L)},
+                         TM_ForcedByUser));
+}
+
+bool mayTransform(const BasicBlock &Block, const LoopInfo &Loops) {
+    for (const Loop *L = Loops.getLoopFor(&Block); L; L = L->getParentLoop())
+        if (hasPragma(*L))
+            return false;
+    return !hasNoTransforms(*Block.getParent());
+}
+
+static std::string replaceAll(const Regex &Pattern, StringRef With, std::string Text) {
+    while (Pattern.match(Text))
+        Text = Pattern.sub(With, Text);
+    return Text;
+}
+
+static bool definesSymbol(const CallBase &Call) {
+    static const Regex Unique(R"(\$\{:uid\})"), Operand(R"(\$\{[^}]*\})"),
+        Comment(R"(/\*[^*]*\*+([^*/][^*]*\*+)*/)"),
+        Definition("(^|[\n;:])[ \t]*([A-Za-z_.$\"][A-Za-z0-9_.$\"]*[ \t]*:|"
+                   "\\.(macro|equiv|eqv|comm|lcomm)[ \t])");
+    const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
+    if (!Assembly)
+        return false;
+    // A label with %= in it differs in each copy.
+    std::string Text = replaceAll(Unique, "@", std::string(Assembly->getAsmString()));
+    Text = replaceAll(Comment, " ", replaceAll(Operand, "0", Text));
+    // What follows .ifndef is defined only once, as in <sys/sdt.h>.
+    for (StringRef Rest = Text; !Rest.empty();) {
+        auto [Unguarded, Guarded] = Rest.split(".ifndef");
+        if (Definition.match(Unguarded))
+            return true;
+        Rest = Guarded.split(".endif").second;
+    }
+    return false;
+}
+
+void markUniqueAssembly(Module &M) {
+    for (Function &F : M)
+        for (Instruction &I : instructions(F))
+            if (auto *Call = dyn_cast<CallBase>(&I); Call && definesSymbol(*Call))
+                Call->setCannotDuplicate();
+}
+
+static bool mustBeUnique(const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    return I.getType()->isTokenTy() || (Call && (Call->cannotDuplicate() || definesSymbol(*Call)));
+}
+
+bool canCloneBody(const Function &F) {
+    return none_of(instructions(F), mustBeUnique);
+}
+
+// These may be cloned only with all that leads to them.
+static bool isTiedToPlace(const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    return isa<AllocaInst>(I) || hasFixedTargets(I) || isReentryPoint(I) ||
+           (Call && (Call->isConvergent() || Call->isMustTailCall()));
+}
+
+bool canClone(ArrayRef<BasicBlock *> Blocks, const LoopInfo &Loops) {
+    auto IsInside = [&](const BasicBlock *Block) { return is_contained(Blocks, Block); };
+    return !Blocks.front()->getParent()->isPresplitCoroutine() &&
+           all_of(Blocks, [&](const BasicBlock *Block) {
+               return mayTransform(*Block, Loops) && !Block->hasAddressTaken() &&
+                      (!Block->isEHPad() || all_of(predecessors(Block), IsInside)) &&
+                      none_of(*Block, mustBeUnique) && none_of(*Block, isTiedToPlace);
+           });
+}
+
+bool mayRaiseFpException(const Instruction &I) {
+    auto IsFloat = [](const Value *V) { return V->getType()->isFPOrFPVectorTy(); };
+    return !isa<LoadInst, StoreInst, PHINode, SelectInst, BitCastInst, FreezeInst>(I) &&
+           (IsFloat(&I) || any_of(I.operand_values(), IsFloat));
+}
+
+// C++ promises that all definitions of an inline function or a template behave alike.
+bool mayBePreempted(const Function &F) {
+    return F.isInterposable() ||
+           (!F.isDSOLocal() && !F.hasLinkOnceODRLinkage() && !F.hasWeakODRLinkage());
+}
+
+// Before it is simplified, such a call may still reach its return through a shared block.
+static bool isInTailPosition(const CallBase &Call) {
+    const Instruction *Next = Call.getNextNode();
+    while (Next && isMarker(*Next))
+        Next = Next->getNextNode();
+    if (const auto *Jump = dyn_cast_or_null<BranchInst>(Next); Jump && Jump->isUnconditional())
+        for (Next = &Jump->getSuccessor(0)->front(); isa<PHINode>(Next) || isMarker(*Next);)
+            Next = Next->getNextNode();
+    return isa_and_nonnull<ReturnInst>(Next);
+}
+
+bool isThreadedJump(const CallBase &Call) {
+    const Function &Caller = *Call.getFunction();
+    return Call.isMustTailCall() ||
+           (Call.isIndirectCall() && Call.getFunctionType() == Caller.getFunctionType() &&
+            isInTailPosition(Call) && (Caller.hasAddressTaken() || !Caller.hasLocalLinkage()) &&
+            // A virtual function that forwards to another object's is no handler.
+            !(Call.arg_size() && Call.getParamDereferenceableBytes(0)));
+}
+
+uint64_t frameSize(const Function &F) {
+    uint64_t Size = 0;
+    for (const Instruction &I : F.getEntryBlock())
+        if (const auto *Variable = dyn_cast<AllocaInst>(&I))
+            if (auto Bytes = Variable->getAllocationSize(F.getParent()->getDataLayout()))
+                Size = SaturatingAdd<uint64_t>(Size, Bytes->getKnownMinValue());
+    return Size;
+}
+
+static bool haveSameTarget(const Function &A, const Function &B) {
+    return A.getFnAttribute("target-cpu") == B.getFnAttribute("target-cpu") &&
+           A.getFnAttribute("target-features") == B.getFnAttribute("target-features");
+}
+
+bool inliningMayChangeRounding(const Function &Caller, const Function &Callee) {
+    return !haveSameTarget(Caller, Callee) &&
+           any_of(instructions(Callee),
+                  [](const Instruction &I) { return I.getType()->isFPOrFPVectorTy(); });
+}
+
+// Any function may be part of a recursion, through other files or pointers, or run on a small
+// stack.
+static bool swellsFrame(const CallBase &Call, const Function &Callee) {
+    uint64_t Added = frameSize(Callee);
+    for (const Argument &Parameter : Callee.args())
+        Added += Parameter.getPassPointeeByValueCopySize(Callee.getParent()->getDataLayout());
+    return Added > SmallFrame && Added > frameSize(*Call.getFunction());
+}
+
+const char *inliningHazard(const CallBase &Call, const Function &Callee) {
+    return inliningMayChangeRounding(*Call.getFunction(), Callee)
+               ? "it might round differently with the caller's target features"
+           : swellsFrame(Call, Callee) ? "it would swell the caller's stack frame"
+           : isThreadedJump(Call)      ? "it is the next handler of an interpreter"
+                                       : nullptr;
+}
+
+} // namespace cobra

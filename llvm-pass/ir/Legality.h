@@ -1,0 +1,51 @@
+// What may be changed, cloned and inlined. Every transform asks here, and no answer depends on the
+// profile.
+#ifndef COBRA_LLVM_PASS_IR_LEGALITY_H
+#define COBRA_LLVM_PASS_IR_LEGALITY_H
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/InstrTypes.h"
+
+namespace cobra {
+
+// Marks the functions that have COBRA_NO_TRANSFORMS, and keeps them from being inlined.
+void readNoTransformsAttribute(llvm::Module &M);
+
+// Also marks the functions of this file that those call, since they may be inlined there.
+void extendNoTransformsToCallees(llvm::Module &M);
+
+bool hasNoTransforms(const llvm::Function &F);
+
+// False in a loop whose pragma asks LLVM for a transformation, which a change could defeat.
+bool mayTransform(const llvm::BasicBlock &Block, const llvm::LoopInfo &Loops);
+
+// Whether the whole body may exist twice, as another function or as a twin within this one.
+bool canCloneBody(const llvm::Function &F);
+
+// Whether these blocks may get a clone in their function, to which some of their ways in then lead.
+bool canClone(llvm::ArrayRef<llvm::BasicBlock *> Blocks, const llvm::LoopInfo &Loops);
+
+// LLVM speculates such an instruction freely, but a program may test its flags or trap on them.
+bool mayRaiseFpException(const llvm::Instruction &I);
+
+// Tells LLVM's own passes which assembly defines a symbol, and so may not be cloned.
+void markUniqueAssembly(llvm::Module &M);
+
+// Whether the dynamic linker may bind the name to other code, which need not behave alike.
+bool mayBePreempted(const llvm::Function &F);
+
+// A tail call by which one handler of an interpreter passes on to the next.
+bool isThreadedJump(const llvm::CallBase &Call);
+
+// The bytes of its local variables.
+uint64_t frameSize(const llvm::Function &F);
+
+// Whether inlining could change a floating-point result, since only one side may fuse operations.
+bool inliningMayChangeRounding(const llvm::Function &Caller, const llvm::Function &Callee);
+
+// What could go wrong if `Callee` were inlined where a build without a profile would not; or null.
+const char *inliningHazard(const llvm::CallBase &Call, const llvm::Function &Callee);
+
+} // namespace cobra
+
+#endif
