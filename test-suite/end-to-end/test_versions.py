@@ -59,6 +59,8 @@ def test_loops_may_change_version_at_any_turn(loops, flags):
 def test_a_library_selects_for_a_plain_program_and_exports_nothing(loops):
     compile_with(loops, "-O2", *EAGER, "-DAS_LIBRARY", "-fPIC", "-shared", LOOPS, "-o", "lib.so")
     assert "cobra" not in loops.run("nm", "-D", "lib.so").stdout
+    # A fibre could outlive thread-local storage, and the loader could run out of it.
+    assert not re.search(r"TLS .* cobra", loops.run("readelf", "-sW", "lib.so").stdout)
     loops.write("host.c", """
         #include <dlfcn.h>
         int main(int argc, char **argv) {
