@@ -49,11 +49,6 @@ public:
     const cobra_summary &summary() const { return *cobra_index_summary(Index.get()); }
     double missWeight() const { return MissWeight; }
 
-    // Those of the module's functions and their call targets.
-    auto allRecords() const {
-        return llvm::map_range(llvm::seq(cobra_records_count(All.get())),
-                               [this](size_t At) { return cobra_records_at(All.get(), At); });
-    }
     const cobra_records &records() const { return *All; }
 
     // What the monitor, the memory model and `import` saw: by phase, and summed over the run.

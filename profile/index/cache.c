@@ -17,6 +17,7 @@
 #include "profile/index/write.h"
 #include "profile/replace_file.h"
 #include "profile/sealed.h"
+#include "profile/sort.h"
 
 #define MOST_CACHED 8
 #define SUFFIX ".index"
@@ -101,31 +102,39 @@ static int open_cache(char path[PATH_MAX]) {
     return length < PATH_MAX ? open_private(path) : -1;
 }
 
+typedef struct {
+    const char *name;
+    time_t made;
+} cached_file;
+
+static int newest_first(const void *left, const void *right) {
+    return COBRA_COMPARE(((const cached_file *)right)->made, ((const cached_file *)left)->made);
+}
+
 /* Removes the oldest until there is room for one more, and what a killed writer left. */
-static void make_room(const char *path) {
-    for (size_t count = SIZE_MAX; count > MOST_CACHED;) {
-        DIR *listing = opendir(path);
-        if (!listing)
-            return;
-        char oldest[NAME_MAX + 1];
+static void make_room(int folder) {
+    struct dirent **entries;
+    int count = scandirat(folder, ".", &entries, NULL, NULL);
+    if (count < 0)
+        return;
+    cached_file *files = calloc((size_t)count + 1, sizeof *files);
+    size_t kept = 0;
+    for (int i = 0; files && i < count; i++) {
+        const char *name = entries[i]->d_name;
         struct stat status;
-        time_t least = 0;
-        count = 0;
-        for (const struct dirent *entry; (entry = readdir(listing));) {
-            if (!fnmatch(".cobra-*.new", entry->d_name, 0))
-                unlinkat(dirfd(listing), entry->d_name, 0);
-            if (fnmatch("*" SUFFIX, entry->d_name, 0) != 0 ||
-                fstatat(dirfd(listing), entry->d_name, &status, 0))
-                continue;
-            if (!count++ || status.st_mtime < least) {
-                least = status.st_mtime;
-                snprintf(oldest, sizeof oldest, "%s", entry->d_name);
-            }
-        }
-        if (count >= MOST_CACHED && unlinkat(dirfd(listing), oldest, 0))
-            count = 0;
-        closedir(listing);
+        if (!fnmatch(".cobra-*.new", name, 0))
+            unlinkat(folder, name, 0);
+        else if (!fnmatch("*" SUFFIX, name, 0) && !fstatat(folder, name, &status, 0))
+            files[kept++] = (cached_file){name, status.st_mtime};
     }
+    if (kept)
+        qsort(files, kept, sizeof *files, newest_first);
+    for (; kept >= MOST_CACHED; kept--)
+        unlinkat(folder, files[kept - 1].name, 0);
+    free(files);
+    while (count)
+        free(entries[--count]);
+    free(entries);
 }
 
 /* Under the lock, one of a parallel build's compiles makes the index and the others wait for it. */
@@ -141,7 +150,7 @@ static bool use_cache(cobra_page_reader *reader, const char *path, const stamp *
     if (!ok && (ok = use_new(reader, path, mark, error))) {
         cobra_error ignored; /* a full disk costs only time */
         unlink(name);
-        make_room(cache);
+        make_room(folder);
         if (cobra_swap_file(name, reader->bytes, reader->extent.size + sizeof *mark, &ignored))
             chmod(name, S_IRUSR | S_IWUSR);
     }

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 from plugin_checks import Feedback
-from workspace import TEST_SUITE, Workspace
+from workspace import CASES, Workspace
 
-RELEASED = TEST_SUITE / "released" / "1.0"
+RELEASED = CASES / "released" / "1.0"
 FOLDERS = "monitored contexts memory spare sampled runs cyclic preferential selected trace".split()
 SEALED = ["merged.cobra", "runs.cobra", "tuned.cobra", "snapshot.cobra"]
 

@@ -52,17 +52,8 @@ double Work::perCall(const Function &F) const {
     return PerCall[&F] = Sum / std::max(runs(F.getEntryBlock()), 1.0);
 }
 
-ProgramSize::ProgramSize(const Training &Trained) {
-    for (const cobra_record *Record : Trained.allRecords()) {
-        ArrayRef Blocks(Record->function->blocks, Record->function->graph.node_count);
-        for (const cobra_block &Block : Blocks)
-            Written += Block.size;
-        if (!Record->path_count)
-            continue;
-        Counts Known = Counts::sum(Record);
-        for (auto [Block, Count] : zip(Blocks, Known.Blocks))
-            Executed += double(Block.size) * double(Count);
-    }
-}
+ProgramSize::ProgramSize(const Training &Trained)
+    : Written(Trained.summary().written_instructions),
+      Executed(Trained.summary().executed_instructions) {}
 
 } // namespace cobra
