@@ -1,5 +1,6 @@
 #include "llvm-pass/adaptive/Shards.h"
 
+#include "llvm-pass/Compat.h"
 #include "llvm-pass/Lookups.h"
 #include "llvm-pass/RuntimeCalls.h"
 #include "llvm-pass/adaptive/Layout.h"
@@ -45,8 +46,12 @@ static Value *findInShard(IRBuilder<> &Builder, GlobalVariable &Shards, cobra_ar
     };
     if (Area != COBRA_AREA_COUNTERS)
         return Field(offsetof(cobra_shard, state));
-    Builder.CreateStore(Builder.getInt8(1), Field(offsetof(cobra_shard, is_used)));
-    return Builder.CreateLoad(Builder.getPtrTy(), Field(offsetof(cobra_shard, block)));
+    // Threads may share a shard, which is no race of the program's.
+    setNoSanitizeMetadata(
+        Builder.CreateStore(Builder.getInt8(1), Field(offsetof(cobra_shard, is_used))));
+    LoadInst *Block = Builder.CreateLoad(Builder.getPtrTy(), Field(offsetof(cobra_shard, block)));
+    setNoSanitizeMetadata(Block);
+    return Block;
 }
 
 static void callInstead(Module &M, StringRef Old, StringRef New) {
