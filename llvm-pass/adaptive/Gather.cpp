@@ -74,7 +74,7 @@ static void own(GlobalValue &Symbol, const Twine &Name) {
 }
 
 void Gatherer::noteImports(const MDNode &Items, size_t Index) {
-    const PlannedRegion &Region = Asked.Regions[Index];
+    const PackagedRegion &Region = Asked.Regions[Index];
     if (Items.getNumOperands() != Region.References.size() + 1)
         abandonRelink("the bitcode of " + Region.Name + " does not match its record");
     for (auto [Reference, Place] : enumerate(Region.References)) {

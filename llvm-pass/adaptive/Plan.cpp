@@ -16,7 +16,7 @@ static bool fromJSON(const json::Value &Text, PlannedReference &Result, json::Pa
            Keys.map("is_near", Result.IsNear);
 }
 
-static bool fromJSON(const json::Value &Text, PlannedRegion &Result, json::Path Place) {
+static bool fromJSON(const json::Value &Text, PackagedRegion &Result, json::Path Place) {
     json::ObjectMapper Keys(Text, Place);
     return Keys && Keys.map("name", Result.Name) && Keys.map("bitcode", Result.Bitcode) &&
            Keys.map("ordinal", Result.Ordinal) && Keys.map("entry", Result.Entry) &&

@@ -11,7 +11,7 @@ struct PlannedReference {
     bool IsNear; // in the program's image, which the version will be loaded beside
 };
 
-struct PlannedRegion {
+struct PackagedRegion {
     std::string Name, Bitcode; // the second is a file
     uint64_t Ordinal, Entry;
     bool IsLoop, IsBeat;
@@ -19,7 +19,7 @@ struct PlannedRegion {
 };
 
 struct Plan {
-    std::vector<PlannedRegion> Regions;
+    std::vector<PackagedRegion> Regions;
     uint64_t ShortLoopEntries; // in the profile; a loop with so many needs no poll
     std::string Imports;       // a file to write: a region, a reference and a symbol on each line
 

@@ -85,7 +85,7 @@ static Constant *word(Module &M, uint64_t Value) {
     return ConstantInt::get(Type::getInt64Ty(M.getContext()), Value);
 }
 
-static void addEntry(Module &M, const PlannedRegion &Region, size_t Index, StringRef Suffix,
+static void addEntry(Module &M, const PackagedRegion &Region, size_t Index, StringRef Suffix,
                      SmallVectorImpl<Constant *> &Words) {
     Function &F = gathered(M, Index);
     redirectUses(F, Index, Region.IsLoop || Region.IsBeat);
