@@ -30,7 +30,7 @@ static void name_numbered(char *name, const cobra_image *image, const char *suff
 }
 
 /* The clock tells apart equal thread ids of different containers. */
-static int create_temporary(int folder, char *name) {
+static COBRA_OWN_FRAME int create_temporary(int folder, char *name) {
     int fd;
     do {
         uint32_t now = (uint32_t)cobra_os_clock_ns(CLOCK_MONOTONIC);
@@ -110,10 +110,14 @@ static long sign(int fd, const cobra_wanted_file *file) {
     return file->token ? cobra_holder_sign(fd, file->holder_offset, file->token) : 0;
 }
 
-static bool adopt(int fd, const cobra_wanted_file *file) {
+static COBRA_OWN_FRAME bool lock_if_suitable(int fd, const cobra_wanted_file *file) {
     struct stat status;
-    if (!cobra_files_is_own(fd, &status) || (size_t)status.st_size != file->size ||
-        COBRA_OS(SYS_flock, fd, LOCK_EX | LOCK_NB) || !has_header(fd, file->header) ||
+    return cobra_files_is_own(fd, &status) && (size_t)status.st_size == file->size &&
+           !COBRA_OS(SYS_flock, fd, LOCK_EX | LOCK_NB) && has_header(fd, file->header);
+}
+
+static bool adopt(int fd, const cobra_wanted_file *file) {
+    if (!lock_if_suitable(fd, file) ||
         (file->token && !cobra_holder_is_gone(fd, file->holder_offset)))
         return false;
     /* A copy of the folder may have left holes. */
@@ -141,7 +145,7 @@ static long lay_out(int fd, const cobra_wanted_file *file) {
     return failure ? failure : sign(fd, file);
 }
 
-static long rename_unless_taken(int folder, const char *from, const char *to) {
+static COBRA_OWN_FRAME long rename_unless_taken(int folder, const char *from, const char *to) {
     long failure = COBRA_OS(SYS_renameat2, folder, from, folder, to, RENAME_WITHOUT_REPLACING);
     if (failure != -EINVAL && failure != -ENOSYS)
         return failure;
@@ -151,7 +155,7 @@ static long rename_unless_taken(int folder, const char *from, const char *to) {
     return failure;
 }
 
-static int create(int folder, const cobra_wanted_file *file, uint32_t *number) {
+static COBRA_OWN_FRAME int create(int folder, const cobra_wanted_file *file, uint32_t *number) {
     char name[NAME_SIZE], temporary[NAME_SIZE];
     int fd = create_temporary(folder, temporary);
     if (fd < 0)

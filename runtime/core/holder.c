@@ -9,7 +9,7 @@
 #define LARGEST_TOKEN 4096
 
 /* FUSE too may pass a mapping through to a file beneath. */
-static bool locks_outlast_descriptors(int fd) {
+static COBRA_OWN_FRAME bool locks_outlast_descriptors(int fd) {
     struct statfs system;
     system.f_type = 0;
     return !COBRA_OS(SYS_fstatfs, fd, &system) && system.f_type != OVERLAYFS_SUPER_MAGIC &&
@@ -21,21 +21,24 @@ static void read_holder(int fd, uint64_t offset, cobra_holder *holder) {
     COBRA_OS(SYS_pread64, fd, holder, sizeof *holder, offset);
 }
 
+static COBRA_OWN_FRAME bool is_token_gone(const cobra_holder *holder) {
+    struct shmid_ds status;
+    status.shm_segsz = 0;
+    long failure = COBRA_OS(SYS_shmctl, holder->segment, IPC_STAT, &status);
+    return failure ? failure == -EINVAL || failure == -EIDRM : status.shm_segsz != holder->size;
+}
+
 bool cobra_holder_is_gone(int fd, uint64_t offset) {
     cobra_holder holder;
     read_holder(fd, offset, &holder);
     if (!holder.size || locks_outlast_descriptors(fd))
         return true;
-    if (!holder.ipc_namespace || holder.ipc_namespace != cobra_os_ipc_namespace())
-        return false;
-    struct shmid_ds status;
-    status.shm_segsz = 0;
-    long failure = COBRA_OS(SYS_shmctl, holder.segment, IPC_STAT, &status);
-    return failure ? failure == -EINVAL || failure == -EIDRM : status.shm_segsz != holder.size;
+    return holder.ipc_namespace && holder.ipc_namespace == cobra_os_ipc_namespace() &&
+           is_token_gone(&holder);
 }
 
 /* If it fails, the token names no namespace, and what is signed with it is held for good. */
-static void make_token(cobra_token *token) {
+static COBRA_OWN_FRAME void make_token(cobra_token *token) {
     uint32_t size = 1 + (uint32_t)(cobra_os_clock_ns(CLOCK_MONOTONIC) / 1000 % LARGEST_TOKEN);
     token->holder.size = size;
     token->holder.ipc_namespace = 0;

@@ -26,7 +26,7 @@ long cobra_os_status(int fd, const char *path, struct stat *status) {
     return COBRA_OS(SYS_newfstatat, fd, path, status, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW);
 }
 
-cobra_file_id cobra_os_file_id(int fd, const char *path) {
+COBRA_OWN_FRAME cobra_file_id cobra_os_file_id(int fd, const char *path) {
     struct stat status;
     cobra_os_status(fd, path, &status);
     return (cobra_file_id){status.st_dev, status.st_ino};
@@ -107,7 +107,7 @@ bool cobra_os_is_locked(int fd) {
     return !ask_for_lock(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
 }
 
-uint64_t cobra_os_namespace(const char *link) {
+COBRA_OWN_FRAME uint64_t cobra_os_namespace(const char *link) {
     struct stat status;
     status.st_ino = 0;
     COBRA_OS(SYS_newfstatat, AT_FDCWD, link, &status, 0);

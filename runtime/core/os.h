@@ -41,6 +41,10 @@ static inline long cobra_os_call(long number, long a, long b, long c, long d, lo
 /* COBRA_OS(SYS_close, fd) */
 #define COBRA_OS(...) COBRA_OS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
+/* A first count may run on a small signal stack. This keeps a function's large records out of its
+ * caller's frame. */
+#define COBRA_OWN_FRAME __attribute__((noinline))
+
 /* Tells files apart. All zero stands for none. */
 typedef struct {
     uint64_t device, inode;

@@ -10,6 +10,7 @@ SCENARIOS = [
     "test_forks.py::test_each_process_counts_in_storage_of_its_own[prefork-17-9-wrapper]",
     "test_forks.py::test_a_daemon_keeps_the_spare_of_the_process_that_started_it",
     "test_forks.py::test_a_program_takes_its_files_over_from_itself_after_exec",
+    "test_threads.py::test_a_first_count_fits_on_a_small_signal_stack[-O0-plugin]",
     "test_monitor.py::test_a_reset_drops_the_earlier_phases",
 ]
 
