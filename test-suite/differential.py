@@ -13,7 +13,6 @@ from pathlib import Path
 FORCED_FLAGS = ["-Xclang", "-mllvm", "-Xclang", "-cobra-eager"]
 
 STEP_LIMIT_S = 120  # only a hang reaches it
-REMARK_LINE = re.compile("remark: |note: could not determine the original source location")
 
 
 class Failure(Exception):
@@ -40,8 +39,11 @@ class Folder:
         self.bin = prefix.resolve() / "bin"
         self.path = path
 
-    def step(self, *argv: str, limit_s: float = STEP_LIMIT_S, has_remarks: bool = False) -> str:
-        """The output of a command, which must succeed without a message; or else its remarks."""
+    def step(self, *argv: str, limit_s: float = STEP_LIMIT_S, remarks: str = "") -> str:
+        """The output of a command, which must succeed without a message.
+
+        With `remarks`, a regular expression, messages may match that, and are returned instead.
+        """
         command = shlex.join(argv)
         with open(self.path / "commands", "a") as log:
             print(command, file=log)
@@ -53,10 +55,10 @@ class Folder:
         except subprocess.TimeoutExpired:
             raise Failure(f"no end after {limit_s} s: {command}") from None
         messages = [line for line in done.stderr.splitlines()
-                    if not (has_remarks and REMARK_LINE.search(line))]
+                    if not (remarks and re.search(remarks, line))]
         if done.returncode or messages:
             raise Failure("\n".join([f"exit {done.returncode}: {command}", *messages]))
-        return done.stderr if has_remarks else done.stdout
+        return done.stderr if remarks else done.stdout
 
     def keep(self, place: Path) -> Path:
         shutil.rmtree(place, ignore_errors=True)

@@ -40,6 +40,7 @@ STACK_FACTOR, STACK_SLACK = 4, 1024
 KERNELS_A_REMARK = 4
 
 REMARK = re.compile(r"remark: (\w+): \w+_(\d+)\S*: (.*)")
+REMARK_LINES = "remark: |note: could not determine the original source location"
 Expectation = tuple[str, str]  # a shape's name and one of its remarks
 
 
@@ -101,8 +102,8 @@ class Program(Folder):
             self._compile(*LIBRARY.split(), "interposers.c", "-o", "interposers.so")
         self._build("plain")
         generate = ["-fcobra-generate=profile", "-fcobra-counts-only", self.training]
-        # Counting runs of paths keeps a loop from being vectorised, whatever its pragma asks.
-        self._build("instrumented", *generate, "-Wno-pass-failed")
+        # These probes keep a loop from being vectorised, whatever its pragma asks.
+        self._build("instrumented", *generate, "-Wno-pass-failed", remarks="not vectorized")
         self._compare("instrumented", self.step("./instrumented", "train"),
                       self.step("./plain", "train"))
         expected = self._run("plain")
@@ -132,18 +133,18 @@ class Program(Folder):
         for name in "driver.c", "driver.h":
             shutil.copy(HERE / name, self.path)
 
-    def _compile(self, *arguments: str) -> str:
-        return self.step(str(self.bin / "cobra-cc"), *COMMON_FLAGS, *arguments, has_remarks=True)
+    def _compile(self, *arguments: str, remarks: str = REMARK_LINES) -> str:
+        return self.step(str(self.bin / "cobra-cc"), *COMMON_FLAGS, *arguments, remarks=remarks)
 
-    def _build(self, name: str, *flags: str) -> str:
+    def _build(self, name: str, *flags: str, remarks: str = REMARK_LINES) -> str:
         """Returns the remarks."""
         kernels = ["-O2", *self.mode.split(), *flags, "kernels.c", "-fuse-ld=lld"]
         rest = ["driver.o", "cases.o", "-lm", "-o", name]
         if self.mode != LIBRARY:
-            return self._compile(*kernels, *rest)
-        remarks = self._compile(*kernels, "-o", f"{name}.so")
+            return self._compile(*kernels, *rest, remarks=remarks)
+        made = self._compile(*kernels, "-o", f"{name}.so", remarks=remarks)
         self._compile("-fuse-ld=lld", f"./{name}.so", *rest)
-        return remarks
+        return made
 
     def _run(self, name: str) -> str:
         preload = ["env", "LD_PRELOAD=./interposers.so"] if self.mode == LIBRARY else []

@@ -245,7 +245,8 @@ def callbacks(k: Kernel) -> str:
 @shape()
 def target_features(k: Kernel) -> str:
     """A callback for a newer processor must not be inlined into code for any."""
-    fused = "double y = (int32_t)x * 0.1, square = y * y;\nreturn y * y - square != 0;"
+    # Every bit of the result depends on the test, or LLVM might drop the work and its flags.
+    fused = "double y = (int32_t)x * 0.1, square = y * y;\nreturn -(y * y - square != 0);"
     tuned, prefix = fused, "static"
     if platform.machine() == "x86_64":
         feature, tuned = k.choice([("fma", fused),
