@@ -106,7 +106,7 @@ def switch_interpreter(k: Kernel) -> str:
     return k.loop(f"switch ({opcode}) {{\n{cases(k, count, value, out)}\ndefault: {fallback};\n}}")
 
 
-@shape("dispatch: threaded a computed goto", "runs: joined")
+@shape("dispatch: threaded a computed goto")
 def goto_interpreter(k: Kernel) -> str:
     count = k.randint(3, 9)
     code = k.selectors(count, k.sample(range(count), count), k.randint(0, 10), "n + 1")
