@@ -14,7 +14,7 @@ target_precompile_headers(CobraPass PRIVATE
   <llvm/IR/PassManager.h>)
 
 add_dependencies(CobraPass cobra_core_bitcode)
-set_source_files_properties(EmbedRuntime.cpp PROPERTIES
+set_source_files_properties(instrument/EmbedRuntime.cpp PROPERTIES
   COMPILE_DEFINITIONS COBRA_CORE_BITCODE="${COBRA_CORE_BITCODE}"
   OBJECT_DEPENDS ${COBRA_CORE_BITCODE})
 

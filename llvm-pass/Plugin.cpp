@@ -1,9 +1,9 @@
 // Hooks COBRA into clang's pipeline.
-#include "llvm-pass/Annotate.h"
-#include "llvm-pass/Compat.h"
-#include "llvm-pass/Contexts.h"
-#include "llvm-pass/Instrument.h"
-#include "llvm-pass/adaptive/Hooks.h"
+#include "llvm-pass/feedback/Feedback.h"
+#include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/instrument/Contexts.h"
+#include "llvm-pass/instrument/Instrument.h"
+#include "llvm-pass/relink/Hooks.h"
 #include "llvm-pass/optimise/Pipeline.h"
 
 #include "llvm/Passes/PassBuilder.h"

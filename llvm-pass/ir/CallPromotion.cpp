@@ -1,6 +1,6 @@
 #include "llvm-pass/ir/CallPromotion.h"
 
-#include "llvm-pass/Compat.h"
+#include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Inlining.h"
 #include "llvm-pass/ir/Legality.h"
 

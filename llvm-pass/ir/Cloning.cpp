@@ -1,6 +1,6 @@
 #include "llvm-pass/ir/Cloning.h"
 
-#include "llvm-pass/Compat.h"
+#include "llvm-pass/ir/Compat.h"
 
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"

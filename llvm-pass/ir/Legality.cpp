@@ -1,7 +1,7 @@
 #include "llvm-pass/ir/Legality.h"
 
-#include "llvm-pass/Compat.h"
-#include "llvm-pass/Instructions.h"
+#include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/ir/Instructions.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"

@@ -2,7 +2,7 @@
 #ifndef COBRA_LLVM_PASS_OPTIMISE_PIPELINE_H
 #define COBRA_LLVM_PASS_OPTIMISE_PIPELINE_H
 
-#include "llvm-pass/optimise/Evidence.h"
+#include "llvm-pass/feedback/Evidence.h"
 
 namespace llvm {
 class PassBuilder;

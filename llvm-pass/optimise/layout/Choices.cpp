@@ -1,6 +1,6 @@
 #include "llvm-pass/optimise/layout/Choices.h"
 
-#include "llvm-pass/optimise/Policy.h"
+#include "llvm-pass/transforms/Remarks.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"

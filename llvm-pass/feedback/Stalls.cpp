@@ -1,0 +1,136 @@
+#include "llvm-pass/feedback/Stalls.h"
+
+#include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/shape/Points.h"
+#include "llvm-pass/feedback/Evidence.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+
+extern "C" {
+#include "profile/point_costs.h"
+}
+
+using namespace llvm;
+
+namespace cobra {
+
+// What a miss costs where only misses were counted. It is less than memory's latency, since the
+// processor overlaps several.
+constexpr double CountedMissNs = 30;
+constexpr double CycleNs = 1 / 3.0;
+
+// A prefetch and its address take about this long, so a smaller stall cannot repay them.
+constexpr double LeastLostNs = 0.5;
+// Of the stretch's time, or of its misses if it was not timed.
+constexpr double LeastShare = 0.005;
+// An inner loop with fewer trips is looked ahead of with the loop around it, whose time then
+// counts.
+constexpr uint64_t FewTrips = 16;
+
+Stalls::Key Stalls::keyOf(const cobra_function &Function) {
+    return {Function.id, Function.shape_hash, Function.graph.node_count, Function.access_count};
+}
+
+static std::vector<double> timeByBlock(const cobra_function_costs &Costs) {
+    const cobra_function &Function = *Costs.record->function;
+    std::vector<double> Time;
+    for (uint32_t Node : seq(Function.graph.node_count))
+        Time.push_back(Costs.points[Node].time_ns);
+    for (uint32_t Access : seq(Function.access_count))
+        Time[Function.accesses[Access].block] += cobra_access_cost(&Costs, Access)->time_ns;
+    return Time;
+}
+
+// `Point` is null if the access's function has no sample.
+static double lostTime(cobra_miss_source Source, const cobra_miss_site &Site,
+                       const cobra_point_cost *Point) {
+    if (Source == COBRA_SOURCE_TIMER)
+        return Site.weight;
+    bool IsLatency = Source == COBRA_SOURCE_PMU && Point && Point->latency > 0;
+    return Site.weight * (IsLatency ? CycleNs : CountedMissNs);
+}
+
+Stalls::Stalls(const Training &Stretch) {
+    cobra_misses Misses;
+    must(cobra_find_misses, &Stretch.records(), &Stretch.facts(), &Misses);
+    if (!Misses.site_count)
+        return;
+    cobra_costs Costs;
+    must(cobra_gather_costs, &Stretch.records(), &Stretch.facts(), &Costs);
+    auto Release = make_scope_exit([&] {
+        free(Misses.sites);
+        cobra_pool_clear(&Costs.pool);
+    });
+    std::map<Key, const cobra_function_costs *> CostsOf;
+    for (const cobra_function_costs *Next = Costs.functions; Next; Next = Next->next)
+        CostsOf[keyOf(*Next->record->function)] = Next;
+
+    for (const cobra_miss_site &Miss : ArrayRef(Misses.sites, Misses.site_count)) {
+        const cobra_function &Trained = *Miss.record->function;
+        const cobra_function_costs *Timed = CostsOf[keyOf(Trained)];
+        const cobra_point_cost *Point = Timed ? cobra_access_cost(Timed, Miss.access) : nullptr;
+        Sampled &Function = Functions[keyOf(Trained)];
+        if (Timed && Function.Work.empty())
+            Function.Work = timeByBlock(*Timed);
+        auto [Entry, IsNew] = Function.Sites.try_emplace(Miss.access, Site{Miss.kind});
+        Site &Sum = Entry->second;
+        double Lost = lostTime(Misses.source, Miss, Point);
+        Sum.Lost += Lost;
+        Sum.Share += Misses.source == COBRA_SOURCE_TIMER ? Lost / Costs.time_ns
+                                                         : Miss.weight / Stretch.missWeight();
+        if (!Point || !IsNew)
+            continue;
+        Function.Work[Trained.accesses[Miss.access].block] -= std::min(Lost, Point->time_ns);
+        if (Point->misses > 0)
+            Sum.Latency = CycleNs * Point->latency / Point->misses;
+    }
+}
+
+// The nodes whose time passes between one execution of `Access` and the next.
+static SmallVector<uint32_t> nodesAround(const Instruction &Access, const Evidence &Given,
+                                         const LoopInfo &Loops) {
+    const Shape &Form = Given.Form;
+    auto RunsOf = [&](const BasicBlock *Block) {
+        auto Found = find(Form.Blocks, Block);
+        return Found == Form.Blocks.end() ? 0 : Given.Known.Blocks[Found - Form.Blocks.begin()];
+    };
+    const Loop *Around = Loops.getLoopFor(Access.getParent());
+    while (Around && Around->getParentLoop() &&
+           RunsOf(Around->getHeader()) / FewTrips < RunsOf(Around->getParentLoop()->getHeader()))
+        Around = Around->getParentLoop();
+    SmallVector<uint32_t> Nodes;
+    for (uint32_t Node : Form.nodes())
+        if (!Around || Around->contains(Form.Blocks[Node]))
+            Nodes.push_back(Node);
+    return Nodes;
+}
+
+std::vector<StalledAccess> Stalls::of(const Evidence &Given) const {
+    auto Found = Given.Exact.empty() ? Functions.end()
+                                     : Functions.find(keyOf(*Given.Exact.front()->function));
+    if (Found == Functions.end())
+        return {};
+    Points Own(Given.Form);
+    if (Own.Accesses.size() != Given.Exact.front()->function->access_count)
+        return {};
+    DominatorTree Tree(Given.Form.F);
+    LoopInfo Loops(Tree);
+    const auto &[Sites, Work] = Found->second;
+    std::vector<StalledAccess> Result;
+    for (const auto &[Index, Site] : Sites) {
+        const cobra_access &Info = Own.AccessInfo[Index];
+        double Executions = Given.Known.Blocks[Info.block];
+        if (Executions == 0 || Site.Lost < LeastLostNs * Executions || Site.Share < LeastShare)
+            continue;
+        Stall Cost = {Site.Kind, Info.writes, Site.Lost / Executions, Site.Latency};
+        if (!Work.empty())
+            for (uint32_t Node : nodesAround(*Own.Accesses[Index], Given, Loops))
+                Cost.Work += Work[Node] / Executions;
+        Result.push_back({Own.Accesses[Index], Cost});
+    }
+    return Result;
+}
+
+} // namespace cobra

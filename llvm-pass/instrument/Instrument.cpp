@@ -1,0 +1,134 @@
+#include "llvm-pass/instrument/Instrument.h"
+
+#include "llvm-pass/instrument/EmbedRuntime.h"
+#include "llvm-pass/ir/Filter.h"
+#include "llvm-pass/instrument/FunctionTags.h"
+#include "llvm-pass/instrument/probes/LoopCounters.h"
+#include "llvm-pass/instrument/probes/LowerProbes.h"
+#include "llvm-pass/instrument/MemoryProbes.h"
+#include "llvm-pass/ir/Names.h"
+#include "llvm-pass/instrument/probes/PathProbes.h"
+#include "llvm-pass/ir/Placeholders.h"
+#include "llvm-pass/instrument/RawForks.h"
+#include "llvm-pass/instrument/probes/RuntimeCalls.h"
+#include "llvm-pass/instrument/sampled/Sampled.h"
+#include "llvm-pass/instrument/probes/SiteProbes.h"
+#include "llvm-pass/instrument/UnitWriter.h"
+#include "llvm-pass/relink/Hooks.h"
+#include "llvm-pass/instrument/kinds/KindProbes.h"
+#include "llvm-pass/instrument/kinds/PathKind.h"
+
+#include "llvm/TargetParser/Triple.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+static FunctionAnalysisManager &functionAnalyses(Module &M, ModuleAnalysisManager &Analyses) {
+    return Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+}
+
+// Tests of the IR name no target.
+static bool hasRuntime(const Triple &Target) {
+    return Target.str().empty() || (Target.isOSLinux() && Target.isArch64Bit() && !Target.isX32() &&
+                                    (Target.isX86() || Target.getArch() == Triple::aarch64));
+}
+
+// The path register is constant from a loop's second iteration on, so LLVM would peel the first off
+// nearly every loop, and double the code.
+static void forbidPeeling(const LoopInfo &Loops) {
+    constexpr unsigned PastLlvmsLimit = 64;
+    for (Loop *L : Loops.getLoopsInPreorder())
+        addStringMetadataToLoop(L, "llvm.loop.peeled.count", PastLlvmsLimit);
+}
+
+static void instrumentFunction(Function &F, uint32_t BodyHash, FunctionAnalysisManager &Analyses,
+                               UnitWriter &Unit, NextSlots &Next, PathKind &Kind,
+                               const Options &Given) {
+    Shape Form(F, Analyses);
+    PathPlan Plan(Form, Analyses.getResult<BlockFrequencyAnalysis>(F));
+    Points Marked(Form);
+    cobra_function &Description =
+        Unit.add(Plan, Marked, Analyses.getResult<LoopAnalysis>(F), BodyHash);
+    Marked.label(Description);
+    forbidPeeling(Analyses.getResult<LoopAnalysis>(F));
+    Subject Counted = {Plan, Description, BodyHash, Next.Counter};
+    Kind.plan(Counted);
+    Next.Counter += Plan.HasEntryCounter + cobra_function_path_counters(&Description);
+    if (Description.site_count)
+        insertSiteProbes(Form, Next, Given);
+    Analyses.invalidate(F, PreservedAnalyses::none());
+    PathCounts Counts = insertPathProbes(Plan, Counted.FirstCounter);
+    Marked.labelProbes(Description);
+    Kind.probe(Counted, Counts);
+}
+
+void instrument(Module &M, ModuleAnalysisManager &Analyses, OptimizationLevel Level,
+                const Options &Given) {
+    if (Triple Target(M.getTargetTriple()); !hasRuntime(Target))
+        return M.getContext().emitError("cobra: cannot instrument for " + Target.str() +
+                                        "; the runtime needs 64-bit Linux on x86-64 or AArch64");
+    Expected<std::unique_ptr<PathKind>> Chosen = PathKind::choose(M, Given);
+    if (!Chosen)
+        return M.getContext().emitError("cobra: " + toString(Chosen.takeError()));
+    PathKind &Kind = **Chosen;
+    PreparedModule Prepared =
+        prepare(M, Analyses, Level, [&](const Function &F) { return isChosen(F, Given); });
+    if (Prepared.Counted.empty())
+        return;
+    FunctionAnalysisManager &PerFunction = functionAnalyses(M, Analyses);
+    std::string Path = unitPath(M);
+    UnitWriter Unit(M);
+    NextSlots Next;
+    for (auto [F, BodyHash] : Prepared.Counted) {
+        if (!Kind.takes(*F))
+            continue;
+        instrumentFunction(*F, BodyHash, PerFunction, Unit, Next, Kind, Given);
+        noteFunctionId(*F, functionId(*F, Path));
+    }
+    Expected<std::vector<uint8_t>> Description = Unit.encode(
+        Prepared.Sources, Given.IsSampled ? COBRA_SAMPLING_PERIOD : 1, Kind.cellCount());
+    if (!Description)
+        return M.getContext().emitError("cobra: " + M.getSourceFileName() + ": " +
+                                        toString(Description.takeError()));
+    if (Error Fault = Kind.finish(Next.Counter))
+        return M.getContext().emitError("cobra: " + toString(std::move(Fault)));
+    Kind.bindRoots(*Description);
+    Options Wanted = Given;
+    Wanted.WantsMonitor &= Kind.suitsMonitor();
+    defineUnit(M, *Description, Wanted);
+}
+
+bool finishInstrumenting(Module &M, ModuleAnalysisManager &Analyses, const Options &Given) {
+    if (!awaitsRuntime(M))
+        return insertMemoryProbes(M);
+    FunctionAnalysisManager &PerFunction = functionAnalyses(M, Analyses);
+    bindRuntime(M);
+    for (Function &F : M) {
+        if (F.isDeclaration())
+            continue;
+        if (!F.hasOptNone())
+            countLoopsInRegisters(F, PerFunction, /*InStrips=*/!Given.IsSampled);
+        PerFunction.invalidate(F, PreservedAnalyses::none());
+        lowerKindProbes(F);
+        if (!Given.IsSampled)
+            lowerProbes(F, Reach::Function);
+    }
+    if (Given.IsSampled)
+        lowerSampled(M, PerFunction);
+    for_each(M, tagFunction);
+    erasePlaceholders(M);
+    shareLookups(M);
+    if (!isVersion()) { // which counts in shards
+        lowerLookups(M);
+        announceRawForks(M);
+    }
+    if (Given.ModelsMemory)
+        planMemoryProbes(M, Given);
+    if (Given.EmbedsRuntime)
+        embedRuntime(M);
+    return true;
+}
+
+} // namespace cobra

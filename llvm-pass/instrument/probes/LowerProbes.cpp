@@ -1,0 +1,120 @@
+#include "llvm-pass/instrument/probes/LowerProbes.h"
+
+#include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/ir/Instructions.h"
+#include "llvm-pass/instrument/probes/LoopCounters.h"
+#include "llvm-pass/ir/Placeholders.h"
+#include "llvm-pass/instrument/probes/RuntimeCalls.h"
+
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/TargetParser/Triple.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+template <typename Access>
+static Access *unsanitized(Access *I) {
+    setNoSanitizeMetadata(I);
+    return I;
+}
+
+// LLVM fuses only a constant's addition, and only when optimising. Of three instructions, a signal
+// handler could come between two.
+static void addByOneInstruction(IRBuilder<> &Builder, Value *Counter, Value *Amount) {
+    auto *Signature =
+        FunctionType::get(Builder.getVoidTy(), {Counter->getType(), Amount->getType()}, false);
+    CallInst *Add = unsanitized(Builder.CreateCall(
+        InlineAsm::get(Signature, "addq $1, $0", "*m,er,~{flags}", true), {Counter, Amount}));
+    Add->addParamAttr(
+        0, Attribute::get(Builder.getContext(), Attribute::ElementType, Amount->getType()));
+    Add->setDoesNotThrow();
+    Add->setOnlyAccessesInaccessibleMemOrArgMem();
+}
+
+// Volatile, or LLVM would hold the count in a register through a loop that never ends.
+static void add(IRBuilder<> &Builder, Value *Counter, Value *Amount, bool IsOfSelect) {
+    const Function &F = *Builder.GetInsertBlock()->getParent();
+    if ((F.hasOptNone() || !isa<Constant>(Amount)) && !IsOfSelect &&
+        Triple(F.getParent()->getTargetTriple()).isX86())
+        return addByOneInstruction(Builder, Counter, Amount);
+    LoadInst *Old =
+        unsanitized(Builder.CreateLoad(Builder.getInt64Ty(), Counter, /*isVolatile=*/true));
+    // A select's new count must pass through a register, where the monitor's watchpoint reads it.
+    // Such a load costs nothing, but is not fused with the store.
+    if (IsOfSelect)
+        Old->setAtomic(AtomicOrdering::Monotonic);
+    Old->setAlignment(Align(alignof(uint64_t)));
+    unsanitized(Builder.CreateStore(Builder.CreateAdd(Old, Amount), Counter, /*isVolatile=*/true));
+}
+
+void incrementCounter(IRBuilder<> &Builder, Value *Counter) {
+    add(Builder, Counter, Builder.getInt64(1), /*IsOfSelect=*/false);
+}
+
+static void lowerCount(const Probe &Count, Reach OfCounters) {
+    IRBuilder<> Builder(Count.Call);
+    Value *Counters = lookUp(Builder, COBRA_AREA_COUNTERS, OfCounters);
+    add(Builder, Builder.CreateGEP(Builder.getInt64Ty(), Counters, Count.index()), Count.operand(),
+        !isa<Constant>(Count.operand()) && !Count.Call->hasMetadata(CountsIterations));
+}
+
+static void lowerSample(const Probe &Sample) {
+    IRBuilder<> Builder(Sample.Call);
+    Value *Countdown =
+        lookUp(Builder, COBRA_AREA_STATE, Reach::Block, offsetof(cobra_thread_state, countdown));
+    Value *Left = Builder.CreateSub(
+        unsanitized(Builder.CreateLoad(Builder.getInt32Ty(), Countdown, /*isVolatile=*/true)),
+        Builder.getInt32(1));
+    unsanitized(Builder.CreateStore(Left, Countdown, /*isVolatile=*/true));
+    Builder.SetInsertPoint(SplitBlockAndInsertIfThen(Builder.CreateIsNeg(Left), Sample.Call, false,
+                                                     unlikelyWeights(Builder.getContext())));
+    callRuntime(Builder,
+                Sample.Kind == ProbeKind::SampleValue ? COBRA_SPELL(COBRA_SAMPLE_VALUE)
+                                                      : COBRA_SPELL(COBRA_SAMPLE_TARGET),
+                Builder.getVoidTy(),
+                {Builder.CreateTrunc(Sample.index(), Builder.getInt32Ty()), Sample.operand()},
+                {Leading::State});
+}
+
+// An unrolled loop leaves a row of updates of one counter, each waiting for the one before.
+static void mergeCounts(BasicBlock &Block) {
+    DenseMap<Value *, CallInst *> Latest; // by index
+    for (Instruction &I : Block) {
+        std::optional<Probe> Count = Probe::of(I);
+        if (!Count && !alwaysContinues(I))
+            Latest.clear();
+        if (!Count || Count->Kind != ProbeKind::Count)
+            continue;
+        if (CallInst *Earlier = std::exchange(Latest[Count->index()], Count->Call)) {
+            Count->Call->setArgOperand(
+                1, IRBuilder<>(&I).CreateAdd(Earlier->getArgOperand(1), Count->operand()));
+            Earlier->eraseFromParent();
+        }
+    }
+}
+
+void forgetMemoryEffects(Function &F) {
+    F.removeFnAttr(Attribute::Memory);
+    F.removeFnAttr(Attribute::NoSync);
+}
+
+void lowerProbes(Function &F, Reach OfCounters) {
+    for_each(F, mergeCounts);
+    SmallVector<Probe> Probes = probesOf(F);
+    if (Probes.empty())
+        return;
+    forgetMemoryEffects(F);
+    afterVariables(F.getEntryBlock());
+    // Backwards, so that splitting a long block moves each instruction once.
+    for (const Probe &Next : reverse(Probes)) {
+        if (Next.Kind == ProbeKind::Count)
+            lowerCount(Next, OfCounters);
+        else
+            lowerSample(Next);
+        Next.Call->eraseFromParent();
+    }
+}
+
+} // namespace cobra

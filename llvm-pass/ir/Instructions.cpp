@@ -1,0 +1,86 @@
+#include "llvm-pass/ir/Instructions.h"
+
+#include "llvm-pass/ir/Compat.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+bool isMarker(const Instruction &I) {
+    const auto *Call = dyn_cast<IntrinsicInst>(&I);
+    return Call &&
+           (Call->isAssumeLikeIntrinsic() || Call->getIntrinsicID() == Intrinsic::type_test ||
+            Call->getIntrinsicID() == Intrinsic::public_type_test);
+}
+
+bool alwaysContinues(const Instruction &I) {
+    if (isMarker(I) || isa<PHINode, BranchInst, SwitchInst, ReturnInst, LandingPadInst>(I))
+        return true;
+    if (const auto *Variable = dyn_cast<AllocaInst>(&I))
+        return Variable->isStaticAlloca();
+    if (const Value *Address = getLoadStorePointerOperand(&I)) {
+        const Value *Object = Address->stripInBoundsConstantOffsets();
+        if (isa<AllocaInst, GlobalVariable>(Object))
+            return !I.isVolatile();
+    }
+    return isSafeToSpeculativelyExecute(&I);
+}
+
+bool isReentryPoint(const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call)
+        return false;
+    switch (Call->getIntrinsicID()) {
+    case Intrinsic::eh_sjlj_setjmp:
+    case Intrinsic::coro_save: // from here on another thread may resume the coroutine
+        return true;
+    case Intrinsic::coro_suspend:
+        return isa<ConstantTokenNone>(Call->getArgOperand(0));
+    default:
+        return Call->hasFnAttr(Attribute::ReturnsTwice) ||
+               Call->getCalledOperand()->getName() == "swapcontext";
+    }
+}
+
+static bool isSuspend(const Value *V) {
+    const auto *Call = dyn_cast<IntrinsicInst>(V);
+    return Call && Call->getIntrinsicID() == Intrinsic::coro_suspend;
+}
+
+std::optional<unsigned> suspendingSuccessor(const Instruction &I) {
+    if (const auto *Switch = dyn_cast<SwitchInst>(&I))
+        return isSuspend(Switch->getCondition()) ? std::optional(0U) : std::nullopt;
+    // Where resuming and destroying lead to one block, the switch has been made a branch.
+    const auto *Branch = dyn_cast<BranchInst>(&I);
+    const auto *Test =
+        Branch && Branch->isConditional() ? dyn_cast<ICmpInst>(Branch->getCondition()) : nullptr;
+    const auto *Bound = Test ? dyn_cast<ConstantInt>(Test->getOperand(1)) : nullptr;
+    if (!Bound || !isSuspend(Test->getOperand(0)))
+        return std::nullopt;
+    APInt Suspended = APInt::getAllOnes(Bound->getBitWidth());
+    return ICmpInst::compare(Suspended, Bound->getValue(), Test->getPredicate()) ? 0 : 1;
+}
+
+bool hasFixedTargets(const Instruction &Terminator) {
+    return isa<IndirectBrInst, CallBrInst>(Terminator);
+}
+
+Instruction &afterVariables(BasicBlock &Entry) {
+    Instruction &First = *Entry.getFirstNonPHIOrDbgOrAlloca();
+    for (Instruction &I : make_early_inc_range(make_range(First.getIterator(), Entry.end())))
+        if (auto *Variable = dyn_cast<AllocaInst>(&I); Variable && Variable->isStaticAlloca())
+            if (&I != &First)
+                Variable->moveBefore(&First);
+    return First;
+}
+
+bool approaches(CmpInst::Predicate GoesOn, int64_t Step) {
+    return Step && (GoesOn == CmpInst::ICMP_NE ||
+                    (Step > 0 ? ICmpInst::isLT(GoesOn) || ICmpInst::isLE(GoesOn)
+                              : ICmpInst::isGT(GoesOn) || ICmpInst::isGE(GoesOn)));
+}
+
+} // namespace cobra

@@ -1,0 +1,23 @@
+// Sizes and weights, for the transforms that clone code.
+#ifndef COBRA_LLVM_PASS_IR_WEIGHTS_H
+#define COBRA_LLVM_PASS_IR_WEIGHTS_H
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace cobra {
+
+// Instructions that do work, so the same with and without debug information.
+unsigned codeSize(const llvm::BasicBlock &Block);
+unsigned codeSize(const llvm::Function &F);
+unsigned codeSize(llvm::ArrayRef<llvm::BasicBlock *> Blocks);
+
+// Branch weights in proportion to these shares.
+void setShares(llvm::Instruction &Terminator, llvm::ArrayRef<double> Shares);
+
+// A select that stays one, where a branch would often be mispredicted.
+llvm::Value *createChoice(llvm::IRBuilder<> &Builder, llvm::Value *Condition, llvm::Value *IfTrue,
+                          llvm::Value *IfFalse);
+
+} // namespace cobra
+
+#endif

@@ -1,0 +1,199 @@
+#include "llvm-pass/transforms/Dispatch.h"
+
+#include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/ir/Weights.h"
+#include "llvm-pass/optimise/Hotness.h"
+#include "llvm-pass/transforms/Remarks.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/ProfDataUtils.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/KnownBits.h"
+
+#include <numeric>
+
+using namespace llvm;
+
+namespace cobra {
+
+constexpr double LeastShare = 0.001; // of the program's branches
+constexpr unsigned LeastCases = 8;   // fewer may not get a table
+constexpr uint64_t LargestTable = 512;
+constexpr unsigned MostInstructions = 12; // in the block that every handler gets a copy of
+// Past this LLVM tests for the hottest case first, which is better.
+constexpr double MostSkew = 0.66;
+// Instructions a dispatch. With more, the saved jump is lost in worse use of the registers.
+constexpr double MostWork = 60;
+
+// In phi operands, each of which takes the code generator some microseconds.
+constexpr double LeastCopyingBudget = 50000, CopyingBudgetPerInstruction = 50;
+// LLVM's own limit on the ways into and out of a block that it copies.
+constexpr unsigned UsualLimit = 16;
+
+// The values that the switch can tell apart: from `First` on, and one more for all the rest.
+namespace {
+struct Table {
+    APInt First;
+    uint64_t Size;
+    bool NeedsClamp;
+};
+} // namespace
+
+static std::optional<Table> tableFor(SwitchInst &Switch) {
+    KnownBits Bits = computeKnownBits(Switch.getCondition(), Switch.getModule()->getDataLayout());
+    APInt Least = Switch.case_begin()->getCaseValue()->getValue(), Most = Least;
+    for (auto Case : Switch.cases()) {
+        Least = APIntOps::smin(Least, Case.getCaseValue()->getValue());
+        Most = APIntOps::smax(Most, Case.getCaseValue()->getValue());
+    }
+    if (Bits.getMaxValue().ult(LargestTable / 2))
+        return Table{APInt::getZero(Bits.getBitWidth()), Bits.getMaxValue().getZExtValue() + 1,
+                     false};
+    // A narrow type may have no value left to stand for all the rest.
+    if ((Most - Least).ult(LargestTable) && !(Most - Least).isAllOnes())
+        return Table{Least, (Most - Least).getZExtValue() + 2, true};
+    return std::nullopt;
+}
+
+static void dropRangeCheck(SwitchInst &Switch, const Table &Range) {
+    IRBuilder<> Builder(&Switch);
+    BasicBlock *Block = Switch.getParent();
+    Value *Index = Builder.CreateSub(Switch.getCondition(), Builder.getInt(Range.First));
+    auto *IndexType = cast<IntegerType>(Index->getType());
+    if (Range.NeedsClamp)
+        Index = Builder.CreateBinaryIntrinsic(Intrinsic::umin, Index,
+                                              ConstantInt::get(IndexType, Range.Size - 1));
+    auto *Never = BasicBlock::Create(Block->getContext(), "", Block->getParent());
+    new UnreachableInst(Block->getContext(), Never);
+    SmallVector<uint32_t> Old, Weights = {0};
+    extractBranchWeights(Switch, Old);
+    Old.resize(Switch.getNumSuccessors());
+    SwitchInst *New = Builder.CreateSwitch(Index, Never, Range.Size);
+    for (uint64_t Value : seq(Range.Size)) {
+        auto Case = Switch.findCaseValue(Builder.getInt(Range.First + Value));
+        New->addCase(ConstantInt::get(IndexType, Value), Case->getCaseSuccessor());
+        Weights.push_back(std::exchange(Old[Case->getSuccessorIndex()], 0));
+        for (PHINode &Phi : Case->getCaseSuccessor()->phis())
+            Phi.addIncoming(Phi.getIncomingValueForBlock(Block), Block);
+    }
+    New->setMetadata(LLVMContext::MD_prof,
+                     MDBuilder(New->getContext()).createBranchWeights(Weights));
+    for (BasicBlock *Target : successors(&Switch))
+        Target->removePredecessor(Block, /*KeepOneInputPHIs=*/true);
+    Switch.eraseFromParent();
+}
+
+static bool isSkewed(const SwitchInst &Switch) {
+    SmallVector<uint32_t> Weights;
+    return extractBranchWeights(Switch, Weights) &&
+           *max_element(Weights) > MostSkew * std::accumulate(Weights.begin(), Weights.end(), 0.0);
+}
+
+static double workPerRun(const BasicBlock &Dispatch, const Loop &L,
+                         const BlockFrequencyInfo &Frequencies) {
+    double Work = 0;
+    for (const BasicBlock *Block : L.blocks())
+        Work += runsOf(*Block, Frequencies) * codeSize(*Block);
+    return Work / runsOf(Dispatch, Frequencies);
+}
+
+// Each handler gets a phi for each live value, with a way in from every other handler.
+static double copyingCost(const BasicBlock &Dispatch) {
+    size_t Live = count_if(Dispatch, [&](auto &I) { return I.isUsedOutsideOfBlock(&Dispatch); });
+    SmallPtrSet<const BasicBlock *, 16> Handlers(succ_begin(&Dispatch), succ_end(&Dispatch));
+    return std::max<double>(pred_size(&Dispatch), Handlers.size()) * double(Handlers.size()) *
+           double(Live + 1);
+}
+
+static const char *whyNotThread(Instruction &Jump, double Work) {
+    auto *Switch = dyn_cast<SwitchInst>(&Jump);
+    if (Switch && !tableFor(*Switch))
+        return "its cases lie too far apart";
+    if (copyingCost(*Jump.getParent()) >
+        std::max(LeastCopyingBudget, CopyingBudgetPerInstruction * codeSize(*Jump.getFunction())))
+        return "so many values are live across it that compiling would take too long";
+    if (!Switch || isEager())
+        return nullptr;
+    return codeSize(*Switch->getParent()) > MostInstructions ? "its block is too long"
+           : isSkewed(*Switch)                               ? "one case takes most of its runs"
+           : Work > MostWork ? "its handlers do too much work for a jump to matter"
+                             : nullptr;
+}
+
+static bool thread(Instruction &Jump, double Work) {
+    if (const char *WhyNot = whyNotThread(Jump, Work)) {
+        reportMissed(Transform::Dispatch, Jump, Twine("left a hot dispatch alone: ") + WhyNot);
+        return false;
+    }
+    auto *Switch = dyn_cast<SwitchInst>(&Jump);
+    reportDone(Transform::Dispatch, Jump,
+               Switch ? "threaded a switch of " + utostr(Switch->getNumCases()) + " cases"
+                      : "threaded a computed goto");
+    if (Switch && !isa<UnreachableInst>(Switch->getDefaultDest()->front()))
+        dropRangeCheck(*Switch, *tableFor(*Switch));
+    return true;
+}
+
+static bool mayDispatch(const BasicBlock &Block) {
+    return isa<SwitchInst, IndirectBrInst>(Block.getTerminator()) &&
+           succ_size(&Block) > (isEager() ? 1 : LeastCases) &&
+           (isEager() || Block.hasNPredecessorsOrMore(2));
+}
+
+static SmallPtrSet<BasicBlock *, 4> threadHotJumps(Function &F, FunctionAnalysisManager &Analyses) {
+    const auto &Frequencies = Analyses.getResult<BlockFrequencyAnalysis>(F);
+    const LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
+    double LeastRuns = LeastShare * allBranchRuns(*F.getParent());
+    SmallVector<std::pair<BasicBlock *, double>> Hot;
+    for (BasicBlock &Block : make_filter_range(F, mayDispatch)) {
+        const Loop *L = Loops.getLoopFor(&Block);
+        if (isEager())
+            Hot.emplace_back(&Block, 0);
+        else if (L && runsOf(Block, Frequencies) > LeastRuns)
+            Hot.emplace_back(&Block, workPerRun(Block, *L, Frequencies));
+    }
+    SmallPtrSet<BasicBlock *, 4> Threaded;
+    for (auto [Block, Work] : Hot)
+        if (thread(*Block->getTerminator(), Work))
+            Threaded.insert(Block);
+    return Threaded;
+}
+
+// Whether the code generator copies it only because the wrappers have raised its limits.
+static bool isPastUsualLimits(const BasicBlock &Block) {
+    const auto *Switch = dyn_cast<SwitchInst>(Block.getTerminator());
+    bool IsOneJump = Switch ? isa<UnreachableInst>(Switch->getDefaultDest()->front())
+                            : isa<IndirectBrInst>(Block.getTerminator()) && LimitsComputedGotos;
+    return IsOneJump && succ_size(&Block) > UsualLimit;
+}
+
+// The code generator copies no block with a convergent instruction, even an empty one.
+static void keepShared(BasicBlock &Block) {
+    IRBuilder<> Builder(Block.getTerminator());
+    CallInst *Pin = Builder.CreateCall(
+        InlineAsm::get(FunctionType::get(Builder.getVoidTy(), false), "", "", true));
+    Pin->setConvergent();
+    Pin->setDoesNotThrow();
+    Pin->setOnlyAccessesInaccessibleMemory();
+}
+
+bool threadDispatch(Function &F, FunctionAnalysisManager &Analyses) {
+    if (none_of(F, mayDispatch))
+        return false;
+    SmallPtrSet<BasicBlock *, 4> Threaded;
+    if (F.hasProfileData() && !F.hasOptSize())
+        Threaded = threadHotJumps(F, Analyses);
+    const cl::Option *Limit = cl::getRegisteredOptions().lookup("tail-dup-pred-size");
+    if (Limit && Limit->getNumOccurrences())
+        for (BasicBlock &Block : make_filter_range(F, mayDispatch))
+            if (!Threaded.contains(&Block) && isPastUsualLimits(Block))
+                keepShared(Block);
+    return true;
+}
+
+} // namespace cobra

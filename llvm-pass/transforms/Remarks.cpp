@@ -1,0 +1,73 @@
+#include "llvm-pass/transforms/Remarks.h"
+
+#include "llvm-pass/ir/Names.h"
+#include "profile/fired_transforms.h"
+
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <fstream>
+
+using namespace llvm;
+
+namespace cobra {
+
+constexpr const char *TransformNames[] = {"paths",  "selects",  "trips",     "dispatch", "runs",
+                                          "values", "prefetch", "coherence", "layout",   "phases"};
+
+static cl::list<std::string> Disabled("cobra-disable", cl::desc("A transform to leave out"));
+static cl::opt<bool> Eager("cobra-eager", cl::desc("For tests: transform wherever it is legal"));
+
+static const char *nameOf(Transform Kind) {
+    return TransformNames[static_cast<int>(Kind)];
+}
+
+bool isOn(Transform Kind) {
+    return !is_contained(Disabled, nameOf(Kind));
+}
+
+bool isEager() {
+    return Eager;
+}
+
+// One write a remark, since other compilers append to the same file.
+static void logRemark(StringRef Path, const DiagnosticInfoIROptimization &Remark) {
+    std::string Line;
+    if (Remark.isLocationAvailable())
+        Line = Remark.getAbsolutePath() + ":" + std::to_string(Remark.getLocation().getLine()) +
+               ":" + std::to_string(Remark.getLocation().getColumn()) + ": ";
+    Line += "remark: " + Remark.getMsg() + (Remark.isPassed() ? " [-Rpass" : " [-Rpass-missed") +
+            "=cobra]\n";
+    std::error_code Failure;
+    raw_fd_ostream Log(Path, Failure, sys::fs::OF_Append);
+    if (Failure)
+        return;
+    Log.SetUnbuffered();
+    Log << Line;
+    Log.clear_error();
+}
+
+template <typename Remark>
+static void report(Transform Kind, const Instruction &Place, const Twine &Text) {
+    const Function &F = *Place.getFunction();
+    auto Make = [&] {
+        return Remark("cobra", nameOf(Kind), &Place)
+               << (Twine(nameOf(Kind)) + ": " + shortName(F.getName()) + ": " + Text).str();
+    };
+    OptimizationRemarkEmitter(&F, nullptr).emit(Make);
+    if (const char *Path = getenv(COBRA_REMARKS_VARIABLE))
+        logRemark(Path, Make());
+}
+
+void reportDone(Transform Kind, const Instruction &Place, const Twine &What) {
+    if (const char *Stem = getenv(COBRA_FIRED_VARIABLE))
+        std::ofstream(std::string(Stem) + nameOf(Kind)).close();
+    report<OptimizationRemark>(Kind, Place, What);
+}
+
+void reportMissed(Transform Kind, const Instruction &Place, const Twine &WhyNot) {
+    report<OptimizationRemarkMissed>(Kind, Place, WhyNot);
+}
+
+} // namespace cobra

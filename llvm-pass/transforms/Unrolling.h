@@ -1,0 +1,14 @@
+// Unrolls by how many trips a loop makes, where LLVM goes by its size alone.
+#ifndef COBRA_LLVM_PASS_TRANSFORMS_UNROLLING_H
+#define COBRA_LLVM_PASS_TRANSFORMS_UNROLLING_H
+
+#include "llvm/IR/PassManager.h"
+
+namespace cobra {
+
+// Keeps short loops rolled, and unrolls long, tight ones whose trips cannot be counted in advance.
+bool unrollByTrips(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
+
+} // namespace cobra
+
+#endif

@@ -1,0 +1,22 @@
+// Where the way into a block foretells a later branch, gives that way its own copy of the blocks up
+// to the branch. LLVM then folds the branch, or lays it out for the side that it takes there, and
+// drops from the copy whatever only the other side needed.
+#ifndef COBRA_LLVM_PASS_TRANSFORMS_PATHS_CORRELATION_H
+#define COBRA_LLVM_PASS_TRANSFORMS_PATHS_CORRELATION_H
+
+#include "llvm-pass/feedback/PathFlow.h"
+
+namespace llvm {
+class Loop;
+}
+
+namespace cobra {
+
+// Copies in such a loop would make it costlier to turn its branches into selects.
+bool mayVectorise(const llvm::Loop &L);
+
+void duplicateCorrelatedPaths(const Evidence &Given, PathFlow &Flow);
+
+} // namespace cobra
+
+#endif

@@ -1,0 +1,92 @@
+#include "llvm-pass/transforms/paths/Peeling.h"
+
+#include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/ir/Legality.h"
+#include "llvm-pass/ir/Weights.h"
+#include "llvm-pass/optimise/Hotness.h"
+#include "llvm-pass/transforms/Remarks.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+// Of the entries, this share must leave in the first trip.
+constexpr double LeastEarlyShare = 0.6;
+
+// For each instruction copied, they must be this share of the program's branches.
+constexpr double LeastExitsPerInstruction = 1e-5;
+
+// The hottest way in whose paths go on into the loop.
+static std::optional<Way> hottestEntry(const Loop &L, const PathFlow &Flow) {
+    std::optional<Way> Best;
+    for (BasicBlock *Before : predecessors(L.getHeader())) {
+        if (L.contains(Before) || !isa<BranchInst, SwitchInst>(Before->getTerminator()))
+            continue;
+        for (unsigned Index : seq(Before->getTerminator()->getNumSuccessors()))
+            if (Way Next(Before, Index); targetOf(Next) == L.getHeader() && !Flow.isCut(Next) &&
+                                         Flow.runs(Next) > (Best ? Flow.runs(*Best) : 0))
+                Best = Next;
+    }
+    return Best;
+}
+
+// Leaving at the header is left out: rotation copies that test already.
+static double earlyExits(const Loop &L, Way Entry, const PathFlow &Flow) {
+    double Runs = 0;
+    for (const CountedPath &Path : Flow.paths()) {
+        for (auto Step = find(Path.Steps, Entry);
+             Step != Path.Steps.end() && ++Step != Path.Steps.end();) {
+            if (!L.contains(targetOf(*Step))) {
+                Runs += Step->first != L.getHeader() || L.getNumBlocks() == 1 ? Path.Runs : 0;
+                break;
+            }
+        }
+    }
+    return Runs;
+}
+
+// Any other cut would lead from the copy into the middle of the loop.
+static bool isCutOnlyAtHeader(const Loop &L, const PathFlow &Flow) {
+    return all_of(L.blocks(), [&](BasicBlock *Block) {
+        return all_of(seq(Block->getTerminator()->getNumSuccessors()), [&](unsigned Index) {
+            BasicBlock *Target = targetOf({Block, Index});
+            return !L.contains(Target) || Flow.isCut({Block, Index}) == (Target == L.getHeader());
+        });
+    });
+}
+
+static void peel(const Loop &L, const LoopInfo &Loops, PathFlow &Flow, double LeastExits) {
+    std::optional<Way> Entry = hottestEntry(L, Flow);
+    if (!Entry || Flow.runs(*Entry) < LeastExits)
+        return;
+    unsigned Size = 0;
+    for (BasicBlock *Block : L.blocks())
+        Size += codeSize(*Block);
+    double Exits = earlyExits(L, *Entry, Flow), Share = Exits / Flow.runs(*Entry);
+    if (!isEager() && (Share < LeastEarlyShare || Exits < LeastExits * Size))
+        return;
+    Instruction &Place = *L.getHeader()->getTerminator();
+    std::string Reason = std::to_string(int(100 * Share)) + "% of entries end in the first trip";
+    if (!canClone(L.getBlocks(), Loops) || !isCutOnlyAtHeader(L, Flow))
+        return reportMissed(Transform::Trips, Place, Reason + ", but it cannot be copied");
+    if (!Flow.canAfford(Size))
+        return reportMissed(Transform::Trips, Place, Reason + ", but a copy is past the budget");
+    reportDone(Transform::Trips, Place, "peeled a loop: " + Reason);
+    Flow.split(*Entry, L.getBlocks());
+}
+
+void peelFirstTrips(const Evidence &Given, PathFlow &Flow) {
+    DominatorTree Dominators(Given.Form.F);
+    LoopInfo Loops(Dominators);
+    double LeastExits =
+        isEager() ? 0 : LeastExitsPerInstruction * allBranchRuns(*Given.Form.F.getParent());
+    // Innermost loops share no block, so peeling one leaves the others as they were found.
+    for (Loop *L : Loops.getLoopsInPreorder())
+        if (L->isInnermost())
+            peel(*L, Loops, Flow, LeastExits);
+}
+
+} // namespace cobra

@@ -1,0 +1,265 @@
+#include "llvm-pass/transforms/phases/Regions.h"
+
+#include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/ir/Instructions.h"
+#include "llvm-pass/ir/Names.h"
+#include "llvm-pass/ir/Legality.h"
+#include "llvm-pass/ir/Weights.h"
+#include "llvm-pass/ir/LoopValue.h"
+#include "llvm-pass/transforms/Remarks.h"
+#include "llvm-pass/transforms/phases/Clusters.h"
+#include "llvm-pass/transforms/phases/Work.h"
+
+#include "llvm/ADT/MapVector.h"
+
+using namespace llvm;
+
+namespace cobra {
+namespace {
+
+// Instructions in a run of the loop. Picking a version takes about a dozen.
+constexpr double ShortestRun = 1500;
+
+// Of the program's work. A region or a phase with less cannot gain what can be measured.
+constexpr double LeastShare = 0.01;
+
+// A branch, a miss or a division costs some ten instructions when it is treated badly.
+constexpr double MostWorkAnExecution = 150;
+
+// Versions may add this part of the program's size, or else a few kilobytes. A region gets what
+// it has of the work, so files need not know of each other.
+constexpr double GrowthShare = 0.15, LeastGrowth = 4000;
+
+// Larger loops are interpreters and the like, whose turns differ too much to be timed.
+constexpr unsigned LargestRegion = 1000;
+
+constexpr size_t MostPhases = 16;
+
+struct Subject {
+    Shape Form;
+    uint32_t BodyHash;
+};
+
+struct Phase {
+    uint32_t Id;
+    Work Done;
+    DenseMap<const Function *, std::vector<Want>> Wants;
+};
+
+class Planner {
+public:
+    Planner(const Training &Trained, const ProfileSummaryInfo &Summary,
+            FunctionAnalysisManager &Analyses)
+        : Trained(Trained), Summary(Summary), Analyses(Analyses), Program(Trained) {}
+
+    void add(Function &F, uint32_t BodyHash);
+    std::vector<PlannedRegion> plan();
+
+private:
+    bool isLong(const Loop &L) const {
+        return Whole.in(L.getBlocks()) >= ShortestRun * Whole.entries(L);
+    }
+    double shareOf(const Loop &L) const {
+        return Whole.in(L.getBlocks()) / std::max(Program.Executed, 1.0);
+    }
+    SmallVector<Loop *> loopsOf(Function &F) const;
+    void findCallees(ArrayRef<BasicBlock *> Blocks, SetVector<Function *> &Found) const;
+    void readPhases();
+    Demand demandOf(const Phase &During, const Loop &L, ArrayRef<Function *> Callees) const;
+    const char *planRegion(const Loop &L, PlannedRegion &Region);
+
+    const Training &Trained;
+    const ProfileSummaryInfo &Summary;
+    FunctionAnalysisManager &Analyses;
+    ProgramSize Program;
+    MapVector<Function *, std::unique_ptr<Subject>> Subjects;
+    Work Whole;
+    std::optional<std::vector<Phase>> Phases; // read when the first hot loop is found
+};
+
+} // namespace
+
+static bool canCopyFunction(const Function &F) {
+    return !F.hasOptNone() && !F.hasOptSize() && !F.hasAvailableExternallyLinkage() &&
+           !hasNoTransforms(F) && canCloneBody(F) &&
+           none_of(F, [](const BasicBlock &Block) { return Block.hasAddressTaken(); });
+}
+
+void Planner::add(Function &F, uint32_t BodyHash) {
+    if (!canCopyFunction(F))
+        return;
+    auto New = std::make_unique<Subject>(Subject{Shape(F, Analyses), BodyHash});
+    Records Found = Trained.exactRecordsFor(New->Form, BodyHash);
+    if (Found.empty())
+        return;
+    Counts Known = Counts::sum(Found);
+    if (!Known.hasRun() && !isEager())
+        return;
+    Whole.add(New->Form, Known);
+    Subjects[&F] = std::move(New);
+}
+
+// The innermost loops that run long enough. Eager mode takes inner and outer ones by turns.
+SmallVector<Loop *> Planner::loopsOf(Function &F) const {
+    SmallVector<Loop *> Found = Analyses.getResult<LoopAnalysis>(F).getLoopsInPreorder();
+    auto IsLong = [&](const Loop *L) { return isLong(*L); };
+    erase_if(Found, [&](const Loop *L) {
+        if (isEager())
+            return nameHash(F) % 2 ? !L->isOutermost() : !L->isInnermost();
+        return !IsLong(L) || any_of(drop_begin(L->getLoopsInPreorder()), IsLong);
+    });
+    return Found;
+}
+
+// A callee with a long loop is a region by itself.
+void Planner::findCallees(ArrayRef<BasicBlock *> Blocks, SetVector<Function *> &Found) const {
+    constexpr size_t MostCallees = 16;
+    for (BasicBlock *Block : Blocks) {
+        for (Instruction &I : *Block) {
+            auto *Call = dyn_cast<CallBase>(&I);
+            Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+            if (Callee && Subjects.count(Callee) && !mayBePreempted(*Callee) &&
+                (isEager() ||
+                 (Summary.isHotCount(uint64_t(Whole.runs(*Block))) && loopsOf(*Callee).empty())) &&
+                Found.size() < (isEager() ? 1 : MostCallees) && Found.insert(Callee))
+                findCallees(to_vector(make_pointer_range(*Callee)), Found);
+        }
+    }
+}
+
+static SmallVector<uint32_t> longestPhases(const cobra_observations &Seen) {
+    double All = 0;
+    for (const cobra_phase &Each : ArrayRef(Seen.phases, Seen.phase_count))
+        All += double(Each.cpu_ns);
+    SmallVector<uint32_t> Ids = to_vector(seq(Seen.phase_count));
+    erase_if(Ids, [&](uint32_t Id) { return double(Seen.phases[Id].cpu_ns) <= LeastShare * All; });
+    sort(Ids, [&](uint32_t A, uint32_t B) {
+        return std::tie(Seen.phases[B].cpu_ns, A) < std::tie(Seen.phases[A].cpu_ns, B);
+    });
+    Ids.truncate(Ids.size() < 2 ? 0 : std::min(Ids.size(), MostPhases));
+    return Ids;
+}
+
+void Planner::readPhases() {
+    Phases.emplace();
+    for (uint32_t Id : longestPhases(Trained.observations())) {
+        Stretch During(Trained, Id);
+        Phase &New = Phases->emplace_back();
+        New.Id = Id;
+        for (const auto &[F, Each] : Subjects) {
+            Records Found = During.Trained.exactRecordsFor(Each->Form, Each->BodyHash);
+            if (Found.empty())
+                continue;
+            Counts Known = Counts::sum(Found);
+            New.Done.add(Each->Form, Known);
+            New.Wants[F] = wantsOf(During.evidence(Each->Form, Known, Found, Summary));
+        }
+    }
+}
+
+Demand Planner::demandOf(const Phase &During, const Loop &L, ArrayRef<Function *> Callees) const {
+    Demand Result = {During.Id, During.Done.in(L.getBlocks()), {}};
+    auto Matters = [&](const Want &Each) {
+        return Each.Executions * MostWorkAnExecution >= Result.Work;
+    };
+    // A value that is known before the loop picks a copy of the loop by itself, and at once.
+    auto IsGuarded = [&](const Want &Each) {
+        return Each.Operand &&
+               (!isOn(Transform::Values) ||
+                (L.contains(Each.At) && LoopValue::isFixedPlace(*Each.Operand, L, Analyses)));
+    };
+    for (const Want &Each : During.Wants.lookup(L.getHeader()->getParent()))
+        if (L.contains(Each.At) && Matters(Each) && !IsGuarded(Each))
+            Result.Wants.push_back(Each);
+    for (const Function *Callee : Callees)
+        for (const Want &Each : During.Wants.lookup(Callee))
+            if (Matters(Each) && !IsGuarded(Each))
+                Result.Wants.push_back(Each);
+    return Result;
+}
+
+// Keeps the callees that hold a disputed instruction, and those that lead to one.
+static void dropAgreedCallees(SetVector<Function *> &Callees, const Clusters &Found) {
+    SmallPtrSet<const Function *, 8> Needed;
+    for (const Instruction *At : Found.Disputed)
+        Needed.insert(At->getFunction());
+    for (size_t Before = 0; Before != Needed.size();) {
+        Before = Needed.size();
+        for (const Function *Callee : Callees)
+            if (Needed.contains(Callee))
+                for (const User *Use : Callee->users())
+                    if (const auto *Call = dyn_cast<CallBase>(Use))
+                        Needed.insert(Call->getFunction());
+    }
+    Callees.remove_if([&](const Function *Callee) { return !Needed.contains(Callee); });
+}
+
+const char *Planner::planRegion(const Loop &L, PlannedRegion &Region) {
+    if (!Phases)
+        readPhases();
+    if (!canClone(L.getBlocks(), Analyses.getResult<LoopAnalysis>(*Region.Home)))
+        return "the loop cannot be copied";
+    findCallees(L.getBlocks(), Region.Callees);
+    std::vector<Demand> Demands;
+    for (const Phase &Each : *Phases)
+        Demands.push_back(demandOf(Each, L, Region.Callees.getArrayRef()));
+    Clusters Found(std::move(Demands));
+    Region.Reason = Found.reason();
+    for (const auto &[Ids, Share] : Found.Groups)
+        Region.Versions.push_back({Ids, Share});
+    if (Region.Versions.size() >= 2) {
+        dropAgreedCallees(Region.Callees, Found);
+    } else if (isEager()) {
+        Region.Versions.assign(2, {{}, 0.4});
+        Region.Reason = "nothing";
+    } else {
+        return Phases->empty()
+                   ? "training saw fewer than two phases"
+                   : "its phases want the same code, but for values that guards tell apart";
+    }
+    unsigned Size = codeSize(L.getBlocks());
+    for (const Function *Callee : Region.Callees)
+        Size += codeSize(*Callee);
+    double Allowed = shareOf(L) * std::max(GrowthShare * Program.Written, LeastGrowth);
+    if (!isEager())
+        Region.Versions.truncate(std::min(Region.Versions.size(), size_t(Allowed / Size)));
+    return Size > LargestRegion || Region.Versions.empty()
+               ? "it is too large for its share of the work"
+               : nullptr;
+}
+
+std::vector<PlannedRegion> Planner::plan() {
+    // Each version takes a passing copy of the whole function.
+    constexpr size_t MostInFunction = 4;
+    std::vector<PlannedRegion> Regions;
+    for (Function *F : make_first_range(Subjects)) {
+        size_t Before = Regions.size();
+        for (const Loop *L : loopsOf(*F)) {
+            if (shareOf(*L) < LeastShare && !isEager())
+                continue;
+            PlannedRegion Region = {F, L->getHeader(), {}, {}, {}};
+            const char *WhyNot = Regions.size() - Before == MostInFunction
+                                     ? "its function has too many versions"
+                                     : planRegion(*L, Region);
+            if (WhyNot)
+                reportMissed(Transform::Phases, *L->getHeader()->getTerminator(),
+                             Twine("no versions of the loop: ") + WhyNot);
+            else
+                Regions.push_back(std::move(Region));
+        }
+    }
+    return Regions;
+}
+
+std::vector<PlannedRegion> planRegions(const PreparedModule &Prepared, const Training &Trained,
+                                       const ProfileSummaryInfo &Summary,
+                                       FunctionAnalysisManager &Analyses) {
+    if (Prepared.Counted.empty())
+        return {};
+    Planner Plans(Trained, Summary, Analyses);
+    for (auto [F, BodyHash] : Prepared.Counted)
+        Plans.add(*F, BodyHash);
+    return Plans.plan();
+}
+
+} // namespace cobra

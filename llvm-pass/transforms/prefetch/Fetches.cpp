@@ -1,0 +1,115 @@
+#include "llvm-pass/transforms/prefetch/Fetches.h"
+
+#include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/transforms/Remarks.h"
+#include "llvm-pass/transforms/prefetch/Coherence.h"
+
+#include "llvm/Support/CommandLine.h"
+
+#include <cmath>
+
+using namespace llvm;
+
+namespace cobra {
+
+// In percent of the distance that the profile suggests.
+enum class Reach { Near = 50, Usual = 100, Far = 200 };
+static cl::opt<Reach> ChosenReach("cobra-prefetch-distance", cl::init(Reach::Usual),
+                                  cl::values(clEnumValN(Reach::Near, "near", "Half as far"),
+                                             clEnumValN(Reach::Usual, "usual", "As measured"),
+                                             clEnumValN(Reach::Far, "far", "Twice as far")));
+
+// In iterations. The processor looks as far as the first by itself, and has no room for more misses
+// than the second.
+constexpr double ShortestDistance = 4, LongestDistance = 48;
+
+// By a prefetch of the same line, or of the same access before its inner loop was entered.
+static bool isCovered(const Target &Aim, ArrayRef<Fetch> Fetches, const Surroundings &Around) {
+    const Note &Own = *Aim.Stalled;
+    return any_of(Fetches, [&](const Fetch &Earlier) {
+        const Note &Other = *Earlier.Aim.Stalled;
+        return &Earlier.Aim.Seen->L == &Aim.Seen->L &&
+               (areNeighbours(Earlier.Aim.Address, Aim.Address,
+                              Own.At->getModule()->getDataLayout()) ||
+                (Aim.isNoted() && Other.Origin == Own.Origin &&
+                 !Around.Loops.getLoopFor(Own.At->getParent())->contains(Other.At) &&
+                 Around.Tree.dominates(Other.At, Own.At)));
+    });
+}
+
+static std::vector<Fetch> chooseFetches(ArrayRef<Note> Notes, TargetFinder &Finder,
+                                        const Surroundings &Around) {
+    std::vector<Fetch> Fetches;
+    for (const Note &Stalled : Notes) {
+        bool IsShared = mayBeShared(Stalled);
+        if (IsShared && Stalled.Cost.Kind == COBRA_MISS_FALSE_SHARING)
+            reportMissed(Transform::Prefetch, *Stalled.At,
+                         "another thread would take the line back; pad the data");
+        else if (Target Aim = Finder.find(Stalled); !Aim.Seen)
+            reportMissed(Transform::Prefetch, *Stalled.At, Aim.WhyNot);
+        else if (!isCovered(Aim, Fetches, Around))
+            Fetches.push_back({Aim, IsShared && willBeWritten(Stalled, Around)});
+    }
+    for (size_t Index : seq(Fetches.size()))
+        for (const Target &Step : Finder.stepsTo(Fetches[Index].Aim))
+            if (!isCovered(Step, Fetches, Around))
+                Fetches.push_back({Step});
+    return Fetches;
+}
+
+// A load on the way to another prefetch's address has to arrive one miss earlier than that one.
+static unsigned distanceOf(const Target &Aim, ArrayRef<Fetch> Fetches) {
+    unsigned Depth = Aim.forecast().Depth, Deepest = Depth, Shallowest = Depth;
+    double OneMiss = LongestDistance, Furthest = Aim.Furthest;
+    for (const Fetch &Other : Fetches) {
+        if (Other.Aim.Seen == Aim.Seen) {
+            Deepest = std::max(Deepest, Other.Aim.forecast().Depth);
+            Shallowest = std::min(Shallowest, Other.Aim.forecast().Depth);
+            OneMiss = std::min(OneMiss, Other.Aim.Distance);
+            Furthest = std::min(Furthest, Other.Aim.Furthest);
+        }
+    }
+    OneMiss = std::min(std::max(OneMiss, ShortestDistance), Furthest / (Deepest - Shallowest + 1));
+    OneMiss *= static_cast<double>(ChosenReach.getValue()) / static_cast<double>(Reach::Usual);
+    return static_cast<unsigned>(std::ceil(OneMiss)) * (Deepest - Depth + 1);
+}
+
+static void report(const Fetch &Made, const LoopInfo &Loops) {
+    const Instruction &Access = *Made.Aim.Stalled->At;
+    bool IsOuter = Loops.getLoopFor(Access.getParent()) != &Made.Aim.Seen->L;
+    reportDone(Transform::Prefetch, Access,
+               Twine("fetches ") + (Made.Aim.isNoted() ? "" : "a load on the way ") +
+                   (Made.IsExclusive ? "for writing " : "") + Twine(Made.Distance) +
+                   " iterations ahead" + (IsOuter ? " in an outer loop" : ""));
+}
+
+static void addToGroup(const Fetch &Next, std::vector<FetchGroup> &Groups) {
+    Instruction *Before = Next.Aim.forecast().firstPlaceIn(Next.Aim.Seen->L);
+    // A prefetch may move down its block, if the page that it looks in stays there.
+    auto Same = find_if(Groups, [&](const FetchGroup &Other) {
+        return Other.lead().Seen == Next.Aim.Seen &&
+               Other.Before->getParent() == Before->getParent() &&
+               (Other.Before == Before || all_of(*Before->getParent(), isQuiet));
+    });
+    if (Same == Groups.end())
+        return Groups.push_back({Before, {Next}});
+    if (Same->Before->comesBefore(Before))
+        Same->Before = Before;
+    auto Merit = [](const Target &Aim) { return std::pair(Aim.Gain, !Aim.IsStrided); };
+    bool Leads = Merit(Next.Aim) > Merit(Same->lead());
+    Same->Fetches.insert(Leads ? Same->Fetches.begin() : Same->Fetches.end(), Next);
+}
+
+std::vector<FetchGroup> planFetches(ArrayRef<Note> Notes, TargetFinder &Finder,
+                                    const Surroundings &Around) {
+    std::vector<Fetch> Fetches = chooseFetches(Notes, Finder, Around);
+    std::vector<FetchGroup> Groups;
+    for (Fetch &Next : Fetches) {
+        Next.Distance = distanceOf(Next.Aim, Fetches);
+        report(Next, Around.Loops);
+        addToGroup(Next, Groups);
+    }
+    return Groups;
+}
+
+} // namespace cobra

@@ -1,0 +1,132 @@
+#include "llvm-pass/transforms/prefetch/StallNotes.h"
+
+#include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/shape/Points.h"
+#include "llvm-pass/transforms/Remarks.h"
+#include "llvm-pass/feedback/Scramble.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+// The annotation's text is an array of these, and its file, which clang always gives, is null.
+enum Field { KindField, WritesField, LostField, LatencyField, WorkField, FieldCount };
+enum Operand { AddressOperand, TextOperand, FileOperand };
+
+static Value *plainAddressOf(Instruction &Access) {
+    Value *Address = isa<AtomicRMWInst, AtomicCmpXchgInst>(Access)
+                         ? Access.getOperand(0)
+                         : getLoadStorePointerOperand(&Access);
+    bool IsPlain = Address && !Access.isVolatile() && !Address->getType()->getPointerAddressSpace();
+    return IsPlain ? Address : nullptr;
+}
+
+static void addNote(const StalledAccess &Stalled) {
+    Value *Address = plainAddressOf(*Stalled.Access);
+    if (!Address)
+        return;
+    const Stall &Cost = Stalled.Cost;
+    IRBuilder<> Builder(Stalled.Access);
+    std::array<double, FieldCount> Fields = {static_cast<double>(Cost.Kind),
+                                             static_cast<double>(Cost.Writes), Cost.Lost,
+                                             Cost.Latency, Cost.Work};
+    Constant *Content = ConstantDataArray::get(Builder.getContext(), Fields);
+    auto *Text = new GlobalVariable(*Stalled.Access->getModule(), Content->getType(), true,
+                                    GlobalValue::PrivateLinkage, Content, "cobra.stall");
+    Text->setSection("llvm.metadata");
+    PointerType *Pointer = Builder.getPtrTy();
+    Constant *Null = ConstantPointerNull::get(Pointer);
+    CallInst *Call = Builder.CreateIntrinsic(Intrinsic::var_annotation, {Pointer, Pointer},
+                                             {Address, Text, Null, Builder.getInt32(0), Null});
+    Call->addParamAttr(AddressOperand, noCapture(Builder.getContext()));
+    Call->addParamAttr(AddressOperand, Attribute::ReadNone);
+}
+
+static std::vector<StalledAccess> inventStalls(const Shape &Form, Scrambler &Noise) {
+    constexpr uint64_t OneIn = 4, Kinds = COBRA_MISS_FALSE_SHARING + 1;
+    std::vector<StalledAccess> Invented;
+    auto Time = [&] { return static_cast<double>(Noise.count()); };
+    Points Own(Form);
+    for (Instruction *Access : Own.Accesses)
+        if (Noise.count() % OneIn == 1)
+            Invented.push_back({Access,
+                                {static_cast<cobra_miss_kind>(Noise.count() % Kinds),
+                                 !isa<LoadInst>(Access), Time(), Time(), Time()}});
+    return Invented;
+}
+
+void noteStalls(const Evidence &Given) {
+    if (!isOn(Transform::Prefetch) && !isOn(Transform::Coherence))
+        return;
+    std::optional<Scrambler> Noise = Scrambler::of(Given.Form.F);
+    for_each(Noise ? inventStalls(Given.Form, *Noise) : Given.Stalled.of(Given), addNote);
+}
+
+static bool isNote(const Instruction &I) {
+    const auto *Call = dyn_cast<IntrinsicInst>(&I);
+    return Call && Call->getIntrinsicID() == Intrinsic::var_annotation &&
+           isa<ConstantPointerNull>(Call->getArgOperand(FileOperand));
+}
+
+bool hasNotes(const Function &F) {
+    return F.getParent()->getFunction("llvm.var.annotation.p0.p0") &&
+           any_of(instructions(F), isNote);
+}
+
+static std::optional<Note> readNote(Instruction &I) {
+    // Two notes may have been merged, where the arms of a branch end alike.
+    SmallVector<const Value *> Texts;
+    getUnderlyingObjects(I.getOperand(TextOperand), Texts);
+    const auto *Global = Texts.empty() ? nullptr : dyn_cast<GlobalVariable>(Texts.front());
+    const auto *Fields = Global && Global->hasInitializer()
+                             ? dyn_cast<ConstantDataArray>(Global->getInitializer())
+                             : nullptr;
+    if (!Fields)
+        return std::nullopt;
+    auto Get = [&](Field Index) { return Fields->getElementAsDouble(Index); };
+    Stall Cost = {static_cast<cobra_miss_kind>(Get(KindField)), Get(WritesField) != 0,
+                  Get(LostField), Get(LatencyField), Get(WorkField)};
+    return Note{&I, I.getOperand(AddressOperand), Cost, Global};
+}
+
+std::vector<Note> notesOf(Function &F) {
+    std::vector<Note> Notes;
+    for (Instruction &I : instructions(F)) {
+        if (std::optional<Note> Read = isNote(I) ? readNote(I) : std::nullopt)
+            Notes.push_back(*Read);
+        else if (Value *Address = isEager() ? plainAddressOf(I) : nullptr)
+            Notes.push_back({&I, Address, {COBRA_MISS_UNKNOWN, !isa<LoadInst>(I)}, &I});
+    }
+    return Notes;
+}
+
+static bool eraseNotesIf(Function &F, function_ref<bool(const Value *)> IsUnwanted) {
+    SmallVector<WeakTrackingVH> Operands;
+    for (Instruction &I : make_early_inc_range(instructions(F))) {
+        if (isNote(I) && IsUnwanted(I.getOperand(AddressOperand))) {
+            Operands.append({I.getOperand(AddressOperand), I.getOperand(TextOperand)});
+            I.eraseFromParent();
+        }
+    }
+    bool HasErased = !Operands.empty();
+    RecursivelyDeleteTriviallyDeadInstructionsPermissive(Operands);
+    return HasErased;
+}
+
+void eraseNotes(Function &F) {
+    eraseNotesIf(F, [](const Value *) { return true; });
+}
+
+bool eraseNotesOnVariables(Function &F) {
+    return hasNotes(F) && eraseNotesIf(F, [](const Value *Address) {
+               return isa<AllocaInst>(Address->stripInBoundsConstantOffsets());
+           });
+}
+
+} // namespace cobra

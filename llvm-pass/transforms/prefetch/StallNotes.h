@@ -1,0 +1,35 @@
+// Carries a stall from the function that was counted to the loop that it ends up in.
+//
+// A note is a call of llvm.var.annotation on the address, just before the access. Inlining and
+// unrolling copy it, and it costs nothing in their models. Metadata would be lost whenever two
+// loads are merged.
+#ifndef COBRA_LLVM_PASS_TRANSFORMS_PREFETCH_STALLNOTES_H
+#define COBRA_LLVM_PASS_TRANSFORMS_PREFETCH_STALLNOTES_H
+
+#include "llvm-pass/feedback/Evidence.h"
+
+namespace cobra {
+
+struct Note {
+    llvm::Instruction *At;
+    llvm::Value *Address;
+    Stall Cost;
+    const llvm::Value *Origin; // the same in all copies of one note
+};
+
+// It changes no block or edge, so the evidence stays good.
+void noteStalls(const Evidence &Given);
+
+bool hasNotes(const llvm::Function &F);
+
+// In eager mode, also one for each load and store in the function.
+std::vector<Note> notesOf(llvm::Function &F);
+
+void eraseNotes(llvm::Function &F);
+
+// Inlining may show an address to be a local variable's, which a note would keep out of registers.
+bool eraseNotesOnVariables(llvm::Function &F);
+
+} // namespace cobra
+
+#endif

@@ -1,0 +1,180 @@
+#include "llvm-pass/transforms/values/Values.h"
+
+#include "llvm-pass/ir/Options.h"
+#include "llvm-pass/optimise/Hotness.h"
+#include "llvm-pass/transforms/Remarks.h"
+#include "llvm-pass/transforms/values/Reciprocals.h"
+#include "llvm-pass/transforms/values/ValueGuards.h"
+#include "llvm-pass/transforms/values/ValueLoops.h"
+
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/InstCombine/InstCombine.h"
+#include "llvm/Transforms/Scalar/DeadStoreElimination.h"
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/IndVarSimplify.h"
+#include "llvm/Transforms/Scalar/LICM.h"
+#include "llvm/Transforms/Scalar/LoopPassManager.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Scalar/SimpleLoopUnswitch.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
+
+using namespace llvm;
+
+namespace cobra {
+namespace {
+
+// A site gains a few cycles an execution. With fewer than one execution in so many branches of the
+// whole program, that is lost in the noise.
+constexpr double MostBranchesAnExecution = 2000;
+
+struct HotSite {
+    ValueSite Site;
+    double Executions;
+};
+
+class Specialiser {
+public:
+    Specialiser(Function &F, FunctionAnalysisManager &Analyses, double FewestExecutions)
+        : F(F), Analyses(Analyses), FewestExecutions(FewestExecutions) {}
+
+    void run();
+
+private:
+    double executionsOf(const ValueSite &Site) const;
+    SmallVector<HotSite, 0> hotSites() const;
+    bool copyOneLoop();
+    void tidy();
+    void guardOperations();
+
+    Function &F;
+    FunctionAnalysisManager &Analyses;
+    double FewestExecutions;
+    CopyState State;
+    DenseMap<const Instruction *, const char *> WhyNoCopy;
+};
+
+struct ValuesPass : PassInfoMixin<ValuesPass> {
+    static PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses);
+};
+
+} // namespace
+
+// Promotion leaves an indirect call only the executions that failed its tests.
+double Specialiser::executionsOf(const ValueSite &Site) const {
+    auto &Frequencies = Analyses.getResult<BlockFrequencyAnalysis>(F);
+    auto CountAt = [&](const Instruction &I) { return runsOf(*I.getParent(), Frequencies); };
+    double Most = CountAt(*Site.At);
+    if (Site.Kind != ValueKind::Target)
+        return Most;
+    for (const User *Test : Site.Operand->users())
+        if (isa<ICmpInst>(Test) && isa<Function>(Test->getOperand(1)))
+            for (const User *Branch : Test->users())
+                Most = std::max(Most, CountAt(*cast<Instruction>(Branch)));
+    return Most;
+}
+
+// Call targets come first, since an inlined callback shows which other values stay the same.
+SmallVector<HotSite, 0> Specialiser::hotSites() const {
+    std::multimap<std::pair<ValueKind, double>, HotSite> Ranked;
+    for (Instruction &I : instructions(F))
+        if (auto Site = ValueSite::of(I, Analyses.getResult<LoopAnalysis>(F)))
+            if (double Executions = executionsOf(*Site); Executions >= FewestExecutions)
+                Ranked.insert({{Site->Kind, -Executions}, {*Site, Executions}});
+    return to_vector<0>(make_second_range(Ranked));
+}
+
+bool Specialiser::copyOneLoop() {
+    WhyNoCopy.clear();
+    return any_of(hotSites(), [&](const HotSite &Hot) {
+        return !(WhyNoCopy[Hot.Site.At] =
+                     copyLoopByValue(Hot.Site, Hot.Executions, State, Analyses));
+    });
+}
+
+// The pipeline's own simplification is over by now.
+void Specialiser::tidy() {
+    FunctionPassManager Passes;
+    Passes.addPass(SimplifyCFGPass());
+    Passes.addPass(SROAPass(SROAOptions::ModifyCFG));
+    Passes.addPass(EarlyCSEPass(/*UseMemorySSA=*/true));
+    Passes.addPass(InstCombinePass());
+    Passes.addPass(SimplifyCFGPass());
+    LoopPassManager Hoisting;
+    Hoisting.addPass(LICMPass(LICMOptions()));
+    // std::function tests for null at every call, after storing the arguments.
+    Hoisting.addPass(SimpleLoopUnswitchPass(/*NonTrivial=*/true));
+    Passes.addPass(createFunctionToLoopPassAdaptor(std::move(Hoisting), /*UseMemorySSA=*/true));
+    Passes.addPass(EarlyCSEPass(/*UseMemorySSA=*/true));
+    Passes.addPass(InstCombinePass());
+    Passes.addPass(createFunctionToLoopPassAdaptor(IndVarSimplifyPass()));
+    Passes.addPass(SimplifyCFGPass());
+    Passes.addPass(DSEPass());
+    Passes.run(F, Analyses);
+}
+
+void Specialiser::guardOperations() {
+    for (const auto &[Site, Executions] : hotSites()) {
+        // An earlier guard may have replaced the operand.
+        ValueSite Now = Site;
+        if (Site.Kind == ValueKind::Divisor || Site.Kind == ValueKind::Size)
+            Now.Operand = Site.At->getOperand(Site.Kind == ValueKind::Divisor ? 1 : 2);
+        if (size_t Count = valuesToGuard(Now)) {
+            reportDone(Transform::Values, *Site.At,
+                       Twine("guarded one operation for the ") + Site.noun() + " " +
+                           Site.spell(Count));
+            guardOperation(Now, Count);
+        } else {
+            reportMissed(Transform::Values, *Site.At,
+                         Twine("no copy of a loop for the ") + Site.noun() + ": " +
+                             WhyNoCopy.lookup(Site.At) +
+                             (canGuard(Now) ? "; no guard, as it would often be wrong" : ""));
+        }
+    }
+    Analyses.invalidate(F, PreservedAnalyses::none());
+}
+
+void Specialiser::run() {
+    while (copyOneLoop())
+        tidy();
+    guardOperations();
+    useReciprocals(F, FewestExecutions, Analyses);
+}
+
+PreservedAnalyses ValuesPass::run(Module &M, ModuleAnalysisManager &Analyses) {
+    auto &PerFunction = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+    SmallVector<Function *> Noted;
+    for (Function &F : M)
+        if (any_of(instructions(F), ValueNote::isOn) ||
+            (isOn(Transform::Values) && F.hasProfileData() &&
+             any_of(instructions(F), hasVariableDivisor)))
+            Noted.push_back(&F);
+    if (Noted.empty())
+        return PreservedAnalyses::all();
+    double Fewest = isEager() ? 0 : std::max(1.0, allBranchRuns(M) / MostBranchesAnExecution);
+    for (Function *F : Noted)
+        if (!F->hasOptNone() && !F->hasOptSize() && !F->isPresplitCoroutine())
+            Specialiser(*F, PerFunction, Fewest).run();
+    for (Function *F : Noted)
+        for (Instruction &I : make_filter_range(instructions(*F), ValueNote::isOn))
+            ValueNote().writeTo(I);
+    return PreservedAnalyses::none();
+}
+
+void registerValues(PassBuilder &Builder) {
+    Builder.registerOptimizerEarlyEPCallback(
+        [](ModulePassManager &Passes, OptimizationLevel, auto...) {
+            if (!Options::fromCommandLine().Profile.empty())
+                Passes.addPass(ValuesPass());
+        });
+    // For tests, through opt.
+    Builder.registerPipelineParsingCallback(
+        [](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+            if (Name == "cobra-values")
+                Passes.addPass(ValuesPass());
+            return Name == "cobra-values";
+        });
+}
+
+} // namespace cobra
