@@ -2,11 +2,13 @@
 
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Instructions.h"
-#include "llvm-pass/ir/Legality.h"
+#include "llvm-pass/ir/Names.h"
+#include "llvm-pass/ir/Options.h"
 
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/ProfileData/InstrProf.h"
 
@@ -22,6 +24,16 @@ constexpr uint64_t LargestCount = uint64_t{1} << 56;
 
 // Under -fcobra-partial, ways that never ran get at most this fraction of their branch.
 constexpr uint64_t UntrainedFraction = 4;
+
+namespace {
+
+struct WeightContext {
+    const Training &Trained;
+    const ProfileSummaryInfo &Summary;
+    bool IsPartial; // what never ran is not cold
+};
+
+} // namespace
 
 static uint64_t scaled(uint64_t Count, double Factor) {
     return uint64_t(std::min(double(Count) * Factor + 0.5, double(LargestCount)));
@@ -158,9 +170,17 @@ static void markTemperature(Function &F, const Counts &Known, const WeightContex
         F.addFnAttr(Attribute::Cold);
 }
 
-void setWeights(const Shape &Form, const Counts &Known, const WeightContext &Context) {
-    if (hasNoTransforms(Form.F) ||
-        (!Known.hasRun() && (Context.IsPartial || Form.F.hasFnAttribute(Attribute::Hot))))
+void annotate(const Evidence &Given) {
+    const Shape &Form = Given.Form;
+    const Counts &Known = Given.Known;
+    WeightContext Context = {Given.Trained, Given.Summary, Options::fromCommandLine().IsPartial};
+    OptimizationRemarkEmitter(&Form.F, nullptr).emit([&] {
+        return OptimizationRemark("cobra", "Annotated", &Form.F)
+               << shortName(Form.F.getName()) << ": " << ore::NV("Entries", Known.Entries)
+               << " entries in training"
+               << (Given.Exact.empty() ? "; counts carried over from a different body" : "");
+    });
+    if (!Known.hasRun() && (Context.IsPartial || Form.F.hasFnAttribute(Attribute::Hot)))
         return;
     weighBranches(Form, Known, Context);
     weighSites(Form, Known, Context);

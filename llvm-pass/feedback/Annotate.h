@@ -1,21 +1,12 @@
-// Writes one function's counts as LLVM's profile metadata.
+// Writes a function's counts as the metadata of clang's own PGO, which drives LLVM's passes.
 #ifndef COBRA_LLVM_PASS_FEEDBACK_ANNOTATE_H
 #define COBRA_LLVM_PASS_FEEDBACK_ANNOTATE_H
 
-#include "llvm-pass/feedback/Counts.h"
-#include "llvm-pass/feedback/Training.h"
-
-#include "llvm/Analysis/ProfileSummaryInfo.h"
+#include "llvm-pass/feedback/Evidence.h"
 
 namespace cobra {
 
-struct WeightContext {
-    const Training &Trained;
-    const llvm::ProfileSummaryInfo &Summary;
-    bool IsPartial;
-};
-
-void setWeights(const Shape &Form, const Counts &Known, const WeightContext &Context);
+void annotate(const Evidence &Given);
 
 } // namespace cobra
 

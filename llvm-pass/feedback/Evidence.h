@@ -1,25 +1,41 @@
-// All that training knows of one function, while the function still has the shape that was counted.
+// All that training knows of one function, by the shape that it had when it was counted.
 #ifndef COBRA_LLVM_PASS_FEEDBACK_EVIDENCE_H
 #define COBRA_LLVM_PASS_FEEDBACK_EVIDENCE_H
 
 #include "llvm-pass/feedback/Counts.h"
-#include "llvm-pass/feedback/Training.h"
+#include "llvm-pass/feedback/PathFlow.h"
 #include "llvm-pass/feedback/Stalls.h"
+#include "llvm-pass/feedback/Training.h"
 
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 
 namespace cobra {
 
+// The whole of training, or some of its phases.
+struct Stretch {
+    explicit Stretch(Training Part) : Trained(std::move(Part)), Stalled(Trained) {}
+
+    Training Trained;
+    Stalls Stalled;
+};
+
 struct Evidence {
-    const Shape &Form;
-    const Counts &Known;
+    // The same function's, or a clone's, during another stretch. Nothing if the shapes differ.
+    std::optional<Evidence> during(const Stretch &Other, Shape Clone) const;
+
+    // Made on the first call, when the graph must still be as it was counted.
+    PathFlow &flow() { return Flow ? *Flow : Flow.emplace(*this); }
+
+    Shape Form;
+    uint32_t BodyHash;
+    Counts Known;
     // What `Known` is the sum of. Empty if it was carried over from a different body, where the
     // indexes of paths and points mean nothing.
-    llvm::ArrayRef<const cobra_record *> Exact;
-    const cobra_facts &Facts; // of the same stretch of training
-    const Stalls &Stalled;    // likewise; Stalled.of(*this) lists the function's own
+    Records Exact;
     const Training &Trained;
+    const Stalls &Stalled;
     const llvm::ProfileSummaryInfo &Summary;
+    std::optional<PathFlow> Flow = std::nullopt;
 };
 
 } // namespace cobra

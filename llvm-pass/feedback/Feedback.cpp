@@ -1,25 +1,18 @@
 #include "llvm-pass/feedback/Feedback.h"
 
 #include "llvm-pass/feedback/CarryOver.h"
+#include "llvm-pass/feedback/Scramble.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Filter.h"
-#include "llvm-pass/ir/Instructions.h"
-#include "llvm-pass/ir/Names.h"
-#include "llvm-pass/feedback/Annotate.h"
-#include "llvm-pass/ir/CallPromotion.h"
 #include "llvm-pass/ir/Legality.h"
-#include "llvm-pass/optimise/Pipeline.h"
-#include "llvm-pass/feedback/Scramble.h"
-#include "llvm-pass/transforms/phases/Versions.h"
+#include "llvm-pass/ir/Names.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/IR/ProfileSummary.h"
 
 using namespace llvm;
 
 namespace cobra {
-
-constexpr const char *RemarkName = "cobra";
 
 static Metadata *summaryNode(const cobra_summary &Whole, LLVMContext &Context) {
     SummaryEntryVector Cutoffs;
@@ -48,83 +41,62 @@ static void reportStale(Module &M, const SetVector<StringRef> &Changed, size_t F
         errs() << M.getSourceFileName() + ": warning: " + Message + "\n";
 }
 
-static void remark(Function &F, const Counts &Known, bool IsCarriedOver) {
-    OptimizationRemarkEmitter(&F, nullptr).emit([&] {
-        return OptimizationRemark(RemarkName, "Annotated", &F)
-               << shortName(F.getName()) << ": " << ore::NV("Entries", Known.Entries)
-               << " entries in training"
-               << (IsCarriedOver ? "; counts carried over from a different body" : "");
-    });
-}
-
-static void annotateFunction(const Shape &Form, const Records &Found, const WeightContext &Context,
-                             const Stalls &Stalled) {
+static std::optional<Evidence> evidenceOf(Shape Form, uint32_t BodyHash, const Stretch &Whole,
+                                          const ProfileSummaryInfo &Summary) {
+    Records Found = Whole.Trained.recordsFor(Form, BodyHash);
+    if (Found.empty() || hasNoTransforms(Form.F))
+        return std::nullopt;
     const cobra_function &Trained = *Found.front()->function;
     std::optional<Counts> Known = Counts::sum(Found);
     // Sampling can miss a function that is entered seldom, however long its loop runs, and never
     // sees one that it cannot copy.
     if (Found.front()->is_estimate && !Known->hasRun() &&
         (Trained.loop_count || !canCloneBody(Form.F)))
-        return;
-    bool IsExact = shapeKey(Trained) == shapeKey(Form.describe());
-    if (!IsExact && Known->hasRun())
-        Known = carryOver(Trained, *Known, Form);
-    else if (!IsExact)
-        Known = Counts(Form.describe());
+        return std::nullopt;
+    if (shapeKey(Trained) != shapeKey(Form.describe())) {
+        Known = Known->hasRun() ? carryOver(Trained, *Known, Form) : Counts(Form.describe());
+        Found.clear();
+    }
     if (!Known)
-        return;
+        return std::nullopt;
     if (std::optional<Scrambler> Noise = Scrambler::of(Form.F))
         Noise->scramble(*Known);
-    setWeights(Form, *Known, Context);
-    remark(Form.F, *Known, !IsExact);
-    if (!Form.F.hasOptNone() && !Form.F.hasOptSize())
-        applyEvidence({Form, *Known, IsExact ? ArrayRef(Found) : ArrayRef<const cobra_record *>(),
-                       Context.Trained.facts(), Stalled, Context.Trained, Context.Summary});
+    return Evidence{std::move(Form), BodyHash,      *Known, Found,
+                    Whole.Trained,   Whole.Stalled, Summary};
 }
 
-static void annotateModule(Module &M, ModuleAnalysisManager &Analyses,
-                           const PreparedModule &Prepared, const Training &Trained,
-                           const Options &Given) {
+std::unique_ptr<Feedback> Feedback::read(Module &M, ModuleAnalysisManager &Analyses,
+                                         OptimizationLevel Level, const Options &Given) {
+    Expected<Training> Loaded = Training::load(Given.Profile, M);
+    if (!Loaded)
+        M.getContext().emitError("cobra: " + toString(Loaded.takeError()));
+    if (!Loaded || !Loaded->knowsFile())
+        return nullptr;
+    std::unique_ptr<Feedback> Result(new Feedback{Stretch(std::move(*Loaded)), {}});
+    const Training &Trained = Result->Whole.Trained;
+    // Without debug information a header cannot be told, so training's choice has to stand.
+    Options WithoutLines = Given;
+    if (Trained.leftOutAny())
+        WithoutLines.Include.clear();
+    PreparedModule Prepared = prepare(M, Analyses, Level, [&](const Function &F) {
+        return !Trained.leftOut(F) && isChosen(F, F.getSubprogram() ? Given : WithoutLines);
+    });
+
     M.setProfileSummary(summaryNode(Trained.summary(), M.getContext()), ProfileSummary::PSK_Instr);
     // LLVM never invalidates this analysis, and an earlier pass may have made it.
     ProfileSummaryInfo &Summary = Analyses.getResult<ProfileSummaryAnalysis>(M);
     Summary.refresh();
     auto &PerFunction = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+    for (auto [F, BodyHash] : Prepared.Counted)
+        if (auto Found = evidenceOf(Shape(*F, PerFunction), BodyHash, Result->Whole, Summary))
+            Result->Functions.push_back(std::move(*Found));
+
     SetVector<StringRef> Edited;
     for (const SourceFunction &Source : Prepared.Sources)
         if (Trained.hasChanged(Source))
             Edited.insert(Source.Name);
-    Stalls Stalled(Trained);
-    WeightContext Context = {Trained, Summary, Given.IsPartial};
-    PreparedModule None;
-    PhaseVersions Versions(Given.VersionsByPhase ? Prepared : None, Context, PerFunction);
-    for (auto [F, BodyHash] : Prepared.Counted) {
-        Shape Form(*F, PerFunction);
-        Records Found = Trained.recordsFor(Form, BodyHash);
-        if (!Found.empty())
-            Versions.annotate(Form, [&] { annotateFunction(Form, Found, Context, Stalled); });
-    }
     reportStale(M, Edited, Prepared.Sources.size(), Given.Stale);
-}
-
-void annotate(Module &M, ModuleAnalysisManager &Analyses, OptimizationLevel Level,
-              const Options &Given) {
-    Expected<Training> Trained = Training::load(Given.Profile, M);
-    if (!Trained)
-        return M.getContext().emitError("cobra: " + toString(Trained.takeError()));
-    if (!Trained->knowsFile())
-        return;
-    // Without debug information a header cannot be told, so training's choice has to stand.
-    Options WithoutLines = Given;
-    if (Trained->leftOutAny())
-        WithoutLines.Include.clear();
-    PreparedModule Prepared = prepare(M, Analyses, Level, [&](const Function &F) {
-        return !Trained->leftOut(F) && isChosen(F, F.getSubprogram() ? Given : WithoutLines);
-    });
-    annotateModule(M, Analyses, Prepared, *Trained, Given);
-    Analyses.invalidate(M, PreservedAnalyses::none());
-    if (Level != OptimizationLevel::O0)
-        promoteCalls(M, Analyses);
+    return Result;
 }
 
 } // namespace cobra

@@ -1,10 +1,10 @@
 #include "llvm-pass/feedback/PathFlow.h"
 
-#include "llvm-pass/ir/Compat.h"
-#include "llvm-pass/ir/Cloning.h"
-#include "llvm-pass/ir/Weights.h"
-#include "llvm-pass/transforms/Remarks.h"
+#include "llvm-pass/feedback/Evidence.h"
 #include "llvm-pass/feedback/Scramble.h"
+#include "llvm-pass/ir/Cloning.h"
+#include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/ir/Weights.h"
 
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/ProfDataUtils.h"
@@ -17,7 +17,7 @@ namespace cobra {
 
 // A function may grow by this share of its size, and a small one by this many instructions.
 constexpr double MostGrowth = 0.15;
-constexpr unsigned LeastBudget = 48, EagerBudget = 400;
+constexpr unsigned LeastBudget = 48;
 
 PathFlow::PathFlow(const Evidence &Given) {
     const Shape &Form = Given.Form;
@@ -29,7 +29,7 @@ PathFlow::PathFlow(const Evidence &Given) {
             if (any_of(Given.Exact, [&](auto *Record) { return Record->function->cut[Edge]; }))
                 Cuts.insert({Form.Blocks[Node], Form.SuccessorIndex[Edge]});
     }
-    Budget = std::max(isEager() ? EagerBudget : LeastBudget, unsigned(MostGrowth * Size));
+    Budget = std::max(LeastBudget, unsigned(MostGrowth * Size));
     for (const cobra_record *Record : Given.Exact)
         addPaths(Given, *Record);
     if (std::optional<Scrambler> Noise = Scrambler::of(Form.F))

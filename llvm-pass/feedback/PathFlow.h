@@ -3,10 +3,12 @@
 #ifndef COBRA_LLVM_PASS_FEEDBACK_PATHFLOW_H
 #define COBRA_LLVM_PASS_FEEDBACK_PATHFLOW_H
 
+#include "llvm-pass/ir/CApi.h"
 #include "llvm-pass/ir/Cloning.h"
-#include "llvm-pass/feedback/Evidence.h"
 
 namespace cobra {
+
+struct Evidence;
 
 struct CountedPath {
     double Runs;

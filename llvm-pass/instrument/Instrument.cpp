@@ -1,22 +1,21 @@
 #include "llvm-pass/instrument/Instrument.h"
 
 #include "llvm-pass/instrument/EmbedRuntime.h"
-#include "llvm-pass/ir/Filter.h"
 #include "llvm-pass/instrument/FunctionTags.h"
-#include "llvm-pass/instrument/probes/LoopCounters.h"
-#include "llvm-pass/instrument/probes/LowerProbes.h"
 #include "llvm-pass/instrument/MemoryProbes.h"
-#include "llvm-pass/ir/Names.h"
-#include "llvm-pass/instrument/probes/PathProbes.h"
-#include "llvm-pass/ir/Placeholders.h"
 #include "llvm-pass/instrument/RawForks.h"
-#include "llvm-pass/instrument/probes/RuntimeCalls.h"
-#include "llvm-pass/instrument/sampled/Sampled.h"
-#include "llvm-pass/instrument/probes/SiteProbes.h"
 #include "llvm-pass/instrument/UnitWriter.h"
-#include "llvm-pass/relink/Hooks.h"
 #include "llvm-pass/instrument/kinds/KindProbes.h"
 #include "llvm-pass/instrument/kinds/PathKind.h"
+#include "llvm-pass/instrument/probes/LoopCounters.h"
+#include "llvm-pass/instrument/probes/LowerProbes.h"
+#include "llvm-pass/instrument/probes/PathProbes.h"
+#include "llvm-pass/instrument/probes/RuntimeCalls.h"
+#include "llvm-pass/instrument/probes/SiteProbes.h"
+#include "llvm-pass/instrument/sampled/Sampled.h"
+#include "llvm-pass/ir/Filter.h"
+#include "llvm-pass/ir/Names.h"
+#include "llvm-pass/ir/Placeholders.h"
 
 #include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -120,7 +119,7 @@ bool finishInstrumenting(Module &M, ModuleAnalysisManager &Analyses, const Optio
     for_each(M, tagFunction);
     erasePlaceholders(M);
     shareLookups(M);
-    if (!isVersion()) { // which counts in shards
+    if (Given.RelinkPlan.empty()) { // re-linked code counts in shards
         lowerLookups(M);
         announceRawForks(M);
     }

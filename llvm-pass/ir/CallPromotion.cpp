@@ -71,7 +71,6 @@ static void restrainLinkTimePromotion(Module &M) {
 }
 
 void promoteCalls(Module &M, ModuleAnalysisManager &Analyses) {
-    markUniqueAssembly(M);
     // LTO renames static functions, and finds call targets by the name noted here.
     for (Function &F : M)
         if (!F.isDeclaration())

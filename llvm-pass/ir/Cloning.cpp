@@ -197,7 +197,6 @@ Function *cloneAsScratch(Function &F, ValueToValueMapTy &Map, const Twine &Name)
     Function *Clone =
         Function::Create(F.getFunctionType(), GlobalValue::InternalLinkage, Name, F.getParent());
     Clone->setAttributes(F.getAttributes());
-    Clone->setSubprogram(F.getSubprogram());
     if (F.hasPersonalityFn())
         Clone->setPersonalityFn(F.getPersonalityFn());
     for (auto [Old, New] : zip(F.args(), Clone->args()))

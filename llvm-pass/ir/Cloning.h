@@ -41,8 +41,8 @@ cloneForEdge(Way Entry, llvm::ArrayRef<llvm::BasicBlock *> Region,
 // The clone is local to the module, and no label of it may have its address taken.
 llvm::Function *cloneFunction(llvm::Function &F, const llvm::Twine &Name);
 
-// A clone from which blocks will be cloned back into `F`. It shares the debug scopes and the
-// noalias scopes of `F`, and must be erased before the module is verified.
+// A clone from which blocks will be cloned back into `F`. Its code keeps the debug scopes and the
+// noalias scopes of `F`, so the clone itself must be erased.
 llvm::Function *cloneAsScratch(llvm::Function &F, llvm::ValueToValueMapTy &Map,
                                const llvm::Twine &Name);
 

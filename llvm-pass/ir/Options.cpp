@@ -19,6 +19,10 @@ static cl::opt<bool> Sampled("cobra-sampled", cl::desc("Count in short bursts"))
 static cl::opt<bool> NoValues("cobra-no-values", cl::desc("Record none of the program's data"));
 static cl::opt<bool> AllValues("cobra-all-values", cl::desc("Record large values too"));
 static cl::opt<bool> Memory("cobra-memory", cl::desc("Add the software memory model"));
+static cl::opt<bool> Adaptive("cobra-adaptive",
+                              cl::desc("Let the program be re-linked while it runs"));
+static cl::opt<std::string> PlanFile("cobra-relink",
+                                     cl::desc("Compile the code that this file plans"));
 static cl::opt<StalePolicy> Stale("cobra-stale", cl::desc("When functions changed since training"),
                                   cl::init(StalePolicy::Warn),
                                   cl::values(clEnumValN(StalePolicy::Warn, "warn", "Name them"),
@@ -39,7 +43,9 @@ Options Options::fromCommandLine() {
             Sampled,
             !NoValues,
             AllValues,
-            Memory};
+            Memory,
+            Adaptive,
+            PlanFile};
 }
 
 } // namespace cobra

@@ -23,6 +23,9 @@ struct Options {
     bool RecordsValues;    // those that are the program's data: sizes and divisors
     bool RecordsAllValues; // and not only the small ones
     bool ModelsMemory;
+    bool IsAdaptive;
+    std::string
+        RelinkPlan; // if not empty, compile the code that this file plans for a running program
 
     static Options fromCommandLine();
 };

@@ -2,8 +2,8 @@
 
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Instructions.h"
+#include "llvm-pass/ir/Weights.h"
 #include "llvm-pass/relink/Layout.h"
-#include "llvm-pass/optimise/Hotness.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"

@@ -2,7 +2,6 @@
 
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Weights.h"
-#include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/transforms/Remarks.h"
 
 #include "llvm/ADT/StringExtras.h"

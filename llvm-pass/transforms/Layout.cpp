@@ -2,15 +2,24 @@
 
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Weights.h"
-#include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/transforms/Remarks.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/InstrTypes.h"
+#include "llvm/Support/CommandLine.h"
 
 using namespace llvm;
 
 namespace cobra {
+
+// The code generator does these, told by the wrapper.
+static cl::list<std::string> Chosen("cobra-layout", cl::desc("A further step of layout"));
+
+constexpr std::pair<StringLiteral, StringLiteral> Steps[] = {
+    {"align", "aligning the file's hot loops and branches to 32 bytes"},
+    {"blocks", "placing the file's blocks along their hot paths"},
+    {"split", "splitting the file's cold blocks from their functions"},
+};
 
 constexpr uint64_t BytesAnInstruction = 4;
 
@@ -18,7 +27,7 @@ static bool hasRun(const Function &F) {
     return !F.isDeclarationForLinker() && F.getEntryCount() && F.getEntryCount()->getCount();
 }
 
-void orderFunctions(Module &M, FunctionAnalysisManager &Analyses) {
+static void orderFunctions(Module &M, FunctionAnalysisManager &Analyses) {
     SmallVector<Function *> Live(make_pointer_range(make_filter_range(M, hasRun)));
     if (Live.size() < 3)
         return;
@@ -46,6 +55,18 @@ void orderFunctions(Module &M, FunctionAnalysisManager &Analyses) {
         M.getFunctionList().splice(M.begin(), M.getFunctionList(), Live[Index]->getIterator());
     reportDone(Transform::Layout, M.begin()->getEntryBlock().back(),
                "placed first of " + Twine(Live.size()) + " functions, ordered by their calls");
+}
+
+static void reportChosenSteps(Module &M) {
+    auto Trained = find_if(M, [](Function &F) { return !F.isDeclaration() && F.hasProfileData(); });
+    for (auto [Name, What] : Steps)
+        if (Trained != M.end() && is_contained(Chosen, Name))
+            reportDone(Transform::Layout, Trained->getEntryBlock().back(), What);
+}
+
+void layOut(Module &M, FunctionAnalysisManager &Analyses) {
+    orderFunctions(M, Analyses);
+    reportChosenSteps(M);
 }
 
 } // namespace cobra

@@ -7,7 +7,7 @@
 
 namespace cobra {
 
-void orderFunctions(llvm::Module &M, llvm::FunctionAnalysisManager &Analyses);
+void layOut(llvm::Module &M, llvm::FunctionAnalysisManager &Analyses);
 
 } // namespace cobra
 

@@ -1,5 +1,7 @@
 #include "llvm-pass/transforms/Remarks.h"
 
+#include "llvm-pass/feedback/Evidence.h"
+#include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Names.h"
 #include "profile/fired_transforms.h"
 
@@ -13,8 +15,8 @@ using namespace llvm;
 
 namespace cobra {
 
-constexpr const char *TransformNames[] = {"paths",  "selects",  "trips",     "dispatch", "runs",
-                                          "values", "prefetch", "coherence", "layout",   "phases"};
+#define NAME(Identifier, Name, Bit) Name,
+constexpr const char *TransformNames[] = {COBRA_TRANSFORMS(NAME) "phases"};
 
 static cl::list<std::string> Disabled("cobra-disable", cl::desc("A transform to leave out"));
 static cl::opt<bool> Eager("cobra-eager", cl::desc("For tests: transform wherever it is legal"));
@@ -29,6 +31,11 @@ bool isOn(Transform Kind) {
 
 bool isEager() {
     return Eager;
+}
+
+bool hasHotPaths(const Evidence &Given) {
+    return !Given.Exact.empty() &&
+           (isEager() || Given.Summary.isHotCount(*max_element(Given.Known.Blocks)));
 }
 
 // One write a remark, since other compilers append to the same file.

@@ -2,30 +2,29 @@
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_REMARKS_H
 #define COBRA_LLVM_PASS_TRANSFORMS_REMARKS_H
 
+#include "profile/transforms.h"
+
 #include "llvm/ADT/Twine.h"
 #include "llvm/IR/Instruction.h"
 
 namespace cobra {
 
-// The values of -fcobra-disable, which Policy.cpp and the wrapper's table of flags spell out.
-// Phases is not among them, since -fcobra-phases turns it on.
+// Phases is not in the table, since -fcobra-phases turns it on.
 enum class Transform {
-    Paths,
-    Selects,
-    Trips,
-    Dispatch,
-    Runs,
-    Values,
-    Prefetch,
-    Coherence,
-    Layout,
-    Phases
+#define ENUMERATE(Identifier, Name, Bit) Identifier,
+    COBRA_TRANSFORMS(ENUMERATE) Phases
+#undef ENUMERATE
 };
 
 bool isOn(Transform Kind);
 
 // For tests: a transform fires wherever it is legal, whatever it gains.
 bool isEager();
+
+struct Evidence;
+
+// Whether the function is hot, and its paths are those that were counted.
+bool hasHotPaths(const Evidence &Given);
 
 // Remarks under -Rpass=cobra and -Rpass-missed=cobra. Each starts with the transform's name.
 void reportDone(Transform Kind, const llvm::Instruction &Place, const llvm::Twine &What);

@@ -3,7 +3,6 @@
 #include "llvm-pass/ir/Instructions.h"
 #include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/ir/Weights.h"
-#include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/transforms/Remarks.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
@@ -70,9 +69,9 @@ static double meanTrips(const Loop &L, const BlockFrequencyInfo &Frequencies,
 }
 
 bool unrollByTrips(Function &F, FunctionAnalysisManager &Analyses) {
-    LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
-    if (Loops.empty())
+    if (!F.hasProfileData() || F.hasOptSize() || Analyses.getResult<LoopAnalysis>(F).empty())
         return false;
+    LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
     const auto &Frequencies = Analyses.getResult<BlockFrequencyAnalysis>(F);
     const auto &Odds = Analyses.getResult<BranchProbabilityAnalysis>(F);
     double LeastRuns = isEager() ? 0 : LeastShare * allBranchRuns(*F.getParent());

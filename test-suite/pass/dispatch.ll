@@ -1,7 +1,7 @@
 ; A hot switch in a loop loses its range check, so that each handler can get a copy of it.
-; RUN: %opt -passes=cobra-control-flow -cobra-disable=layout -pass-remarks=cobra -pass-remarks-missed=cobra %s 2>%t | FileCheck %s
+; RUN: %opt -passes=cobra-dispatch -cobra-disable=layout -pass-remarks=cobra -pass-remarks-missed=cobra %s 2>%t | FileCheck %s
 ; RUN: FileCheck %s --check-prefix=REMARK <%t
-; RUN: %opt -passes=cobra-control-flow -cobra-disable=dispatch %s | FileCheck %s --check-prefix=OFF
+; RUN: %opt -passes=cobra-dispatch -cobra-disable=dispatch %s | FileCheck %s --check-prefix=OFF
 ; OFF-NOT: unreachable
 
 declare i32 @fetch()

@@ -1,6 +1,6 @@
 ; A hot caller and its callee come together, ahead of what never ran.
-; RUN: %opt -passes=cobra-control-flow %s | FileCheck %s
-; RUN: %opt -passes=cobra-control-flow -cobra-disable=layout %s | FileCheck %s --check-prefix=OFF
+; RUN: %opt -passes=cobra-layout %s | FileCheck %s
+; RUN: %opt -passes=cobra-layout -cobra-disable=layout %s | FileCheck %s --check-prefix=OFF
 
 ; CHECK: define void @call{{er|ee}}
 ; CHECK-NOT: define

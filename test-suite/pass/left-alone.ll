@@ -1,5 +1,5 @@
 ; A module with nothing that may be counted gets no probe and no runtime.
-; RUN: %opt -passes=cobra-early,cobra-late %s | FileCheck %s --implicit-check-not='@{{_*}}cobra'
+; RUN: %opt -passes=cobra-early,cobra-lower-probes %s | FileCheck %s --implicit-check-not='@{{_*}}cobra'
 
 ; CHECK: define void @naked
 define void @naked() naked {

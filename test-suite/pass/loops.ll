@@ -1,5 +1,5 @@
 ; Only a loop that is sure to end soon may leave its counting to the exit.
-; RUN: %opt -passes=cobra-early,cobra-late -cobra-linked-runtime %s | FileCheck %s
+; RUN: %opt -passes=cobra-early,cobra-lower-probes -cobra-linked-runtime %s | FileCheck %s
 
 declare void @work()
 

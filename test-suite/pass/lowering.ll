@@ -1,5 +1,5 @@
 ; A count is a volatile update, not an atomic one, through the thread's own pointer.
-; RUN: %opt -passes=cobra-early,cobra-late -cobra-linked-runtime %s \
+; RUN: %opt -passes=cobra-early,cobra-lower-probes -cobra-linked-runtime %s \
 ; RUN:   | FileCheck %s --implicit-check-not=@cobra.count --implicit-check-not='store volatile'
 
 target triple = "x86_64-unknown-linux-gnu"

@@ -1,6 +1,6 @@
 ; Graphs that clang seldom emits are counted exactly: parallel edges with phis, unreachable blocks,
 ; and a computed jump that names a target twice.
-; RUN: %opt -passes=cobra-early,cobra-late -cobra-linked-runtime -verify-each %s -o /dev/null
+; RUN: %opt -passes=cobra-early,cobra-lower-probes -cobra-linked-runtime -verify-each %s -o /dev/null
 ; RUN: rm -rf %t.profile
 ; RUN: cobra-cc -w -O0 -fcobra-generate=%t.profile %s -o %t
 ; RUN: %t

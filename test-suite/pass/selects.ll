@@ -1,7 +1,7 @@
 ; Branch or select, by how well the branch is predicted.
-; RUN: %opt -passes=cobra-control-flow -cobra-disable=layout -pass-remarks=cobra -pass-remarks-missed=cobra %s 2>%t | FileCheck %s
+; RUN: %opt -passes=cobra-selects -cobra-disable=layout -pass-remarks=cobra -pass-remarks-missed=cobra %s 2>%t | FileCheck %s
 ; RUN: FileCheck %s --check-prefix=REMARK <%t
-; RUN: %opt -passes=cobra-control-flow -cobra-disable=selects %s | FileCheck %s --check-prefix=OFF
+; RUN: %opt -passes=cobra-selects -cobra-disable=selects %s | FileCheck %s --check-prefix=OFF
 ; OFF-NOT: call {{.*}} asm
 
 declare void @effect()

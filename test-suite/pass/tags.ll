@@ -1,5 +1,5 @@
 ; A function that a pointer may reach is tagged, unless other data must stand before it.
-; RUN: %opt -passes=cobra-early,cobra-late -cobra-linked-runtime %s | FileCheck %s
+; RUN: %opt -passes=cobra-early,cobra-lower-probes -cobra-linked-runtime %s | FileCheck %s
 
 @pointer = global ptr @pointed_to
 

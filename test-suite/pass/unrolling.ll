@@ -1,6 +1,6 @@
 ; Loops are unrolled, or kept rolled, by how many trips they make.
-; RUN: %opt -passes=cobra-control-flow -cobra-disable=layout %s | FileCheck %s
-; RUN: %opt -passes=cobra-control-flow -cobra-disable=trips %s | FileCheck %s --check-prefix=OFF
+; RUN: %opt -passes=cobra-unroll -cobra-disable=layout %s | FileCheck %s
+; RUN: %opt -passes=cobra-unroll -cobra-disable=trips %s | FileCheck %s --check-prefix=OFF
 ; OFF-NOT: %byte.1
 ; OFF-NOT: runtime.disable
 

@@ -3,7 +3,6 @@
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/ir/Weights.h"
-#include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/transforms/Remarks.h"
 #include "llvm-pass/transforms/paths/Folding.h"
 
@@ -174,8 +173,10 @@ bool Duplicator::runRound() {
     return !Changed.empty();
 }
 
-void duplicateCorrelatedPaths(const Evidence &Given, PathFlow &Flow) {
-    Duplicator Search(Given, Flow);
+void duplicateCorrelatedPaths(Evidence &Given) {
+    if (!hasHotPaths(Given))
+        return;
+    Duplicator Search(Given, Given.flow());
     for (unsigned Round = 0; Round < Rounds && Search.runRound();)
         Round++;
 }

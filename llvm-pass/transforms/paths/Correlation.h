@@ -4,7 +4,7 @@
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_PATHS_CORRELATION_H
 #define COBRA_LLVM_PASS_TRANSFORMS_PATHS_CORRELATION_H
 
-#include "llvm-pass/feedback/PathFlow.h"
+#include "llvm-pass/feedback/Evidence.h"
 
 namespace llvm {
 class Loop;
@@ -15,7 +15,7 @@ namespace cobra {
 // Copies in such a loop would make it costlier to turn its branches into selects.
 bool mayVectorise(const llvm::Loop &L);
 
-void duplicateCorrelatedPaths(const Evidence &Given, PathFlow &Flow);
+void duplicateCorrelatedPaths(Evidence &Given);
 
 } // namespace cobra
 

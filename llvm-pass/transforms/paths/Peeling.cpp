@@ -3,7 +3,6 @@
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/ir/Weights.h"
-#include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/transforms/Remarks.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -78,7 +77,9 @@ static void peel(const Loop &L, const LoopInfo &Loops, PathFlow &Flow, double Le
     Flow.split(*Entry, L.getBlocks());
 }
 
-void peelFirstTrips(const Evidence &Given, PathFlow &Flow) {
+void peelFirstTrips(Evidence &Given) {
+    if (!hasHotPaths(Given))
+        return;
     DominatorTree Dominators(Given.Form.F);
     LoopInfo Loops(Dominators);
     double LeastExits =
@@ -86,7 +87,7 @@ void peelFirstTrips(const Evidence &Given, PathFlow &Flow) {
     // Innermost loops share no block, so peeling one leaves the others as they were found.
     for (Loop *L : Loops.getLoopsInPreorder())
         if (L->isInnermost())
-            peel(*L, Loops, Flow, LeastExits);
+            peel(*L, Loops, Given.flow(), LeastExits);
 }
 
 } // namespace cobra

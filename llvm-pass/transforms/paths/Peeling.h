@@ -3,11 +3,11 @@
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_PATHS_PEELING_H
 #define COBRA_LLVM_PASS_TRANSFORMS_PATHS_PEELING_H
 
-#include "llvm-pass/feedback/PathFlow.h"
+#include "llvm-pass/feedback/Evidence.h"
 
 namespace cobra {
 
-void peelFirstTrips(const Evidence &Given, PathFlow &Flow);
+void peelFirstTrips(Evidence &Given);
 
 } // namespace cobra
 

@@ -2,10 +2,10 @@
 
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Instructions.h"
-#include "llvm-pass/ir/Names.h"
 #include "llvm-pass/ir/Legality.h"
-#include "llvm-pass/ir/Weights.h"
 #include "llvm-pass/ir/LoopValue.h"
+#include "llvm-pass/ir/Names.h"
+#include "llvm-pass/ir/Weights.h"
 #include "llvm-pass/transforms/Remarks.h"
 #include "llvm-pass/transforms/phases/Clusters.h"
 #include "llvm-pass/transforms/phases/Work.h"
@@ -35,11 +35,6 @@ constexpr unsigned LargestRegion = 1000;
 
 constexpr size_t MostPhases = 16;
 
-struct Subject {
-    Shape Form;
-    uint32_t BodyHash;
-};
-
 struct Phase {
     uint32_t Id;
     Work Done;
@@ -48,11 +43,10 @@ struct Phase {
 
 class Planner {
 public:
-    Planner(const Training &Trained, const ProfileSummaryInfo &Summary,
-            FunctionAnalysisManager &Analyses)
-        : Trained(Trained), Summary(Summary), Analyses(Analyses), Program(Trained) {}
+    Planner(const Training &Trained, FunctionAnalysisManager &Analyses)
+        : Trained(Trained), Analyses(Analyses), Program(Trained) {}
 
-    void add(Function &F, uint32_t BodyHash);
+    void add(const Evidence &Given);
     std::vector<PlannedRegion> plan();
 
 private:
@@ -69,10 +63,9 @@ private:
     const char *planRegion(const Loop &L, PlannedRegion &Region);
 
     const Training &Trained;
-    const ProfileSummaryInfo &Summary;
     FunctionAnalysisManager &Analyses;
     ProgramSize Program;
-    MapVector<Function *, std::unique_ptr<Subject>> Subjects;
+    MapVector<Function *, const Evidence *> Subjects;
     Work Whole;
     std::optional<std::vector<Phase>> Phases; // read when the first hot loop is found
 };
@@ -81,22 +74,16 @@ private:
 
 static bool canCopyFunction(const Function &F) {
     return !F.hasOptNone() && !F.hasOptSize() && !F.hasAvailableExternallyLinkage() &&
-           !hasNoTransforms(F) && canCloneBody(F) &&
+           canCloneBody(F) &&
            none_of(F, [](const BasicBlock &Block) { return Block.hasAddressTaken(); });
 }
 
-void Planner::add(Function &F, uint32_t BodyHash) {
-    if (!canCopyFunction(F))
+void Planner::add(const Evidence &Given) {
+    if (Given.Exact.empty() || (!Given.Known.hasRun() && !isEager()) ||
+        !canCopyFunction(Given.Form.F))
         return;
-    auto New = std::make_unique<Subject>(Subject{Shape(F, Analyses), BodyHash});
-    Records Found = Trained.exactRecordsFor(New->Form, BodyHash);
-    if (Found.empty())
-        return;
-    Counts Known = Counts::sum(Found);
-    if (!Known.hasRun() && !isEager())
-        return;
-    Whole.add(New->Form, Known);
-    Subjects[&F] = std::move(New);
+    Whole.add(Given.Form, Given.Known);
+    Subjects[&Given.Form.F] = &Given;
 }
 
 // The innermost loops that run long enough. Eager mode takes inner and outer ones by turns.
@@ -120,7 +107,8 @@ void Planner::findCallees(ArrayRef<BasicBlock *> Blocks, SetVector<Function *> &
             Function *Callee = Call ? Call->getCalledFunction() : nullptr;
             if (Callee && Subjects.count(Callee) && !mayBePreempted(*Callee) &&
                 (isEager() ||
-                 (Summary.isHotCount(uint64_t(Whole.runs(*Block))) && loopsOf(*Callee).empty())) &&
+                 (Subjects.lookup(Callee)->Summary.isHotCount(uint64_t(Whole.runs(*Block))) &&
+                  loopsOf(*Callee).empty())) &&
                 Found.size() < (isEager() ? 1 : MostCallees) && Found.insert(Callee))
                 findCallees(to_vector(make_pointer_range(*Callee)), Found);
         }
@@ -143,16 +131,14 @@ static SmallVector<uint32_t> longestPhases(const cobra_observations &Seen) {
 void Planner::readPhases() {
     Phases.emplace();
     for (uint32_t Id : longestPhases(Trained.observations())) {
-        Stretch During(Trained, Id);
+        Stretch During(Trained.during(Id));
         Phase &New = Phases->emplace_back();
         New.Id = Id;
         for (const auto &[F, Each] : Subjects) {
-            Records Found = During.Trained.exactRecordsFor(Each->Form, Each->BodyHash);
-            if (Found.empty())
-                continue;
-            Counts Known = Counts::sum(Found);
-            New.Done.add(Each->Form, Known);
-            New.Wants[F] = wantsOf(During.evidence(Each->Form, Known, Found, Summary));
+            if (std::optional<Evidence> Then = Each->during(During, Each->Form)) {
+                New.Done.add(Then->Form, Then->Known);
+                New.Wants[F] = wantsOf(*Then);
+            }
         }
     }
 }
@@ -251,14 +237,10 @@ std::vector<PlannedRegion> Planner::plan() {
     return Regions;
 }
 
-std::vector<PlannedRegion> planRegions(const PreparedModule &Prepared, const Training &Trained,
-                                       const ProfileSummaryInfo &Summary,
-                                       FunctionAnalysisManager &Analyses) {
-    if (Prepared.Counted.empty())
-        return {};
-    Planner Plans(Trained, Summary, Analyses);
-    for (auto [F, BodyHash] : Prepared.Counted)
-        Plans.add(*F, BodyHash);
+std::vector<PlannedRegion> planRegions(const Feedback &Known, FunctionAnalysisManager &Analyses) {
+    Planner Plans(Known.Whole.Trained, Analyses);
+    for (const Evidence &Each : Known.Functions)
+        Plans.add(Each);
     return Plans.plan();
 }
 

@@ -3,7 +3,7 @@
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_PHASES_REGIONS_H
 #define COBRA_LLVM_PASS_TRANSFORMS_PHASES_REGIONS_H
 
-#include "llvm-pass/feedback/Training.h"
+#include "llvm-pass/feedback/Feedback.h"
 
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 
@@ -23,8 +23,7 @@ struct PlannedRegion {
 };
 
 // The loops of different regions do not overlap. It changes nothing.
-std::vector<PlannedRegion> planRegions(const PreparedModule &Prepared, const Training &Trained,
-                                       const llvm::ProfileSummaryInfo &Summary,
+std::vector<PlannedRegion> planRegions(const Feedback &Known,
                                        llvm::FunctionAnalysisManager &Analyses);
 
 } // namespace cobra

@@ -1,10 +1,8 @@
 #include "llvm-pass/transforms/phases/Versions.h"
 
-#include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Cloning.h"
-#include "llvm-pass/optimise/Pipeline.h"
+#include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/transforms/Remarks.h"
-#include "llvm-pass/feedback/Scramble.h"
 #include "llvm-pass/transforms/phases/LoopBoundary.h"
 #include "llvm-pass/transforms/phases/VersionedLoop.h"
 
@@ -17,39 +15,30 @@ using namespace llvm;
 
 namespace cobra {
 
-struct PhaseVersions::Pending {
-    const PlannedRegion *Region;
-    Border General;
-    std::vector<std::pair<Function *, Border>> Versions;
-};
-
-PhaseVersions::PhaseVersions(const PreparedModule &Prepared, const WeightContext &Context,
-                             FunctionAnalysisManager &Analyses)
-    : Context(Context), Analyses(Analyses),
-      Regions(planRegions(Prepared, Context.Trained, Context.Summary, Analyses)) {
-    for (auto [F, BodyHash] : Prepared.Counted)
-        BodyHashes[F] = BodyHash;
+PhaseVersions::PhaseVersions(Feedback &Known, FunctionAnalysisManager &Analyses)
+    : Known(Known), Analyses(Analyses), Regions(planRegions(Known, Analyses)) {
     for (const PlannedRegion &Region : Regions)
         for (unsigned Number : seq<unsigned>(Region.Versions.size()))
-            copyCallees(Region, Number);
+            cloneCallees(Region, Number);
+    for (const PlannedRegion &Region : Regions) {
+        auto &Loops = Analyses.getResult<LoopAnalysis>(*Region.Home);
+        formLCSSARecursively(*Loops.getLoopFor(Region.Header),
+                             Analyses.getResult<DominatorTreeAnalysis>(*Region.Home), &Loops,
+                             nullptr);
+    }
+    for (const PlannedRegion &Region : Regions)
+        Homes[Region.Home].push_back(cloneHome(Region));
 }
 
-const Stretch &PhaseVersions::stretchOf(const PlannedVersion &Version) {
-    return Stretches.try_emplace(Version.Phases, Context.Trained, Version.Phases).first->second;
-}
-
-void PhaseVersions::weigh(Function &Copy, const Shape &Original, const PlannedVersion &Version) {
-    const Stretch &During = stretchOf(Version);
-    Records Found = During.Trained.exactRecordsFor(Original, BodyHashes.lookup(&Original.F));
-    Shape Form(Copy, Analyses);
-    if (Found.empty() || Form.Sites.size() != Original.Sites.size())
-        return;
-    Counts Known = Counts::sum(Found);
-    if (std::optional<Scrambler> Noise = Scrambler::of(Copy))
-        Noise->scramble(Known);
-    setWeights(Form, Known, {During.Trained, Context.Summary, Context.IsPartial});
-    applyEvidence(During.evidence(Form, Known, Found, Context.Summary));
-    Analyses.invalidate(Copy, PreservedAnalyses::none());
+void PhaseVersions::addEvidence(Function &Clone, Function &Original,
+                                const PlannedVersion &Version) {
+    auto Part = Stretches.find(Version.Phases);
+    if (Part == Stretches.end())
+        Part =
+            Stretches.try_emplace(Version.Phases, Known.Whole.Trained.during(Version.Phases)).first;
+    auto General = find_if(Known.Functions, [&](auto &Each) { return &Each.Form.F == &Original; });
+    if (std::optional<Evidence> Own = General->during(Part->second, Shape(Clone, Analyses)))
+        Known.Functions.push_back(std::move(*Own));
 }
 
 static void redirectCalls(Function &F, const DenseMap<Function *, Function *> &Copies) {
@@ -64,26 +53,27 @@ static std::string versionName(const Function &F, unsigned Number) {
         .str();
 }
 
-void PhaseVersions::copyCallees(const PlannedRegion &Region, unsigned Number) {
+void PhaseVersions::cloneCallees(const PlannedRegion &Region, unsigned Number) {
     const PlannedVersion &Version = Region.Versions[Number];
     auto &Copies = Callees[&Version];
     for (Function *Callee : Region.Callees) {
         Function *Copy = Copies[Callee] = cloneFunction(*Callee, versionName(*Callee, Number));
-        weigh(*Copy, Shape(*Callee, Analyses), Version);
+        addEvidence(*Copy, *Callee, Version);
     }
     for (Function *Copy : make_second_range(Copies))
         redirectCalls(*Copy, Copies);
 }
 
-PhaseVersions::Pending PhaseVersions::copyLoop(const Shape &Form, const PlannedRegion &Region) {
-    const Loop &L = *Analyses.getResult<LoopAnalysis>(Form.F).getLoopFor(Region.Header);
-    Pending Result = {&Region, Border(L), {}};
+PhaseVersions::Pending PhaseVersions::cloneHome(const PlannedRegion &Region) {
+    Function &F = *Region.Home;
+    Pending Result = {
+        &Region, Border(*Analyses.getResult<LoopAnalysis>(F).getLoopFor(Region.Header)), {}};
     for (auto [Number, Version] : enumerate(Region.Versions)) {
         ValueToValueMapTy Map;
-        Function *Copy = cloneAsScratch(Form.F, Map, versionName(Form.F, Number));
-        Result.Versions.emplace_back(Copy, Result.General.in(Map));
-        weigh(*Copy, Form, Version);
-        redirectCalls(*Copy, Callees[&Version]);
+        Function *Clone = cloneAsScratch(F, Map, versionName(F, Number));
+        Result.Versions.emplace_back(Clone, Result.General.in(Map));
+        addEvidence(*Clone, F, Version);
+        redirectCalls(*Clone, Callees[&Version]);
     }
     return Result;
 }
@@ -100,28 +90,15 @@ static std::string describe(const PlannedRegion &Region) {
     return Text;
 }
 
-void PhaseVersions::annotate(const Shape &Form, function_ref<void()> AnnotateGeneral) {
-    Function &F = Form.F;
-    SmallVector<const PlannedRegion *> Own;
-    for (const PlannedRegion &Region : Regions)
-        if (Region.Home == &F)
-            Own.push_back(&Region);
-    for (const PlannedRegion *Region : Own) {
-        auto &Loops = Analyses.getResult<LoopAnalysis>(F);
-        formLCSSARecursively(*Loops.getLoopFor(Region->Header),
-                             Analyses.getResult<DominatorTreeAnalysis>(F), &Loops, nullptr);
-    }
-    std::vector<Pending> Copied;
-    for (const PlannedRegion *Region : Own)
-        Copied.push_back(copyLoop(Form, *Region));
-    AnnotateGeneral();
-    install(F, Copied);
+void PhaseVersions::install() {
+    for (auto &[F, Cloned] : Homes)
+        install(*F, Cloned);
 }
 
 // All loops are brought in before any gets its gate, which would move the borders of the others.
-void PhaseVersions::install(Function &F, ArrayRef<Pending> Copied) {
+void PhaseVersions::install(Function &F, ArrayRef<Pending> Cloned) {
     std::vector<VersionedLoop> Ready;
-    for (const Pending &Each : Copied) {
+    for (const Pending &Each : Cloned) {
         Analyses.invalidate(F, PreservedAnalyses::none());
         const Loop *General = Each.General.loop(Analyses);
         if (!General ||
@@ -138,14 +115,13 @@ void PhaseVersions::install(Function &F, ArrayRef<Pending> Copied) {
     }
     for (VersionedLoop &Each : Ready)
         Each.addGate();
-    for (const Pending &Each : Copied) {
+    for (const Pending &Each : Cloned) {
         for (Function *Copy : make_first_range(Each.Versions)) {
             Analyses.clear(*Copy, Copy->getName());
             Copy->eraseFromParent();
         }
     }
-    if (!Copied.empty())
-        Analyses.invalidate(F, PreservedAnalyses::none());
+    Analyses.invalidate(F, PreservedAnalyses::none());
 }
 
 } // namespace cobra

@@ -1,39 +1,43 @@
-// -fcobra-phases. A version of a loop is made by copying its whole function while that still has
-// the shape that was counted, giving the copy the evidence of some phases, and taking the loop out
-// of it. So a version gets whatever the other transforms make of that evidence.
+// -fcobra-phases. A version of a loop is made by cloning its whole function while that still has
+// the shape that was counted, giving the clone the evidence of some phases, and later taking the
+// loop out of it. So a version gets whatever the passes in between make of that evidence.
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_PHASES_VERSIONS_H
 #define COBRA_LLVM_PASS_TRANSFORMS_PHASES_VERSIONS_H
 
-#include "llvm-pass/feedback/Annotate.h"
+#include "llvm-pass/transforms/phases/LoopBoundary.h"
 #include "llvm-pass/transforms/phases/Regions.h"
-#include "llvm-pass/transforms/phases/Wants.h"
+
+#include <map>
 
 namespace cobra {
 
 class PhaseVersions {
 public:
-    // Plans the regions and copies their callees, so no function may have been annotated yet.
-    PhaseVersions(const PreparedModule &Prepared, const WeightContext &Context,
-                  llvm::FunctionAnalysisManager &Analyses);
+    // Plans the regions, clones their functions, and adds the clones' evidence to `Known`.
+    PhaseVersions(Feedback &Known, llvm::FunctionAnalysisManager &Analyses);
 
-    // Calls `AnnotateGeneral`, and gives the function's regions their versions.
-    void annotate(const Shape &Form, llvm::function_ref<void()> AnnotateGeneral);
+    // Brings each version's loop beside the general one, and erases the rest of its clone.
+    void install();
 
 private:
-    struct Pending;
+    struct Pending {
+        const PlannedRegion *Region;
+        Border General;
+        std::vector<std::pair<llvm::Function *, Border>> Versions;
+    };
 
-    const Stretch &stretchOf(const PlannedVersion &Version);
-    void weigh(llvm::Function &Copy, const Shape &Original, const PlannedVersion &Version);
-    void copyCallees(const PlannedRegion &Region, unsigned Number);
-    Pending copyLoop(const Shape &Form, const PlannedRegion &Region);
-    void install(llvm::Function &F, llvm::ArrayRef<Pending> Copied);
+    void addEvidence(llvm::Function &Clone, llvm::Function &Original,
+                     const PlannedVersion &Version);
+    void cloneCallees(const PlannedRegion &Region, unsigned Number);
+    Pending cloneHome(const PlannedRegion &Region);
+    void install(llvm::Function &F, llvm::ArrayRef<Pending> Cloned);
 
-    const WeightContext &Context;
+    Feedback &Known;
     llvm::FunctionAnalysisManager &Analyses;
-    llvm::DenseMap<const llvm::Function *, uint32_t> BodyHashes;
     std::vector<PlannedRegion> Regions;
     std::map<llvm::SmallVector<uint32_t>, Stretch> Stretches; // by their phases
     std::map<const PlannedVersion *, llvm::DenseMap<llvm::Function *, llvm::Function *>> Callees;
+    llvm::MapVector<llvm::Function *, std::vector<Pending>> Homes;
 };
 
 } // namespace cobra

@@ -40,7 +40,7 @@ static Want branchWant(const Evidence &Given, const Instruction &At, double Exec
                        double First, OutcomeReader &Read, uint32_t Index) {
     cobra_outcomes Sum = {};
     for (const cobra_record *Record : Given.Exact) {
-        cobra_outcomes More = Read(Record, &Given.Facts, Index);
+        cobra_outcomes More = Read(Record, &Given.Trained.facts(), Index);
         Sum.watched += More.watched;
         Sum.mispredicted += More.mispredicted;
     }

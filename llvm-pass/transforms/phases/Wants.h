@@ -6,20 +6,6 @@
 
 namespace cobra {
 
-// The training of some phases.
-struct Stretch {
-    Stretch(const Training &Whole, llvm::ArrayRef<uint32_t> Phases)
-        : Trained(Whole.during(Phases)), Stalled(Trained) {}
-
-    Evidence evidence(const Shape &Form, const Counts &Known, const Records &Found,
-                      const llvm::ProfileSummaryInfo &Summary) const {
-        return {Form, Known, Found, Trained.facts(), Stalled, Trained, Summary};
-    }
-
-    Training Trained;
-    Stalls Stalled;
-};
-
 enum class Matter { Branch, Miss, Value };
 
 struct Want {

@@ -5,10 +5,9 @@
 #include "llvm-pass/transforms/Remarks.h"
 #include "llvm-pass/transforms/prefetch/Coherence.h"
 #include "llvm-pass/transforms/prefetch/Fetches.h"
-#include "llvm-pass/transforms/prefetch/Throttle.h"
 #include "llvm-pass/transforms/prefetch/LookAhead.h"
+#include "llvm-pass/transforms/prefetch/Throttle.h"
 
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/Utils/LCSSA.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 
@@ -102,7 +101,7 @@ static void writeGroups(Function &F, ArrayRef<FetchGroup> Groups, const Surround
     State.promote();
 }
 
-static void cureStalls(Function &F, const Surroundings &Around) {
+static void insertPrefetches(Function &F, const Surroundings &Around) {
     std::vector<Note> Notes = notesOf(F);
     erase_if(Notes, [&](const Note &Stalled) {
         bool IsLegal = mayTransform(*Stalled.At->getParent(), Around.Loops);
@@ -124,51 +123,19 @@ static void cureStalls(Function &F, const Surroundings &Around) {
         writeGroups(F, Groups, Around);
 }
 
-namespace {
-
-struct PrefetchPass : PassInfoMixin<PrefetchPass> {
-    static PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
-        if (!hasNotes(F) && !isEager())
-            return PreservedAnalyses::all();
-        FunctionPassManager Canonical;
-        Canonical.addPass(LoopSimplifyPass());
-        Canonical.addPass(LCSSAPass());
-        Canonical.run(F, Analyses);
-        Surroundings Around = {
-            Analyses.getResult<LoopAnalysis>(F), Analyses.getResult<DominatorTreeAnalysis>(F),
+bool prefetchStalls(Function &F, FunctionAnalysisManager &Analyses) {
+    if (!hasNotes(F) && !isEager())
+        return false;
+    FunctionPassManager Canonical;
+    Canonical.addPass(LoopSimplifyPass());
+    Canonical.addPass(LCSSAPass());
+    Canonical.run(F, Analyses);
+    insertPrefetches(
+        F, {Analyses.getResult<LoopAnalysis>(F), Analyses.getResult<DominatorTreeAnalysis>(F),
             Analyses.getResult<ScalarEvolutionAnalysis>(F), Analyses.getResult<AAManager>(F),
-            Analyses.getResult<BlockFrequencyAnalysis>(F)};
-        cureStalls(F, Around);
-        eraseNotes(F);
-        return PreservedAnalyses::none();
-    }
-};
-
-struct FreeVariablesPass : PassInfoMixin<FreeVariablesPass> {
-    static PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
-        return eraseNotesOnVariables(F) ? PreservedAnalyses::allInSet<CFGAnalyses>()
-                                        : PreservedAnalyses::all();
-    }
-};
-
-} // namespace
-
-void registerPrefetching(PassBuilder &Builder) {
-    Builder.registerPeepholeEPCallback([](FunctionPassManager &Passes, OptimizationLevel) {
-        Passes.addPass(FreeVariablesPass());
-    });
-    // The last place before the vectoriser that ThinLTO's compile step also has.
-    Builder.registerOptimizerEarlyEPCallback(
-        [](ModulePassManager &Passes, OptimizationLevel, auto...) {
-            Passes.addPass(createModuleToFunctionPassAdaptor(PrefetchPass()));
-        });
-    // For tests, through opt.
-    Builder.registerPipelineParsingCallback(
-        [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
-            if (Name == "cobra-prefetch")
-                Passes.addPass(PrefetchPass());
-            return Name == "cobra-prefetch";
-        });
+            Analyses.getResult<BlockFrequencyAnalysis>(F)});
+    eraseNotes(F);
+    return true;
 }
 
 } // namespace cobra

@@ -1,9 +1,9 @@
 #include "llvm-pass/transforms/prefetch/StallNotes.h"
 
+#include "llvm-pass/feedback/Scramble.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/shape/Points.h"
 #include "llvm-pass/transforms/Remarks.h"
-#include "llvm-pass/feedback/Scramble.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
@@ -62,8 +62,6 @@ static std::vector<StalledAccess> inventStalls(const Shape &Form, Scrambler &Noi
 }
 
 void noteStalls(const Evidence &Given) {
-    if (!isOn(Transform::Prefetch) && !isOn(Transform::Coherence))
-        return;
     std::optional<Scrambler> Noise = Scrambler::of(Given.Form.F);
     for_each(Noise ? inventStalls(Given.Form, *Noise) : Given.Stalled.of(Given), addNote);
 }
@@ -123,7 +121,7 @@ void eraseNotes(Function &F) {
     eraseNotesIf(F, [](const Value *) { return true; });
 }
 
-bool eraseNotesOnVariables(Function &F) {
+bool eraseNotesOnVariables(Function &F, FunctionAnalysisManager &) {
     return hasNotes(F) && eraseNotesIf(F, [](const Value *Address) {
                return isa<AllocaInst>(Address->stripInBoundsConstantOffsets());
            });

@@ -28,7 +28,7 @@ std::vector<Note> notesOf(llvm::Function &F);
 void eraseNotes(llvm::Function &F);
 
 // Inlining may show an address to be a local variable's, which a note would keep out of registers.
-bool eraseNotesOnVariables(llvm::Function &F);
+bool eraseNotesOnVariables(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
 
 } // namespace cobra
 

@@ -2,8 +2,8 @@
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_RUNS_COUNTEDRUNS_H
 #define COBRA_LLVM_PASS_TRANSFORMS_RUNS_COUNTEDRUNS_H
 
-#include "llvm-pass/ir/Cloning.h"
 #include "llvm-pass/feedback/Evidence.h"
+#include "llvm-pass/ir/Cloning.h"
 
 namespace cobra {
 
@@ -11,7 +11,7 @@ class CountedRuns {
 public:
     using Run = std::vector<uint32_t>; // the ids of paths
 
-    // The function must still have the shape that was counted. Other kinds of profile have no runs.
+    // Other kinds of profile have no runs.
     explicit CountedRuns(const Evidence &Given);
 
     // Of two paths or more.

@@ -3,14 +3,15 @@
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/ir/Weights.h"
-#include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/transforms/Remarks.h"
 #include "llvm-pass/transforms/paths/Correlation.h"
+#include "llvm-pass/transforms/runs/CountedRuns.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -26,6 +27,17 @@ constexpr unsigned MostUnrolled = 256; // in all copies of a function
 constexpr double LeastPatternShare = 0.7;
 // For each instruction copied, the trips must be this share of the program's branches.
 constexpr double LeastTripsPerInstruction = 1e-5;
+
+namespace {
+
+struct Pattern {
+    std::vector<Way> Steps;                       // of one round, from the header back to it
+    std::vector<llvm::SmallVector<double>> Taken; // by step: how often its block goes each way
+    size_t Period;
+    double Rounds, Share; // in training; and their share of the loop's trips
+};
+
+} // namespace
 
 // Follows the likeliest next path from `Seen`, until that leads round in a circle.
 static Run findCircle(const CountedRuns &Runs, Run Seen) {
@@ -88,7 +100,8 @@ static bool isTripOf(const BasicBlock *Header, ArrayRef<Way> Steps) {
     return !Steps.empty() && Steps.front().first == Header && targetOf(Steps.back()) == Header;
 }
 
-std::vector<Pattern> findPatterns(const Function &F, const CountedRuns &Runs) {
+// At most one for each loop.
+static std::vector<Pattern> findPatterns(const Function &F, const CountedRuns &Runs) {
     struct Trips {
         double Count = 0, HottestCount = 0;
         Run Hottest;
@@ -193,7 +206,10 @@ static void copyRound(const Pattern &Found, ArrayRef<Way> Steps) {
         ConstantFoldTerminator(Block);
 }
 
-void unrollAlong(ArrayRef<Pattern> Patterns) {
+void unrollAlongPatterns(const Evidence &Given) {
+    if (!hasHotPaths(Given))
+        return;
+    std::vector<Pattern> Patterns = findPatterns(Given.Form.F, CountedRuns(Given));
     unsigned Budget = MostUnrolled;
     for (const Pattern &Found : Patterns) {
         std::vector<Way> Steps = retrace(Found.Steps);
@@ -208,6 +224,8 @@ void unrollAlong(ArrayRef<Pattern> Patterns) {
         Budget -= sizeAlong(Steps);
         copyRound(Found, Steps);
     }
+    if (!Patterns.empty())
+        EliminateUnreachableBlocks(Given.Form.F);
 }
 
 } // namespace cobra

@@ -4,22 +4,11 @@
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_RUNS_PATTERNS_H
 #define COBRA_LLVM_PASS_TRANSFORMS_RUNS_PATTERNS_H
 
-#include "llvm-pass/ir/Cloning.h"
-#include "llvm-pass/transforms/runs/CountedRuns.h"
+#include "llvm-pass/feedback/Evidence.h"
 
 namespace cobra {
 
-struct Pattern {
-    std::vector<Way> Steps;                       // of one round, from the header back to it
-    std::vector<llvm::SmallVector<double>> Taken; // by step: how often its block goes each way
-    size_t Period;
-    double Rounds, Share; // in training; and their share of the loop's trips
-};
-
-// At most one for each loop. The function must still have the shape that was counted.
-std::vector<Pattern> findPatterns(const llvm::Function &F, const CountedRuns &Runs);
-
-void unrollAlong(llvm::ArrayRef<Pattern> Patterns);
+void unrollAlongPatterns(const Evidence &Given);
 
 } // namespace cobra
 

@@ -1,9 +1,9 @@
 #include "llvm-pass/transforms/selects/Predictability.h"
 
-#include "llvm-pass/ir/Compat.h"
-#include "llvm-pass/shape/Points.h"
-#include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/feedback/Stalls.h"
+#include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/ir/Legality.h"
+#include "llvm-pass/shape/Points.h"
 #include "llvm-pass/transforms/selects/Hammock.h"
 
 #include "llvm/IR/Constants.h"
@@ -29,7 +29,7 @@ template <typename Reader>
 static cobra_outcomes sumOutcomes(const Evidence &Given, Reader Read, uint32_t Index) {
     cobra_outcomes Sum = {};
     for (const cobra_record *Record : Given.Exact) {
-        cobra_outcomes More = Read(Record, &Given.Facts, Index);
+        cobra_outcomes More = Read(Record, &Given.Trained.facts(), Index);
         Sum.watched = SaturatingAdd(Sum.watched, More.watched);
         Sum.mispredicted = SaturatingAdd(Sum.mispredicted, More.mispredicted);
     }

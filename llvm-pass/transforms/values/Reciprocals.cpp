@@ -2,9 +2,8 @@
 
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Legality.h"
-#include "llvm-pass/ir/Weights.h"
-#include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/ir/LoopValue.h"
+#include "llvm-pass/ir/Weights.h"
 #include "llvm-pass/transforms/Remarks.h"
 
 #include "llvm/ADT/PostOrderIterator.h"

@@ -1,12 +1,11 @@
 #include "llvm-pass/transforms/values/ValueLoops.h"
 
-#include "llvm-pass/ir/Instructions.h"
 #include "llvm-pass/ir/Cloning.h"
 #include "llvm-pass/ir/Inlining.h"
+#include "llvm-pass/ir/Instructions.h"
 #include "llvm-pass/ir/Legality.h"
-#include "llvm-pass/ir/Weights.h"
-#include "llvm-pass/optimise/Hotness.h"
 #include "llvm-pass/ir/LoopValue.h"
+#include "llvm-pass/ir/Weights.h"
 #include "llvm-pass/transforms/Remarks.h"
 #include "llvm-pass/transforms/values/Overlap.h"
 

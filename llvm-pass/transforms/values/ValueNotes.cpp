@@ -1,8 +1,8 @@
 #include "llvm-pass/transforms/values/ValueNotes.h"
 
+#include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/ir/Names.h"
 #include "llvm-pass/shape/Strides.h"
-#include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/transforms/Remarks.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -150,14 +150,14 @@ static SiteCounts fullestCounts(const Evidence &Given, const SiteCounts &Site, u
     for (const cobra_record *Record : Given.Exact) {
         cobra_fact Others = {Record->unit_checksum, COBRA_FACT_OTHER_VALUES,
                              Record->first_table + Table, 0, 0};
-        Sampled.Total += cobra_facts_get(&Given.Facts, Others);
+        Sampled.Total += cobra_facts_get(&Given.Trained.facts(), Others);
         std::map<uint64_t, uint64_t> Samples;
         for (const cobra_phase &Phase : ArrayRef(Seen.phases, Seen.phase_count)) {
             cobra_fact_list Values = cobra_facts_of_kind({Phase.facts.run, Phase.facts.run_size},
                                                          Others.unit, COBRA_FACT_VALUE);
             for (const cobra_fact &Fact : ArrayRef(Values.items, Values.count))
                 if (Fact.index == Others.index)
-                    Samples[Fact.detail] = cobra_facts_get(&Given.Facts, Fact);
+                    Samples[Fact.detail] = cobra_facts_get(&Given.Trained.facts(), Fact);
         }
         for (auto [Value, Count] : Samples) {
             Sampled.Weights[Value] += Count;
@@ -197,8 +197,6 @@ static void noteStride(const ValueNote &Note, const Site &Place) {
 }
 
 void noteValues(const Evidence &Given) {
-    if (!isOn(Transform::Values))
-        return;
     uint32_t NextTable = 0;
     for (auto [Info, Place, Site] : zip(Given.Form.SiteInfo, Given.Form.Sites, Given.Known.Sites)) {
         if (!cobra_site_has_table(Info.kind))

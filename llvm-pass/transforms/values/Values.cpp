@@ -1,7 +1,7 @@
 #include "llvm-pass/transforms/values/Values.h"
 
-#include "llvm-pass/ir/Options.h"
-#include "llvm-pass/optimise/Hotness.h"
+#include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/ir/Weights.h"
 #include "llvm-pass/transforms/Remarks.h"
 #include "llvm-pass/transforms/values/Reciprocals.h"
 #include "llvm-pass/transforms/values/ValueGuards.h"
@@ -9,8 +9,8 @@
 
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
+#include "llvm/Transforms/Instrumentation/PGOInstrumentation.h"
 #include "llvm/Transforms/Scalar/DeadStoreElimination.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
 #include "llvm/Transforms/Scalar/IndVarSimplify.h"
@@ -53,10 +53,6 @@ private:
     double FewestExecutions;
     CopyState State;
     DenseMap<const Instruction *, const char *> WhyNoCopy;
-};
-
-struct ValuesPass : PassInfoMixin<ValuesPass> {
-    static PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses);
 };
 
 } // namespace
@@ -142,39 +138,27 @@ void Specialiser::run() {
     useReciprocals(F, FewestExecutions, Analyses);
 }
 
-PreservedAnalyses ValuesPass::run(Module &M, ModuleAnalysisManager &Analyses) {
-    auto &PerFunction = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
-    SmallVector<Function *> Noted;
-    for (Function &F : M)
-        if (any_of(instructions(F), ValueNote::isOn) ||
-            (isOn(Transform::Values) && F.hasProfileData() &&
-             any_of(instructions(F), hasVariableDivisor)))
-            Noted.push_back(&F);
-    if (Noted.empty())
-        return PreservedAnalyses::all();
-    double Fewest = isEager() ? 0 : std::max(1.0, allBranchRuns(M) / MostBranchesAnExecution);
-    for (Function *F : Noted)
-        if (!F->hasOptNone() && !F->hasOptSize() && !F->isPresplitCoroutine())
-            Specialiser(*F, PerFunction, Fewest).run();
-    for (Function *F : Noted)
-        for (Instruction &I : make_filter_range(instructions(*F), ValueNote::isOn))
-            ValueNote().writeTo(I);
-    return PreservedAnalyses::none();
+bool specialiseOnValues(Function &F, FunctionAnalysisManager &Analyses) {
+    if (none_of(instructions(F), ValueNote::isOn) &&
+        !(F.hasProfileData() && any_of(instructions(F), hasVariableDivisor)))
+        return false;
+    double Fewest =
+        isEager() ? 0 : std::max(1.0, allBranchRuns(*F.getParent()) / MostBranchesAnExecution);
+    if (!F.hasOptSize() && !F.isPresplitCoroutine())
+        Specialiser(F, Analyses, Fewest).run();
+    for (Instruction &I : make_filter_range(instructions(F), ValueNote::isOn))
+        ValueNote().writeTo(I);
+    return true;
 }
 
-void registerValues(PassBuilder &Builder) {
-    Builder.registerOptimizerEarlyEPCallback(
-        [](ModulePassManager &Passes, OptimizationLevel, auto...) {
-            if (!Options::fromCommandLine().Profile.empty())
-                Passes.addPass(ValuesPass());
-        });
-    // For tests, through opt.
-    Builder.registerPipelineParsingCallback(
-        [](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
-            if (Name == "cobra-values")
-                Passes.addPass(ValuesPass());
-            return Name == "cobra-values";
-        });
+// LLVM's pass computes block frequencies before it looks for work, and this one runs often.
+bool specialiseSmallSizes(Function &F, FunctionAnalysisManager &Analyses) {
+    return any_of(instructions(F),
+                  [](const Instruction &I) {
+                      return isa<CallInst>(I) && I.hasMetadata(LLVMContext::MD_prof) &&
+                             hasSizeProfile(I);
+                  }) &&
+           !PGOMemOPSizeOpt().run(F, Analyses).areAllPreserved();
 }
 
 } // namespace cobra

@@ -1,0 +1,345 @@
+#include "llvm-pass/Pipeline.h"
+
+#include "llvm-pass/feedback/Annotate.h"
+#include "llvm-pass/feedback/Feedback.h"
+#include "llvm-pass/instrument/Contexts.h"
+#include "llvm-pass/instrument/Instrument.h"
+#include "llvm-pass/ir/CallPromotion.h"
+#include "llvm-pass/ir/Inlining.h"
+#include "llvm-pass/ir/Legality.h"
+#include "llvm-pass/relink/Gather.h"
+#include "llvm-pass/relink/Polls.h"
+#include "llvm-pass/relink/Regions.h"
+#include "llvm-pass/relink/Seal.h"
+#include "llvm-pass/transforms/Dispatch.h"
+#include "llvm-pass/transforms/Layout.h"
+#include "llvm-pass/transforms/Remarks.h"
+#include "llvm-pass/transforms/Unrolling.h"
+#include "llvm-pass/transforms/paths/Correlation.h"
+#include "llvm-pass/transforms/paths/Peeling.h"
+#include "llvm-pass/transforms/phases/Versions.h"
+#include "llvm-pass/transforms/prefetch/Prefetch.h"
+#include "llvm-pass/transforms/prefetch/StallNotes.h"
+#include "llvm-pass/transforms/runs/Patterns.h"
+#include "llvm-pass/transforms/selects/Predictability.h"
+#include "llvm-pass/transforms/selects/Selects.h"
+#include "llvm-pass/transforms/values/ValueNotes.h"
+#include "llvm-pass/transforms/values/Values.h"
+
+using namespace llvm;
+
+namespace cobra {
+
+namespace {
+
+// Clang's extension points, in the order in which it comes to them.
+enum Place { Start, BeforeInlining, WhileInlining, AfterInlining, Last };
+
+// What the steps before inlining hand on to each other.
+struct Shared {
+    std::unique_ptr<Feedback> Known; // null in a module that the profile does not know
+    std::optional<PhaseVersions> Versions;
+};
+
+struct Job {
+    Module &M;
+    ModuleAnalysisManager &Analyses;
+    FunctionAnalysisManager &PerFunction;
+    OptimizationLevel Level;
+    const Options &Given;
+    Shared &State;
+
+    // The pipeline may meet a module again: with fat LTO objects, or with the plugin given to lld.
+    bool isFirstTime(StringRef Flag) const {
+        return !M.getModuleFlag(Flag) && (M.addModuleFlag(Module::Max, Flag, 1), true);
+    }
+    Plan plan() const { return Plan::read(Given.RelinkPlan); }
+};
+
+// Both kinds return whether they changed anything.
+using ModuleStep = bool (*)(const Job &);
+using FunctionStep = bool (*)(Function &, FunctionAnalysisManager &);
+
+struct Step {
+    StringLiteral Name;
+    Place At;
+    bool (*IsWanted)(const Options &, OptimizationLevel);
+    ModuleStep OnModule;
+    FunctionStep OnFunction = nullptr;
+};
+
+} // namespace
+
+static bool always(const Options &, OptimizationLevel) {
+    return true;
+}
+
+static bool generates(const Options &Given, OptimizationLevel) {
+    return Given.Profile.empty() && !Given.IsAdaptive;
+}
+
+static bool uses(const Options &Given, OptimizationLevel) {
+    return !Given.Profile.empty();
+}
+
+static bool optimises(const Options &, OptimizationLevel Level) {
+    return Level != OptimizationLevel::O0;
+}
+
+static bool makesVersions(const Options &Given, OptimizationLevel Level) {
+    return uses(Given, Level) && Given.VersionsByPhase;
+}
+
+static bool isAdaptive(const Options &Given, OptimizationLevel) {
+    return Given.IsAdaptive;
+}
+
+static bool relinks(const Options &Given, OptimizationLevel) {
+    return !Given.RelinkPlan.empty();
+}
+
+// Clang marks each function `optnone` at -O0, and the steps that ask this skip such functions.
+template <Transform... Kinds>
+static bool applies(const Options &Given, OptimizationLevel Level) {
+    return uses(Given, Level) && (isOn(Kinds) || ...);
+}
+
+template <auto Apply>
+static bool withEvidence(const Job &Now) {
+    if (Now.State.Known)
+        for (Evidence &Each : Now.State.Known->Functions)
+            if (!Each.Form.F.hasOptNone() && !Each.Form.F.hasOptSize())
+                Apply(Each);
+    return Now.State.Known != nullptr;
+}
+
+static bool insertProbes(const Job &Now) {
+    if (!Now.isFirstTime("cobra.seen"))
+        return false;
+    noteContextNames(Now.M);
+    instrument(Now.M, Now.Analyses, Now.Level, Now.Given);
+    return true;
+}
+
+static bool lowerAllProbes(const Job &Now) {
+    return finishInstrumenting(Now.M, Now.Analyses, Now.Given);
+}
+
+static bool readProfile(const Job &Now) {
+    if (!Now.isFirstTime("cobra.seen"))
+        return false;
+    noteContextNames(Now.M);
+    Now.State.Known = Feedback::read(Now.M, Now.Analyses, Now.Level, Now.Given);
+    return true;
+}
+
+static bool clonePhases(const Job &Now) {
+    if (Now.State.Known)
+        Now.State.Versions.emplace(*Now.State.Known, Now.PerFunction);
+    return Now.State.Versions.has_value();
+}
+
+static bool annotateAll(const Job &Now) {
+    if (Now.State.Known)
+        for_each(Now.State.Known->Functions, annotate);
+    return Now.State.Known != nullptr;
+}
+
+static bool joinPhases(const Job &Now) {
+    if (Now.State.Versions)
+        Now.State.Versions->install();
+    return Now.State.Versions.has_value();
+}
+
+static bool promoteAndForget(const Job &Now) {
+    Now.State.Versions.reset();
+    if (!std::exchange(Now.State.Known, nullptr) || Now.Level == OptimizationLevel::O0)
+        return false;
+    markUniqueAssembly(Now.M);
+    promoteCalls(Now.M, Now.Analyses);
+    return true;
+}
+
+static bool orderFunctions(const Job &Now) {
+    if (Now.Level != OptimizationLevel::O0)
+        layOut(Now.M, Now.PerFunction);
+    return false;
+}
+
+static bool prepareForLink(const Job &Now) {
+    if (!Now.M.getProfileSummary(/*IsCS=*/false))
+        return false;
+    bindPromotedCalls(Now.M);
+    restrainLinkTimeInlining(Now.M);
+    return true;
+}
+
+static bool embedForRelinking(const Job &Now) {
+    if (!Now.isFirstTime("cobra.adaptive"))
+        return false;
+    makeAdaptive(Now.M, Now.Analyses, Now.Given);
+    return true;
+}
+
+template <void (*...Apply)(Module &, const Plan &)>
+static bool withPlan(const Job &Now) {
+    Plan Asked = Now.plan();
+    (Apply(Now.M, Asked), ...);
+    return true;
+}
+
+static bool dropShortPolls(const Job &Now) {
+    uint64_t Fewest = Now.plan().ShortLoopEntries;
+    for (Function &F : Now.M)
+        if (F.getEntryCount())
+            dropPolls(F, Fewest, Now.PerFunction);
+    return true;
+}
+
+// Under LTO the linker runs without the plugin, so all of these run at compile time.
+// clang-format off
+constexpr Step Steps[] = {
+    // Re-linked code is gathered into one module, which is then counted or optimised like any other.
+    {"cobra-relink-gather", Start, relinks, withPlan<gatherRegions, surveyVersion>},
+
+    // Training and feedback both start here, so they see the same graphs.
+    {"cobra-instrument", BeforeInlining, generates, insertProbes},
+    {"cobra-read-profile", BeforeInlining, uses, readProfile},
+    // The clones get evidence of their own, so the steps up to cobra-join-phases treat them too.
+    {"cobra-clone-phases", BeforeInlining, makesVersions, clonePhases},
+    {"cobra-annotate", BeforeInlining, uses, annotateAll},
+    // Evidence does not outlast a change to the graph, so what later steps need is noted first.
+    {"cobra-note-stalls", BeforeInlining, applies<Transform::Prefetch, Transform::Coherence>,
+     withEvidence<noteStalls>},
+    {"cobra-note-values", BeforeInlining, applies<Transform::Values>, withEvidence<noteValues>},
+    {"cobra-note-outcomes", BeforeInlining, applies<Transform::Selects>,
+     withEvidence<notePredictability>},
+    // These three need the counted paths. A peeled iteration may show a correlation of its own, and
+    // a pattern can be retraced through the clones of both.
+    {"cobra-peel", BeforeInlining, applies<Transform::Trips>, withEvidence<peelFirstTrips>},
+    {"cobra-paths", BeforeInlining, applies<Transform::Paths>,
+     withEvidence<duplicateCorrelatedPaths>},
+    {"cobra-runs", BeforeInlining, applies<Transform::Runs>, withEvidence<unrollAlongPatterns>},
+    {"cobra-join-phases", BeforeInlining, makesVersions, joinPhases},
+    // Last, since it changes graphs. The inliner then sees the direct calls.
+    {"cobra-promote-calls", BeforeInlining, uses, promoteAndForget},
+    // These go by the probes or the weights from above.
+    {"cobra-relink-beats", BeforeInlining, relinks, withPlan<keepBeatsWhole>},
+    {"cobra-relink-polls", BeforeInlining, relinks, dropShortPolls},
+
+    // The guards must be there before the inliner measures their function.
+    {"cobra-small-sizes", WhileInlining, uses, nullptr, specialiseSmallSizes},
+    // A note would keep a variable out of registers.
+    {"cobra-drop-notes", WhileInlining, uses, nullptr, eraseNotesOnVariables},
+
+    // Loops now have their final form, and this is the last place before the vectoriser that
+    // ThinLTO's compile step also has. The prefetches come first, so that each clone has them.
+    {"cobra-prefetch", AfterInlining, applies<Transform::Prefetch, Transform::Coherence>, nullptr,
+     prefetchStalls},
+    {"cobra-values", AfterInlining, applies<Transform::Values>, nullptr, specialiseOnValues},
+    // Unrolling would use up the size that the two above allow a loop.
+    {"cobra-unroll", AfterInlining, applies<Transform::Trips>, nullptr, unrollByTrips},
+    // Probes must be code before the vectoriser, and only after coroutines are split.
+    {"cobra-lower-probes", AfterInlining, optimises, lowerAllProbes},
+    // The bitcode is taken after inlining, so pinning its statics costs the program nothing.
+    {"cobra-relink-embed", AfterInlining, isAdaptive, embedForRelinking},
+
+    // These shapes suit the processor and not the optimiser, which would undo them.
+    {"cobra-selects", Last, applies<Transform::Selects>, nullptr, chooseBranchesAndSelects},
+    {"cobra-dispatch", Last, applies<Transform::Dispatch>, nullptr, threadDispatch},
+    // It needs the final sizes and calls.
+    {"cobra-layout", Last, applies<Transform::Layout>, orderFunctions},
+    {"cobra-before-link", Last, uses, prepareForLink},
+    // At -O0, coroutines are split only now.
+    {"cobra-lower-last-probes", Last, always, lowerAllProbes},
+    {"cobra-contexts", Last, always, [](const Job &Now) { return finishContexts(Now.M); }},
+    {"cobra-relink-seal", Last, relinks, withPlan<sealVersion>},
+};
+// clang-format on
+
+namespace {
+
+// LLVM names a pass by its type.
+template <size_t Index>
+struct StepPass : PassInfoMixin<StepPass<Index>> {
+    std::shared_ptr<Shared> State;
+    OptimizationLevel Level;
+
+    static StringRef name() { return Steps[Index].Name; }
+    static bool isRequired() { return Steps[Index].OnModule; }
+    static PreservedAnalyses after(bool HasChanged) {
+        return HasChanged ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    }
+
+    PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) const {
+        auto &PerFunction = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+        return after(Steps[Index].OnModule(
+            {M, Analyses, PerFunction, Level, Options::fromCommandLine(), *State}));
+    }
+    PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) const {
+        return after(Steps[Index].OnFunction(F, Analyses));
+    }
+};
+
+} // namespace
+
+template <typename Manager, size_t... Indexes>
+static void addSteps(Manager &Passes, OptimizationLevel Level,
+                     function_ref<bool(const Step &)> IsChosen, std::index_sequence<Indexes...>) {
+    auto State = std::make_shared<Shared>();
+    auto Add = [&](const Step &Next, auto Pass) {
+        if (!IsChosen(Next))
+            return;
+        if constexpr (std::is_same_v<Manager, ModulePassManager>)
+            if (Next.OnFunction)
+                return Passes.addPass(createModuleToFunctionPassAdaptor(std::move(Pass)));
+        Passes.addPass(std::move(Pass));
+    };
+    (Add(Steps[Indexes], StepPass<Indexes>{{}, State, Level}), ...);
+}
+
+constexpr auto AllSteps = std::make_index_sequence<std::size(Steps)>();
+
+template <Place At>
+constexpr auto AddStepsAt = [](auto &Passes, OptimizationLevel Level, auto...) {
+    Options Given = Options::fromCommandLine();
+    addSteps(
+        Passes, Level,
+        [&](const Step &Next) { return Next.At == At && Next.IsWanted(Given, Level); }, AllSteps);
+};
+
+// For tests, through opt: one step, or `cobra-early` for all that come before inlining.
+static bool parseStep(StringRef Name, ModulePassManager &Passes,
+                      ArrayRef<PassBuilder::PipelineElement>) {
+    auto IsNamed = [&](const Step &Next) { return Next.Name == Name; };
+    if (Name == "cobra-early")
+        AddStepsAt<BeforeInlining>(Passes, OptimizationLevel::O0);
+    // A step that works from notes needs no profile.
+    Options Given = Options::fromCommandLine(), AsIfTrained = Given;
+    AsIfTrained.Profile = "-";
+    OptimizationLevel Level = OptimizationLevel::O2;
+    addSteps(
+        Passes, Level,
+        [&](const Step &Next) {
+            return IsNamed(Next) &&
+                   (Next.IsWanted(Given, Level) || Next.IsWanted(AsIfTrained, Level));
+        },
+        AllSteps);
+    return Name == "cobra-early" || any_of(Steps, IsNamed);
+}
+
+void registerPipeline(PassBuilder &Builder) {
+    Builder.registerPipelineStartEPCallback(AddStepsAt<Start>);
+    Builder.registerPipelineEarlySimplificationEPCallback(AddStepsAt<BeforeInlining>);
+    Builder.registerPeepholeEPCallback(AddStepsAt<WhileInlining>);
+    Builder.registerOptimizerEarlyEPCallback(AddStepsAt<AfterInlining>);
+    Builder.registerOptimizerLastEPCallback(AddStepsAt<Last>);
+    Builder.registerPipelineParsingCallback(parseStep);
+    if (!Options::fromCommandLine().Profile.empty())
+        Builder.registerAnalysisRegistrationCallback(registerInlineAdvisor);
+    if (PassInstrumentationCallbacks *Names = Builder.getPassInstrumentationCallbacks())
+        for (const Step &Next : Steps)
+            Names->addClassToPassName(Next.Name, Next.Name);
+}
+
+} // namespace cobra
