@@ -2,20 +2,20 @@ add_compile_definitions(COBRA_VERSION="${PROJECT_VERSION}"
                         COBRA_LLVM_VERSION="${LLVM_PACKAGE_VERSION}"
                         COBRA_LLVM_MAJOR="${LLVM_VERSION_MAJOR}" COBRA_CLANG="${COBRA_CLANG}")
 
+add_folder_library(cobra_cli cli USES cobra_support)
+add_subdirectory(wrapper)
+add_folder_library(cobra_report report USES cobra_analysis PkgConfig::JSON_C PkgConfig::MD m)
+add_folder_library(cobra_import import USES cobra_monitor)
+add_folder_library(cobra_optimize optimize USES cobra_cli cobra_driver cobra_report)
+add_folder_library(cobra_relink relink USES cobra_driver cobra_monitor cobra_privacy cobra_report)
+add_folder_library(cobra_top top USES cobra_relink PkgConfig::NCURSES)
+add_folder_library(cobra_trace trace USES cobra_cli cobra_report)
+add_folder_library(cobra_explain explain USES cobra_import cobra_optimize ${ZYDIS_LIBRARY})
 add_subdirectory(export)
 add_subdirectory(html)
-add_subdirectory(import)
-add_subdirectory(wrapper)
 
-file(GLOB command_sources CONFIGURE_DEPENDS *.c optimize/*.c report/*.c shell/*.c top/*.c trace/*.c)
-file(GLOB relink_sources CONFIGURE_DEPENDS relink/*.c)
-file(GLOB_RECURSE explain_sources CONFIGURE_DEPENDS explain/*.c)
-add_executable(cobra-opt ${explain_sources} ${command_sources} ${relink_sources}
-  ../runtime/adaptive/privacy.c ../runtime/monitor/log.c)
-target_link_libraries(cobra-opt PRIVATE cobra_driver cobra_import cobra_profile cobra_paths PkgConfig::JSON_C PkgConfig::MD PkgConfig::NCURSES m)
-
-target_link_libraries(cobra-opt PRIVATE cobra_export cobra_html)
-
-target_link_libraries(cobra-opt PRIVATE ${ZYDIS_LIBRARY} Threads::Threads)
+file(GLOB commands CONFIGURE_DEPENDS *.c)
+add_executable(cobra-opt ${commands})
+target_link_libraries(cobra-opt PRIVATE cobra_export cobra_html cobra_top cobra_trace)
 
 install(TARGETS cobra-opt DESTINATION bin)

@@ -2,11 +2,11 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "cobra-opt/command.h"
+#include "cobra-opt/cli/command.h"
 #include "cobra-opt/html/page.h"
-#include "cobra-opt/report/comparison.h"
-#include "cobra-opt/report/lines.h"
-#include "cobra-opt/report/print.h"
+#include "cobra-opt/report/model/comparison.h"
+#include "cobra-opt/report/model/lines.h"
+#include "cobra-opt/report/output/print.h"
 
 extern const cobra_command cobra_diff_command;
 

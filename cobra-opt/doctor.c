@@ -6,12 +6,12 @@
 
 #include <libiberty/libiberty.h>
 
-#include "cobra-opt/command.h"
-#include "cobra-opt/shell/scratch.h"
-#include "cobra-opt/shell/shell.h"
+#include "cobra-opt/cli/command.h"
 #include "cobra-opt/wrapper/prefix.h"
-#include "cobra-opt/wrapper/words.h"
-#include "runtime/monitor/sampling/choice.h"
+#include "perf/choice.h"
+#include "support/scratch.h"
+#include "support/shell.h"
+#include "support/words.h"
 
 extern const cobra_command cobra_doctor_command;
 

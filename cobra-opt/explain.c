@@ -3,10 +3,10 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "cobra-opt/command.h"
+#include "cobra-opt/cli/command.h"
 #include "cobra-opt/explain/explanation.h"
 #include "cobra-opt/html/page.h"
-#include "cobra-opt/report/name_match.h"
+#include "cobra-opt/report/output/name_match.h"
 
 extern const cobra_command cobra_explain_command;
 

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cobra-opt/command.h"
+#include "analysis/difference.h"
+#include "cobra-opt/cli/command.h"
 #include "cobra-opt/export/formats.h"
 #include "cobra-opt/export/intervals.h"
-#include "cobra-opt/report/name_match.h"
-#include "cobra-opt/report/output.h"
-#include "profile/difference.h"
+#include "cobra-opt/report/output/name_match.h"
+#include "cobra-opt/report/output/output.h"
 
 extern const cobra_command cobra_export_command;
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cobra-opt/command.h"
+#include "cobra-opt/cli/command.h"
 #include "cobra-opt/wrapper/digest.h"
 #include "cobra-opt/wrapper/prefix.h"
 #include "cobra-opt/wrapper/translate.h"

@@ -2,7 +2,8 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#include "cobra-opt/command.h"
+#include "analysis/index/write.h"
+#include "cobra-opt/cli/command.h"
 #include "cobra-opt/import/replay.h"
 
 extern const cobra_command cobra_import_command;

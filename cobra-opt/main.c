@@ -1,5 +1,5 @@
 /* cobra-opt: hands the command line to a subcommand. */
-#include "cobra-opt/command.h"
+#include "cobra-opt/cli/command.h"
 
 #include <errno.h>
 #include <stdio.h>

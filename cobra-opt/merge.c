@@ -8,7 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cobra-opt/command.h"
+#include "analysis/index/write.h"
+#include "cobra-opt/cli/command.h"
 #include "cobra-opt/report/mismatches.h"
 #include "profile/parts.h"
 

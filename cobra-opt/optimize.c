@@ -1,13 +1,13 @@
 /* cobra-opt optimize: builds plain, instrumented and optimised, and measures the gain. */
 #include <stdlib.h>
 
-#include "cobra-opt/command.h"
+#include "cobra-opt/cli/command.h"
 #include "cobra-opt/optimize/destination.h"
 #include "cobra-opt/optimize/environment.h"
 #include "cobra-opt/optimize/remark_log.h"
 #include "cobra-opt/optimize/session.h"
 #include "cobra-opt/optimize/tuning.h"
-#include "cobra-opt/shell/shell.h"
+#include "support/shell.h"
 
 extern const cobra_command cobra_optimize_command;
 

@@ -4,9 +4,9 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "cobra-opt/command.h"
+#include "cobra-opt/cli/command.h"
 #include "cobra-opt/relink/process.h"
-#include "runtime/monitor/clock.h"
+#include "support/clock.h"
 
 extern const cobra_command cobra_relink_command;
 

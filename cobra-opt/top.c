@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "cobra-opt/command.h"
+#include "cobra-opt/cli/command.h"
 #include "cobra-opt/top/decisions.h"
 #include "cobra-opt/top/frame.h"
 #include "cobra-opt/top/screen.h"

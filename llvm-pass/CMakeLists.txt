@@ -5,13 +5,8 @@ set_target_properties(CobraPass PROPERTIES PREFIX "")
 target_include_directories(CobraPass SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(CobraPass PRIVATE COBRA_VERSION="${PROJECT_VERSION}")
 target_compile_options(CobraPass PRIVATE -fno-exceptions -fno-rtti $<$<CONFIG:Release>:-O1>)
-target_link_libraries(CobraPass PRIVATE cobra_profile cobra_paths)
-
-# Parsing LLVM's headers once cuts the plugin's build time to a third.
-target_precompile_headers(CobraPass PRIVATE
-  <llvm/Analysis/BlockFrequencyInfo.h> <llvm/Analysis/TargetLibraryInfo.h>
-  <llvm/IR/DebugInfoMetadata.h> <llvm/IR/IRBuilder.h> <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h>
-  <llvm/IR/PassManager.h>)
+target_link_libraries(CobraPass PRIVATE cobra_analysis)
+target_precompile_headers(CobraPass PRIVATE ${PROJECT_SOURCE_DIR}/cmake/llvm_headers.h)
 
 add_dependencies(CobraPass cobra_core_bitcode)
 set_source_files_properties(instrument/EmbedRuntime.cpp PROPERTIES

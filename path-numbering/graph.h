@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "path-numbering/error.h"
+#include "support/error.h"
 
 typedef struct {
     uint32_t node_count;

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "path-numbering/error.h"
+#include "support/error.h"
 
 /* Profiles store these numbers. */
 typedef enum {

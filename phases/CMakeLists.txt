@@ -1,2 +1,1 @@
-add_library(cobra_phases STATIC
-  distance.c global.c interval.c predictor.c signature.c table.c tracker.c)
+add_folder_library(cobra_phases . USES cobra_support)

@@ -1,5 +1,7 @@
 #include "phases/global.h"
 
+#include "support/clock.h"
+
 /* Threads that change phase together are seen to do so a few intervals apart. */
 #define SHORTEST_COMBINATION_NS (100 * COBRA_NS_PER_MS)
 

@@ -1,5 +1,7 @@
 #include "phases/interval.h"
 
+#include "support/clock.h"
+
 /* The kernel accounts CPU time by its ticks, which may lie 4 ms apart. */
 #define SHORTEST_NS (8 * COBRA_NS_PER_MS)
 /* Fewer counts give shares that are mostly chance. */

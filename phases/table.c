@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "support/clock.h"
+
 /* Dozens of intervals: enough to average their noise away. */
 #define LEARNING_NS (500 * COBRA_NS_PER_MS)
 

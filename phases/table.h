@@ -6,8 +6,6 @@
 
 #define COBRA_NO_PHASE UINT32_MAX
 
-#define COBRA_NS_PER_MS UINT64_C(1000000)
-
 typedef struct {
     cobra_signature signature;
     uint64_t learned_ns; /* the CPU time that the signature is the mean of */

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stddef.h>
 
+#include "support/clock.h"
+
 /* A streak shows a phase once it has this many intervals and this much CPU time. */
 typedef struct {
     uint32_t intervals;

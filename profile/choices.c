@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "profile/format/file_header.h"
 #include "profile/sealed.h"
 #include "profile/store.h"
 

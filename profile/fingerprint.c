@@ -11,11 +11,11 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "profile/input_file.h"
+#include "profile/format/live_layout.h"
+#include "profile/format/memory_layout.h"
+#include "profile/format/monitor_sync.h"
 #include "profile/live_folder.h"
-#include "profile/live_layout.h"
-#include "profile/memory_layout.h"
-#include "profile/monitor_sync.h"
+#include "support/input_file.h"
 
 /* Counters are hashed in pieces of this size, wherever the holes of their file start. */
 #define PIECE_BYTES 4096

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "path-numbering/error.h"
+#include "support/error.h"
 
 typedef struct {
     uint64_t content;    /* equal for a copy of the profile, on any machine */

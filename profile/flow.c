@@ -1,6 +1,6 @@
 #include "profile/flow.h"
 
-#include "profile/saturate.h"
+#include "support/saturate.h"
 
 bool cobra_flow_add(const cobra_record *record, uint64_t *block_counts, uint64_t *edge_counts,
                     cobra_error *error) {

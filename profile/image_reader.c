@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/cells.h"
-#include "profile/format_limits.h"
+#include "profile/format/cells.h"
+#include "profile/format/format_limits.h"
 
 /* Nearly all counters are zero, so they are tested this many at a time. */
 #define SCAN_WORDS 64

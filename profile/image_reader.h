@@ -2,8 +2,8 @@
 #ifndef COBRA_PROFILE_IMAGE_READER_H
 #define COBRA_PROFILE_IMAGE_READER_H
 
-#include "profile/input_file.h"
 #include "profile/store.h"
+#include "support/input_file.h"
 
 /* Zero it, then set `profile` and `weight`. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "profile/listed_paths.h"
 
 #include "path-numbering/selective.h"
-#include "profile/saturate.h"
+#include "support/saturate.h"
 
 uint64_t cobra_selected_count(const cobra_record *record, cobra_sequence wanted) {
     uint64_t count = 0;

@@ -10,10 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "profile/format_limits.h"
+#include "profile/format/file_header.h"
+#include "profile/format/format_limits.h"
+#include "profile/format/monitor_sync.h"
 #include "profile/image_reader.h"
 #include "profile/memory_file.h"
-#include "profile/monitor_sync.h"
 #include "profile/observed_inputs.h"
 #include "profile/parts.h"
 #include "profile/ranks.h"

@@ -3,8 +3,9 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 
-#include "profile/input_file.h"
-#include "profile/memory_layout.h"
+#include "profile/format/file_header.h"
+#include "profile/format/memory_layout.h"
+#include "support/input_file.h"
 
 #define FOUR_DIGITS "[[:xdigit:]][[:xdigit:]][[:xdigit:]][[:xdigit:]]"
 #define NAME_PATTERN FOUR_DIGITS FOUR_DIGITS FOUR_DIGITS FOUR_DIGITS "-+([0-9])" COBRA_MEMORY_SUFFIX

@@ -1,4 +1,4 @@
-/* Reads the files of profile/memory_layout.h. */
+/* Reads the files of profile/format/memory_layout.h. */
 #ifndef COBRA_PROFILE_MEMORY_FILE_H
 #define COBRA_PROFILE_MEMORY_FILE_H
 

@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/observations_fold.h"
-#include "profile/saturate.h"
+#include "profile/observations/fold.h"
 #include "profile/sealed.h"
-#include "profile/sort.h"
 #include "profile/store.h"
-#include "profile/workers.h"
+#include "support/saturate.h"
+#include "support/sort.h"
+#include "support/workers.h"
 
 typedef struct {
     uint64_t digest; /* the checksum that ends its file */

@@ -5,7 +5,7 @@
 #include "profile/choices.h"
 #include "profile/observed_inputs.h"
 #include "profile/store.h"
-#include "profile/workers.h"
+#include "support/workers.h"
 
 bool cobra_profile_absorb(cobra_profile *profile, cobra_profile *part, cobra_error *error) {
     for (const cobra_stored_unit *unit = part->units; unit; unit = unit->hh.next) {

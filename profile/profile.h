@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "profile/observations.h"
+#include "profile/observations/observations.h"
 
 typedef struct cobra_profile cobra_profile;
 
@@ -30,9 +30,5 @@ const cobra_observations *cobra_profile_observations(cobra_profile *profile, cob
 /* Adds `weight` times these facts, which belong to no phase. */
 bool cobra_profile_add_facts(cobra_profile *profile, const cobra_facts *facts, uint64_t weight,
                              cobra_error *error);
-
-/* Writes a sealed file, and replaces `path` whole or not at all. Equal profiles give equal bytes.
- */
-bool cobra_profile_write(cobra_profile *profile, const char *path, cobra_error *error);
 
 #endif

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "profile/flow.h"
-#include "profile/rank_layout.h"
-#include "profile/saturate.h"
+#include "profile/format/rank_layout.h"
+#include "support/saturate.h"
 
 bool cobra_rank_of_folder(const char *path, uint32_t *rank) {
     const char *name = path + strlen(path);

@@ -6,9 +6,9 @@
 #include "path-numbering/numbering.h"
 #include "profile/listed_paths.h"
 #include "profile/path_budget.h"
-#include "profile/saturate.h"
-#include "profile/sort.h"
 #include "profile/unit_rows.h"
+#include "support/saturate.h"
+#include "support/sort.h"
 
 typedef struct {
     cobra_record record;

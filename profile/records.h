@@ -2,10 +2,10 @@
 #ifndef COBRA_PROFILE_RECORDS_H
 #define COBRA_PROFILE_RECORDS_H
 
-#include "profile/cells.h"
-#include "profile/facts.h"
+#include "profile/format/cells.h"
+#include "profile/observations/facts.h"
 #include "profile/profile.h"
-#include "profile/unit.h"
+#include "profile/units/unit.h"
 
 typedef struct {
     uint64_t id, count;
@@ -36,7 +36,7 @@ typedef struct cobra_record {
     const cobra_site_counts *sites; /* by site */
     const struct cobra_record *next_of_name;
 
-    /* For the kinds of path beyond acyclic; profile/sequences.h reads these. */
+    /* For the kinds of path beyond acyclic; analysis/sequences.h reads these. */
     size_t slot_count;
     const cobra_path_count *slots; /* of a listed kind: its path counters, as they were counted */
     uint64_t root;

@@ -2,9 +2,9 @@
 #ifndef COBRA_PROFILE_SEALED_H
 #define COBRA_PROFILE_SEALED_H
 
-#include "profile/input_file.h"
-#include "profile/live_layout.h"
+#include "profile/format/live_layout.h"
 #include "profile/profile.h"
+#include "support/input_file.h"
 
 #define COBRA_SECTION_CHOICES 0x454e5554u  /* "TUNE": the choices of tuning; it comes first */
 #define COBRA_SECTION_UNITS 0x54494e55u    /* "UNIT": descriptions, in one zstd frame */
@@ -38,5 +38,12 @@ bool cobra_sealed_add(cobra_profile *profile, const cobra_input_file *file, uint
 /* Fills empty observations from a file that has been checked. */
 bool cobra_sealed_observations(cobra_observations *observations, const cobra_input_file *file,
                                cobra_error *error);
+
+/* An index is derived by the analyses, which lie above this layer. */
+typedef bool cobra_indexer(const cobra_profile *profile, cobra_buffer *out, cobra_error *error);
+
+/* Replaces `path` whole or not at all. */
+bool cobra_sealed_write(cobra_profile *profile, cobra_indexer *make_index, const char *path,
+                        cobra_error *error);
 
 #endif

@@ -3,9 +3,10 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "profile/bytes.h"
-#include "profile/format_limits.h"
+#include "profile/format/file_header.h"
+#include "profile/format/format_limits.h"
 #include "profile/sealed.h"
+#include "support/bytes.h"
 
 typedef struct {
     cobra_section_header end;

@@ -3,12 +3,12 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "profile/cells.h"
 #include "profile/choices.h"
-#include "profile/format_limits.h"
+#include "profile/format/cells.h"
+#include "profile/format/format_limits.h"
+#include "profile/format/tally_coding.h"
 #include "profile/image_reader.h"
 #include "profile/sealed.h"
-#include "profile/tally_coding.h"
 
 /* More than a batch of units packs into. */
 #define LARGEST_REMEMBERED_SECTION (32 << 20)

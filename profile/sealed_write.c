@@ -1,12 +1,11 @@
 #include <stdlib.h>
 #include <zstd.h>
 
-#include "profile/format_limits.h"
-#include "profile/index/write.h"
-#include "profile/replace_file.h"
+#include "profile/format/format_limits.h"
+#include "profile/format/tally_coding.h"
 #include "profile/sealed.h"
 #include "profile/store.h"
-#include "profile/tally_coding.h"
+#include "support/replace_file.h"
 
 /* Hashes, which do not compress, are most of what is left at this level. */
 #define COMPRESSION_LEVEL 6
@@ -76,19 +75,21 @@ static bool put_cells(cobra_buffer *out, const cobra_profile *profile, cobra_err
     return ok;
 }
 
-static bool put_index(cobra_buffer *out, const cobra_profile *profile, cobra_error *error) {
+static bool put_index(cobra_buffer *out, const cobra_profile *profile, cobra_indexer *make_index,
+                      cobra_error *error) {
     if (out->size < COBRA_LEAST_INDEXED_BYTES)
         return true;
     ((cobra_file_header *)out->bytes)->minor = COBRA_INDEXED_MINOR;
     cobra_buffer index = {0};
-    bool ok = cobra_index_write(profile, &index, error);
+    bool ok = make_index(profile, &index, error);
     if (ok)
         put_section(out, COBRA_SECTION_INDEX, index.bytes, index.size);
     free(index.bytes);
     return ok;
 }
 
-static bool put_profile(cobra_buffer *out, const cobra_profile *profile, cobra_error *error) {
+static bool put_profile(cobra_buffer *out, const cobra_profile *profile, cobra_indexer *make_index,
+                        cobra_error *error) {
     cobra_file_header header = {COBRA_SEALED_MAGIC, COBRA_FORMAT_MAJOR, COBRA_FORMAT_MINOR};
     cobra_put_bytes(out, &header, sizeof header);
     if (profile->has_choices)
@@ -99,7 +100,7 @@ static bool put_profile(cobra_buffer *out, const cobra_profile *profile, cobra_e
         ok = put_batch(out, &units, &next, error);
     free(units.pointers.bytes);
     if (!ok || !put_cells(out, profile, error) || !put_observations(out, profile, error) ||
-        !put_index(out, profile, error))
+        !put_index(out, profile, make_index, error))
         return false;
     put_section(out, COBRA_SECTION_END, NULL, 0);
     uint64_t checksum = XXH3_64bits(out->bytes, out->size);
@@ -109,11 +110,12 @@ static bool put_profile(cobra_buffer *out, const cobra_profile *profile, cobra_e
     return cobra_check_limit(out->size, COBRA_MAX_SEALED_BYTES, "bytes in one file", error);
 }
 
-bool cobra_profile_write(cobra_profile *profile, const char *path, cobra_error *error) {
+bool cobra_sealed_write(cobra_profile *profile, cobra_indexer *make_index, const char *path,
+                        cobra_error *error) {
     if (!cobra_profile_observations(profile, error))
         return false;
     cobra_buffer out = {0};
-    bool ok = put_profile(&out, profile, error)
+    bool ok = put_profile(&out, profile, make_index, error)
                   ? cobra_replace_file(path, out.bytes, out.size, error)
                   : cobra_blame(error, path);
     free(out.bytes);

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/format_limits.h"
+#include "profile/format/format_limits.h"
 #include "profile/observed_inputs.h"
-#include "profile/sort.h"
+#include "support/sort.h"
 
 cobra_profile *cobra_profile_new(cobra_error *error) {
     cobra_profile *profile = calloc(1, sizeof *profile);

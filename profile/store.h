@@ -2,12 +2,12 @@
 #ifndef COBRA_PROFILE_STORE_H
 #define COBRA_PROFILE_STORE_H
 
-#include "profile/bytes.h"
-#include "profile/hash_table.h"
-#include "profile/live_layout.h"
+#include "profile/format/live_layout.h"
 #include "profile/profile.h"
-#include "profile/tally.h"
-#include "profile/unit.h"
+#include "profile/units/unit.h"
+#include "support/bytes.h"
+#include "support/hash_table.h"
+#include "support/tally.h"
 
 typedef struct {
     cobra_unit_header header;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "path-numbering/trace_coder.h"
+#include "profile/format/file_header.h"
 #include "profile/image_reader.h"
 
 #define SMALLEST_SEGMENT (4U << 10)

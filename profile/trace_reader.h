@@ -2,9 +2,9 @@
 #ifndef COBRA_PROFILE_TRACE_READER_H
 #define COBRA_PROFILE_TRACE_READER_H
 
-#include "profile/input_file.h"
+#include "profile/format/trace_layout.h"
 #include "profile/profile.h"
-#include "profile/trace_layout.h"
+#include "support/input_file.h"
 
 /* What the file lacks is left zero. So is all of it, if its thread died in making it. */
 bool cobra_trace_read_header(const cobra_input_file *file, cobra_trace_header *header,

@@ -1,6 +1,6 @@
 #include "profile/unit_rows.h"
 
-#include "profile/saturate.h"
+#include "support/saturate.h"
 
 static cobra_tally_row *scaled_rows(const cobra_tally *tally, uint32_t period, cobra_pool *pool,
                                     size_t *count, cobra_error *error) {

@@ -2,7 +2,7 @@
 #ifndef COBRA_PROFILE_UNIT_ROWS_H
 #define COBRA_PROFILE_UNIT_ROWS_H
 
-#include "profile/facts.h"
+#include "profile/observations/facts.h"
 #include "profile/store.h"
 
 /* Keyed as the tallies of a cobra_stored_unit are. */

@@ -8,23 +8,18 @@ set(memory_sources memory/lines.c memory/probes.c memory/range.c memory/sums.c)
 # Likewise for -fcobra-phases.
 set(version_sources versions/choice.c versions/log.c versions/stretches.c)
 # Likewise for -fcobra-adaptive.
-set(adaptive_sources adaptive/excuse.c adaptive/start.c)
+set(relink_sources relink/excuse.c relink/start.c)
 # Likewise for -fcobra-paths and -fcobra-exceptions.
-set(paths_sources paths/cells.c paths/trace.c paths/trace_file.c paths/unwinding.c
-                  ../path-numbering/trace_coder.c)
+set(paths_sources paths/cells.c paths/trace.c paths/trace_file.c paths/unwinding.c)
 set(api_sources api/baselines.c api/cells.c api/regions.c api/reset.c api/snapshot.c)
 
-# The core runs before libc is ready, and must not call a memcpy that the host has replaced.
-# It can tell whether the loader has filled a slot of the GOT, but not one of the PLT.
-set(core_flags -O2 -fno-plt -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE
-               -fno-sanitize=all -fno-lto)
 add_compile_options(${core_flags})
 include_directories(SYSTEM ${XXHASH_INCLUDE_DIRS})
 
 add_library(cobra_rt_common OBJECT ${process_sources} ${api_sources})
 add_library(cobra_rt_static STATIC
-  ${image_sources} ${memory_sources} ${paths_sources} ${version_sources} ${adaptive_sources}
-  $<TARGET_OBJECTS:cobra_rt_common>)
+  ${image_sources} ${memory_sources} ${paths_sources} ${version_sources} ${relink_sources}
+  $<TARGET_OBJECTS:cobra_rt_common> $<TARGET_OBJECTS:cobra_trace_coder>)
 add_library(cobra_rt SHARED $<TARGET_OBJECTS:cobra_rt_common>)
 set_target_properties(cobra_rt_static PROPERTIES
   OUTPUT_NAME cobra_rt ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
@@ -39,9 +34,11 @@ if(COBRA_RUNTIME_ONLY)
   return()
 endif()
 
-add_library(cobra_adapt MODULE adaptive/agent.c adaptive/excuse.c adaptive/images.c
-  adaptive/privacy.c adaptive/slots.c)
-target_link_libraries(cobra_adapt PRIVATE cobra_rt_static)
+# The agent and cobra-opt must judge a folder alike.
+add_library(cobra_privacy STATIC relink/privacy.c)
+
+add_library(cobra_adapt MODULE relink/agent.c relink/excuse.c relink/images.c relink/slots.c)
+target_link_libraries(cobra_adapt PRIVATE cobra_privacy cobra_rt_static)
 target_link_options(cobra_adapt PRIVATE LINKER:--no-undefined LINKER:-z,now)
 install(TARGETS cobra_adapt DESTINATION lib)
 

@@ -49,6 +49,8 @@ tidy_cxx() {
 tidy_cxx >"$build/tidy-cxx.log" 2>&1 &
 tidy_cxx_job=$!
 
+echo 'lint: layers' >&2
+files . | grep -Ev '(^|/)(\.|__pycache__/)' | scripts/check_layers.py || failed+=(layers)
 lint clang-format clang-format-19 --dry-run --Werror < <(files '\.(c|cc|cpp|h)$')
 lint shellcheck shellcheck < <(scripts sh '[\/ ](ba)?sh')
 # A Node.js that is not Debian's must be told where Debian's modules are.

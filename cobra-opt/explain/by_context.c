@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/sort.h"
+#include "support/sort.h"
 
 /* An access that takes longer, on average, stalls in some context. So may any that jumps. */
 #define SLOWEST_CALM_CYCLES 2.0

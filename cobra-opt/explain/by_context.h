@@ -5,7 +5,7 @@
 #define COBRA_OPT_EXPLAIN_BY_CONTEXT_H
 
 #include "cobra-opt/explain/survey.h"
-#include "profile/contexts.h"
+#include "profile/observations/contexts.h"
 
 typedef struct {
     uint64_t function;            /* its id */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "cobra-opt/explain/by_context.h"
-#include "cobra-opt/report/name_match.h"
-#include "profile/sort.h"
+#include "cobra-opt/report/output/name_match.h"
+#include "support/sort.h"
 
 static cobra_judged judge(const cobra_account *account, const cobra_survey *survey,
                           const cobra_survey *whole, uint32_t phase) {

@@ -3,7 +3,7 @@
 #define COBRA_OPT_EXPLAIN_DIAGNOSIS_H
 
 #include "cobra-opt/explain/verdict.h"
-#include "cobra-opt/report/findings.h"
+#include "cobra-opt/report/model/findings.h"
 
 /* Of a machine whose rate is not known. Most lie within a third of it. */
 #define COBRA_USUAL_GIGAHERTZ 3.0

@@ -2,7 +2,7 @@
 
 #include "cobra-opt/explain/explanation.h"
 #include "cobra-opt/explain/wording.h"
-#include "cobra-opt/report/json_tree.h"
+#include "cobra-opt/report/output/json_tree.h"
 
 #define SCHEMA 1
 

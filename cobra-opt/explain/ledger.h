@@ -4,9 +4,9 @@
 #ifndef COBRA_OPT_EXPLAIN_LEDGER_H
 #define COBRA_OPT_EXPLAIN_LEDGER_H
 
+#include "analysis/memory_model.h"
+#include "analysis/point_costs.h"
 #include "cobra-opt/explain/account.h"
-#include "profile/memory_model.h"
-#include "profile/point_costs.h"
 
 /* What holds for all functions of one stretch of a profile. */
 typedef struct {

@@ -2,8 +2,8 @@
 #ifndef COBRA_OPT_EXPLAIN_MEASURED_H
 #define COBRA_OPT_EXPLAIN_MEASURED_H
 
+#include "analysis/point_costs.h"
 #include "cobra-opt/explain/account.h"
-#include "profile/point_costs.h"
 
 /* Adds the events of all of a function's points. */
 void cobra_sum_events(const cobra_function_costs *costs, double sums[COBRA_ACCOUNTED_EVENTS]);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "cobra-opt/explain/measured.h"
-#include "profile/sort.h"
+#include "support/sort.h"
 
 #define INSTRUCTION_CACHE (32.0 * 1024)
 

@@ -4,9 +4,9 @@
 
 #include "cobra-opt/explain/explanation.h"
 #include "cobra-opt/explain/wording.h"
-#include "cobra-opt/report/phase_text.h"
-#include "cobra-opt/report/print.h"
-#include "cobra-opt/report/sources.h"
+#include "cobra-opt/report/model/sources.h"
+#include "cobra-opt/report/observed/phase_text.h"
+#include "cobra-opt/report/output/print.h"
 
 enum { TEXT_WIDTH = 86, NAME_WIDTH = 24, SHOWN_CALLERS = 3 };
 

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "cobra-opt/report/print.h"
+#include "cobra-opt/report/output/print.h"
 
 static const char *const cures[COBRA_REASONS] = {
     [COBRA_REASON_CHASE] =

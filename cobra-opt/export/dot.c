@@ -5,12 +5,12 @@
 #include <string.h>
 
 #include "cobra-opt/export/formats.h"
-#include "cobra-opt/report/line_counts.h"
-#include "cobra-opt/report/lines.h"
-#include "cobra-opt/report/print.h"
-#include "cobra-opt/report/safe_text.h"
+#include "cobra-opt/report/model/line_counts.h"
+#include "cobra-opt/report/model/lines.h"
+#include "cobra-opt/report/output/print.h"
+#include "cobra-opt/report/output/safe_text.h"
 #include "profile/flow.h"
-#include "profile/sort.h"
+#include "support/sort.h"
 
 /* Graphviz takes minutes over a few thousand, and nobody can read the result. */
 #define MOST_BLOCKS 200

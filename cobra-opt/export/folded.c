@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "cobra-opt/export/formats.h"
-#include "cobra-opt/report/call_tree.h"
-#include "cobra-opt/report/safe_text.h"
+#include "cobra-opt/report/model/call_tree.h"
+#include "cobra-opt/report/output/safe_text.h"
 
 static void write_stack(FILE *out, const cobra_call_tree *tree, const cobra_call *call) {
     if (call->caller) {

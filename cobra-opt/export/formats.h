@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "cobra-opt/report/catalog.h"
+#include "cobra-opt/report/model/catalog.h"
 
 typedef struct {
     const char *profile_path;

@@ -7,9 +7,9 @@
 #include <string.h>
 #include <time.h>
 
-#include "cobra-opt/command.h"
-#include "cobra-opt/report/text_buffer.h"
-#include "profile/difference.h"
+#include "analysis/difference.h"
+#include "cobra-opt/cli/command.h"
+#include "cobra-opt/report/output/text_buffer.h"
 
 #define NS_PER_S UINT64_C(1000000000)
 #define NS_PER_MS UINT64_C(1000000)

@@ -6,12 +6,12 @@
 #include <string.h>
 
 #include "cobra-opt/export/formats.h"
-#include "cobra-opt/report/line_counts.h"
-#include "cobra-opt/report/lines.h"
-#include "profile/bytes.h"
-#include "profile/saturate.h"
-#include "profile/sort.h"
-#include "profile/unit_sources.h"
+#include "cobra-opt/report/model/line_counts.h"
+#include "cobra-opt/report/model/lines.h"
+#include "profile/units/unit_sources.h"
+#include "support/bytes.h"
+#include "support/saturate.h"
+#include "support/sort.h"
 
 typedef enum { FUNCTION, BRANCH, LINE, ROW_KINDS } row_kind;
 

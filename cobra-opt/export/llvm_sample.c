@@ -7,10 +7,10 @@
 #include <string.h>
 
 #include "cobra-opt/export/formats.h"
-#include "cobra-opt/report/line_counts.h"
-#include "profile/saturate.h"
-#include "profile/sort.h"
-#include "profile/unit_sources.h"
+#include "cobra-opt/report/model/line_counts.h"
+#include "profile/units/unit_sources.h"
+#include "support/saturate.h"
+#include "support/sort.h"
 
 #define LARGEST_OFFSET 0xffff /* that LLVM reads */
 #define NO_OFFSET UINT32_MAX

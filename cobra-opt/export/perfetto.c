@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "cobra-opt/export/formats.h"
-#include "cobra-opt/report/json_tree.h"
-#include "cobra-opt/report/phase_text.h"
-#include "cobra-opt/report/print.h"
-#include "profile/tally.h"
+#include "cobra-opt/report/observed/phase_text.h"
+#include "cobra-opt/report/output/json_tree.h"
+#include "cobra-opt/report/output/print.h"
+#include "support/tally.h"
 
 /* A profile keeps neither process ids nor thread ids. */
 enum { PROCESS = 1, PHASE_TRACK = 1, FIRST_THREAD_TRACK = 2 };

@@ -6,11 +6,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/point_costs.h"
 #include "cobra-opt/export/pprof_encoder.h"
-#include "cobra-opt/report/phase_text.h"
-#include "cobra-opt/report/print.h"
-#include "profile/point_costs.h"
-#include "profile/saturate.h"
+#include "cobra-opt/report/observed/phase_text.h"
+#include "cobra-opt/report/output/print.h"
+#include "support/saturate.h"
 
 /* Each multiplies the number of samples. Later threads share the last label. */
 enum { LABELLED_THREADS = 32 };

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "cobra-opt/report/safe_text.h"
+#include "cobra-opt/report/output/safe_text.h"
 #include "pprof.pb-c.h"
-#include "profile/format_limits.h"
+#include "profile/format/format_limits.h"
 
 #define MAPPING_ID 1
 #define GZIP_WINDOW (MAX_WBITS + 16) /* how zlib is asked for gzip's header */

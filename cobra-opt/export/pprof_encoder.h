@@ -4,10 +4,10 @@
 #define COBRA_OPT_EXPORT_PPROF_ENCODER_H
 
 #include "cobra-opt/export/formats.h"
-#include "cobra-opt/report/line_counts.h"
-#include "cobra-opt/report/text_set.h"
-#include "profile/bytes.h"
-#include "profile/tally.h"
+#include "cobra-opt/report/model/line_counts.h"
+#include "cobra-opt/report/output/text_set.h"
+#include "support/bytes.h"
+#include "support/tally.h"
 
 typedef enum {
     COBRA_PPROF_CALLS,

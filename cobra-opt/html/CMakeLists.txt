@@ -21,9 +21,7 @@ foreach(asset page_script page_style page_libraries page_licences)
 endforeach()
 file(CONFIGURE OUTPUT asset_list.h CONTENT "@asset_list@" @ONLY)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(cobra_html OBJECT ${sources})
+add_folder_library(cobra_html . USES cobra_explain)
 target_include_directories(cobra_html PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(cobra_html PUBLIC cobra_profile PkgConfig::JSON_C)
 
 install(DIRECTORY vendor/ DESTINATION share/doc/cobra/licences FILES_MATCHING PATTERN LICENSE)

@@ -1,11 +1,11 @@
 /* The page's pairs of functions. The script pairs their paths. */
-#include "cobra-opt/report/comparison.h"
+#include "cobra-opt/report/model/comparison.h"
 
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 
 #include "cobra-opt/html/parts.h"
-#include "cobra-opt/report/pairing.h"
+#include "cobra-opt/report/model/pairing.h"
 
 typedef const cobra_difference *difference_ref;
 

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "cobra-opt/html/parts.h"
-#include "cobra-opt/report/branches.h"
-#include "cobra-opt/report/outcomes.h"
-#include "cobra-opt/report/print.h"
-#include "cobra-opt/report/sequences.h"
-#include "cobra-opt/report/text_buffer.h"
-#include "cobra-opt/report/values.h"
+#include "cobra-opt/report/counts/branches.h"
+#include "cobra-opt/report/counts/outcomes.h"
+#include "cobra-opt/report/counts/sequences.h"
+#include "cobra-opt/report/counts/values.h"
+#include "cobra-opt/report/output/print.h"
+#include "cobra-opt/report/output/text_buffer.h"
 
 #define WIDEST_LINE 200
 #define LONGEST_WHOLE_FUNCTION 400 /* in lines; a longer one keeps those near its code */

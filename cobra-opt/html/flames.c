@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "cobra-opt/html/parts.h"
-#include "cobra-opt/report/call_tree.h"
+#include "cobra-opt/report/model/call_tree.h"
 
 /* A lighter call is given to its caller. It would take a zoom of a hundred times to show it. */
 #define LEAST_SHARE 2e-5

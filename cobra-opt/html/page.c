@@ -6,8 +6,8 @@
 #include "cobra-opt/explain/explanation.h"
 #include "cobra-opt/html/assets.h"
 #include "cobra-opt/html/parts.h"
-#include "cobra-opt/report/output.h"
-#include "cobra-opt/report/text_buffer.h"
+#include "cobra-opt/report/output/output.h"
+#include "cobra-opt/report/output/text_buffer.h"
 
 /* The policy keeps the page from reaching out, whatever the data holds. */
 static const char head[] =

@@ -2,7 +2,7 @@
 #ifndef COBRA_OPT_HTML_PAGE_H
 #define COBRA_OPT_HTML_PAGE_H
 
-#include "cobra-opt/report/findings.h"
+#include "cobra-opt/report/model/findings.h"
 
 typedef struct {
     const char *path;

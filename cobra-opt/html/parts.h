@@ -5,9 +5,9 @@
 
 #include "cobra-opt/html/page.h"
 #include "cobra-opt/report/formats.h"
-#include "cobra-opt/report/json_tree.h"
-#include "cobra-opt/report/sources.h"
-#include "profile/tally.h"
+#include "cobra-opt/report/model/sources.h"
+#include "cobra-opt/report/output/json_tree.h"
+#include "support/tally.h"
 
 /* What the parts of one profile share. */
 typedef struct {

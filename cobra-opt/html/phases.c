@@ -1,6 +1,6 @@
 /* The page's list of phases, and its timeline. */
 #include "cobra-opt/html/parts.h"
-#include "cobra-opt/report/phase_text.h"
+#include "cobra-opt/report/observed/phase_text.h"
 
 #define NS_PER_US 1000
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "cobra-opt/html/parts.h"
-#include "cobra-opt/report/sequences.h"
-#include "cobra-opt/report/text_buffer.h"
+#include "cobra-opt/report/counts/sequences.h"
+#include "cobra-opt/report/output/text_buffer.h"
 
 /* These keep the page of a large program to a few megabytes. */
 enum { DEFAULT_DETAILS = 500, DETAILS_A_PHASE = 25 };

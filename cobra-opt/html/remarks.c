@@ -1,5 +1,5 @@
 /* The page's list of what the optimiser did. */
-#include "cobra-opt/report/remarks.h"
+#include "cobra-opt/report/model/remarks.h"
 
 #include <libiberty/libiberty.h>
 #include <stdlib.h>

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "cobra-opt/html/parts.h"
-#include "cobra-opt/report/memory.h"
-#include "cobra-opt/report/miss_text.h"
-#include "cobra-opt/report/ranks.h"
+#include "cobra-opt/report/observed/memory.h"
+#include "cobra-opt/report/observed/miss_text.h"
+#include "cobra-opt/report/observed/ranks.h"
 
 #define MOST_SITES 100
 #define WIDEST_SITE 160

@@ -5,8 +5,8 @@
 
 #include "cobra-opt/import/measures.h"
 #include "cobra-opt/import/perf_file.h"
-#include "profile/saturate.h"
-#include "profile/sort.h"
+#include "support/saturate.h"
+#include "support/sort.h"
 
 /* For a recording with too few time stamps to tell. */
 #define USUAL_CYCLE_NS 0.33

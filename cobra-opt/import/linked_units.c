@@ -5,8 +5,9 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "profile/input_file.h"
-#include "runtime/monitor/sampling/sections.h"
+#include "binary/sections.h"
+#include "runtime/core/abi.h"
+#include "support/input_file.h"
 
 static void apply_relocations(Elf *elf, uint64_t descriptors, uint64_t *pointers, size_t count) {
     GElf_Shdr header;

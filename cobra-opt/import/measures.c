@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/monitor/sampling/accounting.h"
+#include "perf/accounting.h"
 
 /* Parts of the names that perf and libpfm4 give to the events of particular processors. */
 static const struct {

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cobra-opt/import/linked_units.h"
-#include "profile/hash_table.h"
+#include "support/hash_table.h"
 
 typedef struct {
     uint64_t path_hash;

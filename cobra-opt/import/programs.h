@@ -2,10 +2,10 @@
 #ifndef COBRA_OPT_IMPORT_PROGRAMS_H
 #define COBRA_OPT_IMPORT_PROGRAMS_H
 
+#include "binary/binary.h"
+#include "binary/points.h"
 #include "cobra-opt/import/recording.h"
 #include "profile/records.h"
-#include "runtime/monitor/sampling/binary.h"
-#include "runtime/monitor/sampling/points.h"
 
 /* Zero it, then set the first three. */
 typedef struct {

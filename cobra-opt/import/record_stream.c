@@ -4,7 +4,7 @@
 #include <string.h>
 #include <zstd.h>
 
-#include "profile/saturate.h"
+#include "support/saturate.h"
 
 /* The records that perf adds to the kernel's. */
 enum {

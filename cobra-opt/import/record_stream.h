@@ -4,7 +4,7 @@
 #define COBRA_OPT_IMPORT_RECORD_STREAM_H
 
 #include "cobra-opt/import/recording.h"
-#include "profile/input_file.h"
+#include "support/input_file.h"
 
 /* Gets each of the kernel's records, in the file's order. `event` indexes the recording's events.
  * The record and its bytes last only for the call. */

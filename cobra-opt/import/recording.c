@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/hash_table.h"
+#include "support/hash_table.h"
 
 /* Far more than a PMU can count at once, with every tracepoint besides. */
 enum { MOST_EVENTS = 8192 };

@@ -2,9 +2,9 @@
 #ifndef COBRA_OPT_IMPORT_RECORDING_H
 #define COBRA_OPT_IMPORT_RECORDING_H
 
-#include "profile/pool.h"
-#include "runtime/monitor/sampling/events.h"
-#include "runtime/monitor/sampling/record.h"
+#include "perf/events.h"
+#include "perf/record.h"
+#include "support/pool.h"
 
 /* A zeroed recording is empty. */
 typedef struct {

@@ -1,8 +1,8 @@
 #include "cobra-opt/import/replay.h"
 
 #include "cobra-opt/import/programs.h"
-#include "profile/hash_table.h"
-#include "runtime/monitor/sampling/attribution.h"
+#include "monitor/sampling/attribution.h"
+#include "support/hash_table.h"
 
 typedef struct {
     uint32_t pid;

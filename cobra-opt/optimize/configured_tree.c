@@ -8,9 +8,9 @@
 #include <json-c/json.h>
 #include <libiberty/libiberty.h>
 
-#include "cobra-opt/command.h"
+#include "cobra-opt/cli/command.h"
 #include "cobra-opt/wrapper/prefix.h"
-#include "cobra-opt/wrapper/words.h"
+#include "support/words.h"
 
 #define SWITCH_ADVICE                                                                              \
     "%1$s was configured for another compiler, and keeps to it. To change that, and keep the "     \

@@ -9,7 +9,7 @@
 
 #include <libiberty/libiberty.h>
 
-#include "profile/live_layout.h"
+#include "profile/format/live_layout.h"
 
 static bool is_replaceable(const char *path) {
     struct stat status;

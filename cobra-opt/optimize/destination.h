@@ -2,7 +2,7 @@
 #ifndef COBRA_OPT_OPTIMIZE_DESTINATION_H
 #define COBRA_OPT_OPTIMIZE_DESTINATION_H
 
-#include "path-numbering/error.h"
+#include "support/error.h"
 
 /* `path` made absolute, since builds change folder. The caller frees it. Fails if the file could
  * not be written, or if writing it would destroy anything but an earlier profile. */

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "path-numbering/error.h"
+#include "support/error.h"
 
 /* Makes the commands that we run compile with the wrappers, which record that in `compile_log`,
  * and makes instrumented programs count into the folder `counts`. */

@@ -4,12 +4,12 @@
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 
-#include "cobra-opt/command.h"
+#include "cobra-opt/cli/command.h"
 #include "cobra-opt/optimize/environment.h"
-#include "cobra-opt/report/remarks.h"
-#include "profile/fired_transforms.h"
-#include "profile/input_file.h"
-#include "profile/replace_file.h"
+#include "cobra-opt/report/model/remarks.h"
+#include "profile/format/fired_transforms.h"
+#include "support/input_file.h"
+#include "support/replace_file.h"
 
 static bool copy_file(const char *from, const char *to, cobra_error *error) {
     cobra_input_file file;

@@ -5,14 +5,15 @@
 
 #include <libiberty/libiberty.h>
 
-#include "cobra-opt/command.h"
+#include "analysis/index/write.h"
+#include "cobra-opt/cli/command.h"
 #include "cobra-opt/optimize/clock.h"
 #include "cobra-opt/optimize/configured_tree.h"
 #include "cobra-opt/optimize/environment.h"
-#include "cobra-opt/shell/scratch.h"
-#include "cobra-opt/shell/shell.h"
 #include "cobra-opt/wrapper/compile_log.h"
 #include "profile/profile.h"
+#include "support/scratch.h"
+#include "support/shell.h"
 
 /* Five runs give a usable interval, and three must do when each is long. A short command gets
  * more, until the series outlasts a brief disturbance. */

@@ -6,11 +6,12 @@
 
 #include <libiberty/libiberty.h>
 
-#include "cobra-opt/command.h"
+#include "analysis/index/write.h"
+#include "cobra-opt/cli/command.h"
 #include "cobra-opt/optimize/environment.h"
-#include "cobra-opt/shell/shell.h"
 #include "cobra-opt/wrapper/tuned.h"
-#include "profile/fired_transforms.h"
+#include "profile/format/fired_transforms.h"
+#include "support/shell.h"
 
 /* A shorter phase, such as the start-up, cannot repay a version of its own. */
 static const double least_phase_share = 0.05;

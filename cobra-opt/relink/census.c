@@ -3,7 +3,8 @@
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 
-#include "profile/format_limits.h"
+#include "analysis/index/write.h"
+#include "profile/format/format_limits.h"
 
 /* Lets calls that began in the counting version end. */
 #define LINGERING_NS COBRA_NS_PER_MS

@@ -2,10 +2,10 @@
 #ifndef COBRA_OPT_RELINK_CENSUS_H
 #define COBRA_OPT_RELINK_CENSUS_H
 
-#include "cobra-opt/relink/site.h"
+#include "cobra-opt/relink/host/site.h"
+#include "monitor/sampling/sampling.h"
 #include "profile/records.h"
 #include "profile/store.h"
-#include "runtime/monitor/sampling.h"
 
 typedef struct {
     cobra_relink_site *site;

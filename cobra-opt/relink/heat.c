@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/sort.h"
+#include "support/saturate.h"
+#include "support/sort.h"
 
 /* The share of the samples that are alone in their region estimates the share of the time that goes
  * to regions not yet seen. */

@@ -2,7 +2,7 @@
 #ifndef COBRA_OPT_RELINK_HEAT_H
 #define COBRA_OPT_RELINK_HEAT_H
 
-#include "cobra-opt/relink/site.h"
+#include "cobra-opt/relink/host/site.h"
 
 enum { COBRA_HEAT_SPOTS = 1 << 14, COBRA_USUAL_SPOT_SAMPLES = 48, COBRA_RECENT_SAMPLES = 256 };
 

@@ -2,7 +2,7 @@
 
 #include <libiberty/libiberty.h>
 
-#include "cobra-opt/relink/journal.h"
+#include "cobra-opt/relink/host/journal.h"
 #include "cobra-opt/relink/verdicts.h"
 
 /* The counting version is made anew if it lacks regions with this share of the samples. */

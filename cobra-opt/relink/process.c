@@ -3,10 +3,11 @@
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 
-#include "cobra-opt/relink/folders.h"
-#include "cobra-opt/relink/journal.h"
+#include "cobra-opt/relink/host/folders.h"
+#include "cobra-opt/relink/host/journal.h"
 #include "cobra-opt/relink/on_demand.h"
 #include "cobra-opt/relink/schedule.h"
+#include "support/saturate.h"
 
 #define BRISK_TICK_NS (10 * COBRA_NS_PER_MS)
 #define CALM_TICK_NS (25 * COBRA_NS_PER_MS)

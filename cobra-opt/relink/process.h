@@ -2,7 +2,7 @@
 #ifndef COBRA_OPT_RELINK_PROCESS_H
 #define COBRA_OPT_RELINK_PROCESS_H
 
-#include "cobra-opt/relink/host.h"
+#include "cobra-opt/relink/host/host.h"
 
 /* Answers the `relink` commands that are waiting, through the board. If `keeps_watch`, goes on to
  * adapt the process until it ends, and to answer later ones. */

@@ -1,9 +1,10 @@
 #include "cobra-opt/relink/schedule.h"
 
-#include "cobra-opt/relink/compiler.h"
-#include "cobra-opt/relink/journal.h"
-#include "cobra-opt/relink/load.h"
+#include "cobra-opt/relink/compile/compiler.h"
+#include "cobra-opt/relink/compile/load.h"
+#include "cobra-opt/relink/host/journal.h"
 #include "cobra-opt/relink/verdicts.h"
+#include "support/saturate.h"
 
 #define MS COBRA_NS_PER_MS
 #define SECONDS COBRA_NS_PER_SECOND

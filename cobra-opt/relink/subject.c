@@ -2,13 +2,14 @@
 
 #include <stdlib.h>
 
-#include "cobra-opt/relink/build.h"
-#include "cobra-opt/relink/compiler.h"
-#include "cobra-opt/relink/folders.h"
-#include "cobra-opt/relink/journal.h"
-#include "cobra-opt/relink/load.h"
+#include "cobra-opt/relink/compile/build.h"
+#include "cobra-opt/relink/compile/compiler.h"
+#include "cobra-opt/relink/compile/load.h"
+#include "cobra-opt/relink/host/folders.h"
+#include "cobra-opt/relink/host/journal.h"
 #include "cobra-opt/relink/summary.h"
-#include "runtime/monitor/log.h"
+#include "monitor/log.h"
+#include "support/saturate.h"
 
 /* A burst doubles from the first length while it counts too little, as when calls are long. */
 #define FIRST_BURST_NS (20 * COBRA_NS_PER_MS)

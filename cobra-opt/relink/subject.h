@@ -2,8 +2,8 @@
 #ifndef COBRA_OPT_RELINK_SUBJECT_H
 #define COBRA_OPT_RELINK_SUBJECT_H
 
-#include "cobra-opt/relink/book.h"
 #include "cobra-opt/relink/census.h"
+#include "cobra-opt/relink/compile/book.h"
 #include "cobra-opt/relink/heat.h"
 
 /* As a phase: none is known. As the phase of a version: all that have none of their own. */

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "support/saturate.h"
+
 /* With fewer, the shares are noise. */
 enum { FEWEST_PATHS = 1000, FEWEST_CLOCK_SAMPLES = 8 };
 

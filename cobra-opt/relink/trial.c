@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/saturate.h"
+
 /* Turns are as short as they can be while they hold enough beats of some kind, since only then do
  * neighbours meet the same work. */
 #define SHORTEST_TURN_NS (3 * COBRA_NS_PER_MS)

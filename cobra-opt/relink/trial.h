@@ -3,8 +3,8 @@
 #ifndef COBRA_OPT_RELINK_TRIAL_H
 #define COBRA_OPT_RELINK_TRIAL_H
 
+#include "cobra-opt/relink/host/site.h"
 #include "cobra-opt/relink/score.h"
-#include "cobra-opt/relink/site.h"
 
 typedef struct cobra_trial cobra_trial;
 

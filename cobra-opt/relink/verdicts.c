@@ -5,15 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cobra-opt/relink/build.h"
-#include "cobra-opt/relink/compiler.h"
-#include "cobra-opt/relink/folders.h"
-#include "cobra-opt/relink/journal.h"
-#include "cobra-opt/relink/load.h"
+#include "cobra-opt/relink/compile/build.h"
+#include "cobra-opt/relink/compile/compiler.h"
+#include "cobra-opt/relink/compile/load.h"
+#include "cobra-opt/relink/host/folders.h"
+#include "cobra-opt/relink/host/journal.h"
 #include "cobra-opt/relink/summary.h"
 #include "cobra-opt/relink/trial.h"
-#include "cobra-opt/report/json_values.h"
-#include "cobra-opt/report/print.h"
+#include "cobra-opt/report/output/json_values.h"
+#include "cobra-opt/report/output/print.h"
 
 #define PROFILE_FILE "live.cobra"
 

@@ -1,12 +1,12 @@
 /* Each function is built, written on a line of its own and freed, so memory stays small. */
-#include "cobra-opt/report/context_view.h"
-#include "cobra-opt/report/exceptions.h"
+#include "cobra-opt/report/counts/exceptions.h"
+#include "cobra-opt/report/counts/json_paths.h"
+#include "cobra-opt/report/counts/sequences.h"
 #include "cobra-opt/report/formats.h"
-#include "cobra-opt/report/json_findings.h"
-#include "cobra-opt/report/json_paths.h"
-#include "cobra-opt/report/memory.h"
-#include "cobra-opt/report/ranks.h"
-#include "cobra-opt/report/sequences.h"
+#include "cobra-opt/report/observed/context_view.h"
+#include "cobra-opt/report/observed/json_findings.h"
+#include "cobra-opt/report/observed/memory.h"
+#include "cobra-opt/report/observed/ranks.h"
 
 #define SCHEMA 1
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cobra-opt/report/print.h"
-#include "cobra-opt/report/sequences.h"
+#include "cobra-opt/report/counts/sequences.h"
+#include "cobra-opt/report/output/print.h"
 
 #define SHOWN_NAMES 10
 

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cobra-opt/report/lines.h"
-#include "cobra-opt/report/print.h"
-#include "cobra-opt/report/safe_text.h"
-#include "profile/selection.h"
-#include "profile/sort.h"
+#include "analysis/selection.h"
+#include "cobra-opt/report/model/lines.h"
+#include "cobra-opt/report/output/print.h"
+#include "cobra-opt/report/output/safe_text.h"
+#include "support/sort.h"
 
 #define PREAMBLE                                                                                   \
     "# Paths for -fcobra-paths=selected:FILE, one a line: FUNCTION FILE: LINE...\n"                \

@@ -2,20 +2,20 @@
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 
-#include "cobra-opt/report/branches.h"
-#include "cobra-opt/report/context_view.h"
-#include "cobra-opt/report/exceptions.h"
+#include "cobra-opt/report/counts/branches.h"
+#include "cobra-opt/report/counts/exceptions.h"
+#include "cobra-opt/report/counts/listing.h"
+#include "cobra-opt/report/counts/outcomes.h"
+#include "cobra-opt/report/counts/sequences.h"
+#include "cobra-opt/report/counts/values.h"
 #include "cobra-opt/report/formats.h"
-#include "cobra-opt/report/listing.h"
-#include "cobra-opt/report/memory.h"
-#include "cobra-opt/report/miss_text.h"
-#include "cobra-opt/report/outcomes.h"
-#include "cobra-opt/report/phase_text.h"
-#include "cobra-opt/report/print.h"
-#include "cobra-opt/report/ranks.h"
-#include "cobra-opt/report/sequences.h"
-#include "cobra-opt/report/values.h"
-#include "profile/sort.h"
+#include "cobra-opt/report/observed/context_view.h"
+#include "cobra-opt/report/observed/memory.h"
+#include "cobra-opt/report/observed/miss_text.h"
+#include "cobra-opt/report/observed/phase_text.h"
+#include "cobra-opt/report/observed/ranks.h"
+#include "cobra-opt/report/output/print.h"
+#include "support/sort.h"
 
 static void print_heading(FILE *out, const cobra_report *report) {
     const cobra_catalog *catalog = report->catalog;

@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-#include "cobra-opt/report/print.h"
-#include "runtime/monitor/clock.h"
+#include "cobra-opt/report/output/print.h"
+#include "support/clock.h"
+#include "support/saturate.h"
 
 enum { HEADING_ROWS = 3 };
 

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "cobra-opt/report/lines.h"
-#include "cobra-opt/report/miss_text.h"
-#include "cobra-opt/report/phase_text.h"
-#include "cobra-opt/report/print.h"
-#include "profile/growth.h"
-#include "profile/monitor_sync.h"
-#include "profile/sort.h"
+#include "analysis/growth.h"
+#include "cobra-opt/report/model/lines.h"
+#include "cobra-opt/report/observed/miss_text.h"
+#include "cobra-opt/report/observed/phase_text.h"
+#include "cobra-opt/report/output/print.h"
+#include "profile/format/monitor_sync.h"
+#include "support/sort.h"
 
 #define SHOWN_MISS_SITES 4
 #define OTHER_ROWS (9 + SHOWN_MISS_SITES) /* all but the paths */

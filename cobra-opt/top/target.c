@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "profile/live_thread.h"
+#include "support/live_thread.h"
 
 #define DELETED_MARK " (deleted)"
 

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "cobra-opt/relink/host.h"
+#include "cobra-opt/relink/host/host.h"
 #include "profile/live_folder.h"
 
 typedef struct {

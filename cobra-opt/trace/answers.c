@@ -3,8 +3,8 @@
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 
-#include "cobra-opt/report/lines.h"
-#include "cobra-opt/report/print.h"
+#include "cobra-opt/report/model/lines.h"
+#include "cobra-opt/report/output/print.h"
 #include "cobra-opt/trace/queries.h"
 
 /* An interprocedural path must fit on a screen to be read as one. */

@@ -4,8 +4,8 @@
 #ifndef COBRA_OPT_TRACE_GRAPH_H
 #define COBRA_OPT_TRACE_GRAPH_H
 
-#include "profile/bytes.h"
-#include "profile/unit.h"
+#include "profile/units/unit.h"
+#include "support/bytes.h"
 
 typedef enum {
     COBRA_NODE_STEP, /* the calls that a path made, and then that path, unless it is unfinished */

@@ -3,7 +3,7 @@
 #ifndef COBRA_OPT_TRACE_MEANINGS_H
 #define COBRA_OPT_TRACE_MEANINGS_H
 
-#include "cobra-opt/report/variant.h"
+#include "cobra-opt/report/model/variant.h"
 #include "profile/trace_reader.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 
-#include "profile/sort.h"
+#include "support/sort.h"
 
 static void push(cobra_buffer *buffer, const void *item, size_t size) {
     cobra_put_bytes(buffer, item, size);

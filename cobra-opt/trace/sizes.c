@@ -1,7 +1,7 @@
 /* A trace's size, beside what other codes would make of the same events. */
 #include <zstd.h>
 
-#include "cobra-opt/report/print.h"
+#include "cobra-opt/report/output/print.h"
 #include "cobra-opt/trace/answers.h"
 
 typedef struct {

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cobra-opt/command.h"
-#include "profile/sort.h"
+#include "cobra-opt/cli/command.h"
+#include "support/sort.h"
 
 static cobra_trace_header *open_trace(const char *path, cobra_input_file *file,
                                       cobra_error *error) {

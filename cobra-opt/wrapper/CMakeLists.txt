@@ -1,9 +1,4 @@
-find_library(COBRA_LIBIBERTY iberty REQUIRED)
-
-add_library(cobra_driver STATIC backend.c
-  compile_log.c dependency.c digest.c flags.c job.c launcher.c mark.c prefix.c response_files.c
-  translate.c tuned.c words.c)
-target_link_libraries(cobra_driver PUBLIC cobra_profile ${COBRA_LIBIBERTY})
+add_folder_library(cobra_driver . EXCEPT main.c USES cobra_profile)
 target_compile_definitions(cobra_driver PRIVATE COBRA_LLD="${LLVM_TOOLS_BINARY_DIR}/ld.lld"
                                         PUBLIC COBRA_LLVM_AR="${LLVM_TOOLS_BINARY_DIR}/llvm-ar")
 set_source_files_properties(backend.c tuned.c PROPERTIES

@@ -3,7 +3,7 @@
 #define COBRA_OPT_WRAPPER_DEPENDENCY_H
 
 #include "cobra-opt/wrapper/job.h"
-#include "path-numbering/error.h"
+#include "support/error.h"
 
 /* Adds the option for `path`. If Make or Ninja would misread that name, the option names a symbolic
  * link to it, which is made in the working directory. */

@@ -13,7 +13,7 @@
 #include "cobra-opt/wrapper/prefix.h"
 #include "cobra-opt/wrapper/translate.h"
 #include "profile/fingerprint.h"
-#include "profile/input_file.h"
+#include "support/input_file.h"
 
 static bool fail(const char *path, cobra_error *error) {
     return cobra_fail(error, "%s: %s", path, strerror(errno));

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "cobra-opt/wrapper/words.h"
-#include "path-numbering/error.h"
+#include "support/error.h"
+#include "support/words.h"
 
 #define COBRA_FLAG_PREFIX "-fcobra-"
 #define COBRA_UNTUNED_FLAG "-fcobra-untuned"

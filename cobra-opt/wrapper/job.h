@@ -2,7 +2,7 @@
 #ifndef COBRA_OPT_WRAPPER_JOB_H
 #define COBRA_OPT_WRAPPER_JOB_H
 
-#include "cobra-opt/wrapper/words.h"
+#include "support/words.h"
 
 typedef struct {
     bool preprocesses;       /* so it may include cobra.h, or list dependencies */

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cobra-opt/command.h"
+#include "cobra-opt/cli/command.h"
 #include "cobra-opt/wrapper/compile_log.h"
 #include "cobra-opt/wrapper/mark.h"
 #include "cobra-opt/wrapper/response_files.h"

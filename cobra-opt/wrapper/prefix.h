@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-#include "path-numbering/error.h"
+#include "support/error.h"
 
 #define COBRA_MONITOR_FILE "bin/cobra-monitor"
 #define COBRA_PLUGIN_FILE "lib/CobraPass.so"

@@ -2,8 +2,8 @@
 #ifndef COBRA_OPT_WRAPPER_RESPONSE_FILES_H
 #define COBRA_OPT_WRAPPER_RESPONSE_FILES_H
 
-#include "cobra-opt/wrapper/words.h"
-#include "path-numbering/error.h"
+#include "support/error.h"
+#include "support/words.h"
 
 typedef struct {
     cobra_words words;

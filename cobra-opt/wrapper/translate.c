@@ -9,7 +9,7 @@
 #include "cobra-opt/wrapper/dependency.h"
 #include "cobra-opt/wrapper/prefix.h"
 #include "cobra-opt/wrapper/tuned.h"
-#include "profile/fired_transforms.h"
+#include "profile/format/fired_transforms.h"
 
 static bool check_files(const char *prefix, const cobra_settings *settings, const cobra_job *job,
                         cobra_error *error) {

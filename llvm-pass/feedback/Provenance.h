@@ -10,7 +10,7 @@
 #include <map>
 
 extern "C" {
-#include "profile/index/index.h"
+#include "analysis/index/index.h"
 }
 
 namespace cobra {

@@ -1,15 +1,15 @@
 #include "llvm-pass/feedback/Stalls.h"
 
+#include "llvm-pass/feedback/Evidence.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/shape/Points.h"
-#include "llvm-pass/feedback/Evidence.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 
 extern "C" {
-#include "profile/point_costs.h"
+#include "analysis/point_costs.h"
 }
 
 using namespace llvm;

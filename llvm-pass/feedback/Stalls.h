@@ -10,7 +10,7 @@
 #include <vector>
 
 extern "C" {
-#include "profile/misses.h"
+#include "analysis/misses.h"
 }
 
 namespace cobra {

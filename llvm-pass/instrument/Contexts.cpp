@@ -12,8 +12,8 @@
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 extern "C" {
-#include "profile/contexts_section.h"
-#include "profile/frame_pads.h"
+#include "analysis/frame_pads.h"
+#include "profile/format/image_layout.h"
 }
 
 using namespace llvm;

@@ -8,9 +8,9 @@
 #include <memory>
 
 extern "C" {
+#include "analysis/block_match.h"
 #include "path-numbering/cuts.h"
 #include "path-numbering/placement.h"
-#include "profile/block_match.h"
 #include "profile/flow.h"
 #include "runtime/core/abi.h"
 }

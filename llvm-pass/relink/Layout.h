@@ -7,7 +7,7 @@
 #include "llvm/IR/Module.h"
 
 extern "C" {
-#include "runtime/adaptive/abi.h"
+#include "runtime/relink/abi.h"
 }
 
 namespace cobra {

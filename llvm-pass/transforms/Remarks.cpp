@@ -3,7 +3,7 @@
 #include "llvm-pass/feedback/Evidence.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Names.h"
-#include "profile/fired_transforms.h"
+#include "profile/format/fired_transforms.h"
 
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Support/CommandLine.h"

@@ -4,20 +4,10 @@
 #ifndef COBRA_RUNTIME_CORE_ABI_H
 #define COBRA_RUNTIME_CORE_ABI_H
 
-#include "profile/cell_layout.h"
-#include "profile/live_layout.h"
+#include "profile/format/cell_layout.h"
+#include "profile/format/image_layout.h"
+#include "profile/format/live_layout.h"
 
-#ifndef COBRA_ABI_VERSION
-#define COBRA_ABI_VERSION 2
-#endif
-
-#define COBRA_PASTE_(a, b) a##b
-#define COBRA_PASTE(a, b) COBRA_PASTE_(a, b)
-#define COBRA_SPELL_(name) #name
-#define COBRA_SPELL(name) COBRA_SPELL_(name)
-#define COBRA_VERSIONED(name) COBRA_PASTE(name##_v, COBRA_ABI_VERSION)
-
-#define COBRA_UNIT_SECTION COBRA_VERSIONED(cobra_units)
 #define COBRA_START COBRA_VERSIONED(__cobra_start)
 #define COBRA_BEFORE_RESOLVER COBRA_VERSIONED(__cobra_before_resolver)
 #define COBRA_ATTACH COBRA_VERSIONED(__cobra_attach)

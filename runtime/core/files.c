@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "profile/run_layout.h"
+#include "profile/format/run_layout.h"
 #include "runtime/core/holder.h"
 #include "runtime/core/text.h"
 

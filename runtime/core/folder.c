@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "profile/rank_layout.h"
+#include "profile/format/rank_layout.h"
 #include "runtime/core/text.h"
 
 /* The umask of a set-user-ID program is its caller's, and cannot be trusted. */

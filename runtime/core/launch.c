@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "profile/run_layout.h"
+#include "profile/format/run_layout.h"
 
 #define MONITOR_NAME "cobra-monitor"
 

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "profile/rank_layout.h"
+#include "profile/format/rank_layout.h"
 #include "runtime/core/text.h"
 
 #define PROCESS_MAGIC (0xc0b7a000u + COBRA_ABI_VERSION)

@@ -1,6 +1,6 @@
 /* Samples values by a countdown. Its sequence is the same in every thread and every run, and is
  * jittered so that it cannot fall into step with a loop. */
-#include "profile/run_layout.h"
+#include "profile/format/run_layout.h"
 #include "runtime/core/abi.h"
 #include "runtime/core/os.h"
 #include "runtime/core/small_values.h"

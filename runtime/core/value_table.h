@@ -1,7 +1,7 @@
 #ifndef COBRA_RUNTIME_CORE_VALUE_TABLE_H
 #define COBRA_RUNTIME_CORE_VALUE_TABLE_H
 
-#include "profile/live_layout.h"
+#include "profile/format/live_layout.h"
 
 /* Adds weight to `value`. In a full table it wears down the lightest value and then takes its
  * place, so a kept weight is never too high. The total weight is the caller's to keep. */

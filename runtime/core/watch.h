@@ -3,7 +3,7 @@
 #ifndef COBRA_RUNTIME_CORE_WATCH_H
 #define COBRA_RUNTIME_CORE_WATCH_H
 
-#include "profile/run_layout.h"
+#include "profile/format/run_layout.h"
 #include "runtime/core/process.h"
 
 /* Shared by the images that count into one folder. */

@@ -6,7 +6,7 @@
 #ifndef COBRA_RUNTIME_MEMORY_ABI_H
 #define COBRA_RUNTIME_MEMORY_ABI_H
 
-#include "profile/memory_layout.h"
+#include "profile/format/memory_layout.h"
 #include "runtime/core/abi.h"
 
 #define COBRA_MEMORY_START COBRA_VERSIONED(__cobra_memory_start)

@@ -3,7 +3,7 @@
 #ifndef COBRA_RUNTIME_MEMORY_SUMS_H
 #define COBRA_RUNTIME_MEMORY_SUMS_H
 
-#include "profile/memory_layout.h"
+#include "profile/format/memory_layout.h"
 #include "runtime/core/process.h"
 
 typedef struct cobra_sums {

@@ -4,7 +4,7 @@
 #define COBRA_RUNTIME_PATHS_TRACE_FILE_H
 
 #include "path-numbering/trace_coder.h"
-#include "profile/trace_layout.h"
+#include "profile/format/trace_layout.h"
 #include "runtime/core/process.h"
 
 /* Starts zeroed. The header's address never changes. */

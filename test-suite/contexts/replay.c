@@ -10,8 +10,8 @@
 #include <string.h>
 
 #include "cobra-opt/import/perf_file.h"
-#include "profile/sort.h"
-#include "runtime/monitor/sampling/contexts/lessons.h"
+#include "monitor/contexts/lessons.h"
+#include "support/sort.h"
 
 enum { PASSES = 4, LESSON_STEP = PASSES * COBRA_SAMPLES_A_LESSON, RECORDS_A_POLL = 100 };
 

@@ -38,8 +38,8 @@ def driver(*flags):
 
 
 def asker():
-    parts = (ROOT / "cobra-opt/relink/host.c", ROOT / "path-numbering/error.c",
-             ROOT / "profile/live_thread.c")
+    parts = (ROOT / "cobra-opt/relink/host/host.c", ROOT / "support/error.c",
+             ROOT / "support/live_thread.c")
     return build(SOURCES / "ask.c", PLAIN, "-O0", "-D_GNU_SOURCE", f"-I{ROOT}", *parts)
 
 

@@ -100,6 +100,11 @@ MOUNTS = {
 file_systems = pytest.mark.parametrize("file_system", MOUNTS)
 
 
+def with_folder(test):
+    file = test.split("::")[0]
+    return next(TEST_SUITE.glob(f"end-to-end/*/{file}")).parent / test
+
+
 def pass_on_file_system(ws, file_system, *tests):
     """Runs end-to-end tests with their programs and folders on a new mount, or skips."""
     for folder in "layers", "mounted":
@@ -110,7 +115,7 @@ def pass_on_file_system(ws, file_system, *tests):
         pytest.skip(f"this user cannot mount {file_system}: {trial.stderr.strip()}")
     env = {name: value for name, value in os.environ.items() if name.startswith("COBRA_TEST_")}
     done = ws.run(*shell, sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider",
-                  *(TEST_SUITE / "end-to-end" / test for test in tests),
+                  *map(with_folder, tests),
                   env={**env, "TMPDIR": str(ws.path / "mounted")}, status=None, timeout=3600)
     assert done.returncode == 0, done.stdout + done.stderr
 

@@ -1,7 +1,7 @@
 /* Reads any bytes as a .debug_line section, and looks addresses up in the result. */
 #include <stdlib.h>
 
-#include "runtime/monitor/sampling/line_table.h"
+#include "binary/line_table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     cobra_line_table table = {0};

@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "profile/cell_layout.h"
-#include "profile/memory_layout.h"
+#include "profile/format/cell_layout.h"
+#include "profile/format/memory_layout.h"
 #include "profile/sealed.h"
-#include "profile/unit_slots.h"
+#include "profile/units/unit_slots.h"
 #include "test-suite/fuzz/parts.h"
 #include "test-suite/unit/support/observed.h"
 #include "test-suite/unit/support/profile_files.h"

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "path-numbering/trace_coder.h"
-#include "profile/trace_layout.h"
+#include "profile/format/trace_layout.h"
 #include "test-suite/unit/support/graphs.h"
 #include "test-suite/unit/support/profile_files.h"
 #include "test-suite/unit/support/scratch.h"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cobra-opt/report/remarks.h"
+#include "cobra-opt/report/model/remarks.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     char *line = strndup((const char *)bytes, size);

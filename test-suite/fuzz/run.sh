@@ -28,11 +28,11 @@ link_program() {
     compile -o "$1" "$root/test-suite/fuzz/$1.c" objects/all.a -fsanitize="$2" \
         -lzstd -lxxhash -ljson-c -liberty -lmd -lelf -ldw -lpfm -lm
 }
-for folder in path-numbering phases profile profile/index runtime/monitor/sampling cobra-opt/import \
-    runtime/monitor/sampling/contexts \
-    cobra-opt/report cobra-opt/trace test-suite/unit/support; do
-    mkdir -p "objects/${folder##*/}"
-    (cd "objects/${folder##*/}" && compile -fsanitize=fuzzer-no-link -c "$root/$folder"/*.c)
+for folder in $(cd "$root" && find support path-numbering phases profile analysis perf binary \
+    monitor/*/ cobra-opt/import cobra-opt/report cobra-opt/trace test-suite/unit/support -type d); do
+    objects=objects/$(echo "$folder" | tr / -)
+    mkdir -p "$objects"
+    (cd "$objects" && compile -fsanitize=fuzzer-no-link -c "$root/$folder"/*.c)
 done
 # An archive, so that a target links only what it uses.
 ar qcs objects/all.a objects/*/*.o

@@ -1,8 +1,8 @@
 /* Reads any bytes as a selection, and looks its entries up in a function with a loop. */
 #include <stdlib.h>
 
+#include "analysis/selection.h"
 #include "path-numbering/selective.h"
-#include "profile/selection.h"
 #include "test-suite/unit/support/graphs.h"
 #include "test-suite/unit/support/scratch.h"
 #include "test-suite/unit/support/units.h"

@@ -6,9 +6,9 @@ fork, and ignores MADV_WIPEONFORK."""
 import signal
 
 import pytest
+from runtime.test_endings import ENDINGS, no_core_dumps  # noqa: F401
 from runtime_programs import (ROOT, SOURCES, assert_batches, blocks_used, build, run_quietly,
                               run_with_warning)
-from test_endings import ENDINGS, no_core_dumps  # noqa: F401
 from workspace import CASES, Workspace
 
 TARGET = "aarch64-linux-gnu"
@@ -135,4 +135,6 @@ def test_the_monitor_compiles(ws):
     """Its libraries' headers serve any processor, but linking would need AArch64 packages."""
     includes = ws.run("pkg-config", "--cflags", "json-c").stdout.split()
     ws.run(f"{TARGET}-gcc", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE",
-           '-DCOBRA_VERSION=""', f"-I{ROOT}", *includes, *ROOT.glob("runtime/monitor/**/*.c"))
+           '-DCOBRA_VERSION=""', f"-I{ROOT}", *includes,
+           *(path for layer in ("perf", "binary", "monitor")
+             for path in ROOT.glob(f"{layer}/**/*.c")))

@@ -2,7 +2,7 @@
  * and its loose hash ignores the letter's case. */
 #include <ctype.h>
 
-#include "profile/block_match.h"
+#include "analysis/block_match.h"
 #include "test-suite/unit/support/check.h"
 #include "test-suite/unit/support/graphs.h"
 #include "test-suite/unit/support/scratch.h"

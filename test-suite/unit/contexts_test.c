@@ -2,11 +2,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "profile/contexts_coding.h"
-#include "profile/format_limits.h"
-#include "profile/frame_pads.h"
-#include "runtime/monitor/sampling/contexts/heights.h"
-#include "runtime/monitor/sampling/contexts/prologue.h"
+#include "analysis/frame_pads.h"
+#include "binary/unwind/prologue.h"
+#include "monitor/contexts/heights.h"
+#include "profile/format/format_limits.h"
+#include "profile/observations/contexts_coding.h"
 #include "test-suite/unit/support/check.h"
 #include "test-suite/unit/support/observed.h"
 #include "test-suite/unit/support/scratch.h"

@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "runtime/monitor/sampling/accounting.h"
-#include "runtime/monitor/sampling/choice.h"
+#include "perf/accounting.h"
+#include "perf/choice.h"
 #include "test-suite/unit/support/check.h"
 #include "test-suite/unit/support/scratch.h"
 

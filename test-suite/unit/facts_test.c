@@ -1,7 +1,8 @@
 /* Sets of facts, and the records that are made from them. */
 #include <stdlib.h>
 
-#include "profile/growth.h"
+#include "analysis/growth.h"
+#include "analysis/index/write.h"
 #include "test-suite/unit/support/check.h"
 #include "test-suite/unit/support/profile_files.h"
 #include "test-suite/unit/support/samples.h"

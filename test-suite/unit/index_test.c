@@ -1,8 +1,8 @@
 /* An excerpt holds only what was asked for, and yet agrees with the whole profile. */
 #include <stdlib.h>
 
-#include "profile/index/index.h"
-#include "profile/point_costs.h"
+#include "analysis/index/index.h"
+#include "analysis/point_costs.h"
 #include "test-suite/unit/support/check.h"
 #include "test-suite/unit/support/profile_files.h"
 #include "test-suite/unit/support/scratch.h"

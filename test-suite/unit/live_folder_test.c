@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "profile/format_limits.h"
+#include "profile/format/format_limits.h"
 #include "test-suite/unit/support/check.h"
 #include "test-suite/unit/support/profile_files.h"
 #include "test-suite/unit/support/samples.h"

@@ -1,6 +1,7 @@
 /* Observations: their encoding, their file, and how they merge. */
 #include <stdio.h>
 
+#include "analysis/index/write.h"
 #include "test-suite/unit/support/check.h"
 #include "test-suite/unit/support/observed.h"
 #include "test-suite/unit/support/profile_files.h"

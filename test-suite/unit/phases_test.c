@@ -5,6 +5,7 @@
 #include "phases/interval.h"
 #include "phases/predictor.h"
 #include "phases/tracker.h"
+#include "support/clock.h"
 #include "test-suite/unit/support/check.h"
 
 #define MS COBRA_NS_PER_MS

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "runtime/monitor/sampling/events.h"
-#include "runtime/monitor/sampling/watch.h"
+#include "monitor/sampling/watch.h"
+#include "perf/events.h"
 #include "test-suite/unit/support/check.h"
 #include "test-suite/unit/support/graphs.h"
 #include "test-suite/unit/support/scratch.h"

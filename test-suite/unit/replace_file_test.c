@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "profile/replace_file.h"
+#include "support/replace_file.h"
 #include "test-suite/unit/support/check.h"
 #include "test-suite/unit/support/scratch.h"
 

@@ -1,7 +1,8 @@
 /* Writing, merging and reading sealed files. */
 #include <unistd.h>
 
-#include "profile/format_limits.h"
+#include "analysis/index/write.h"
+#include "profile/format/format_limits.h"
 #include "profile/sealed.h"
 #include "test-suite/unit/support/check.h"
 #include "test-suite/unit/support/profile_files.h"

@@ -1,5 +1,5 @@
 /* StatStack against an exact LRU cache, on traces of line numbers. */
-#include "profile/statstack.h"
+#include "analysis/statstack.h"
 #include "test-suite/unit/support/check.h"
 #include "test-suite/unit/support/scratch.h"
 

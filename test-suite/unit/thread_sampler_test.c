@@ -4,8 +4,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "runtime/monitor/sampling.h"
-#include "runtime/monitor/sampling/seats.h"
+#include "monitor/sampling/sampling.h"
+#include "perf/seats.h"
 #include "test-suite/unit/support/check.h"
 
 /* Each drain has a sample, and 250 samples make a thread old. */

@@ -1,8 +1,8 @@
 /* From a clock sample's place to the access that stalled. */
 #include <stdlib.h>
 
-#include "profile/misses.h"
-#include "runtime/monitor/sampling/skid.h"
+#include "analysis/misses.h"
+#include "monitor/sampling/skid.h"
 #include "test-suite/unit/support/check.h"
 #include "test-suite/unit/support/graphs.h"
 #include "test-suite/unit/support/profile_files.h"

@@ -2,6 +2,7 @@
  * result depends on a clock. */
 #include <stdlib.h>
 
+#include "analysis/index/write.h"
 #include "cobra-opt/optimize/tuning.h"
 #include "cobra-opt/wrapper/tuned.h"
 #include "test-suite/unit/support/check.h"

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cobra-opt/command.h"
+#include "binary/binary.h"
+#include "cobra-opt/cli/command.h"
 #include "cobra-opt/explain/mix/mix.h"
 #include "cobra-opt/import/perf_file.h"
-#include "profile/hash_table.h"
-#include "runtime/monitor/sampling/binary.h"
+#include "support/hash_table.h"
 
 #define LONGEST_SHORT_BLOCK 18
 

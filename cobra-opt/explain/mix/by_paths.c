@@ -6,13 +6,13 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/point_costs.h"
+#include "binary/binary.h"
+#include "binary/points.h"
 #include "cobra-opt/explain/mix/balance.h"
 #include "cobra-opt/explain/mix/mix.h"
 #include "cobra-opt/import/linked_units.h"
-#include "profile/point_costs.h"
-#include "profile/sort.h"
-#include "runtime/monitor/sampling/binary.h"
-#include "runtime/monitor/sampling/points.h"
+#include "support/sort.h"
 
 /* Of a loop that is searched for its step; and the most trips that one can stand for. */
 #define LONGEST_LOOP 1024

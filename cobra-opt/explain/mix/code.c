@@ -5,10 +5,10 @@
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 
+#include "binary/sections.h"
 #include "cobra-opt/explain/mix/x86.h"
-#include "profile/input_file.h"
-#include "profile/sort.h"
-#include "runtime/monitor/sampling/sections.h"
+#include "support/input_file.h"
+#include "support/sort.h"
 
 static int by_offset(const void *left, const void *right) {
     const cobra_machine_function *a = left, *b = right;

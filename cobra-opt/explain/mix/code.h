@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "path-numbering/error.h"
+#include "support/error.h"
 
 /* An instruction is in one of those before the reads, and also in those that apply from there on.
  */

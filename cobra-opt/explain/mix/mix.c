@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cobra-opt/report/name_match.h"
-#include "profile/sort.h"
+#include "cobra-opt/report/output/name_match.h"
+#include "support/sort.h"
 
 const char *const cobra_mix_kind_names[COBRA_MIX_KINDS] = {
     "integer", "multiply", "divide", "float", "vector", "move",  "branch",

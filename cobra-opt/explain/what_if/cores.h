@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <stddef.h>
 
-#include "path-numbering/error.h"
+#include "support/error.h"
 
 typedef struct {
     cpu_set_t command, rivals;         /* no core is in both, and no two rivals are on one */

@@ -6,13 +6,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "cobra-opt/command.h"
+#include "cobra-opt/cli/command.h"
 #include "cobra-opt/explain/what_if/cores.h"
 #include "cobra-opt/explain/what_if/rivals.h"
 #include "cobra-opt/optimize/clock.h"
-#include "cobra-opt/shell/scratch.h"
-#include "cobra-opt/shell/shell.h"
-#include "profile/sort.h"
+#include "support/scratch.h"
+#include "support/shell.h"
+#include "support/sort.h"
 
 /* A load this many times the cache's size misses nearly always. */
 enum { FLUSHING_FACTOR = 4 };

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-#include "path-numbering/error.h"
+#include "support/error.h"
 
 typedef enum { COBRA_PIRATE, COBRA_BANDIT, COBRA_EXPERIMENT_KINDS } cobra_experiment_kind;
 

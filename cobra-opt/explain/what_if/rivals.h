@@ -5,7 +5,7 @@
 #include <sched.h>
 
 #include "cobra-opt/explain/what_if/loads.h"
-#include "path-numbering/error.h"
+#include "support/error.h"
 
 typedef struct cobra_rivals cobra_rivals;
 

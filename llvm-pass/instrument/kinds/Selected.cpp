@@ -1,8 +1,8 @@
 // selected:FILE. Only functions that the file names get probes, as path-numbering/selective.h says.
+#include "llvm-pass/instrument/kinds/PathKind.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Names.h"
 #include "llvm-pass/ir/Placeholders.h"
-#include "llvm-pass/instrument/kinds/PathKind.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
@@ -12,8 +12,8 @@
 #include <set>
 
 extern "C" {
+#include "analysis/selection.h"
 #include "path-numbering/selective.h"
-#include "profile/selection.h"
 }
 
 using namespace llvm;

@@ -1,13 +1,13 @@
 // trace. Each count of an entry or a path is also an event, as profile/trace_layout.h defines them.
-#include "llvm-pass/ir/Instructions.h"
 #include "llvm-pass/instrument/kinds/KindProbes.h"
 #include "llvm-pass/instrument/kinds/PathKind.h"
+#include "llvm-pass/ir/Instructions.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 extern "C" {
-#include "profile/trace_layout.h"
+#include "profile/format/trace_layout.h"
 }
 
 using namespace llvm;

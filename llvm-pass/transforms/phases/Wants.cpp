@@ -7,7 +7,7 @@
 #include "llvm/IR/Instructions.h"
 
 extern "C" {
-#include "profile/predictability.h"
+#include "analysis/predictability.h"
 }
 
 using namespace llvm;

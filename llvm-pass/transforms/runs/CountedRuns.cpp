@@ -1,13 +1,13 @@
 #include "llvm-pass/transforms/runs/CountedRuns.h"
 
-#include "llvm-pass/ir/Compat.h"
-#include "llvm-pass/ir/Cloning.h"
 #include "llvm-pass/feedback/Scramble.h"
+#include "llvm-pass/ir/Cloning.h"
+#include "llvm-pass/ir/Compat.h"
 
 #include "llvm/IR/MDBuilder.h"
 
 extern "C" {
-#include "profile/sequences.h"
+#include "analysis/sequences.h"
 }
 
 using namespace llvm;

@@ -9,7 +9,7 @@
 #include "llvm/IR/Constants.h"
 
 extern "C" {
-#include "profile/predictability.h"
+#include "analysis/predictability.h"
 }
 
 using namespace llvm;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cobra-opt/relink/host.h"
+#include "cobra-opt/relink/host/host.h"
 
 static bool swap(cobra_host *host, int count, cobra_error *error) {
     const cobra_ledger *ledger = &host->board->ledger;

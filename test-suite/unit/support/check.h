@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "path-numbering/error.h"
+#include "support/error.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 

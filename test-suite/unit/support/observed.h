@@ -2,7 +2,7 @@
 #ifndef COBRA_TEST_SUPPORT_OBSERVED_H
 #define COBRA_TEST_SUPPORT_OBSERVED_H
 
-#include "profile/observations.h"
+#include "profile/observations/observations.h"
 
 /* Fills empty observations. Each signature mixes two of a few paths, so some are alike and some
  * not. Facts are of every kind, and name the first counters, tables and points of `unit`. */

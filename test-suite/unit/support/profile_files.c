@@ -6,7 +6,7 @@
 #include <xxhash.h>
 #include <zstd.h>
 
-#include "profile/live_layout.h"
+#include "profile/format/live_layout.h"
 #include "test-suite/unit/support/scratch.h"
 
 cobra_buffer joined(cobra_buffer first, cobra_buffer second) {

@@ -2,7 +2,7 @@
 #ifndef COBRA_TEST_SUPPORT_PROFILE_FILES_H
 #define COBRA_TEST_SUPPORT_PROFILE_FILES_H
 
-#include "profile/bytes.h"
+#include "support/bytes.h"
 
 #define TEST_PAGE_BYTES 4096
 

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "profile/pool.h"
+#include "support/pool.h"
 
 #define OPEN_FOLDERS 16
 

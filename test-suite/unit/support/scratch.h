@@ -2,7 +2,7 @@
 #ifndef COBRA_TEST_SUPPORT_SCRATCH_H
 #define COBRA_TEST_SUPPORT_SCRATCH_H
 
-#include "profile/bytes.h"
+#include "support/bytes.h"
 
 void require(bool condition, const char *what);
 

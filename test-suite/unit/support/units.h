@@ -2,9 +2,9 @@
 #ifndef COBRA_TEST_SUPPORT_UNITS_H
 #define COBRA_TEST_SUPPORT_UNITS_H
 
-#include "profile/bytes.h"
-#include "profile/live_layout.h"
-#include "profile/unit.h"
+#include "profile/format/live_layout.h"
+#include "profile/units/unit.h"
+#include "support/bytes.h"
 
 /* A function with this graph, cut only where it loops. It has no lines and no sites. */
 cobra_function bare_function(const char *name, cobra_graph graph);

@@ -1,0 +1,22 @@
+/* What unwinding needs to know of an address in any mapped file. Each is worked out once, and kept
+ * with the file. */
+#ifndef COBRA_BINARY_UNWIND_SITES_H
+#define COBRA_BINARY_UNWIND_SITES_H
+
+#include "binary/code_map.h"
+#include "binary/unwind/rules.h"
+
+typedef struct {
+    cobra_frame_rule rule;
+    uint32_t into_function; /* in bytes; zero if it has no symbol */
+    uint32_t name_count;
+    const char **names; /* its function, then the calls inlined there, outermost first */
+} cobra_code_site;
+
+/* Notes a mapping of a live process, whether or not its file is instrumented. */
+void cobra_sites_add_mapping(cobra_code_map *code, pid_t pid, const cobra_mapping *mapping);
+
+/* It lasts until the map changes. NULL if no file is known there, or memory runs out. */
+const cobra_code_site *cobra_site_at(const cobra_code_map *code, uint64_t address);
+
+#endif

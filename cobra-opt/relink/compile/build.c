@@ -1,0 +1,105 @@
+#include "cobra-opt/relink/compile/build.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cobra-opt/relink/compile/compiler.h"
+#include "cobra-opt/relink/compile/package.h"
+#include "cobra-opt/relink/host/folders.h"
+#include "cobra-opt/report/output/json_values.h"
+#include "support/replace_file.h"
+#include "support/words.h"
+
+#define PLAN_FILE "plan.json"
+#define SOURCE_FILE "relink.c" /* empty; the plugin fills its module */
+
+/* A loop that is entered this often is over within a turn of a trial. */
+#define SHORT_LOOP_NS (2 * COBRA_NS_PER_MS)
+
+static json_object *list_references(const cobra_adaptive_image *image, const cobra_region *region,
+                                    const uint64_t *addresses) {
+    json_object *list = json_object_new_array();
+    for (uint32_t i = 0; i < region->record->reference_count; i++) {
+        json_object *item = json_object_new_object();
+        bool is_near = addresses[i] >= image->start && addresses[i] <= image->end;
+        json_object_object_add(item, "address", json_object_new_uint64(addresses[i]));
+        json_object_object_add(item, "kind", json_object_new_uint64(region->references[i].kind));
+        json_object_object_add(item, "is_near", json_object_new_boolean(is_near));
+        json_object_array_add(list, item);
+    }
+    return list;
+}
+
+static bool plan_region(cobra_relink_site *site, const cobra_region *region, bool is_beat,
+                        json_object *list, cobra_error *error) {
+    const cobra_adaptive_image *image = &site->image;
+    uint64_t header = cobra_region_bitcode(region);
+    char bitcode[64];
+    snprintf(bitcode, sizeof bitcode, "%016lx-%lx.bc", image->key, header - image->start);
+    if (access(bitcode, R_OK) && !cobra_unpack_bitcode(image, header, bitcode, error))
+        return false;
+    uint64_t *addresses = cobra_site_resolve(site, region, error);
+    if (!addresses)
+        return false;
+    json_object *item = json_object_new_object();
+    json_object_object_add(item, "name", cobra_json_text(region->name));
+    json_object_object_add(item, "bitcode", json_object_new_string(bitcode));
+    json_object_object_add(item, "ordinal", json_object_new_uint64(region->record->ordinal));
+    json_object_object_add(item, "entry", json_object_new_uint64(region->entry));
+    json_object_object_add(item, "is_loop",
+                           json_object_new_boolean(region->record->flags & COBRA_REGION_IS_LOOP));
+    json_object_object_add(item, "is_beat", json_object_new_boolean(is_beat));
+    json_object_object_add(item, "references", list_references(image, region, addresses));
+    json_object_array_add(list, item);
+    free(addresses);
+    return true;
+}
+
+static bool write_plan(cobra_relink_site *site, const cobra_recipe *recipe, cobra_error *error) {
+    json_object *plan = json_object_new_object(), *list = json_object_new_array();
+    json_object_object_add(plan, "imports", json_object_new_string(COBRA_IMPORTS_FILE));
+    json_object_object_add(plan, "short_loop_entries",
+                           json_object_new_uint64(1 + recipe->training_ns / SHORT_LOOP_NS));
+    json_object_object_add(plan, "regions", list);
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < recipe->selection.count; i++)
+        ok = plan_region(site, &site->image.regions[recipe->selection.regions[i]],
+                         recipe->is_beat[i], list, error);
+    const char *text = json_object_to_json_string_ext(plan, JSON_C_TO_STRING_PLAIN);
+    ok = ok && cobra_swap_file(PLAN_FILE, text, strlen(text), error);
+    json_object_put(plan);
+    return ok;
+}
+
+static bool compile(cobra_relink_site *site, const cobra_recipe *recipe, cobra_error *error) {
+    cobra_words words = {0};
+    cobra_words_split(
+        &words, "-O2 -fPIC -fno-plt -fno-semantic-interposition -gline-tables-only -c " SOURCE_FILE
+                " -o " COBRA_OBJECT_FILE " -fdebug-compilation-dir=."
+                " -Xclang -mllvm -Xclang -cobra-relink=" PLAN_FILE);
+    if (recipe->profile) {
+        cobra_words_format(&words, "-fcobra-use=%s", recipe->profile);
+        cobra_words_split(&words, "-fcobra-partial -fcobra-stale=ignore");
+    } else {
+        cobra_words_split(&words, "-fcobra-generate -fcobra-counts-only");
+    }
+    if (recipe->prefetch_distance)
+        cobra_words_format(&words, "-fcobra-prefetch-distance=%s", recipe->prefetch_distance);
+    if (site->image.flags & COBRA_REGION_IS_THREAD_SANITIZED)
+        cobra_words_add(&words, "-fsanitize=thread");
+    bool ok = cobra_run_compiler(site->session, words.items, error);
+    cobra_words_free(&words);
+    return ok;
+}
+
+uint64_t cobra_build_version(cobra_relink_site *site, const cobra_recipe *recipe,
+                             cobra_error *error) {
+    if (!cobra_enter_folder(site->session, error))
+        return 0;
+    unlink(COBRA_OBJECT_FILE);
+    return cobra_swap_file(SOURCE_FILE, "\n", 1, error) && write_plan(site, recipe, error) &&
+                   compile(site, recipe, error)
+               ? cobra_package_store(site->shelf, &recipe->selection, error)
+               : 0;
+}

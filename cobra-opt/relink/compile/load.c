@@ -1,0 +1,194 @@
+#include "cobra-opt/relink/compile/load.h"
+
+#include <fcntl.h>
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cobra-opt/relink/compile/compiler.h"
+#include "cobra-opt/relink/compile/package.h"
+#include "cobra-opt/relink/host/folders.h"
+#include "cobra-opt/wrapper/prefix.h"
+#include "support/replace_file.h"
+#include "support/words.h"
+
+#define SCRIPT_FILE "version.ld"
+#define SPELL_(name) #name
+#define SPELL(name) SPELL_(name)
+
+#define MB (UINT64_C(1) << 20)
+#define REACH (2000 * MB) /* of a 32-bit displacement, with some to spare */
+#define MARGIN (4 * MB)   /* left above a version, for the host's next small mappings */
+#define STACK_ROOM (256 * MB)
+#define LINKER_SLACK (MB / 4) /* for headers, tables, padding and library routines */
+
+/* With the pages that counting touches, this keeps the host's growth under 32 MB. */
+#define MOST_CODE (16 * MB)
+
+/* The host may map something at the place while the linker runs. */
+enum { MOST_ATTEMPTS = 3 };
+
+/* Each load of an image has files of its own, as the loader knows a library by its name. */
+static uint64_t loaded_id(const cobra_relink_site *site, uint64_t package) {
+    return package ^ site->image.token;
+}
+
+const cobra_version *cobra_find_version(const cobra_relink_site *site, uint64_t package) {
+    for (int i = 0; i < COBRA_MOST_VERSIONS; i++)
+        if (site->versions[i] && site->versions[i]->listed.id == loaded_id(site, package))
+            return site->versions[i];
+    return NULL;
+}
+
+bool cobra_has_room_for_version(const cobra_relink_site *site) {
+    const cobra_ledger *ledger = &site->session->host->board->ledger;
+    uint64_t size = 0;
+    for (uint32_t i = 0; i < ledger->version_count && i < COBRA_MOST_VERSIONS; i++)
+        size += ledger->versions[i].code_size - LINKER_SLACK;
+    return ledger->version_count < COBRA_MOST_VERSIONS && size < MOST_CODE;
+}
+
+/* The sizes of the object's sections that take memory: all, and those with contents. */
+static void measure_object(uint64_t *span, uint64_t *contents) {
+    int file = open(COBRA_OBJECT_FILE, O_RDONLY | O_CLOEXEC);
+    Elf *elf = elf_begin(file, ELF_C_READ, NULL);
+    for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));) {
+        const Elf64_Shdr *section = elf64_getshdr(next);
+        if (section && section->sh_flags & SHF_ALLOC) {
+            *span += section->sh_size;
+            *contents += section->sh_type == SHT_NOBITS ? 0 : section->sh_size;
+        }
+    }
+    elf_end(elf);
+    close(file);
+}
+
+/* The highest free place within [floor, ceiling), or zero. */
+static uint64_t find_place(const cobra_host *host, uint64_t floor, uint64_t ceiling,
+                           uint64_t span) {
+    uint64_t place = 0;
+    cobra_host_maps maps = {0};
+    for (cobra_host_mapping next; cobra_host_next_mapping(host, &maps, &next);) {
+        uint64_t top = next.start - (strcmp(next.path, "[stack]") ? 0 : STACK_ROOM);
+        top = top < ceiling ? top : ceiling;
+        if (top > floor && top - floor > span + MARGIN + LINKER_SLACK)
+            place = (top - MARGIN - span) & -LINKER_SLACK;
+        floor = next.end > floor ? next.end : floor;
+    }
+    cobra_host_maps_close(&maps);
+    return place;
+}
+
+/* Below the image if possible, since the heap grows upwards from it. */
+static uint64_t choose_place(const cobra_relink_site *site, uint64_t span) {
+    const cobra_adaptive_image *image = &site->image;
+    uint64_t floor = image->end > REACH + MB ? image->end - REACH : MB;
+    uint64_t below = find_place(site->session->host, floor, image->start, span);
+    return below ? below : find_place(site->session->host, image->end, image->start + REACH, span);
+}
+
+/* Relative to a symbol of the version, since linkers refuse some uses of an absolute one. */
+static void define(FILE *script, const char *name, const char *ending, uint64_t address) {
+    const char *anchor = SPELL(COBRA_VERSION_TABLE);
+    fprintf(script, "HIDDEN(\"%s%s\" = %s + (0x%lx - ABSOLUTE(%s)));\n", name, ending, anchor,
+            address, anchor);
+}
+
+static bool define_imports(FILE *script, const cobra_relink_site *site,
+                           const cobra_selection *selection, uint64_t *const *addresses,
+                           cobra_error *error) {
+    FILE *imports = fopen(COBRA_IMPORTS_FILE, "re");
+    char *name = NULL;
+    bool ok = imports;
+    for (uint32_t entry, reference;
+         ok && fscanf(imports, "%u %u %m[^\n]", &entry, &reference, &name) == 3; free(name)) {
+        ok = entry < selection->count && !strchr(name, '"') &&
+             reference < site->image.regions[selection->regions[entry]].record->reference_count;
+        if (ok)
+            define(script, name, "", addresses[entry][reference]);
+    }
+    if (imports)
+        fclose(imports);
+    return ok || cobra_fail(error, "a symbol of the new code cannot be named to the linker");
+}
+
+static bool define_all(FILE *script, cobra_relink_site *site, const cobra_selection *selection,
+                       cobra_error *error) {
+    uint64_t *addresses[COBRA_MOST_REGIONS] = {0};
+    bool ok = true;
+    define(script, COBRA_TOKEN_SYMBOL, "", site->image.token);
+    for (uint32_t i = 0; ok && i < selection->count; i++) {
+        const cobra_region *region = &site->image.regions[selection->regions[i]];
+        char number[16];
+        snprintf(number, sizeof number, "%u", i);
+        define(script, COBRA_ENTRY_SYMBOL, number, region->entry);
+        define(script, COBRA_BODY_SYMBOL, number, region->body);
+        ok = (addresses[i] = cobra_site_resolve(site, region, error));
+    }
+    ok = ok && define_imports(script, site, selection, addresses, error);
+    for (uint32_t i = 0; i < selection->count; i++)
+        free(addresses[i]);
+    return ok;
+}
+
+static bool write_script(cobra_relink_site *site, const cobra_selection *selection,
+                         cobra_error *error) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *script = open_memstream(&text, &size);
+    if (!script)
+        return cobra_out_of_memory(error);
+    bool ok = define_all(script, site, selection, error);
+    ok = (!fclose(script) || cobra_out_of_memory(error)) && ok &&
+         cobra_swap_file(SCRIPT_FILE, text, size, error);
+    free(text);
+    return ok;
+}
+
+static bool link_at(cobra_relink_site *site, const cobra_request *request, cobra_error *error) {
+    cobra_words words = {0};
+    cobra_words_split(&words, "-shared -nostartfiles " COBRA_OBJECT_FILE " " SCRIPT_FILE
+                              " -Wl,--no-relax,--as-needed,--build-id,-z,now,-z,noexecstack");
+    cobra_words_format(&words, "-Wl,-z,max-page-size=4096,-Ttext-segment=0x%lx", request->address);
+    cobra_words_format(&words, "%s/" COBRA_RUNTIME_FILE, site->session->prefix);
+    cobra_words_split(&words, "-lm -o");
+    cobra_words_format(&words, COBRA_VERSION_FILE, ".", request->id);
+    bool ok = cobra_run_compiler(site->session, words.items, error);
+    cobra_words_free(&words);
+    return ok;
+}
+
+static bool place_and_load(cobra_relink_site *site, uint64_t package, cobra_error *error) {
+    uint64_t span = LINKER_SLACK, contents = LINKER_SLACK;
+    measure_object(&span, &contents);
+    cobra_request request = {COBRA_ASK_LOAD, .token = site->image.token,
+                             .id = loaded_id(site, package), .size = contents};
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        uint64_t last = request.address;
+        request.address = choose_place(site, span);
+        if (!request.address)
+            return cobra_fail(error, "there is no room for new code near %s", site->image.path);
+        if (request.address == last || !link_at(site, &request, error))
+            return false;
+        if (cobra_host_ask(site->session->host, request, error))
+            return true;
+    }
+    return false;
+}
+
+const cobra_version *cobra_load_version(cobra_relink_site *site, uint64_t package,
+                                        cobra_error *error) {
+    cobra_selection selection;
+    if (cobra_find_version(site, package))
+        return cobra_find_version(site, package);
+    bool ok = (cobra_has_room_for_version(site) || cobra_fail(error, "the code cache is full")) &&
+              cobra_enter_folder(site->session, error) &&
+              cobra_package_unpack(site->shelf, package, &selection, error) &&
+              write_script(site, &selection, error) && place_and_load(site, package, error) &&
+              cobra_site_catch_up(site, error);
+    const cobra_version *version = ok ? cobra_find_version(site, package) : NULL;
+    if (ok && !version)
+        cobra_fail(error, "process %d has lost the new code", site->session->host->pid);
+    return version;
+}

@@ -1,0 +1,142 @@
+#include "cobra-opt/relink/host/host.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+#include "support/live_thread.h"
+
+/* Between looks at whether a silent host is still there. */
+enum { PATIENCE_MS = 100 };
+
+bool cobra_host_next_mapping(const cobra_host *host, cobra_host_maps *maps,
+                             cobra_host_mapping *mapping) {
+    if (!maps->file) {
+        int descriptor = cobra_proc_open_entry(host->proc, "maps", O_RDONLY);
+        maps->file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
+    }
+    int path = 0;
+    char *line = maps->line;
+    size_t room = maps->room;
+    bool has_line = maps->file && getline(&line, &room, maps->file) > 0;
+    maps->line = line;
+    maps->room = room;
+    if (!has_line || sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %*s %*s %" SCNu64 " %n",
+                            &mapping->start, &mapping->end, &mapping->inode, &path) != 3)
+        return false;
+    maps->line[strcspn(maps->line, "\n")] = '\0';
+    mapping->path = maps->line + path;
+    return true;
+}
+
+void cobra_host_maps_close(cobra_host_maps *maps) {
+    if (maps->file)
+        fclose(maps->file);
+    free(maps->line);
+}
+
+/* The kernel shows a segment's id as its inode. The program's own segments are never attached. */
+static cobra_board *attach_if_board(const cobra_host *host, const cobra_host_mapping *mapping) {
+    struct shmid_ds status;
+    if (strcmp(mapping->path, "/SYSV00000000 (deleted)") != 0 ||
+        shmctl((int)mapping->inode, IPC_STAT, &status) || status.shm_segsz != sizeof(cobra_board) ||
+        status.shm_cpid != host->pid || status.shm_perm.cuid != geteuid())
+        return NULL;
+    cobra_board *board = shmat((int)mapping->inode, NULL, 0);
+    return board == (void *)-1 ? NULL : board;
+}
+
+/* The entries of a process that may not be traced belong to root. */
+static bool is_ours(const cobra_host *host) {
+    char path[32];
+    struct stat status;
+    snprintf(path, sizeof path, "task/%d/maps", cobra_proc_live_thread(host->proc));
+    return !fstatat(host->proc, path, &status, 0) && status.st_uid == geteuid();
+}
+
+static bool await_agent(cobra_host *host) {
+    while (__atomic_load_n(&host->board->magic, __ATOMIC_ACQUIRE) != COBRA_BOARD_MAGIC) {
+        if (host->board->magic || !cobra_proc_live_thread(host->proc))
+            return false;
+        usleep(1000);
+    }
+    host->agent = host->board->agent;
+    return true;
+}
+
+bool cobra_host_open(cobra_host *host, pid_t pid, cobra_error *error) {
+    *host = (cobra_host){.pid = pid, .proc = cobra_proc_open(pid)};
+    if (host->proc < 0 || !cobra_proc_live_thread(host->proc))
+        return cobra_fail(error, "no such process: %d is gone, or never ran", pid);
+    if (!is_ours(host))
+        return cobra_fail(error,
+                          "process %d is not yours, or is set-user-ID; only the user who owns a "
+                          "process can re-link it",
+                          pid);
+    cobra_host_maps maps = {0};
+    for (cobra_host_mapping next; !host->board && cobra_host_next_mapping(host, &maps, &next);)
+        host->board = attach_if_board(host, &next);
+    cobra_host_maps_close(&maps);
+    return (host->board && await_agent(host)) ||
+           cobra_fail(error,
+                      "process %d is not adaptive; compile and link it with -O2 -fcobra-adaptive "
+                      "and without -static, and run it without COBRA_MONITOR=0 or "
+                      "COBRA_CODE_VERSION=base",
+                      pid);
+}
+
+void cobra_host_close(cobra_host *host) {
+    if (host->board)
+        shmdt(host->board);
+    if (host->proc >= 0)
+        close(host->proc);
+}
+
+bool cobra_host_is_there(const cobra_host *host) {
+    char path[32];
+    struct stat status;
+    snprintf(path, sizeof path, "task/%d", host->agent);
+    return !fstatat(host->proc, path, &status, 0) && status.st_uid == geteuid();
+}
+
+static bool await_answer(cobra_host *host, cobra_error *error) {
+    cobra_board *board = host->board;
+    for (unsigned seen; (seen = atomic_load(&board->answered)) != atomic_load(&board->asked);) {
+        cobra_await_change(&board->answered, seen, PATIENCE_MS);
+        if (atomic_load(&board->answered) == seen && !cobra_host_is_there(host))
+            return cobra_fail(error, "process %d has ended", host->pid);
+    }
+    return true;
+}
+
+bool cobra_host_ask(cobra_host *host, cobra_request request, cobra_error *error) {
+    cobra_board *board = host->board;
+    /* The lock's last holder may have died waiting. */
+    if (!await_answer(host, error))
+        return false;
+    board->request = request;
+    cobra_announce(&board->asked, atomic_load(&board->asked) + 1);
+    return await_answer(host, error) &&
+           (!board->problem[0] || cobra_fail(error, "process %d refuses: %.*s", host->pid,
+                                             (int)sizeof board->problem, board->problem));
+}
+
+bool cobra_host_copy(cobra_host *host, cobra_request_kind kind, uint64_t token, uint64_t address,
+                     void *words, size_t size, cobra_error *error) {
+    if (!await_answer(host, error))
+        return false;
+    for (size_t done = 0, part; done < size; done += part) {
+        part = size - done < sizeof host->board->words ? size - done : sizeof host->board->words;
+        if (kind == COBRA_ASK_GATHER)
+            memcpy(host->board->words, (char *)words + done, part);
+        cobra_request request = {kind, .token = token, .address = address + done,
+                                 .size = part / sizeof(uint64_t)};
+        if (!cobra_host_ask(host, request, error))
+            return false;
+        memcpy((char *)words + done, host->board->words, part);
+    }
+    return true;
+}

@@ -1,0 +1,47 @@
+/* A running adaptive process of the same user, and the requests that its agent answers. */
+#ifndef COBRA_OPT_RELINK_HOST_HOST_H
+#define COBRA_OPT_RELINK_HOST_HOST_H
+
+#include <stdio.h>
+#include <sys/types.h>
+
+#include "runtime/relink/board.h"
+#include "support/error.h"
+
+typedef struct {
+    pid_t pid, agent;
+    int proc; /* its folder in /proc, which no later process with its id can take over */
+    cobra_board *board;
+} cobra_host;
+
+/* Fails if the process is gone, another user's or not adaptive, and says which. Close it anyway. */
+bool cobra_host_open(cobra_host *host, pid_t pid, cobra_error *error);
+void cobra_host_close(cobra_host *host);
+
+/* False once it has ended, run another program or become another user's. */
+bool cobra_host_is_there(const cobra_host *host);
+
+typedef struct {
+    uint64_t start, end, inode;
+    const char *path; /* lasts until the next line is read */
+} cobra_host_mapping;
+
+typedef struct {
+    FILE *file;
+    char *line;
+    size_t room;
+} cobra_host_maps;
+
+/* Gives the mappings in rising order. Start with zeroed `maps`, and close them. */
+bool cobra_host_next_mapping(const cobra_host *host, cobra_host_maps *maps,
+                             cobra_host_mapping *mapping);
+void cobra_host_maps_close(cobra_host_maps *maps);
+
+/* The caller of these holds the board's lock. They wait for as long as the host is there. */
+bool cobra_host_ask(cobra_host *host, cobra_request request, cobra_error *error);
+
+/* `kind` is COBRA_ASK_READ, _TAKE or _GATHER. For the last, `words` comes filled with addresses. */
+bool cobra_host_copy(cobra_host *host, cobra_request_kind kind, uint64_t token, uint64_t address,
+                     void *words, size_t size, cobra_error *error);
+
+#endif

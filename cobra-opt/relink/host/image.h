@@ -1,0 +1,44 @@
+/* An adaptive executable or shared library, as its file describes it. Addresses are the host's. */
+#ifndef COBRA_OPT_RELINK_HOST_IMAGE_H
+#define COBRA_OPT_RELINK_HOST_IMAGE_H
+
+#include <libelf.h>
+
+#include "cobra-opt/relink/host/host.h"
+#include "support/bytes.h"
+
+#define COBRA_NO_REGION UINT32_MAX
+
+typedef struct {
+    const cobra_region_record *record;
+    const cobra_reference *references;
+    const char *name;
+    uint64_t origin; /* of the record's offsets */
+    uint64_t entry, body, end;
+} cobra_region;
+
+typedef struct {
+    uint64_t token;
+    uint64_t key; /* names the build */
+    char *path;
+    uint64_t start, end, bias;
+    cobra_region *regions; /* by address */
+    uint32_t region_count;
+    uint32_t flags; /* of any region */
+    Elf *elf;
+} cobra_adaptive_image;
+
+/* Close it whether or not this succeeds. */
+bool cobra_adaptive_image_open(cobra_adaptive_image *image, const cobra_host *host,
+                               const cobra_listed_image *listed, cobra_error *error);
+void cobra_adaptive_image_close(cobra_adaptive_image *image);
+
+uint32_t cobra_region_at(const cobra_adaptive_image *image, uint64_t address);
+
+/* The address of the header of the bitcode that holds the region. */
+uint64_t cobra_region_bitcode(const cobra_region *region);
+
+bool cobra_unpack_bitcode(const cobra_adaptive_image *image, uint64_t header, const char *path,
+                          cobra_error *error);
+
+#endif

@@ -1,0 +1,112 @@
+#include "cobra-opt/relink/host/site.h"
+
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+
+static const cobra_ledger *ledger_of(const cobra_relink_site *site) {
+    return &site->session->host->board->ledger;
+}
+
+static bool read_version(cobra_relink_site *site, cobra_version *version, cobra_error *error) {
+    uint64_t table = version->listed.table;
+    if (!cobra_site_copy(site, COBRA_ASK_READ, table, &version->table, sizeof version->table,
+                         error))
+        return false;
+    uint64_t count = version->table.entry_count;
+    bool is_sound = count <= COBRA_MOST_REGIONS;
+    if (is_sound && !cobra_site_copy(site, COBRA_ASK_READ, table + sizeof version->table,
+                                     version->entries, count * sizeof *version->entries, error))
+        return false;
+    cobra_selection *own = &version->selection;
+    for (; is_sound && own->count < count; own->count++) {
+        own->regions[own->count] = cobra_region_at(&site->image, version->entries[own->count].body);
+        is_sound = own->regions[own->count] != COBRA_NO_REGION;
+    }
+    return is_sound || cobra_fail(error, "a loaded version does not fit %s", site->image.path);
+}
+
+bool cobra_site_catch_up(cobra_relink_site *site, cobra_error *error) {
+    for (uint32_t i = 0; i < ledger_of(site)->version_count && i < COBRA_MOST_VERSIONS; i++) {
+        cobra_listed_version listed = ledger_of(site)->versions[i];
+        if (site->versions[i] || listed.token != site->image.token)
+            continue;
+        cobra_version *version = xcalloc(1, sizeof *version);
+        version->index = i;
+        version->listed = listed;
+        if (!read_version(site, version, error)) {
+            free(version);
+            return false;
+        }
+        site->versions[i] = version;
+    }
+    return true;
+}
+
+void cobra_site_close(cobra_relink_site *site) {
+    for (int i = 0; i < COBRA_MOST_VERSIONS; i++)
+        free(site->versions[i]);
+    free(site->shelf);
+    cobra_adaptive_image_close(&site->image);
+}
+
+static uint32_t region_of_code(const cobra_version *version, uint64_t address) {
+    uint32_t region = COBRA_NO_REGION;
+    uint64_t nearest = 0;
+    for (uint32_t i = 0; i < version->selection.count; i++) {
+        if (version->entries[i].code <= address && version->entries[i].code > nearest) {
+            nearest = version->entries[i].code;
+            region = version->selection.regions[i];
+        }
+    }
+    return region;
+}
+
+uint32_t cobra_site_region_at(const cobra_relink_site *site, uint64_t address) {
+    for (int i = 0; i < COBRA_MOST_VERSIONS; i++) {
+        const cobra_version *version = site->versions[i];
+        if (version && address - version->listed.start < version->listed.code_size)
+            return region_of_code(version, address);
+    }
+    return cobra_region_at(&site->image, address);
+}
+
+const cobra_version *cobra_site_settled(const cobra_relink_site *site) {
+    for (int i = 0; i < COBRA_MOST_IMAGES; i++) {
+        cobra_listed_image listed = ledger_of(site)->images[i];
+        if (listed.token == site->image.token && listed.settled < COBRA_MOST_VERSIONS)
+            return site->versions[listed.settled];
+    }
+    return NULL;
+}
+
+bool cobra_site_ask(cobra_relink_site *site, cobra_request_kind kind, const cobra_version *version,
+                    cobra_error *error) {
+    cobra_request request = {kind, version ? version->index : COBRA_BASE_CODE,
+                             .token = site->image.token};
+    return cobra_host_ask(site->session->host, request, error);
+}
+
+bool cobra_site_copy(cobra_relink_site *site, cobra_request_kind kind, uint64_t address,
+                     void *words, size_t size, cobra_error *error) {
+    return cobra_host_copy(site->session->host, kind, site->image.token, address, words, size,
+                           error);
+}
+
+uint64_t *cobra_site_resolve(cobra_relink_site *site, const cobra_region *region,
+                             cobra_error *error) {
+    uint32_t count = region->record->reference_count, cell_count = 0;
+    uint64_t *addresses = xcalloc(2UL * count, sizeof *addresses), *cells = addresses + count;
+    for (uint32_t i = 0; i < count; i++) {
+        addresses[i] = region->origin + region->references[i].offset;
+        if (region->references[i].kind == COBRA_REFERENCE_CELL)
+            cells[cell_count++] = addresses[i];
+    }
+    if (!cobra_site_copy(site, COBRA_ASK_GATHER, 0, cells, cell_count * sizeof *cells, error)) {
+        free(addresses);
+        return NULL;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        if (region->references[i].kind == COBRA_REFERENCE_CELL)
+            addresses[i] = *cells++;
+    return addresses;
+}

@@ -1,0 +1,50 @@
+/* One adaptive image of the host, with the versions of it that are loaded. */
+#ifndef COBRA_OPT_RELINK_HOST_SITE_H
+#define COBRA_OPT_RELINK_HOST_SITE_H
+
+#include "cobra-opt/relink/host/image.h"
+#include "cobra-opt/relink/host/session.h"
+
+/* Bounds the time that one version takes to compile. */
+enum { COBRA_MOST_REGIONS = 256 };
+
+typedef struct {
+    uint32_t count;
+    uint32_t regions[COBRA_MOST_REGIONS];
+} cobra_selection;
+
+typedef struct {
+    uint32_t index; /* in the host's ledger */
+    cobra_listed_version listed;
+    cobra_version_table table;
+    cobra_version_entry entries[COBRA_MOST_REGIONS];
+    cobra_selection selection; /* by entry */
+} cobra_version;
+
+typedef struct {
+    cobra_relink_session *session;
+    cobra_adaptive_image image;
+    char *shelf;                                  /* or NULL, until it is needed */
+    cobra_version *versions[COBRA_MOST_VERSIONS]; /* by index; NULL if not this image's */
+} cobra_relink_site;
+
+/* Learns of the versions that the host has loaded, whoever asked for them. */
+bool cobra_site_catch_up(cobra_relink_site *site, cobra_error *error);
+void cobra_site_close(cobra_relink_site *site);
+
+/* The region that the code at `address` is a version of, or COBRA_NO_REGION. */
+uint32_t cobra_site_region_at(const cobra_relink_site *site, uint64_t address);
+
+/* The version that runs outside trials. NULL stands for the program's own code, here and below. */
+const cobra_version *cobra_site_settled(const cobra_relink_site *site);
+
+bool cobra_site_ask(cobra_relink_site *site, cobra_request_kind kind, const cobra_version *version,
+                    cobra_error *error);
+bool cobra_site_copy(cobra_relink_site *site, cobra_request_kind kind, uint64_t address,
+                     void *words, size_t size, cobra_error *error);
+
+/* Where each reference of a region leads. The caller frees the result. */
+uint64_t *cobra_site_resolve(cobra_relink_site *site, const cobra_region *region,
+                             cobra_error *error);
+
+#endif

@@ -1,0 +1,34 @@
+/* The stacks of a flame graph. */
+#ifndef COBRA_OPT_REPORT_MODEL_CALL_TREE_H
+#define COBRA_OPT_REPORT_MODEL_CALL_TREE_H
+
+#include "cobra-opt/report/model/catalog.h"
+#include "cobra-opt/report/output/text_set.h"
+#include "support/tally.h"
+
+typedef struct {
+    size_t caller;    /* an earlier call; the first is the root, and has no name */
+    const char *name; /* as the linker sees it, where that is known */
+    uint64_t own;     /* without its callees */
+    bool is_inlined;
+} cobra_call;
+
+typedef struct {
+    size_t count;
+    cobra_call *calls;
+    cobra_text_set names;
+    cobra_tally places; /* by caller and name */
+} cobra_call_tree;
+
+/* Executed IR instructions, by function and by the calls inlined into it. Clear the tree whether or
+ * not this succeeds. */
+bool cobra_call_tree_of_counts(cobra_call_tree *tree, const cobra_catalog *catalog,
+                               cobra_error *error);
+
+/* Likewise, nanoseconds of clock samples by calling context. */
+bool cobra_call_tree_of_samples(cobra_call_tree *tree, const cobra_contexts *contexts,
+                                const cobra_facts *facts, cobra_error *error);
+
+void cobra_call_tree_clear(cobra_call_tree *tree);
+
+#endif

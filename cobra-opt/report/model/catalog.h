@@ -1,0 +1,47 @@
+/* A profile as people see it: one entry for each function of the source, however many units hold
+ * a copy. Records share an entry if they have the same name, defining file and body. */
+#ifndef COBRA_OPT_REPORT_MODEL_CATALOG_H
+#define COBRA_OPT_REPORT_MODEL_CATALOG_H
+
+#include "cobra-opt/report/model/variant.h"
+
+typedef struct {
+    const cobra_variant *variant;
+    uint64_t id, count;
+    double work; /* executed IR instructions */
+} cobra_entry_path;
+
+typedef struct {
+    const char *linker_name, *file;
+    uint32_t line, source_hash;
+    uint64_t entries;
+    double work;
+    size_t variant_count, path_count;
+    cobra_variant *variants; /* in the order of cobra_compare_shapes */
+    cobra_entry_path *paths; /* those that ran, most frequent first */
+} cobra_entry;
+
+typedef struct {
+    cobra_profile *profile;
+    cobra_records *records;
+    size_t entry_count, ran_count;
+    cobra_entry *entries; /* hottest first, so the `ran_count` that ran come before the others */
+    double work;
+    cobra_pool pool;
+} cobra_catalog;
+
+/* Reads the counts at `path`. Close the catalog whether or not this succeeds. */
+bool cobra_catalog_open(cobra_catalog *catalog, const char *path, cobra_error *error);
+void cobra_catalog_close(cobra_catalog *catalog);
+
+/* Fills a catalog that has only its profile: from `facts`, or from its own counts if that is NULL.
+ */
+bool cobra_catalog_fill(cobra_catalog *catalog, const cobra_facts *facts, cobra_error *error);
+
+/* Frees what filling made, but not the profile. */
+void cobra_catalog_clear(cobra_catalog *catalog);
+
+/* Whether any of its code was built with -fcobra-sampled. */
+bool cobra_catalog_is_estimate(const cobra_catalog *catalog);
+
+#endif

@@ -1,0 +1,33 @@
+/* How two profiles differ. A path's share is its count over the sum of its profile's path counts.
+ */
+#ifndef COBRA_OPT_REPORT_MODEL_COMPARISON_H
+#define COBRA_OPT_REPORT_MODEL_COMPARISON_H
+
+#include "cobra-opt/report/model/catalog.h"
+
+/* Of one function, or of one path. */
+typedef struct {
+    const cobra_entry *entry;
+    const cobra_variant *variant; /* NULL for a function */
+    uint64_t id;
+    double shares[2];
+    double gap;         /* half the sum of its paths' differences: the overlap that it costs */
+    const char *remark; /* why its paths have no counterparts, or NULL */
+    size_t position;    /* settles ties */
+} cobra_difference;
+
+typedef struct {
+    size_t count;
+    cobra_difference *items; /* those with a gap, the widest first */
+} cobra_differences;
+
+typedef struct {
+    double overlap; /* the sum, over all paths, of the smaller share */
+    cobra_differences functions, paths;
+} cobra_comparison;
+
+/* Some path must have run in each catalog. They must outlive the result. */
+cobra_comparison cobra_compare(const cobra_catalog catalogs[2]);
+void cobra_comparison_free(cobra_comparison *comparison);
+
+#endif

@@ -1,0 +1,119 @@
+#include "cobra-opt/report/model/findings.h"
+
+#include <inttypes.h>
+
+#include "support/saturate.h"
+
+static bool check_phase(const cobra_observations *all, uint32_t phase, cobra_error *error) {
+    if (phase < all->phase_count)
+        return true;
+    if (!all->phase_count)
+        return cobra_fail(error, "it has no phases; only a run with the monitor records them");
+    return cobra_fail(error, "it has no phase %" PRIu32 "; the last is %" PRIu32, phase,
+                      all->phase_count - 1);
+}
+
+/* The facts of threads that run side by side are kept under their own phases. */
+static bool gather_facts(cobra_findings *self, cobra_error *error) {
+    const cobra_observations *all = self->observations;
+    if (self->phase == COBRA_NO_PHASE)
+        return cobra_observations_sum(all, &self->facts, error);
+    if (!check_phase(all, self->phase, error))
+        return false;
+    for (uint32_t id = 0; id < all->phase_count; id++)
+        if ((id == self->phase || (all->phases[self->phase].parts >> id & 1)) &&
+            !cobra_facts_add_all(&self->facts, &all->phases[id].facts, 1, error))
+            return false;
+    return true;
+}
+
+static bool find_phase_misses(cobra_findings *self, const cobra_profile *profile, uint32_t id,
+                              cobra_error *error) {
+    const cobra_facts *facts = &self->observations->phases[id].facts;
+    if (!cobra_facts_size(facts))
+        return true;
+    cobra_records *records = cobra_records_from_facts(profile, facts, error);
+    cobra_misses misses;
+    bool ok = records && cobra_find_misses(records, facts, &misses, error);
+    if (ok)
+        cobra_make_miss_lines(&self->phase_misses[id], misses);
+    cobra_records_free(records);
+    return ok;
+}
+
+static uint64_t sum_over_sources(const cobra_facts *facts, uint32_t kind) {
+    uint64_t sum = 0;
+    for (uint64_t source = COBRA_SOURCE_NONE; source <= COBRA_SOURCE_PMU; source++)
+        cobra_accumulate(&sum,
+                         cobra_facts_get(facts, (cobra_fact){.kind = kind, .detail = source}));
+    return sum;
+}
+
+static bool find_all(cobra_findings *self, cobra_catalog *catalog, cobra_error *error) {
+    bool is_whole = self->phase == COBRA_NO_PHASE;
+    cobra_misses misses;
+    if (!gather_facts(self, error) ||
+        !cobra_catalog_fill(catalog, is_whole ? NULL : &self->facts, error) ||
+        !(is_whole ? cobra_find_all_misses(catalog->profile, self->observations, catalog->records,
+                                           &self->facts, &misses, error)
+                   : cobra_find_misses(catalog->records, &self->facts, &misses, error)))
+        return false;
+    cobra_make_miss_lines(&self->misses, misses);
+    self->is_estimate = cobra_catalog_is_estimate(catalog);
+    self->samples = sum_over_sources(&self->facts, COBRA_FACT_SAMPLES);
+    self->lost_samples = sum_over_sources(&self->facts, COBRA_FACT_LOST_SAMPLES);
+    for (uint32_t id = 0; is_whole && id < self->observations->phase_count; id++)
+        if (!find_phase_misses(self, catalog->profile, id, error))
+            return false;
+    return true;
+}
+
+bool cobra_findings_open(cobra_findings *findings, cobra_catalog *catalog, const char *path,
+                         uint32_t phase, cobra_error *error) {
+    *findings = (cobra_findings){.phase = phase};
+    *catalog = (cobra_catalog){.profile = cobra_profile_read(path, error)};
+    return catalog->profile && cobra_profile_observations(catalog->profile, error) &&
+           (cobra_findings_fill(findings, catalog, phase, error) || cobra_blame(error, path));
+}
+
+bool cobra_findings_fill(cobra_findings *findings, cobra_catalog *catalog, uint32_t phase,
+                         cobra_error *error) {
+    *findings = (cobra_findings){.phase = phase};
+    findings->observations = cobra_profile_observations(catalog->profile, error);
+    return findings->observations && find_all(findings, catalog, error);
+}
+
+void cobra_findings_close(cobra_findings *findings) {
+    cobra_facts_clear(&findings->facts);
+    cobra_miss_lines_clear(&findings->misses);
+    for (uint32_t id = 0; id < COBRA_MOST_PHASES; id++)
+        cobra_miss_lines_clear(&findings->phase_misses[id]);
+}
+
+bool cobra_findings_cover(const cobra_findings *findings, uint32_t phase) {
+    if (findings->phase != COBRA_NO_PHASE)
+        return phase == findings->phase;
+    const cobra_phase *found = &findings->observations->phases[phase];
+    return found->time_ns || found->cpu_ns || found->visits;
+}
+
+double cobra_phase_share(const cobra_observations *observations, uint32_t phase) {
+    double total = 0;
+    for (uint32_t id = 0; id < observations->phase_count; id++)
+        total += (double)observations->phases[id].time_ns;
+    return total > 0 ? (double)observations->phases[phase].time_ns / total : 0;
+}
+
+void cobra_find_site_phases(const cobra_findings *findings, const cobra_miss_line *site,
+                            double shares[COBRA_MOST_PHASES]) {
+    double total = 0;
+    for (uint32_t id = 0; id < COBRA_MOST_PHASES; id++) {
+        const cobra_miss_lines *misses = &findings->phase_misses[id];
+        const cobra_miss_line *found =
+            misses->source == findings->misses.source ? cobra_miss_line_like(misses, site) : NULL;
+        shares[id] = found ? found->weight : 0;
+        total += shares[id];
+    }
+    for (uint32_t id = 0; total > 0 && id < COBRA_MOST_PHASES; id++)
+        shares[id] /= total;
+}

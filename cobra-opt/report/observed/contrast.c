@@ -1,0 +1,246 @@
+#include "cobra-opt/report/observed/contrast.h"
+
+#include <libiberty/libiberty.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "cobra-opt/report/counts/values.h"
+#include "cobra-opt/report/model/lines.h"
+#include "cobra-opt/report/output/print.h"
+#include "profile/flow.h"
+
+#define SHOWN_TRAITS 3 /* of paths, of sites and of loops */
+
+/* A path must gain this much of all runs, or a site's outcome this much of the site's own. */
+#define LEAST_PATH_GAIN 0.01
+#define LEAST_SITE_GAIN 0.2
+/* A loop's mean trip count must change by this factor. */
+#define LEAST_TRIP_RATIO 2
+
+/* A site that has less of its phase's samples, or a select or loop of its runs, says little. */
+#define LEAST_SITE_SHARE 0.01
+
+typedef struct {
+    const cobra_record *record;
+    uint64_t index; /* of a path, a site or a loop */
+    double here, elsewhere, score;
+} trait;
+
+typedef struct {
+    trait best[SHOWN_TRAITS]; /* the highest score first */
+} ranking;
+
+typedef struct {
+    double runs, other_runs, samples;
+    ranking paths, sites, loops;
+} contrast;
+
+static void offer(ranking *list, trait offered) {
+    for (trait *place = list->best; place < list->best + SHOWN_TRAITS; place++) {
+        if (offered.score > place->score) {
+            trait displaced = *place;
+            *place = offered;
+            offered = displaced;
+        }
+    }
+}
+
+double cobra_path_runs(const cobra_records *records) {
+    double runs = 0;
+    for (size_t i = 0; i < cobra_records_count(records); i++) {
+        const cobra_record *record = cobra_records_at(records, i);
+        for (size_t j = 0; j < record->path_count; j++)
+            runs += (double)record->paths[j].count;
+    }
+    return runs;
+}
+
+static double value_samples(const cobra_records *records) {
+    double samples = 0;
+    for (size_t i = 0; i < cobra_records_count(records); i++) {
+        const cobra_record *record = cobra_records_at(records, i);
+        for (uint32_t j = 0; j < record->function->site_count; j++)
+            samples += record->sites[j].value_count ? (double)record->sites[j].total : 0;
+    }
+    return samples;
+}
+
+/* Every path of `own` is one of `all`, and both lists are in order. */
+static void weigh_paths(contrast *self, const cobra_record *own, const cobra_record *all) {
+    for (size_t i = 0, j = 0; i < own->path_count && j < all->path_count; j++) {
+        cobra_path_count path = own->paths[i];
+        if (all->paths[j].id != path.id)
+            continue;
+        double here = (double)path.count / self->runs;
+        double elsewhere = (double)(all->paths[j].count - path.count) / self->other_runs;
+        if (here - elsewhere >= LEAST_PATH_GAIN)
+            offer(&self->paths, (trait){own, path.id, here, elsewhere, here - elsewhere});
+        i++;
+    }
+}
+
+/* How often a site gave one outcome, of how many. */
+typedef struct {
+    double part, whole;
+} fraction;
+
+/* A record with the counts that follow from its paths. */
+typedef struct {
+    const cobra_record *record;
+    uint64_t *blocks, *edges, *loop_entries;
+} flow;
+
+/* Free `blocks`, whether or not this succeeds. */
+static bool find_flow(flow *self, const cobra_record *record, cobra_error *error) {
+    const cobra_function *function = record->function;
+    const cobra_graph *graph = &function->graph;
+    size_t edge_count = cobra_graph_edge_count(graph);
+    uint64_t *all = xcalloc(graph->node_count + edge_count + function->loop_count, sizeof *all);
+    *self = (flow){record, all, all + graph->node_count, all + graph->node_count + edge_count};
+    if (!cobra_flow_add(record, self->blocks, self->edges, error))
+        return false;
+    for (uint32_t from = 0; from < graph->node_count; from++) {
+        for (uint32_t edge = graph->first_edge[from]; edge < graph->first_edge[from + 1]; edge++) {
+            uint32_t loop = function->blocks[graph->target[edge]].loop;
+            if (self->edges[edge] && !cobra_loop_holds(function, loop, function->blocks[from].loop))
+                self->loop_entries[loop] += self->edges[edge];
+        }
+    }
+    return true;
+}
+
+static fraction true_arm(const flow *counts, uint32_t site) {
+    const cobra_record *record = counts->record;
+    double runs = (double)counts->blocks[record->function->sites[site].block];
+    return (fraction){fmin((double)record->sites[site].total, runs), runs};
+}
+
+static fraction value_in(const cobra_site_counts *counts, uint64_t value) {
+    fraction found = {0, (double)counts->total};
+    for (size_t i = 0; i < counts->value_count; i++)
+        if (counts->values[i].value == value)
+            found.part = (double)counts->values[i].weight;
+    return found;
+}
+
+static void weigh_site(contrast *self, const cobra_record *record, uint32_t site, fraction own,
+                       fraction all, double total) {
+    if (own.whole <= LEAST_SITE_SHARE * total || all.whole <= own.whole)
+        return;
+    double here = own.part / own.whole, elsewhere = (all.part - own.part) / (all.whole - own.whole);
+    double gain = fabs(here - elsewhere);
+    if (gain >= LEAST_SITE_GAIN)
+        offer(&self->sites, (trait){record, site, here, elsewhere, gain * own.whole / total});
+}
+
+static void weigh_sites(contrast *self, const flow *own_flow, const flow *all_flow) {
+    const cobra_record *own = own_flow->record, *all = all_flow->record;
+    for (uint32_t i = 0; i < own->function->site_count; i++) {
+        uint32_t kind = own->function->sites[i].kind;
+        if (kind == COBRA_SITE_SELECT) {
+            weigh_site(self, own, i, true_arm(own_flow, i), true_arm(all_flow, i), self->runs);
+        } else if (own->sites[i].value_count && cobra_value_noun(kind)) {
+            uint64_t value = own->sites[i].values->value;
+            weigh_site(self, own, i, value_in(&own->sites[i], value),
+                       value_in(&all->sites[i], value), self->samples);
+        }
+    }
+}
+
+static void weigh_loops(contrast *self, const flow *own, const flow *all) {
+    const cobra_function *function = own->record->function;
+    for (uint32_t i = 0; i < function->loop_count; i++) {
+        double trips = (double)own->blocks[function->loops[i].header];
+        double other_trips = (double)all->blocks[function->loops[i].header] - trips;
+        double entries = (double)own->loop_entries[i];
+        double other_entries = (double)all->loop_entries[i] - entries;
+        if (entries <= 0 || other_entries <= 0 || trips < LEAST_SITE_SHARE * self->runs ||
+            other_trips < LEAST_SITE_SHARE * self->other_runs)
+            continue;
+        double here = trips / entries, elsewhere = other_trips / other_entries;
+        if (fmax(here / elsewhere, elsewhere / here) >= LEAST_TRIP_RATIO)
+            offer(&self->loops, (trait){own->record, i, here, elsewhere, trips});
+    }
+}
+
+static bool weigh_record(contrast *self, const cobra_record *own, const cobra_record *all,
+                         cobra_error *error) {
+    flow own_flow = {0}, all_flow = {0};
+    bool ok = find_flow(&own_flow, own, error) && find_flow(&all_flow, all, error);
+    if (ok) {
+        weigh_paths(self, own, all);
+        weigh_sites(self, &own_flow, &all_flow);
+        weigh_loops(self, &own_flow, &all_flow);
+    }
+    free(own_flow.blocks);
+    free(all_flow.blocks);
+    return ok;
+}
+
+static void print_shares(FILE *out, const trait *found) {
+    fprintf(out, "  %7s %9s  ", cobra_share_figure(found->here, 1).text,
+            cobra_share_figure(found->elsewhere, 1).text);
+}
+
+static bool print_path(FILE *out, const trait *found, cobra_error *error) {
+    cobra_variant variant;
+    if (!cobra_variant_of(&variant, found->record, error))
+        return false;
+    const cobra_function *function = found->record->function;
+    print_shares(out, found);
+    fputs("of paths: ", out);
+    cobra_print_function(out, function->name, found->record->unit->strings[function->file], 0);
+    cobra_print_path_lines(out, &variant, found->index);
+    fputc('\n', out);
+    cobra_numbering_free(variant.numbering);
+    return true;
+}
+
+static void print_site(FILE *out, const cobra_records *records, const trait *found) {
+    const cobra_record *record = found->record;
+    const cobra_site *site = &record->function->sites[found->index];
+    print_shares(out, found);
+    if (site->kind == COBRA_SITE_SELECT) {
+        fputs("the select is true", out);
+    } else {
+        fprintf(out, "the %s is ", cobra_value_noun(site->kind));
+        cobra_print_value(out, records, site->kind, record->sites[found->index].values->value);
+    }
+    fputs(": ", out);
+    cobra_print_name(out, record->function->name);
+    cobra_print_location(out, record, site->location, ", ");
+    fputc('\n', out);
+}
+
+static void print_loop(FILE *out, const trait *found) {
+    const cobra_function *function = found->record->function;
+    fprintf(out, "  %7.1f %9.1f  trips of the loop, on average: ", found->here, found->elsewhere);
+    cobra_print_name(out, function->name);
+    cobra_print_location(out, found->record, function->loops[found->index].location, ", ");
+    fputc('\n', out);
+}
+
+bool cobra_print_contrast(FILE *out, const cobra_records *own, const cobra_records *all,
+                          cobra_error *error) {
+    contrast self = {.runs = cobra_path_runs(own), .samples = value_samples(own)};
+    self.other_runs = cobra_path_runs(all) - self.runs;
+    if (self.runs <= 0 || self.other_runs <= 0)
+        return true;
+    for (size_t i = 0; i < cobra_records_count(own); i++) {
+        const cobra_record *record = cobra_records_at(own, i);
+        if (record->path_count && !weigh_record(&self, record, cobra_records_at(all, i), error))
+            return false;
+    }
+    if (self.paths.best->record || self.sites.best->record || self.loops.best->record)
+        fprintf(out, "  %7s %9s\n", "Here", "Elsewhere");
+    else
+        fputs("  Its paths and values are much like those of the other phases.\n", out);
+    for (size_t i = 0; i < SHOWN_TRAITS && self.paths.best[i].record; i++)
+        if (!print_path(out, &self.paths.best[i], error))
+            return false;
+    for (size_t i = 0; i < SHOWN_TRAITS && self.sites.best[i].record; i++)
+        print_site(out, own, &self.sites.best[i]);
+    for (size_t i = 0; i < SHOWN_TRAITS && self.loops.best[i].record; i++)
+        print_loop(out, &self.loops.best[i]);
+    return true;
+}

@@ -1,0 +1,38 @@
+/* All that the monitor has learned in one folder: the phase table and the observations. Memory that
+ * runs out costs observations, and is no error. */
+#ifndef COBRA_MONITOR_ARCHIVE_H
+#define COBRA_MONITOR_ARCHIVE_H
+
+#include "phases/table.h"
+#include "profile/observations/observations.h"
+
+typedef struct {
+    cobra_phase_table table;
+    cobra_observations observations;
+    bool is_changed;     /* since it was saved */
+    bool is_full;        /* then only facts that it has already grow */
+    size_t trimmed_size; /* how many facts it had when it was last trimmed */
+    /* What it held before the run `only_run` began, for as long as no other has added to it. */
+    cobra_buffer checkpoint;
+    uint64_t only_run;
+} cobra_archive;
+
+/* Loads the folder's file into a zeroed archive. A damaged file is left to be overwritten. */
+void cobra_archive_load(cobra_archive *archive, const char *folder, cobra_monitor_kind monitor);
+bool cobra_archive_save(cobra_archive *archive, const char *folder, cobra_error *error);
+void cobra_archive_clear(cobra_archive *archive);
+
+/* `phase` may be COBRA_NO_PHASE. */
+void cobra_archive_add_fact(cobra_archive *archive, uint32_t phase, cobra_fact fact);
+void cobra_archive_add_facts(cobra_archive *archive, uint32_t phase, const cobra_facts *facts);
+
+/* Call this before a run changes anything. */
+void cobra_archive_open_to(cobra_archive *archive, uint64_t run);
+
+/* Takes back all that the run has added, unless other runs have added too. */
+void cobra_archive_take_back(cobra_archive *archive, uint64_t run);
+
+/* Call this when no run is left. */
+void cobra_archive_commit(cobra_archive *archive);
+
+#endif

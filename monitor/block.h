@@ -1,0 +1,65 @@
+/* One thread's block, mapped read-only. Few of its counters are ever touched, so a poll reads only
+ * those known to be live, and sweeps find the others. */
+#ifndef COBRA_MONITOR_BLOCK_H
+#define COBRA_MONITOR_BLOCK_H
+
+#include "monitor/regions.h"
+#include "profile/format/run_layout.h"
+
+/* An increase moves down these fields, and then into the facts of a phase. */
+typedef struct {
+    uint64_t value;   /* at the last poll */
+    uint64_t fresh;   /* since the poll before; not yet in an interval */
+    uint64_t open;    /* in the open interval */
+    uint64_t settled; /* in intervals of the thread's latest phase */
+    uint64_t prior;   /* what was fresh at the poll before */
+    cobra_known_function *owner;
+    uint32_t index; /* in the block */
+    uint32_t key;
+    uint32_t scale; /* the sampling period of its unit */
+    cobra_counter_place place;
+    bool knows_place;
+} cobra_live_counter;
+
+typedef struct cobra_watched_block {
+    struct cobra_watched_block *next;
+    const cobra_known_image *image;
+    cobra_block_header header; /* as it was when the thread took it */
+    const volatile cobra_block_header *shared;
+    const volatile cobra_block_tail *tail;
+    cobra_live_counter *counters; /* a counter keeps its place */
+    uint32_t counter_count, capacity;
+    uint64_t *is_live; /* a bit a counter */
+    size_t next_page;  /* where the slow sweep goes on */
+    uint64_t seen_values, seen_marks;
+} cobra_watched_block;
+
+/* Watches the block with this header at `offset` in the file, from the counts that it has now.
+ * NULL if it does not fit the image. */
+cobra_watched_block *cobra_watched_block_new(const cobra_known_image *image, int file,
+                                             uint64_t offset, const cobra_block_header *header);
+void cobra_watched_block_free(cobra_watched_block *block);
+
+/* False once another thread or run has taken it, or its file has been cut. */
+bool cobra_watched_block_is_kept(const cobra_watched_block *block);
+
+/* Each sets `fresh` and returns the sum of what it found, scaled by the sampling period.
+ * A poll reads the live counters, and sweeps a slice. A full sweep may follow it. */
+uint64_t cobra_watched_block_poll(cobra_watched_block *block);
+uint64_t cobra_watched_block_sweep(cobra_watched_block *block);
+
+/* Whether the open interval has seen the region of this counter left, or entered again. */
+bool cobra_watched_block_saw_border(cobra_watched_block *block, cobra_live_counter *dominant);
+
+/* What the open interval has seen of the region of a counter. All are zero if that is no loop. */
+typedef struct {
+    uint64_t paths;   /* that started in the loop */
+    uint64_t repeats; /* that started at its header, so after a back edge */
+    uint64_t exits;   /* that started in it, and left it */
+    uint32_t key;     /* a hash that names the loop */
+} cobra_loop_counts;
+
+cobra_loop_counts cobra_watched_block_loop_counts(cobra_watched_block *block,
+                                                  cobra_live_counter *dominant);
+
+#endif

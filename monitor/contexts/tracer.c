@@ -1,0 +1,106 @@
+#include "monitor/contexts/tracer.h"
+
+#include <stdlib.h>
+
+#include "monitor/contexts/lessons.h"
+#include "monitor/contexts/waits.h"
+
+/* Rings are locked memory, of which a user usually has 8 MB. So the first threads get the most.
+ * The more threads are busy, the sooner each ring is emptied. */
+typedef struct {
+    size_t most_threads;
+    uint32_t window;
+    size_t sample_pages, lesson_pages;
+} allowance;
+
+static const allowance ALLOWANCES[] = {
+    {4, COBRA_STACK_WINDOW, 128, 32},
+    {16, COBRA_STACK_WINDOW / 4, 16, 8},
+    {SIZE_MAX, 0, 4, 4},
+};
+static size_t allowance_users[sizeof ALLOWANCES / sizeof *ALLOWANCES];
+
+static cobra_walk walk;
+
+struct cobra_tracer {
+    cobra_code_map *code;
+    const allowance *allowed; /* while it is started */
+    cobra_height_map heights;
+    cobra_lessons lessons;
+    cobra_waits waits;
+};
+
+static void add_mapping(void *code, pid_t pid, const cobra_mapping *mapping) {
+    cobra_sites_add_mapping(code, pid, mapping);
+}
+
+void cobra_tracer_read_code(cobra_code_map *code, pid_t pid) {
+    cobra_each_mapping(pid, add_mapping, code);
+}
+
+cobra_tracer *cobra_tracer_new(cobra_contexts *contexts, cobra_code_map *code, pid_t pid, pid_t tid,
+                               uint32_t thread) {
+    cobra_tracer *tracer = malloc(sizeof *tracer);
+    thread = thread < COBRA_LAST_CONTEXT_THREAD ? thread : COBRA_LAST_CONTEXT_THREAD;
+    if (tracer)
+        *tracer = (cobra_tracer){.code = code,
+                                 .heights.contexts = contexts,
+                                 .waits = {.pid = pid, .tid = tid, .thread = thread}};
+    return tracer;
+}
+
+void cobra_tracer_free(cobra_tracer *tracer) {
+    if (tracer)
+        cobra_height_map_clear(&tracer->heights);
+    free(tracer);
+}
+
+void cobra_tracer_start(cobra_tracer *tracer, uint64_t sample_period) {
+    size_t rank = 0;
+    while (allowance_users[rank] == ALLOWANCES[rank].most_threads)
+        rank++;
+    allowance_users[rank]++;
+    tracer->allowed = &ALLOWANCES[rank];
+    cobra_lessons_start(&tracer->lessons, tracer->waits.tid, sample_period,
+                        tracer->allowed->lesson_pages);
+}
+
+void cobra_tracer_stop(cobra_tracer *tracer) {
+    if (!tracer->allowed)
+        return;
+    allowance_users[tracer->allowed - ALLOWANCES]--;
+    tracer->allowed = NULL;
+    cobra_lessons_stop(&tracer->lessons);
+}
+
+/* Hardware events are several, and fire half as often as the clock. */
+size_t cobra_tracer_widen(const cobra_tracer *tracer, struct perf_event_attr *attr, size_t pages) {
+    bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CPU_CLOCK;
+    cobra_ask_for_stack(attr, tracer->allowed->window / (is_clock ? 1 : 4));
+    size_t wanted = tracer->allowed->sample_pages / (is_clock ? 1 : 8);
+    return wanted > pages ? wanted : pages;
+}
+
+void cobra_tracer_learn(cobra_tracer *tracer, uint64_t sample_period) {
+    cobra_lessons_drain(&tracer->lessons, sample_period, tracer->code, &tracer->heights, &walk);
+}
+
+bool cobra_tracer_take(cobra_tracer *tracer, const cobra_perf_record *record, cobra_fact cost,
+                       cobra_facts *facts, cobra_error *error) {
+    cobra_stack stack;
+    if (record->kind == COBRA_PERF_MAPPING)
+        cobra_sites_add_mapping(tracer->code, tracer->waits.pid, &record->mapping);
+    if (record->kind != COBRA_PERF_SAMPLE || !cost.count)
+        return true;
+    walk.count = 0;
+    if (cobra_stack_of(&record->sample, &stack))
+        cobra_unwind(tracer->code, &stack, &walk);
+    cobra_inference found = cobra_infer_context(&tracer->heights, &walk, false);
+    cost.detail = cobra_context_detail(found.context, tracer->waits.thread);
+    cobra_fact tally = {.kind = COBRA_FACT_CONTEXT_SAMPLES, .detail = found.certainty, .count = 1};
+    return cobra_facts_add(facts, cost, error) && cobra_facts_add(facts, tally, error);
+}
+
+void cobra_tracer_poll(cobra_tracer *tracer, int schedstat, cobra_facts *facts) {
+    cobra_waits_poll(&tracer->waits, schedstat, tracer->code, &tracer->heights, &walk, facts);
+}

@@ -1,0 +1,35 @@
+/* The images that watched processes have loaded, decoded once each from KEY.units. */
+#ifndef COBRA_MONITOR_IMAGES_H
+#define COBRA_MONITOR_IMAGES_H
+
+#include "monitor/sampling/sampling.h"
+#include "path-numbering/numbering.h"
+
+typedef struct {
+    const cobra_function *function;
+    const cobra_known_unit *unit;
+    uint64_t first_counter, first_table; /* in a block */
+    cobra_numbering *numbering;          /* made on first use */
+} cobra_known_function;
+
+typedef struct cobra_known_image {
+    struct cobra_known_image *next;
+    uint64_t key;
+    uint64_t counter_count, table_count;
+    size_t unit_count, function_count;
+    cobra_known_unit *units;
+    cobra_known_function *functions;
+} cobra_known_image;
+
+/* Finds the image in the list, or adds it from the folder. NULL if its file is damaged or gone. */
+cobra_known_image *cobra_images_get(cobra_known_image **images, int folder, uint64_t key);
+void cobra_images_free(cobra_known_image *images);
+
+/* The owner of a block's counter or table, which must be in range. */
+cobra_known_function *cobra_image_counter_owner(const cobra_known_image *image, uint64_t counter);
+cobra_known_function *cobra_image_table_owner(const cobra_known_image *image, uint64_t table);
+
+/* Names a function's counter or table in signatures. It survives edits of other functions. */
+uint32_t cobra_known_function_key(const cobra_known_function *known, uint64_t index);
+
+#endif

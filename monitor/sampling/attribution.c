@@ -1,0 +1,149 @@
+#include "monitor/sampling/attribution.h"
+
+#include <stdlib.h>
+
+#include "monitor/sampling/skid.h"
+#include "support/saturate.h"
+
+/* From this level on, the kernel promises a sample with no skid. */
+enum { EXACT_PRECISION = 2 };
+
+void cobra_attribution_clear(cobra_attribution *attribution) {
+    cobra_point_index_clear(&attribution->points);
+    free(attribution->sharing.lines);
+    *attribution = (cobra_attribution){0};
+}
+
+static bool is_exact(const cobra_event *event, const cobra_perf_record *record) {
+    if (event->attr.type == PERF_TYPE_SOFTWARE)
+        return !(event->measures & COBRA_MEASURES_TIME); /* a fault names its instruction */
+    return record->ip_is_exact || event->attr.precise_ip >= EXACT_PRECISION;
+}
+
+static bool find_point(cobra_attribution *attribution, const cobra_code_map *code,
+                       const cobra_event *event, const cobra_perf_record *record,
+                       cobra_fact *fact) {
+    uint64_t ip = record->sample.ip;
+    const cobra_code_range *range = record->in_user_mode ? cobra_code_map_find(code, ip) : NULL;
+    cobra_line_place place;
+    cobra_point point;
+    uint32_t entered = COBRA_NO_INDEX;
+    if (!range || !cobra_binary_find(range->binary, ip - range->start + range->offset, &place))
+        return false;
+    if (!(is_exact(event, record)
+              ? cobra_point_at(&attribution->points, &place, &point)
+              : cobra_point_before(&attribution->points, &place, &point, &entered)))
+        return false;
+    fact->unit = point.unit;
+    fact->index = point.first_point + point.index;
+    fact->detail = entered == COBRA_NO_INDEX ? 0 : entered + 1;
+    attribution->traced++;
+    return true;
+}
+
+static bool came_from_another_core(union perf_mem_data_src source) {
+    return source.mem_snoop & PERF_MEM_SNOOP_HITM || source.mem_snoopx & PERF_MEM_SNOOPX_PEER;
+}
+
+/* Old kernels fill in only `mem_lvl`, and new ones may fill in only `mem_lvl_num`. */
+static bool came_from_memory(union perf_mem_data_src source) {
+    unsigned level = source.mem_lvl, number = source.mem_lvl_num;
+    if (number == PERF_MEM_LVLNUM_RAM || number == PERF_MEM_LVLNUM_PMEM ||
+        number == PERF_MEM_LVLNUM_CXL)
+        return true;
+    return level & (PERF_MEM_LVL_LOC_RAM | PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2) ||
+           (level & PERF_MEM_LVL_MISS && level & PERF_MEM_LVL_L3);
+}
+
+static bool hit_first_level(union perf_mem_data_src source) {
+    return !(source.mem_lvl & PERF_MEM_LVL_MISS) &&
+           (source.mem_lvl & PERF_MEM_LVL_L1 || source.mem_lvl_num == PERF_MEM_LVLNUM_L1);
+}
+
+/* Which of the event's measures this sample adds to. */
+static unsigned measures_of(const cobra_event *event, const cobra_sample *sample) {
+    if (!(event->measures & COBRA_MEASURES_LATENCY))
+        return event->measures; /* it fires only for what it measures */
+    union perf_mem_data_src source = {.val = sample->data_source};
+    if (source.val && !(source.mem_op & (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE)))
+        return 0;
+    unsigned shown = sample->weight && !hit_first_level(source) ? COBRA_MEASURES_LATENCY : 0;
+    if (came_from_another_core(source))
+        shown |= COBRA_MEASURES_COHERENCE;
+    else if (came_from_memory(source))
+        shown |= COBRA_MEASURES_MISSES;
+    return event->measures & shown;
+}
+
+/* An event that takes turns on a counter sees only a part of the run. */
+static uint64_t scaled_period(const cobra_sample *sample) {
+    if (!sample->time_running || sample->time_running >= sample->time_enabled)
+        return sample->period;
+    unsigned __int128 scaled =
+        (unsigned __int128)sample->period * sample->time_enabled / sample->time_running;
+    return scaled < UINT64_MAX ? (uint64_t)scaled : UINT64_MAX;
+}
+
+static bool add(cobra_facts *facts, cobra_fact at, uint32_t kind, uint64_t detail, uint64_t count,
+                cobra_error *error) {
+    return cobra_facts_add(facts, (cobra_fact){at.unit, kind, at.index, detail, count}, error);
+}
+
+static bool add_memory_facts(cobra_attribution *attribution, const cobra_event *event,
+                             const cobra_perf_record *record, cobra_fact at, cobra_facts *facts,
+                             cobra_error *error) {
+    const cobra_sample *sample = &record->sample;
+    unsigned measures = measures_of(event, sample);
+    unsigned sharing =
+        cobra_sharing_note(&attribution->sharing, record->pid, record->tid, sample->address);
+    uint64_t period = scaled_period(sample);
+    if (measures & COBRA_MEASURES_MEMORY)
+        attribution->cost = (cobra_fact){at.unit, COBRA_FACT_CONTEXT_MISSES, at.index, 0, period};
+    uint64_t cycles = cobra_saturating_multiply(period, sample->weight);
+    return (!(measures & COBRA_MEASURES_LATENCY) ||
+            add(facts, at, COBRA_FACT_LATENCY, 0, cycles, error)) &&
+           (!(measures & COBRA_MEASURES_MISSES) ||
+            add(facts, at, COBRA_FACT_MISSES, 0, period, error)) &&
+           (!(measures & COBRA_MEASURES_COHERENCE) ||
+            add(facts, at, COBRA_FACT_COHERENCE, sharing, period, error));
+}
+
+static bool add_accounted(cobra_attribution *attribution, const cobra_code_map *code,
+                          const cobra_event *event, const cobra_perf_record *record,
+                          cobra_facts *facts, cobra_error *error) {
+    cobra_fact at = {0};
+    if (record->kind != COBRA_PERF_SAMPLE || !find_point(attribution, code, event, record, &at))
+        return true;
+    attribution->traced--; /* that is of the samples of time and memory */
+    uint64_t count = record->sample.cycles ? record->sample.cycles : scaled_period(&record->sample);
+    return add(facts, at, COBRA_FACT_EVENTS, event->accounted, count, error);
+}
+
+bool cobra_attribute(cobra_attribution *attribution, const cobra_code_map *code,
+                     const cobra_event *event, const cobra_perf_record *record, cobra_facts *facts,
+                     cobra_error *error) {
+    if (event->is_accounted && !add_accounted(attribution, code, event, record, facts, error))
+        return false;
+    if (!event->measures)
+        return true;
+    bool is_clock = event->measures & COBRA_MEASURES_TIME;
+    cobra_miss_source source = is_clock ? COBRA_SOURCE_TIMER : COBRA_SOURCE_PMU;
+    cobra_fact at = {0};
+    attribution->cost = at;
+    if (record->kind == COBRA_PERF_LOST || record->kind == COBRA_PERF_LOST_SAMPLES)
+        return add(facts, at, COBRA_FACT_LOST_SAMPLES, source, record->lost, error);
+    if (record->kind == COBRA_PERF_THROTTLE) /* at least one is lost; the kernel does not count */
+        return add(facts, at, COBRA_FACT_LOST_SAMPLES, source, 1, error);
+    if (record->kind != COBRA_PERF_SAMPLE)
+        return true;
+    if (!add(facts, at, COBRA_FACT_SAMPLES, source, 1, error))
+        return false;
+    bool is_traced = find_point(attribution, code, event, record, &at);
+    if (is_clock)
+        attribution->cost = (cobra_fact){at.unit, COBRA_FACT_CONTEXT_RUNNING, at.index, 0,
+                                         scaled_period(&record->sample)};
+    if (is_clock)
+        return add(facts, at, is_traced ? COBRA_FACT_TIME : COBRA_FACT_FOREIGN_TIME, at.detail,
+                   scaled_period(&record->sample), error);
+    return !is_traced || add_memory_facts(attribution, event, record, at, facts, error);
+}

@@ -1,0 +1,65 @@
+/* Samples a thread of another process through perf_event_open: hardware events where there is a
+ * PMU, else the clock; and now and then the order of a hot branch's outcomes. */
+#ifndef COBRA_MONITOR_SAMPLING_SAMPLING_H
+#define COBRA_MONITOR_SAMPLING_SAMPLING_H
+
+#include <sys/types.h>
+
+#include "profile/observations/contexts.h"
+#include "profile/units/unit.h"
+
+/* One unit of an image, decoded. It lasts as long as the monitor. */
+typedef struct {
+    const cobra_unit *unit;
+    uint64_t checksum;
+    uint64_t first_counter, first_table; /* in a block of its image */
+} cobra_known_unit;
+
+typedef struct cobra_process_sampler cobra_process_sampler;
+typedef struct cobra_thread_sampler cobra_thread_sampler;
+
+/* `events` is the value of COBRA_EVENTS, or NULL. NULL if memory runs out. */
+cobra_process_sampler *cobra_process_sampler_new(pid_t pid, const char *events);
+void cobra_process_sampler_free(cobra_process_sampler *sampler);
+
+/* Tells of an image that the process has loaded. Call it while the process still runs: samples can
+ * be traced after it has ended, but only to files that were found before. */
+void cobra_process_sampler_add_image(cobra_process_sampler *sampler, const cobra_known_unit *units,
+                                     size_t unit_count);
+
+/* NULL if the kernel refuses; counting and phases go on without samples. Among very many
+ * threads, one may have to wait its turn. Free it before its process. */
+cobra_thread_sampler *cobra_thread_sampler_new(cobra_process_sampler *process, pid_t tid);
+void cobra_thread_sampler_free(cobra_thread_sampler *sampler);
+
+/* Adds what was sampled since the last call to `facts`. Cheap enough for every tick. */
+bool cobra_thread_sampler_drain(cobra_thread_sampler *sampler, cobra_facts *facts,
+                                cobra_error *error);
+
+/* If the process asks for calling contexts, adds the thread's time by state and its waits since the
+ * last call to `facts`, and has later drains give samples their contexts. `number` is the thread's
+ * in its run, and `schedstat` its file of that name. `contexts` must outlast the sampler. */
+void cobra_thread_sampler_trace(cobra_thread_sampler *sampler, cobra_contexts *contexts,
+                                uint32_t number, int schedstat, cobra_facts *facts);
+
+/* How much one counter of a thread grew in its last interval. */
+typedef struct {
+    const cobra_known_unit *unit;
+    uint32_t counter; /* of the unit */
+    uint64_t address; /* in the host */
+    uint64_t increase;
+    const volatile uint64_t *view; /* the counter in this process, while its thread has a sampler */
+} cobra_hot_counter;
+
+/* Whether the budget allows a watch now. If not, its list of counters need not be made. */
+bool cobra_thread_sampler_wants_watch(const cobra_thread_sampler *sampler);
+
+/* May start to watch one of the branches or selects behind these counters, within a budget of the
+ * thread's time. A later drain gives the outcomes. Cheap when it declines. */
+void cobra_thread_sampler_watch(cobra_thread_sampler *sampler, const cobra_hot_counter *counters,
+                                size_t count);
+
+/* Writes one warning to standard error for each name in `events` that cannot be used. */
+void cobra_check_events(const char *events);
+
+#endif

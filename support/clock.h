@@ -1,0 +1,21 @@
+/* Clocks, in nanoseconds. */
+#ifndef COBRA_SUPPORT_CLOCK_H
+#define COBRA_SUPPORT_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+#define COBRA_NS_PER_MS UINT64_C(1000000)
+#define COBRA_NS_PER_SECOND (1000 * COBRA_NS_PER_MS)
+
+static inline uint64_t cobra_ns_of(struct timespec time) {
+    return (uint64_t)time.tv_sec * COBRA_NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+static inline uint64_t cobra_clock_ns(clockid_t clock) {
+    struct timespec now = {0, 0};
+    clock_gettime(clock, &now);
+    return cobra_ns_of(now);
+}
+
+#endif
