@@ -128,7 +128,8 @@ static bool choose_graphs(const request *self, cobra_export *export, cobra_error
                       self->profile, self->globs[0]);
 }
 
-static bool export_stretch(const void *context, const cobra_stretch *stretch, cobra_error *error) {
+static bool export_stretch(const void *context, const cobra_interval_profile *stretch,
+                           cobra_error *error) {
     const request *self = context;
     cobra_catalog catalog = {.profile = stretch->profile};
     job work = {{.profile_path = self->profile,
@@ -155,7 +156,8 @@ static bool export_once(const request *self, cobra_error *error) {
     cobra_profile *later = cobra_profile_read(self->profile, error);
     cobra_profile *earlier = later && self->since ? cobra_profile_read(self->since, error) : NULL;
     cobra_profile *change = earlier ? cobra_profile_difference(later, earlier, error) : NULL;
-    cobra_stretch stretch = {.profile = self->since ? change : later, .output = self->output};
+    cobra_interval_profile stretch = {.profile = self->since ? change : later,
+                                      .output = self->output};
     bool ok = stretch.profile && export_stretch(self, &stretch, error);
     cobra_profile_free(change);
     cobra_profile_free(earlier);
@@ -166,12 +168,12 @@ static bool export_once(const request *self, cobra_error *error) {
 static int run(int argc, char **argv) {
     request self = {.output = "", .globs = xcalloc(argc, sizeof *self.globs)};
     int status = read_request(&self, argc, argv);
-    cobra_schedule schedule = {.profile_path = self.profile,
-                               .output_pattern = self.output,
-                               .seconds = self.interval,
-                               .count = self.count,
-                               .export = export_stretch,
-                               .context = &self};
+    cobra_export_schedule schedule = {.profile_path = self.profile,
+                                      .output_pattern = self.output,
+                                      .seconds = self.interval,
+                                      .count = self.count,
+                                      .export = export_stretch,
+                                      .context = &self};
     cobra_error error;
     if (status == COBRA_EXIT_SUCCESS &&
         !(self.interval ? cobra_export_intervals(&schedule, &error) : export_once(&self, &error)))

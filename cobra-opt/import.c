@@ -35,7 +35,7 @@ static void print_summary(const cobra_import_summary *summary) {
                summary->traced, summary->lost);
 }
 
-static bool trace(const cobra_history *history, const char *path, const cobra_profile *profile,
+static bool trace(const cobra_perf_history *history, const char *path, const cobra_profile *profile,
                   cobra_facts *facts, cobra_import_summary *summary, cobra_error *error) {
     cobra_records *records = cobra_records_new(profile, error);
     bool ok = records &&
@@ -46,21 +46,22 @@ static bool trace(const cobra_history *history, const char *path, const cobra_pr
 
 static bool import(const char *recording, const char *input, const char *output,
                    cobra_error *error) {
-    cobra_history history;
+    cobra_perf_history history;
     cobra_profile *profile = NULL;
     cobra_facts facts = {0};
     cobra_import_summary summary;
-    bool ok = (cobra_history_read(&history, recording, error) || cobra_blame(error, recording)) &&
-              (profile = cobra_profile_read(input, error)) &&
-              trace(&history, recording, profile, &facts, &summary, error) &&
-              (!has_clock_samples(&facts) || warn_of_two_clocks(profile, error)) &&
-              cobra_profile_add_facts(profile, &facts, 1, error) &&
-              cobra_profile_write(profile, output, error);
+    bool ok =
+        (cobra_perf_history_read(&history, recording, error) || cobra_blame(error, recording)) &&
+        (profile = cobra_profile_read(input, error)) &&
+        trace(&history, recording, profile, &facts, &summary, error) &&
+        (!has_clock_samples(&facts) || warn_of_two_clocks(profile, error)) &&
+        cobra_profile_add_facts(profile, &facts, 1, error) &&
+        cobra_profile_write(profile, output, error);
     if (ok)
         print_summary(&summary);
     cobra_facts_clear(&facts);
     cobra_profile_free(profile);
-    cobra_history_clear(&history);
+    cobra_perf_history_clear(&history);
     return ok;
 }
 

@@ -49,7 +49,7 @@ static void end_span(cobra_recorder *recorder) {
     cobra_history_add_span(recorder->history, timeline, &timeline->threads, recorder->span);
 }
 
-static void add_stretch(cobra_recorder *recorder, cobra_stretch stretch) {
+static void add_stretch(cobra_recorder *recorder, cobra_phase_span stretch) {
     if (stretch.start_ns == stretch.end_ns)
         return;
     cobra_span *span = &recorder->span;
@@ -62,7 +62,7 @@ static void add_stretch(cobra_recorder *recorder, cobra_stretch stretch) {
     cobra_global_add(&recorder->history->global, stretch);
 }
 
-static void settle(void *owner, cobra_interval *interval, cobra_verdict verdict) {
+static void settle(void *owner, cobra_interval *interval, cobra_classification verdict) {
     cobra_recorder *recorder = owner;
     closed_interval *closed = (closed_interval *)interval;
     cobra_archive *archive = recorder->history->archive;
@@ -77,10 +77,10 @@ static void settle(void *owner, cobra_interval *interval, cobra_verdict verdict)
         archive->observations.phases[verdict.phase].cpu_ns += interval->cpu_ns;
     bool is_light =
         cobra_is_mostly_blocked(interval->cpu_ns, interval->end_ns - interval->start_ns);
+    add_stretch(recorder, (cobra_phase_span){interval->start_ns, verdict.border_ns, verdict.before,
+                                             is_light});
     add_stretch(recorder,
-                (cobra_stretch){interval->start_ns, verdict.border_ns, verdict.before, is_light});
-    add_stretch(recorder,
-                (cobra_stretch){verdict.border_ns, interval->end_ns, verdict.after, is_light});
+                (cobra_phase_span){verdict.border_ns, interval->end_ns, verdict.after, is_light});
     if (recorder->last_closed == interval)
         recorder->last_closed = NULL;
     cobra_facts_clear(&closed->facts);

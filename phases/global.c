@@ -19,12 +19,12 @@ void cobra_global_start(cobra_global *global, cobra_phase_table *table, cobra_gl
         (cobra_global){.table = table, .sink = sink, .owner = owner, .current = COBRA_NO_PHASE};
 }
 
-void cobra_global_add(cobra_global *global, cobra_stretch stretch) {
+void cobra_global_add(cobra_global *global, cobra_phase_span stretch) {
     if (stretch.phase == COBRA_NO_PHASE ||
         stretch.end_ns <= later(stretch.start_ns, global->swept_ns))
         return;
     for (uint32_t i = 0; i < global->stretch_count; i++) {
-        cobra_stretch *known = &global->stretches[i];
+        cobra_phase_span *known = &global->stretches[i];
         if (known->phase == stretch.phase && known->is_light == stretch.is_light &&
             known->start_ns <= stretch.end_ns && stretch.start_ns <= known->end_ns) {
             known->start_ns = earlier(known->start_ns, stretch.start_ns);
@@ -79,7 +79,7 @@ static void take_piece(cobra_global *global, uint64_t parts, uint64_t end_ns) {
 static void sweep_piece(cobra_global *global, uint64_t until_ns) {
     uint64_t busy = 0, light = 0;
     for (uint32_t i = 0; i < global->stretch_count; i++) {
-        const cobra_stretch *stretch = &global->stretches[i];
+        const cobra_phase_span *stretch = &global->stretches[i];
         bool has_begun = stretch->start_ns <= global->swept_ns;
         *(stretch->is_light ? &light : &busy) |= (uint64_t)has_begun << stretch->phase;
         until_ns = earlier(until_ns, has_begun ? stretch->end_ns : stretch->start_ns);

@@ -84,8 +84,8 @@ static void settle(cobra_tracker *tracker, cobra_interval *interval, uint32_t ne
     *before_ns -= part;
     bool is_before =
         part && (part == length || counts_before_border(tracker, interval, next) > 0.5);
-    cobra_verdict verdict = {tracker->current, next, interval->start_ns + part,
-                             is_before ? tracker->current : next};
+    cobra_classification verdict = {tracker->current, next, interval->start_ns + part,
+                                    is_before ? tracker->current : next};
     tracker->settle(tracker->owner, interval, verdict);
 }
 

@@ -19,10 +19,10 @@ typedef struct {
     uint32_t before, after;
     uint64_t border_ns;
     uint32_t phase; /* the one of the two that has most of its counts */
-} cobra_verdict;
+} cobra_classification;
 
 /* Called once for each interval, in order. It hands the interval back to its owner. */
-typedef void cobra_settle(void *owner, cobra_interval *interval, cobra_verdict verdict);
+typedef void cobra_settle(void *owner, cobra_interval *interval, cobra_classification verdict);
 
 /* The mean of some intervals in a row. */
 typedef struct {

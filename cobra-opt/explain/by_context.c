@@ -18,7 +18,7 @@ static const cobra_context *own_context(const cobra_context *innermost, const ch
 }
 
 static int by_place(const void *left, const void *right) {
-    const cobra_placed_sample *a = left, *b = right;
+    const cobra_context_time *a = left, *b = right;
     return a->function != b->function ? COBRA_COMPARE(a->function, b->function)
                                       : COBRA_COMPARE(a->context->id, b->context->id);
 }
@@ -42,7 +42,7 @@ bool cobra_place_samples(cobra_placed_samples *samples, const cobra_survey *surv
         if (owner && at->context && at->running_ns &&
             at->point - record->first_point < cobra_function_point_count(owner->function) &&
             record->function->shape_hash == owner->function->shape_hash)
-            samples->items[samples->count++] = (cobra_placed_sample){
+            samples->items[samples->count++] = (cobra_context_time){
                 record->function->id, own_context(at->context, record->function->name),
                 at->point - record->first_point, (double)at->running_ns};
     }
@@ -52,7 +52,7 @@ bool cobra_place_samples(cobra_placed_samples *samples, const cobra_survey *surv
 }
 
 typedef struct {
-    const cobra_placed_sample *first, *end;
+    const cobra_context_time *first, *end;
     double time_ns;
 } stretch;
 
@@ -71,7 +71,7 @@ static double *calm_time(stretch samples, const cobra_survey *survey,
     const cobra_function *function = costs->record->function;
     uint32_t blocks = function->graph.node_count;
     double *times = xcalloc(function->loop_count + 1UL, sizeof *times);
-    for (const cobra_placed_sample *at = samples.first; at < samples.end; at++) {
+    for (const cobra_context_time *at = samples.first; at < samples.end; at++) {
         uint32_t block =
             at->point < blocks ? at->point : function->accesses[at->point - blocks].block;
         double cycles = costs->points[at->point].time_ns * survey->stretch.cycles_per_ns;
@@ -101,7 +101,7 @@ static void account_for(stretch own, const double *all_calm, const cobra_survey 
         .edge_counts = xcalloc(cobra_graph_edge_count(graph), sizeof(uint64_t)),
         .time_ns = own.time_ns};
     double *calm = calm_time(own, survey, costs);
-    for (const cobra_placed_sample *at = own.first; at < own.end; at++)
+    for (const cobra_context_time *at = own.first; at < own.end; at++)
         part.points[at->point].time_ns += at->time_ns;
     for (uint32_t block = 0; block < graph->node_count; block++) {
         uint32_t nest = nest_of(function, block);
@@ -149,7 +149,7 @@ size_t cobra_account_by_context(const cobra_placed_samples *samples, const cobra
     stretch all = samples_of(samples, function->function->id);
     stretch *contexts = xcalloc((size_t)(all.end - all.first), sizeof *contexts);
     size_t count = 0;
-    for (const cobra_placed_sample *at = all.first; at < all.end; at++) {
+    for (const cobra_context_time *at = all.first; at < all.end; at++) {
         if (at == all.first || at->context != at[-1].context)
             contexts[count++].first = at;
         contexts[count - 1].end = at + 1;

@@ -12,11 +12,11 @@ typedef struct {
     const cobra_context *context; /* of the function itself, not of what was inlined into it */
     uint32_t point;
     double time_ns;
-} cobra_placed_sample;
+} cobra_context_time;
 
 typedef struct {
     size_t count;
-    cobra_placed_sample *items; /* by function and context; the caller frees them */
+    cobra_context_time *items; /* by function and context; the caller frees them */
 } cobra_placed_samples;
 
 bool cobra_place_samples(cobra_placed_samples *samples, const cobra_survey *survey,

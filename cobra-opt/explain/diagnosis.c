@@ -9,7 +9,7 @@
 
 static cobra_judged judge(const cobra_account *account, const cobra_survey *survey,
                           const cobra_survey *whole, uint32_t phase) {
-    const cobra_stretch *stretch = &survey->stretch;
+    const cobra_cost_inputs *stretch = &survey->stretch;
     double cycles = cobra_account_total(account);
     cobra_grounds grounds = {stretch->has_clock, stretch->model, stretch->has_threads,
                              stretch->has_clock ? cycles / survey->sample_cycles : 0};

@@ -201,7 +201,7 @@ static void settle(cobra_nest *nest, bool has_clock, cobra_account *account) {
     cobra_account_add(account, &own, 1);
 }
 
-void cobra_estimate_account(const cobra_stretch *stretch, const cobra_function_costs *costs,
+void cobra_estimate_account(const cobra_cost_inputs *stretch, const cobra_function_costs *costs,
                             const cobra_function_costs *whole, cobra_account *account) {
     const cobra_function *function = costs->record->function;
     uint32_t blocks = function->graph.node_count;

@@ -18,7 +18,7 @@ typedef struct {
     bool has_threads;
     uint64_t cold_count; /* a block that ran no more often does not stay in the instruction cache */
     double code_bytes;   /* of the blocks that do nearly all the work */
-} cobra_stretch;
+} cobra_cost_inputs;
 
 typedef struct {
     double cycles;
@@ -27,7 +27,7 @@ typedef struct {
 } cobra_nest;
 
 typedef struct {
-    const cobra_stretch *stretch;
+    const cobra_cost_inputs *stretch;
     const cobra_function_costs *costs;
     const cobra_function_costs *whole; /* the same function in the whole profile, or NULL */
     const cobra_function *function;
@@ -39,7 +39,7 @@ typedef struct {
 } cobra_ledger;
 
 /* Fills an empty account. */
-void cobra_estimate_account(const cobra_stretch *stretch, const cobra_function_costs *costs,
+void cobra_estimate_account(const cobra_cost_inputs *stretch, const cobra_function_costs *costs,
                             const cobra_function_costs *whole, cobra_account *account);
 
 /* Claims cycles for code in `block`. It could take `room` more. */

@@ -13,7 +13,7 @@ typedef struct {
 } cobra_surveyed;
 
 typedef struct {
-    cobra_stretch stretch;
+    cobra_cost_inputs stretch;
     cobra_costs costs;
     size_t count;
     cobra_surveyed *functions; /* by id */

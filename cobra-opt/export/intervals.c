@@ -63,11 +63,12 @@ static char *output_name(const char *pattern, long number, uint64_t start_ns) {
     return cobra_text_buffer_close(&name);
 }
 
-static bool export_between(const cobra_schedule *schedule, const reading *earlier,
+static bool export_between(const cobra_export_schedule *schedule, const reading *earlier,
                            const reading *later, long number, cobra_error *error) {
     char *output = output_name(schedule->output_pattern, number, earlier->wall_ns);
-    cobra_stretch stretch = {cobra_profile_difference(later->profile, earlier->profile, error),
-                             output, earlier->wall_ns, later->steady_ns - earlier->steady_ns};
+    cobra_interval_profile stretch = {
+        cobra_profile_difference(later->profile, earlier->profile, error), output, earlier->wall_ns,
+        later->steady_ns - earlier->steady_ns};
     bool ok = stretch.profile && schedule->export(schedule->context, &stretch, error);
     if (ok && strcmp(output, "-") != 0)
         puts(output);
@@ -76,7 +77,7 @@ static bool export_between(const cobra_schedule *schedule, const reading *earlie
     return ok;
 }
 
-bool cobra_export_intervals(const cobra_schedule *schedule, cobra_error *error) {
+bool cobra_export_intervals(const cobra_export_schedule *schedule, cobra_error *error) {
     sigset_t endings;
     sigemptyset(&endings);
     sigaddset(&endings, SIGINT);

@@ -8,20 +8,20 @@ typedef struct {
     cobra_profile *profile; /* what happened in the stretch */
     const char *output;
     uint64_t start_ns, duration_ns; /* the start is since 1970; both are zero if unknown */
-} cobra_stretch;
+} cobra_interval_profile;
 
 typedef struct {
     const char *profile_path, *output_pattern;
     double seconds;
     long count; /* zero has no end */
-    bool (*export)(const void *context, const cobra_stretch *stretch, cobra_error *error);
+    bool (*export)(const void *context, const cobra_interval_profile *stretch, cobra_error *error);
     const void *context;
-} cobra_schedule;
+} cobra_export_schedule;
 
 /* Whether the pattern holds %n or %t. */
 bool cobra_names_each_interval(const char *output_pattern);
 
 /* Prints each file's name once it is whole. SIGINT or SIGTERM ends the last interval early. */
-bool cobra_export_intervals(const cobra_schedule *schedule, cobra_error *error);
+bool cobra_export_intervals(const cobra_export_schedule *schedule, cobra_error *error);
 
 #endif

@@ -102,11 +102,11 @@ static void add_context_sample(writer *self, const cobra_records *records,
         const cobra_record *record = cobra_records_named(records, next->name);
         stack[depth++] =
             record ? cobra_pprof_location(&self->encoder, record, record->function->location_count)
-                   : cobra_pprof_frame(&self->encoder, &(cobra_frame){next->name, "", 0, 0});
+                   : cobra_pprof_frame(&self->encoder, &(cobra_source_frame){next->name, "", 0, 0});
     }
     if (!depth)
-        stack[depth++] =
-            cobra_pprof_frame(&self->encoder, &(cobra_frame){COBRA_UNKNOWN_CALLERS, "", 0, 0});
+        stack[depth++] = cobra_pprof_frame(&self->encoder,
+                                           &(cobra_source_frame){COBRA_UNKNOWN_CALLERS, "", 0, 0});
     cobra_pprof_sample(&self->encoder, stack, depth, COBRA_PPROF_CPU, sample->running_ns,
                        self->phase, cobra_count_figure(sample->thread).text);
 }

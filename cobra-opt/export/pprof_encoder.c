@@ -44,7 +44,7 @@ static bool find_id(cobra_pprof_encoder *self, cobra_tally *ids, uint64_t major,
     return is_new;
 }
 
-static uint64_t function_id(cobra_pprof_encoder *self, const cobra_frame *frame) {
+static uint64_t function_id(cobra_pprof_encoder *self, const cobra_source_frame *frame) {
     Pprof__Function function = PPROF__FUNCTION__INIT;
     function.linker_name = text_id(self, frame->name);
     function.file = text_id(self, frame->file);
@@ -62,7 +62,7 @@ static uint64_t function_id(cobra_pprof_encoder *self, const cobra_frame *frame)
     return function.id;
 }
 
-static void put_location(cobra_pprof_encoder *self, uint64_t id, const cobra_frame *frames,
+static void put_location(cobra_pprof_encoder *self, uint64_t id, const cobra_source_frame *frames,
                          size_t count) {
     Pprof__Line lines[COBRA_MOST_FRAMES], *pointers[COBRA_MOST_FRAMES];
     Pprof__Location location = PPROF__LOCATION__INIT;
@@ -82,7 +82,7 @@ static void put_location(cobra_pprof_encoder *self, uint64_t id, const cobra_fra
 }
 
 /* The key of one frame has its top bit set, which no index of a location has. */
-uint64_t cobra_pprof_frame(cobra_pprof_encoder *self, const cobra_frame *frame) {
+uint64_t cobra_pprof_frame(cobra_pprof_encoder *self, const cobra_source_frame *frame) {
     uint64_t id;
     if (find_id(self, &self->location_ids, function_id(self, frame), ~(uint64_t)frame->line, &id))
         put_location(self, id, frame, 1);
@@ -92,9 +92,9 @@ uint64_t cobra_pprof_frame(cobra_pprof_encoder *self, const cobra_frame *frame) 
 uint64_t cobra_pprof_location(cobra_pprof_encoder *self, const cobra_record *record,
                               uint32_t index) {
     if (!record)
-        return cobra_pprof_frame(self, &(cobra_frame){"[not instrumented]", "", 0, 0});
+        return cobra_pprof_frame(self, &(cobra_source_frame){"[not instrumented]", "", 0, 0});
     uint64_t id;
-    cobra_frame frames[COBRA_MOST_FRAMES];
+    cobra_source_frame frames[COBRA_MOST_FRAMES];
     if (find_id(self, &self->location_ids, (uintptr_t)record->function, index, &id))
         put_location(self, id, frames, cobra_frames_of(record, index, frames));
     return id;

@@ -30,7 +30,7 @@ uint64_t cobra_pprof_location(cobra_pprof_encoder *self, const cobra_record *rec
                               uint32_t index);
 
 /* The id of a location that is one frame. */
-uint64_t cobra_pprof_frame(cobra_pprof_encoder *self, const cobra_frame *frame);
+uint64_t cobra_pprof_frame(cobra_pprof_encoder *self, const cobra_source_frame *frame);
 
 /* The stack is ids of locations, innermost first. A label that is NULL is left out. */
 void cobra_pprof_sample(cobra_pprof_encoder *self, uint64_t *stack, size_t depth,

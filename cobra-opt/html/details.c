@@ -137,7 +137,7 @@ static json_object *new_variant(const cobra_variant *variant, cobra_sources *sou
     return item;
 }
 
-bool cobra_add_page_details(json_object *function, cobra_page_writer *writer,
+bool cobra_add_page_details(json_object *function, cobra_html_writer *writer,
                             const cobra_entry *entry, cobra_error *error) {
     json_object *variants = cobra_set(function, "variants", json_object_new_array());
     for (const cobra_variant *variant = entry->variants;

@@ -15,18 +15,18 @@ typedef struct {
     cobra_tally ids;   /* plus one, by the address of an entry's name */
     bool *is_detailed; /* by id */
     cobra_sources sources;
-} cobra_page_writer;
+} cobra_html_writer;
 
 bool cobra_write_page_profile(FILE *out, const cobra_page_profile *profile, size_t most_details,
                               cobra_error *error);
 
 /* Writes an object for the whole profile or one phase. It has the paths' counts of the functions
  * that are detailed by now, which its `most_details` hottest join. */
-bool cobra_write_page_view(FILE *out, cobra_page_writer *writer, const cobra_report *report,
+bool cobra_write_page_view(FILE *out, cobra_html_writer *writer, const cobra_report *report,
                            size_t most_details, cobra_error *error);
 
 /* Adds a function's graphs, paths and source text. */
-bool cobra_add_page_details(json_object *function, cobra_page_writer *writer,
+bool cobra_add_page_details(json_object *function, cobra_html_writer *writer,
                             const cobra_entry *entry, cobra_error *error);
 
 /* These write keys of a profile, or of a view, each with a comma before it. */

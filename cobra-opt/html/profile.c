@@ -9,7 +9,7 @@
 /* These keep the page of a large program to a few megabytes. */
 enum { DEFAULT_DETAILS = 500, DETAILS_A_PHASE = 25 };
 
-static bool write_view(FILE *out, cobra_page_writer *self, const cobra_catalog *catalog,
+static bool write_view(FILE *out, cobra_html_writer *self, const cobra_catalog *catalog,
                        const cobra_findings *findings, size_t most_details, cobra_error *error) {
     cobra_report report = {.profile_path = self->profile->path,
                            .catalog = catalog,
@@ -23,7 +23,7 @@ static bool write_view(FILE *out, cobra_page_writer *self, const cobra_catalog *
     return ok;
 }
 
-static bool write_phase(FILE *out, cobra_page_writer *self, uint32_t phase, size_t most_details,
+static bool write_phase(FILE *out, cobra_html_writer *self, uint32_t phase, size_t most_details,
                         cobra_error *error) {
     cobra_catalog catalog = {.profile = self->profile->catalog->profile};
     cobra_findings findings;
@@ -36,7 +36,7 @@ static bool write_phase(FILE *out, cobra_page_writer *self, uint32_t phase, size
 }
 
 /* The whole comes last, so that it has the counts of every function that a phase chose. */
-static bool write_views(FILE *out, cobra_page_writer *self, size_t most_details,
+static bool write_views(FILE *out, cobra_html_writer *self, size_t most_details,
                         cobra_error *error) {
     const cobra_catalog *catalog = self->profile->catalog;
     const cobra_findings *findings = self->profile->findings;
@@ -56,7 +56,7 @@ static bool write_views(FILE *out, cobra_page_writer *self, size_t most_details,
     return ok;
 }
 
-static bool write_functions(FILE *out, cobra_page_writer *self, cobra_error *error) {
+static bool write_functions(FILE *out, cobra_html_writer *self, cobra_error *error) {
     const cobra_catalog *catalog = self->profile->catalog;
     bool ok = true;
     fputs(",\n\"functions\":[", out);
@@ -84,7 +84,7 @@ static void write_notes(FILE *out, const cobra_records *records, const cobra_sou
 
 bool cobra_write_page_profile(FILE *out, const cobra_page_profile *profile, size_t most_details,
                               cobra_error *error) {
-    cobra_page_writer self = {.profile = profile,
+    cobra_html_writer self = {.profile = profile,
                               .is_detailed = xcalloc(profile->catalog->ran_count, sizeof(bool))};
     cobra_emit(out, "{\"path\":", cobra_json_text(profile->path));
     fprintf(out, ",\"estimated\":%s,\"function_count\":%zu",

@@ -44,7 +44,7 @@ static json_object *new_row(const cobra_entry *entry, uint64_t id, bool is_detai
     return row;
 }
 
-static void write_rows(FILE *out, cobra_page_writer *writer, const cobra_catalog *catalog,
+static void write_rows(FILE *out, cobra_html_writer *writer, const cobra_catalog *catalog,
                        size_t most_details) {
     fputs(",\"rows\":[", out);
     for (size_t i = 0, written = 0; i < catalog->ran_count; i++) {
@@ -86,7 +86,7 @@ static json_object *new_misses(cobra_sources *sources, const cobra_findings *fin
     return misses;
 }
 
-bool cobra_write_page_view(FILE *out, cobra_page_writer *writer, const cobra_report *report,
+bool cobra_write_page_view(FILE *out, cobra_html_writer *writer, const cobra_report *report,
                            size_t most_details, cobra_error *error) {
     if (report->findings->phase == COBRA_NO_PHASE)
         fputs("{\"phase\":null", out);

@@ -17,7 +17,7 @@
 enum { TRACKED_THREADS = 256, MOST_CYCLE_TIMES = 1001 };
 
 typedef struct {
-    cobra_history *history;
+    cobra_perf_history *history;
     cobra_buffer moments;
     uint64_t overflowed, dropped;
 } collector;
@@ -60,7 +60,7 @@ static int compare_moments(const void *left, const void *right) {
                                             : COBRA_COMPARE(a->place_in_file, b->place_in_file);
 }
 
-static bool counts_cycles(const cobra_history *history, const cobra_moment *moment) {
+static bool counts_cycles(const cobra_perf_history *history, const cobra_moment *moment) {
     const cobra_event *event = &history->recording.events[moment->event];
     return moment->record.kind == COBRA_PERF_SAMPLE && event->measures == COBRA_MEASURES_TIME &&
            event->attr.type != PERF_TYPE_SOFTWARE;
@@ -71,7 +71,7 @@ static int compare_doubles(const void *left, const void *right) {
 }
 
 /* The median, over a thread's consecutive samples, of the time between them over the period. */
-static double cycle_time(const cobra_history *history) {
+static double cycle_time(const cobra_perf_history *history) {
     const cobra_perf_record *latest[TRACKED_THREADS] = {0};
     double times[MOST_CYCLE_TIMES];
     size_t count = 0;
@@ -90,7 +90,7 @@ static double cycle_time(const cobra_history *history) {
     return count ? times[count / 2] : USUAL_CYCLE_NS;
 }
 
-static void convert_cycles(cobra_history *history) {
+static void convert_cycles(cobra_perf_history *history) {
     double cycle = cycle_time(history);
     for (size_t i = 0; i < history->count; i++) {
         if (!counts_cycles(history, &history->moments[i]))
@@ -102,8 +102,8 @@ static void convert_cycles(cobra_history *history) {
     }
 }
 
-bool cobra_history_read(cobra_history *history, const char *path, cobra_error *error) {
-    *history = (cobra_history){0};
+bool cobra_perf_history_read(cobra_perf_history *history, const char *path, cobra_error *error) {
+    *history = (cobra_perf_history){0};
     collector c = {.history = history};
     bool ok =
         cobra_read_perf_file(path, &history->recording, (cobra_record_visitor){collect, &c}, error);
@@ -119,9 +119,9 @@ bool cobra_history_read(cobra_history *history, const char *path, cobra_error *e
     return true;
 }
 
-void cobra_history_clear(cobra_history *history) {
+void cobra_perf_history_clear(cobra_perf_history *history) {
     cobra_recording_clear(&history->recording);
     cobra_pool_clear(&history->paths);
     free(history->moments);
-    *history = (cobra_history){0};
+    *history = (cobra_perf_history){0};
 }

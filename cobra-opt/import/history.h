@@ -15,11 +15,11 @@ typedef struct {
     size_t count;
     uint64_t lost;
     cobra_pool paths;
-} cobra_history;
+} cobra_perf_history;
 
 /* Samples of cycles come out with their periods in nanoseconds. The caller clears the history even
  * after a failure. The message does not name the file. */
-bool cobra_history_read(cobra_history *history, const char *path, cobra_error *error);
-void cobra_history_clear(cobra_history *history);
+bool cobra_perf_history_read(cobra_perf_history *history, const char *path, cobra_error *error);
+void cobra_perf_history_clear(cobra_perf_history *history);
 
 #endif

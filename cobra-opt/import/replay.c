@@ -83,7 +83,7 @@ static bool summarise(const player *p, uint64_t lost, cobra_facts *facts,
     return true;
 }
 
-static bool explain_no_samples(const cobra_history *history, cobra_error *error) {
+static bool explain_no_samples(const cobra_perf_history *history, cobra_error *error) {
     for (size_t i = 0; i < history->count; i++)
         if (history->moments[i].record.kind == COBRA_PERF_SAMPLE)
             return cobra_fail(error,
@@ -106,8 +106,8 @@ static bool explain_none_traced(const player *p, cobra_error *error) {
                       *missing ? ", though " : "", missing);
 }
 
-bool cobra_replay(const cobra_history *history, const cobra_records *records, cobra_facts *facts,
-                  cobra_import_summary *summary, cobra_error *error) {
+bool cobra_replay(const cobra_perf_history *history, const cobra_records *records,
+                  cobra_facts *facts, cobra_import_summary *summary, cobra_error *error) {
     player p = {.programs = {.recording = &history->recording, .records = records}};
     p.programs.points = &p.attribution.points;
     bool ok = true;

@@ -14,7 +14,7 @@ typedef struct {
 } cobra_import_summary;
 
 /* Adds the recording's facts. Fails, with the cause, if none of its samples can be traced. */
-bool cobra_replay(const cobra_history *history, const cobra_records *records, cobra_facts *facts,
-                  cobra_import_summary *summary, cobra_error *error);
+bool cobra_replay(const cobra_perf_history *history, const cobra_records *records,
+                  cobra_facts *facts, cobra_import_summary *summary, cobra_error *error);
 
 #endif

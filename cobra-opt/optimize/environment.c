@@ -9,13 +9,13 @@
 #include "cobra-opt/wrapper/compile_log.h"
 #include "cobra-opt/wrapper/prefix.h"
 
-bool cobra_export(const char *name, const char *value, cobra_error *error) {
+bool cobra_set_variable(const char *name, const char *value, cobra_error *error) {
     return setenv(name, value, true) == 0 || cobra_out_of_memory(error);
 }
 
 /* Exports `value`, and frees it. */
 static bool export_new(const char *name, char *value, cobra_error *error) {
-    bool ok = cobra_export(name, value, error);
+    bool ok = cobra_set_variable(name, value, error);
     free(value);
     return ok;
 }
@@ -57,24 +57,24 @@ static bool export_compilers(const char *prefix, cobra_error *error) {
 
 /* For LTO, Meson and CPython look for llvm-ar on PATH, where it may be missing or too old. */
 static bool export_archiver(cobra_error *error) {
-    return cobra_export("AR", value_or("AR", COBRA_LLVM_AR), error) &&
-           cobra_export("LLVM_AR", value_or("LLVM_AR", COBRA_LLVM_AR), error);
+    return cobra_set_variable("AR", value_or("AR", COBRA_LLVM_AR), error) &&
+           cobra_set_variable("LLVM_AR", value_or("LLVM_AR", COBRA_LLVM_AR), error);
 }
 
 /* In these two modes ccache answers without running the wrappers, which show it the digest. */
 static bool make_ccache_ask(cobra_error *error) {
     unsetenv("CCACHE_DIRECT");
     unsetenv("CCACHE_DEPEND");
-    return cobra_export("CCACHE_NODIRECT", "1", error) &&
-           cobra_export("CCACHE_NODEPEND", "1", error);
+    return cobra_set_variable("CCACHE_NODIRECT", "1", error) &&
+           cobra_set_variable("CCACHE_NODEPEND", "1", error);
 }
 
 bool cobra_export_toolchain(const char *compile_log, const char *counts, cobra_error *error) {
     char prefix[PATH_MAX];
     return cobra_find_prefix(prefix, error) && cobra_check_prefix(prefix, error) &&
            export_compilers(prefix, error) && export_archiver(error) &&
-           cobra_export(COBRA_COMPILE_LOG_VARIABLE, compile_log, error) &&
-           cobra_export("COBRA_PROFILE", counts, error) && make_ccache_ask(error);
+           cobra_set_variable(COBRA_COMPILE_LOG_VARIABLE, compile_log, error) &&
+           cobra_set_variable("COBRA_PROFILE", counts, error) && make_ccache_ask(error);
 }
 
 static void print_assignment(FILE *stream, const char *name) {

@@ -11,7 +11,7 @@
 bool cobra_export_toolchain(const char *compile_log, const char *counts, cobra_error *error);
 
 /* Sets a variable for the commands that we run. */
-bool cobra_export(const char *name, const char *value, cobra_error *error);
+bool cobra_set_variable(const char *name, const char *value, cobra_error *error);
 
 /* Prints a shell command that gives a later build the same compilers and COBRA_FLAGS. */
 void cobra_print_exports(FILE *stream);

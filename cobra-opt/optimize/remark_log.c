@@ -27,11 +27,12 @@ bool cobra_build_with_remarks(cobra_session *session, const char *command, const
                               const cobra_words *flags, cobra_error *error) {
     char *log = concat(session->scratch, "/remarks", NULL), *kept = cobra_remarks_path(profile);
     /* An object from a cache or from another machine would make no remarks. */
-    bool ok =
-        cobra_swap_file(log, "", 0, error) && cobra_export(COBRA_REMARKS_VARIABLE, log, error) &&
-        cobra_export("CCACHE_RECACHE", "1", error) && cobra_export("SCCACHE_RECACHE", "1", error) &&
-        cobra_export("DISTCC_HOSTS", "localhost", error) &&
-        cobra_session_build_from(session, command, profile, flags, error);
+    bool ok = cobra_swap_file(log, "", 0, error) &&
+              cobra_set_variable(COBRA_REMARKS_VARIABLE, log, error) &&
+              cobra_set_variable("CCACHE_RECACHE", "1", error) &&
+              cobra_set_variable("SCCACHE_RECACHE", "1", error) &&
+              cobra_set_variable("DISTCC_HOSTS", "localhost", error) &&
+              cobra_session_build_from(session, command, profile, flags, error);
     unsetenv(COBRA_REMARKS_VARIABLE);
     if (ok && !copy_file(log, kept, error))
         cobra_note("warning: %s", error->message);

@@ -90,7 +90,7 @@ static bool judge_build(cobra_session *session, const cobra_compile_tally *tally
 bool cobra_session_build(cobra_session *session, const char *command, cobra_mode mode,
                          const cobra_words *flags, cobra_error *error) {
     char *text = cobra_words_join(flags);
-    bool ok = cobra_export("COBRA_FLAGS", text, error);
+    bool ok = cobra_set_variable("COBRA_FLAGS", text, error);
     free(text);
     if (!ok || !cobra_compile_log_reset(session->compile_log, error))
         return false;

@@ -108,8 +108,8 @@ bool cobra_tuning_begin(cobra_tuning *tuning, cobra_session *session, cobra_erro
         return true;
     char *stem = fired_stem(session);
     /* An object from ccache would not tell what fired. */
-    bool ok = cobra_export(COBRA_FIRED_VARIABLE, stem, error) &&
-              cobra_export("CCACHE_RECACHE", "1", error) &&
+    bool ok = cobra_set_variable(COBRA_FIRED_VARIABLE, stem, error) &&
+              cobra_set_variable("CCACHE_RECACHE", "1", error) &&
               write_choices(tuning->profile, tuning->choices, tuning->profile, error);
     free(stem);
     return ok;

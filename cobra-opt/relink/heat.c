@@ -68,7 +68,7 @@ static int hottest_first(const void *left, const void *right, void *samples) {
     return counts[a] != counts[b] ? COBRA_COMPARE(counts[b], counts[a]) : COBRA_COMPARE(a, b);
 }
 
-void cobra_heat_select(const cobra_heat *heat, cobra_selection *selection) {
+void cobra_heat_select(const cobra_heat *heat, cobra_region_set *selection) {
     uint32_t *order = xcalloc(heat->region_count, sizeof *order), hot = 0, added = 0;
     for (uint32_t i = 0; i < heat->region_count; i++)
         order[i] = i;
@@ -85,14 +85,14 @@ void cobra_heat_select(const cobra_heat *heat, cobra_selection *selection) {
     }
     bool fits = selection->count + added <= COBRA_MOST_REGIONS;
     if (!fits)
-        *selection = (cobra_selection){0};
+        *selection = (cobra_region_set){0};
     for (uint32_t i = 0; i < hot; i++)
         if (!fits || !heat->is_selected[order[i]])
             selection->regions[selection->count++] = order[i];
     free(order);
 }
 
-void cobra_heat_cover(cobra_heat *heat, const cobra_selection *selection) {
+void cobra_heat_cover(cobra_heat *heat, const cobra_region_set *selection) {
     memset(heat->is_selected, 0, heat->region_count * sizeof *heat->is_selected);
     for (uint32_t i = 0; i < selection->count; i++)
         heat->is_selected[selection->regions[i]] = true;

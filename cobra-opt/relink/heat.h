@@ -28,10 +28,10 @@ void cobra_heat_add(cobra_heat *heat, uint32_t region, uint64_t address);
 bool cobra_heat_is_ripe(const cobra_heat *heat);
 
 /* Adds the hot regions to a selection, whose order stays if they fit. */
-void cobra_heat_select(const cobra_heat *heat, cobra_selection *selection);
+void cobra_heat_select(const cobra_heat *heat, cobra_region_set *selection);
 
 /* From now on these regions are the selected ones. */
-void cobra_heat_cover(cobra_heat *heat, const cobra_selection *selection);
+void cobra_heat_cover(cobra_heat *heat, const cobra_region_set *selection);
 
 /* The share of the recent samples that fell in other regions. */
 double cobra_heat_outside(const cobra_heat *heat);

@@ -31,14 +31,14 @@ static bool train(cobra_subject *subject, uint32_t *phase, cobra_error *error) {
                                  subject->site.image.path);
 }
 
-static bool tell_standing(cobra_subject *subject, const cobra_book_version *version) {
+static bool tell_standing(cobra_subject *subject, const cobra_manifest_version *version) {
     cobra_tell(
         subject->site.session, NULL,
         version->verdict == COBRA_KEPT
             ? "phase %u of %s has version %u already, with a gain of %+.1f%%"
             : "phase %u of %s had version %u, with a gain of %+.1f%%; it was rolled back, and "
               "is not tried again",
-        subject->book.phases[subject->phase].id, lbasename(subject->site.image.path),
+        subject->manifest.phases[subject->phase].id, lbasename(subject->site.image.path),
         version->number, 100 * version->gain);
     return true;
 }
@@ -46,15 +46,15 @@ static bool tell_standing(cobra_subject *subject, const cobra_book_version *vers
 /* Its phase has ended while it was compiled or measured, but may soon be back. If not, the version
  * may still serve as the general one. */
 static bool await_phase(cobra_subject *subject, uint32_t phase, cobra_error *error) {
-    cobra_book_version *made = cobra_subject_version_for(subject, phase);
+    cobra_manifest_version *made = cobra_subject_version_for(subject, phase);
     for (int probes = 0; made->verdict == COBRA_UNTRIED && probes < MOST_WAITING_PROBES; probes++)
         if (!cobra_subject_probe(subject, error) ||
             (subject->phase == phase && !cobra_try_version(subject, phase, error)))
             return false;
-    if (made->verdict == COBRA_UNTRIED && subject->book.general.verdict == COBRA_UNBUILT) {
-        subject->book.general = *made;
-        subject->book.general_count++;
-        *made = (cobra_book_version){0};
+    if (made->verdict == COBRA_UNTRIED && subject->manifest.general.verdict == COBRA_UNBUILT) {
+        subject->manifest.general = *made;
+        subject->manifest.general_count++;
+        *made = (cobra_manifest_version){0};
         return cobra_try_version(subject, COBRA_ALL_PHASES, error);
     }
     if (made->verdict == COBRA_UNTRIED)
@@ -64,21 +64,21 @@ static bool await_phase(cobra_subject *subject, uint32_t phase, cobra_error *err
 }
 
 static bool decide(cobra_subject *subject, uint32_t phase, cobra_error *error) {
-    const cobra_book_phase *now = &subject->book.phases[subject->phase];
+    const cobra_manifest_phase *now = &subject->manifest.phases[subject->phase];
     if (has_verdict(subject))
         return now->own.verdict == COBRA_UNTRIED ? await_phase(subject, subject->phase, error)
                                                  : tell_standing(subject, &now->own);
-    phase = cobra_book_has_room(&subject->book) ? phase : COBRA_ALL_PHASES;
+    phase = cobra_manifest_has_room(&subject->manifest) ? phase : COBRA_ALL_PHASES;
     if (phase == COBRA_ALL_PHASES && now->is_in_general &&
-        subject->book.general.verdict != COBRA_UNBUILT)
-        return tell_standing(subject, &subject->book.general);
+        subject->manifest.general.verdict != COBRA_UNBUILT)
+        return tell_standing(subject, &subject->manifest.general);
     return cobra_optimise_phase(subject, phase, error) && await_phase(subject, phase, error);
 }
 
 bool cobra_relink_on_demand(cobra_subject *subject, cobra_error *error) {
     uint32_t phase;
     if (!cobra_subject_recall(subject, error) ||
-        ((!subject->census.version || cobra_heat_outside(&subject->heat) > MOST_OUTSIDE) &&
+        ((!subject->profiler.version || cobra_heat_outside(&subject->heat) > MOST_OUTSIDE) &&
          !cobra_subject_widen(subject, error)) ||
         !train(subject, &phase, error))
         return false;

@@ -22,7 +22,7 @@ enum { SAMPLES_PER_SMALL_SHARE = 20 };
 typedef struct {
     uint64_t token;
     cobra_subject *subject; /* NULL if the image cannot be re-linked */
-    cobra_schedule schedule;
+    cobra_relink_schedule schedule;
 } image_watch;
 
 typedef struct {
@@ -78,7 +78,7 @@ static void follow_images(relinker *self) {
 static cobra_subject *busy_subject(const relinker *self, int index) {
     cobra_subject *subject = self->images[index].subject;
     return subject && subject->heat.total &&
-                   (subject->census.version ||
+                   (subject->profiler.version ||
                     subject->heat.total * SAMPLES_PER_SMALL_SHARE >= self->samples)
                ? subject
                : NULL;
@@ -88,7 +88,7 @@ static bool has_enough_samples(const relinker *self) {
     bool is_any = false;
     for (int i = 0; i < COBRA_MOST_IMAGES; i++) {
         const cobra_subject *subject = busy_subject(self, i);
-        if (subject && !subject->census.version && !cobra_heat_is_ripe(&subject->heat))
+        if (subject && !subject->profiler.version && !cobra_heat_is_ripe(&subject->heat))
             return false;
         is_any |= subject != NULL;
     }

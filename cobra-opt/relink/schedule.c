@@ -31,43 +31,45 @@ enum { BUSY_SAMPLES = 4, FEWEST_STEADY_PROBES = 3 };
 #define FIRST_RETRY_NS (15 * SECONDS)
 #define LONGEST_RETRY_NS (3600 * SECONDS)
 
-static bool may_compile(const cobra_schedule *schedule, const cobra_subject *subject) {
+static bool may_compile(const cobra_relink_schedule *schedule, const cobra_subject *subject) {
     uint64_t budget =
         HEAD_START_NS + cobra_sampler_time_ns(&subject->site.session->sampler) / HOST_PER_BUDGET;
     return cobra_relink_now() >= schedule->resume_at &&
            cobra_has_room_for_version(&subject->site) &&
-           cobra_compilers_time_ns() + subject->book.compile_ns <= budget;
+           cobra_compilers_time_ns() + subject->manifest.compile_ns <= budget;
 }
 
 static bool has_lasted(const cobra_subject *subject) {
-    return cobra_relink_now() - subject->streak_start >= subject->book.compile_ns / 2;
+    return cobra_relink_now() - subject->streak_start >= subject->manifest.compile_ns / 2;
 }
 
 static bool needs_widening(const cobra_subject *subject) {
     double outside = cobra_heat_outside(&subject->heat);
     return (subject->wanted != COBRA_NO_REGION && has_lasted(subject)) ||
-           ((!subject->census.version ||
-             outside > (subject->book.version_count ? MOST_OUTSIDE : MOST_OUTSIDE_AT_FIRST)) &&
+           ((!subject->profiler.version ||
+             outside > (subject->manifest.version_count ? MOST_OUTSIDE : MOST_OUTSIDE_AT_FIRST)) &&
             cobra_heat_is_ripe(&subject->heat));
 }
 
 static bool lacks_version(cobra_subject *subject) {
     return subject->streak &&
            cobra_subject_version_for(subject, subject->phase)->verdict == COBRA_UNBUILT &&
-           cobra_book_has_room(&subject->book);
+           cobra_manifest_has_room(&subject->manifest);
 }
 
 /* Small code is counted without a break. Large code is counted thinly, over more of what it does,
  * and more thinly still once it has a general version. */
-static uint64_t training_gap(const cobra_book *book) {
+static uint64_t training_gap(const cobra_manifest *manifest) {
     enum { COMPILE_PER_GAP = 32, COMPILE_PER_LATER_GAP = 4 };
-    return book->compile_ns / (book->general_count ? COMPILE_PER_LATER_GAP : COMPILE_PER_GAP);
+    return manifest->compile_ns /
+           (manifest->general_count ? COMPILE_PER_LATER_GAP : COMPILE_PER_GAP);
 }
 
-static void plan_next_probe(cobra_schedule *schedule, cobra_subject *subject, bool has_switched) {
+static void plan_next_probe(cobra_relink_schedule *schedule, cobra_subject *subject,
+                            bool has_switched) {
     bool is_training = lacks_version(subject) && may_compile(schedule, subject) &&
-                       (!subject->book.general_count || subject->streak > 1);
-    uint64_t least = lacks_version(subject) ? training_gap(&subject->book) : CALM_GAP_NS;
+                       (!subject->manifest.general_count || subject->streak > 1);
+    uint64_t least = lacks_version(subject) ? training_gap(&subject->manifest) : CALM_GAP_NS;
     schedule->probe_gap = is_training ? least
                                       : cobra_clamp(has_switched ? 0 : 2 * schedule->probe_gap,
                                                     least, LONGEST_GAP_NS);
@@ -81,16 +83,18 @@ static bool is_steady(const cobra_subject *subject) {
 }
 
 /* It is for phases that keep ending too soon. Each further one has to wait twice as long. */
-static bool wants_general(const cobra_schedule *schedule, const cobra_subject *subject) {
+static bool wants_general(const cobra_relink_schedule *schedule, const cobra_subject *subject) {
     enum { FEWEST_PHASES = 4, MOST_DOUBLINGS = 16 };
-    uint64_t patience = SECONDS + subject->book.compile_ns;
-    return (schedule->unserved_phases >= FEWEST_PHASES || !cobra_book_has_room(&subject->book)) &&
+    uint64_t patience = SECONDS + subject->manifest.compile_ns;
+    return (schedule->unserved_phases >= FEWEST_PHASES ||
+            !cobra_manifest_has_room(&subject->manifest)) &&
            schedule->unserved >=
-               patience << cobra_clamp(subject->book.general_count, 0, MOST_DOUBLINGS) &&
+               patience << cobra_clamp(subject->manifest.general_count, 0, MOST_DOUBLINGS) &&
            cobra_subject_is_trained(subject, COBRA_ALL_PHASES);
 }
 
-static bool review_if_due(cobra_schedule *schedule, cobra_subject *subject, cobra_error *error) {
+static bool review_if_due(cobra_relink_schedule *schedule, cobra_subject *subject,
+                          cobra_error *error) {
     if (!cobra_subject_serving(subject) || cobra_relink_now() < schedule->next_review)
         return true;
     bool is_first = !schedule->review_gap;
@@ -100,7 +104,8 @@ static bool review_if_due(cobra_schedule *schedule, cobra_subject *subject, cobr
     return is_first || cobra_review_version(subject, error);
 }
 
-static bool act_on_phase(cobra_schedule *schedule, cobra_subject *subject, cobra_error *error) {
+static bool act_on_phase(cobra_relink_schedule *schedule, cobra_subject *subject,
+                         cobra_error *error) {
     uint32_t phase = subject->phase;
     if (cobra_subject_version_for(subject, phase)->verdict == COBRA_UNTRIED)
         return cobra_try_version(subject, phase, error);
@@ -119,13 +124,14 @@ static bool act_on_phase(cobra_schedule *schedule, cobra_subject *subject, cobra
     return review_if_due(schedule, subject, error);
 }
 
-static bool probe_and_act(cobra_schedule *schedule, cobra_subject *subject, cobra_error *error) {
+static bool probe_and_act(cobra_relink_schedule *schedule, cobra_subject *subject,
+                          cobra_error *error) {
     const cobra_version *before = cobra_site_settled(&subject->site);
     bool was_alarmed = cobra_heat_has_moved(&subject->heat);
     uint64_t start = cobra_relink_now();
     bool ok = cobra_subject_probe(subject, error);
     if (ok && subject->streak) {
-        const cobra_book_phase *phase = &subject->book.phases[subject->phase];
+        const cobra_manifest_phase *phase = &subject->manifest.phases[subject->phase];
         if (phase->own.verdict == COBRA_UNBUILT && !phase->is_in_general) {
             schedule->unserved_phases += subject->streak == 1;
             schedule->unserved +=
@@ -144,15 +150,15 @@ static bool probe_and_act(cobra_schedule *schedule, cobra_subject *subject, cobr
     return ok;
 }
 
-static bool is_probe_due(const cobra_schedule *schedule, const cobra_subject *subject) {
+static bool is_probe_due(const cobra_relink_schedule *schedule, const cobra_subject *subject) {
     uint64_t gap = cobra_heat_has_moved(&subject->heat) && schedule->alarm_gap < schedule->probe_gap
                        ? schedule->alarm_gap
                        : schedule->probe_gap;
-    return subject->census.version && cobra_relink_now() - schedule->last_probe >= gap &&
+    return subject->profiler.version && cobra_relink_now() - schedule->last_probe >= gap &&
            subject->heat.total - schedule->samples_at_probe >= BUSY_SAMPLES;
 }
 
-static bool take_step(cobra_schedule *schedule, cobra_subject *subject, cobra_error *error) {
+static bool take_step(cobra_relink_schedule *schedule, cobra_subject *subject, cobra_error *error) {
     if (subject->heat.total < BUSY_SAMPLES)
         return true;
     if (subject->site.session->cache[0] && cobra_relink_now() >= schedule->resume_at &&
@@ -166,7 +172,7 @@ static bool take_step(cobra_schedule *schedule, cobra_subject *subject, cobra_er
     return !is_probe_due(schedule, subject) || probe_and_act(schedule, subject, error);
 }
 
-bool cobra_follow_schedule(cobra_schedule *schedule, cobra_subject *subject) {
+bool cobra_follow_schedule(cobra_relink_schedule *schedule, cobra_subject *subject) {
     cobra_error error;
     if (!take_step(schedule, subject, &error)) {
         cobra_tell_error(subject->site.session, &error);
@@ -179,5 +185,5 @@ bool cobra_follow_schedule(cobra_schedule *schedule, cobra_subject *subject) {
     }
     return cobra_relink_now() >= schedule->resume_at && subject->heat.total &&
            (cobra_heat_outside(&subject->heat) > MOST_OUTSIDE_AT_FIRST ||
-            !subject->census.version || subject->heat.spot_samples < COBRA_USUAL_SPOT_SAMPLES);
+            !subject->profiler.version || subject->heat.spot_samples < COBRA_USUAL_SPOT_SAMPLES);
 }

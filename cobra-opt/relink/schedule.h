@@ -15,10 +15,10 @@ typedef struct {
     uint32_t unserved_phases; /* that have begun since a version was last made */
     uint64_t next_review, review_gap;
     uint64_t resume_at, failure_gap; /* of compiling */
-} cobra_schedule;
+} cobra_relink_schedule;
 
 /* Takes the step that is due, if any. A failure is logged, and tried again later. Returns whether a
  * decision is pending, so that more samples would help. */
-bool cobra_follow_schedule(cobra_schedule *schedule, cobra_subject *subject);
+bool cobra_follow_schedule(cobra_relink_schedule *schedule, cobra_subject *subject);
 
 #endif

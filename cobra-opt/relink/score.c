@@ -29,7 +29,7 @@ static double variance_of(const cobra_score *score, double ratio) {
 }
 
 /* The kinds meet the same noise, so together they are no surer than the best. */
-cobra_outcome cobra_weigh_scores(const cobra_score *scores, size_t count) {
+cobra_trial_result cobra_weigh_scores(const cobra_score *scores, size_t count) {
     double sum = 0, weights = 0, least = INFINITY;
     for (const cobra_score *next = scores; next < scores + count; next++) {
         if (next->pairs < FEWEST_PAIRS || next->old + next->new < FEWEST_BEATS || next->old == 0 ||
@@ -41,6 +41,6 @@ cobra_outcome cobra_weigh_scores(const cobra_score *scores, size_t count) {
         least = fmin(least, variance);
     }
     if (weights == 0)
-        return (cobra_outcome){0};
-    return (cobra_outcome){true, expm1(sum / weights), exp(sum / weights) * sqrt(least)};
+        return (cobra_trial_result){0};
+    return (cobra_trial_result){true, expm1(sum / weights), exp(sum / weights) * sqrt(least)};
 }

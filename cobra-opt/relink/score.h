@@ -10,7 +10,7 @@ typedef struct {
     bool is_measured; /* else the program did too little of the work */
     double gain;      /* old time over new, less one */
     double error;     /* one standard error */
-} cobra_outcome;
+} cobra_trial_result;
 
 typedef struct {
     uint64_t beats, time_ns;
@@ -25,6 +25,6 @@ void cobra_score_pair(cobra_score *score, cobra_turn old, cobra_turn new);
 
 /* Each kind gives the ratio of its sums, so beats that come in bursts do not bias it. The steadier
  * a kind, the more it weighs. */
-cobra_outcome cobra_weigh_scores(const cobra_score *scores, size_t count);
+cobra_trial_result cobra_weigh_scores(const cobra_score *scores, size_t count);
 
 #endif

@@ -31,7 +31,7 @@ bool cobra_subject_open(cobra_subject *subject, cobra_relink_session *session,
                                .burst_ns = FIRST_BURST_NS,
                                .wanted = COBRA_NO_REGION,
                                .phase = COBRA_UNKNOWN_PHASE};
-    bool ok = cobra_adaptive_image_open(&subject->site.image, session->host, listed, error);
+    bool ok = cobra_relink_image_open(&subject->site.image, session->host, listed, error);
     cobra_heat_open(&subject->heat, subject->site.image.region_count);
     return ok && cobra_site_catch_up(&subject->site, error) &&
            cobra_site_ask(&subject->site, COBRA_ASK_NUDGE, NULL, error);
@@ -42,14 +42,14 @@ static void forget(cobra_bursts_seen *seen) {
     *seen = (cobra_bursts_seen){0};
 }
 
-static void close_census(cobra_subject *subject) {
-    cobra_census_close(&subject->census);
+static void close_profiler(cobra_subject *subject) {
+    cobra_profiler_close(&subject->profiler);
     for (int i = 0; i <= COBRA_ALL_PHASES; i++)
         forget(&subject->seen[i]);
 }
 
 void cobra_subject_close(cobra_subject *subject) {
-    close_census(subject);
+    close_profiler(subject);
     cobra_heat_close(&subject->heat);
     cobra_site_close(&subject->site);
 }
@@ -67,33 +67,33 @@ static bool count_with(cobra_subject *subject, uint64_t package, cobra_error *er
     const cobra_version *counting = cobra_load_version(&subject->site, package, error);
     if (!counting)
         return false;
-    close_census(subject);
-    if (!cobra_census_open(&subject->census, &subject->site, counting, error)) {
-        close_census(subject);
+    close_profiler(subject);
+    if (!cobra_profiler_open(&subject->profiler, &subject->site, counting, error)) {
+        close_profiler(subject);
         return false;
     }
     cobra_heat_cover(&subject->heat, &counting->selection);
-    subject->book.counting = package;
+    subject->manifest.counting = package;
     return true;
 }
 
 bool cobra_subject_recall(cobra_subject *subject, cobra_error *error) {
     cobra_relink_site *site = &subject->site;
-    if (site->shelf)
+    if (site->package_folder)
         return true;
     if (!can_load(site, error) ||
-        !(site->shelf = cobra_find_shelf(site->session, site->image.key, error)))
+        !(site->package_folder = cobra_find_package_folder(site->session, site->image.key, error)))
         return false;
-    cobra_book_read(&subject->book, site->shelf);
-    return !subject->book.counting || count_with(subject, subject->book.counting, error);
+    cobra_manifest_read(&subject->manifest, site->package_folder);
+    return !subject->manifest.counting || count_with(subject, subject->manifest.counting, error);
 }
 
 bool cobra_subject_widen(cobra_subject *subject, cobra_error *error) {
     cobra_recipe recipe = {0};
-    if (subject->census.version)
-        recipe.selection = subject->census.version->selection;
+    if (subject->profiler.version)
+        recipe.selection = subject->profiler.version->selection;
     cobra_heat_select(&subject->heat, &recipe.selection);
-    cobra_selection *own = &recipe.selection;
+    cobra_region_set *own = &recipe.selection;
     bool is_new = subject->wanted != COBRA_NO_REGION && own->count < COBRA_MOST_REGIONS;
     for (uint32_t i = 0; i < own->count; i++)
         is_new &= own->regions[i] != subject->wanted;
@@ -104,24 +104,25 @@ bool cobra_subject_widen(cobra_subject *subject, cobra_error *error) {
     uint64_t package = cobra_build_version(&subject->site, &recipe, error);
     if (!package || !count_with(subject, package, error))
         return false;
-    subject->book.compile_ns = cobra_compilers_time_ns() - before;
-    return cobra_book_write(&subject->book, subject->site.shelf, error);
+    subject->manifest.compile_ns = cobra_compilers_time_ns() - before;
+    return cobra_manifest_write(&subject->manifest, subject->site.package_folder, error);
 }
 
-cobra_book_version *cobra_subject_version_for(cobra_subject *subject, uint32_t phase) {
-    return phase == COBRA_ALL_PHASES ? &subject->book.general : &subject->book.phases[phase].own;
+cobra_manifest_version *cobra_subject_version_for(cobra_subject *subject, uint32_t phase) {
+    return phase == COBRA_ALL_PHASES ? &subject->manifest.general
+                                     : &subject->manifest.phases[phase].own;
 }
 
-cobra_book_version *cobra_subject_serving(cobra_subject *subject) {
-    cobra_book_version *own = cobra_subject_version_for(subject, subject->phase);
+cobra_manifest_version *cobra_subject_serving(cobra_subject *subject) {
+    cobra_manifest_version *own = cobra_subject_version_for(subject, subject->phase);
     if (own->verdict == COBRA_KEPT)
         return own;
-    return subject->book.general.verdict == COBRA_KEPT ? &subject->book.general : NULL;
+    return subject->manifest.general.verdict == COBRA_KEPT ? &subject->manifest.general : NULL;
 }
 
 bool cobra_subject_switch(cobra_subject *subject, cobra_error *error) {
     cobra_relink_site *site = &subject->site;
-    const cobra_book_version *best = cobra_subject_serving(subject);
+    const cobra_manifest_version *best = cobra_subject_serving(subject);
     const cobra_version *version = best ? cobra_load_version(site, best->package, error) : NULL;
     if (best && !version)
         return false;
@@ -145,7 +146,7 @@ static bool add_burst(cobra_bursts_seen *seen, const cobra_bursts_seen *burst, c
 
 static void enter_phase(cobra_subject *subject, uint32_t phase) {
     cobra_relink_session *session = subject->site.session;
-    uint32_t id = subject->book.phases[phase].id;
+    uint32_t id = subject->manifest.phases[phase].id;
     subject->phase = phase;
     subject->streak = 0;
     subject->streak_start = cobra_relink_now();
@@ -157,7 +158,7 @@ static void enter_phase(cobra_subject *subject, uint32_t phase) {
 
 static bool file_burst(cobra_subject *subject, const cobra_bursts_seen *burst, cobra_error *error) {
     cobra_signature signature;
-    if (!cobra_sign_bursts(&subject->census, burst, &signature, error))
+    if (!cobra_sign_bursts(&subject->profiler, burst, &signature, error))
         return false;
     if (!signature.path_count) {
         subject->burst_ns = cobra_clamp(2 * subject->burst_ns, 0, LONGEST_BURST_NS);
@@ -167,9 +168,9 @@ static bool file_burst(cobra_subject *subject, const cobra_bursts_seen *burst, c
     subject->burst_ns = cobra_clamp(subject->burst_ns / 8 * 7, FIRST_BURST_NS, LONGEST_BURST_NS);
     bool is_new,
         lacks_target = burst->stranger_weight > burst->value_weight / VALUES_PER_HOT_TARGET &&
-                       subject->census.version->selection.count < COBRA_MOST_REGIONS;
+                       subject->profiler.version->selection.count < COBRA_MOST_REGIONS;
     subject->wanted = lacks_target ? burst->stranger : COBRA_NO_REGION;
-    uint32_t phase = cobra_book_classify(&subject->book, &signature, &is_new);
+    uint32_t phase = cobra_manifest_classify(&subject->manifest, &signature, &is_new);
     if (is_new)
         forget(&subject->seen[phase]);
     if (is_new || phase != subject->phase)
@@ -186,7 +187,7 @@ bool cobra_subject_probe(cobra_subject *subject, cobra_error *error) {
     bool ok = true;
     for (uint64_t length = subject->burst_ns;
          ok && burst.time_ns < LEAST_BURST_CPU_NS && length <= LONGEST_BURST_NS; length *= 2)
-        ok = cobra_census_take(&subject->census, length, &burst, error);
+        ok = cobra_profiler_take_burst(&subject->profiler, length, &burst, error);
     ok = ok && file_burst(subject, &burst, error);
     forget(&burst);
     return ok;
@@ -195,5 +196,5 @@ bool cobra_subject_probe(cobra_subject *subject, cobra_error *error) {
 bool cobra_subject_is_trained(const cobra_subject *subject, uint32_t phase) {
     uint64_t counted = subject->seen[phase].time_ns;
     return counted >= LEAST_TRAINING_NS &&
-           counted >= subject->book.compile_ns / COMPILE_PER_TRAINING;
+           counted >= subject->manifest.compile_ns / COMPILE_PER_TRAINING;
 }

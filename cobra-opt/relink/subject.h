@@ -2,19 +2,20 @@
 #ifndef COBRA_OPT_RELINK_SUBJECT_H
 #define COBRA_OPT_RELINK_SUBJECT_H
 
-#include "cobra-opt/relink/census.h"
-#include "cobra-opt/relink/compile/book.h"
+#include "cobra-opt/relink/compile/manifest.h"
 #include "cobra-opt/relink/heat.h"
+#include "cobra-opt/relink/profiler.h"
 
 /* As a phase: none is known. As the phase of a version: all that have none of their own. */
-enum { COBRA_UNKNOWN_PHASE = COBRA_BOOK_PHASES, COBRA_ALL_PHASES = COBRA_BOOK_PHASES };
+enum { COBRA_UNKNOWN_PHASE = COBRA_MANIFEST_PHASES, COBRA_ALL_PHASES = COBRA_MANIFEST_PHASES };
 
 typedef struct {
     cobra_relink_site site;
     cobra_heat heat;
-    cobra_book book;
-    cobra_census census;                           /* its version is NULL before the first */
-    cobra_bursts_seen seen[COBRA_BOOK_PHASES + 1]; /* by that version, in each phase and in all */
+    cobra_manifest manifest;
+    cobra_profiler profiler; /* its version is NULL before the first */
+    cobra_bursts_seen
+        seen[COBRA_MANIFEST_PHASES + 1]; /* by that version, in each phase and in all */
     uint64_t burst_ns;
     uint32_t wanted;       /* a hot callback that the counting version lacks, or COBRA_NO_REGION */
     uint32_t phase;        /* at the last probe */
@@ -27,7 +28,7 @@ bool cobra_subject_open(cobra_subject *subject, cobra_relink_session *session,
                         const cobra_listed_image *listed, cobra_error *error);
 void cobra_subject_close(cobra_subject *subject);
 
-/* Reads the book, and loads the counting version that it names, if any. */
+/* Reads the manifest, and loads the counting version that it names, if any. */
 bool cobra_subject_recall(cobra_subject *subject, cobra_error *error);
 
 /* Makes a counting version that has the regions which are hot now, too. */
@@ -39,10 +40,10 @@ bool cobra_subject_probe(cobra_subject *subject, cobra_error *error);
 /* Settles on the best version for the current phase. */
 bool cobra_subject_switch(cobra_subject *subject, cobra_error *error);
 
-cobra_book_version *cobra_subject_version_for(cobra_subject *subject, uint32_t phase);
+cobra_manifest_version *cobra_subject_version_for(cobra_subject *subject, uint32_t phase);
 
-/* The entry of the book that serves the current phase, or NULL. */
-cobra_book_version *cobra_subject_serving(cobra_subject *subject);
+/* The entry of the manifest that serves the current phase, or NULL. */
+cobra_manifest_version *cobra_subject_serving(cobra_subject *subject);
 
 /* Whether a phase, or all of them, have been counted long enough to optimise by. */
 bool cobra_subject_is_trained(const cobra_subject *subject, uint32_t phase);

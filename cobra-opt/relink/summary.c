@@ -75,10 +75,10 @@ static bool find_cost(const cobra_facts *facts, uint64_t paths, uint32_t *cost_p
     return true;
 }
 
-bool cobra_sign_bursts(const cobra_census *census, const cobra_bursts_seen *seen,
+bool cobra_sign_bursts(const cobra_profiler *profiler, const cobra_bursts_seen *seen,
                        cobra_signature *signature, cobra_error *error) {
     *signature = (cobra_signature){0};
-    cobra_records *records = cobra_records_from_facts(census->blank, &seen->facts, error);
+    cobra_records *records = cobra_records_from_facts(profiler->blank, &seen->facts, error);
     if (!records)
         return false;
     totals sum = {0, 0};
@@ -90,17 +90,17 @@ bool cobra_sign_bursts(const cobra_census *census, const cobra_bursts_seen *seen
     return !signature->path_count || find_cost(&seen->facts, sum.paths, &signature->cost_ps, error);
 }
 
-static bool find_rates(const cobra_census *census, const cobra_bursts_seen *seen, double *rates,
+static bool find_rates(const cobra_profiler *profiler, const cobra_bursts_seen *seen, double *rates,
                        bool *has_laps, cobra_error *error) {
-    cobra_records *records = cobra_records_from_facts(census->blank, &seen->facts, error);
+    cobra_records *records = cobra_records_from_facts(profiler->blank, &seen->facts, error);
     if (!records)
         return false;
     for (size_t i = 0; i < cobra_records_count(records); i++) {
         const cobra_record *record = cobra_records_at(records, i);
-        uint32_t index = cobra_census_entry_of(census, record);
+        uint32_t index = cobra_profiler_entry_of(profiler, record);
         if (index == COBRA_NO_REGION)
             continue;
-        const cobra_version_entry *entry = &census->version->entries[index];
+        const cobra_version_entry *entry = &profiler->version->entries[index];
         if (entry->beats[COBRA_SIDE_BASE])
             *has_laps |= record->path_count > 0;
         else if (entry->can_beat)
@@ -121,11 +121,11 @@ static uint32_t nearest_rate(const double *rates, double limit, bool is_below) {
     return best;
 }
 
-bool cobra_choose_beats(const cobra_census *census, const cobra_bursts_seen *seen,
+bool cobra_choose_beats(const cobra_profiler *profiler, const cobra_bursts_seen *seen,
                         bool is_beat[COBRA_MOST_REGIONS], cobra_error *error) {
     double rates[COBRA_MOST_REGIONS] = {0}, spent = 0;
     bool has_laps = false;
-    if (!find_rates(census, seen, rates, &has_laps, error))
+    if (!find_rates(profiler, seen, rates, &has_laps, error))
         return false;
     for (int chosen = 0; chosen < MOST_BEAT_FUNCTIONS; chosen++) {
         uint32_t next = nearest_rate(rates, (MOST_BEATS - spent) / PARTS_OF_BEATS, true);

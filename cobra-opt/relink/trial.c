@@ -101,17 +101,17 @@ static void add_pair(cobra_trial *self) {
                              (cobra_turn){new->beats[i], new->time_ns});
 }
 
-cobra_outcome cobra_trial_outcome(const cobra_trial *self) {
+cobra_trial_result cobra_trial_outcome(const cobra_trial *self) {
     return cobra_weigh_scores(self->scores, self->counter_count + 1);
 }
 
-static bool is_plain(cobra_outcome outcome) {
+static bool is_plain(cobra_trial_result outcome) {
     return outcome.is_measured &&
            (outcome.error < PRECISE || fabs(outcome.gain) > PLAIN_ERRORS * outcome.error);
 }
 
 bool cobra_trial_is_over(const cobra_trial *self) {
-    cobra_outcome outcome = cobra_trial_outcome(self);
+    cobra_trial_result outcome = cobra_trial_outcome(self);
     return !self->counter_count || (self->spent_ns >= self->least_ns && is_plain(outcome)) ||
            self->spent_ns >= (outcome.is_measured ? LONGEST_TRIAL_NS : LONGEST_WAIT_NS);
 }
@@ -149,11 +149,11 @@ bool cobra_trial_advance(cobra_trial *self, cobra_error *error) {
     return cobra_site_ask(self->site, COBRA_ASK_SETTLE, cobra_site_settled(self->site), error);
 }
 
-bool cobra_trial_is_won(cobra_outcome outcome) {
+bool cobra_trial_is_won(cobra_trial_result outcome) {
     return outcome.is_measured && outcome.gain > LEAST_GAIN &&
            outcome.gain > CLEAR_ERRORS * outcome.error;
 }
 
-bool cobra_trial_is_lost(cobra_outcome outcome) {
+bool cobra_trial_is_lost(cobra_trial_result outcome) {
     return outcome.gain < -LEAST_GAIN && outcome.gain < -CLEAR_ERRORS * outcome.error;
 }

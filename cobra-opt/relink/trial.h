@@ -17,9 +17,9 @@ cobra_trial *cobra_trial_new(cobra_relink_site *site, const cobra_version *versi
 bool cobra_trial_advance(cobra_trial *self, cobra_error *error);
 
 bool cobra_trial_is_over(const cobra_trial *self);
-cobra_outcome cobra_trial_outcome(const cobra_trial *self);
+cobra_trial_result cobra_trial_outcome(const cobra_trial *self);
 
-bool cobra_trial_is_won(cobra_outcome outcome);
-bool cobra_trial_is_lost(cobra_outcome outcome);
+bool cobra_trial_is_won(cobra_trial_result outcome);
+bool cobra_trial_is_lost(cobra_trial_result outcome);
 
 #endif

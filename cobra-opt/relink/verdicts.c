@@ -26,17 +26,17 @@ enum { NAMED_REGIONS = 6 };
 static const char *const DISTANCES[] = {"far", "near"};
 
 static json_object *event_about(const cobra_subject *subject, const char *kind, uint32_t phase,
-                                const cobra_book_version *version) {
+                                const cobra_manifest_version *version) {
     json_object *event = cobra_event_new(subject->site.session, kind);
     json_object_object_add(event, "version", json_object_new_uint64(version->number));
     if (phase != COBRA_ALL_PHASES)
         json_object_object_add(event, "phase",
-                               json_object_new_uint64(subject->book.phases[phase].id));
+                               json_object_new_uint64(subject->manifest.phases[phase].id));
     return event;
 }
 
 /* The caller frees the text. */
-static char *name_regions(const cobra_adaptive_image *image, const cobra_selection *selection) {
+static char *name_regions(const cobra_relink_image *image, const cobra_region_set *selection) {
     char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);
@@ -52,10 +52,11 @@ static char *name_regions(const cobra_adaptive_image *image, const cobra_selecti
     return text;
 }
 
-static void tell_relink(cobra_subject *subject, uint32_t phase, const cobra_book_version *version,
-                        const cobra_recipe *recipe, uint64_t compile_ns) {
-    const cobra_selection *selection = &recipe->selection;
-    const cobra_adaptive_image *image = &subject->site.image;
+static void tell_relink(cobra_subject *subject, uint32_t phase,
+                        const cobra_manifest_version *version, const cobra_recipe *recipe,
+                        uint64_t compile_ns) {
+    const cobra_region_set *selection = &recipe->selection;
+    const cobra_relink_image *image = &subject->site.image;
     json_object *event = event_about(subject, "relink", phase, version);
     json_object *functions = json_object_new_array();
     for (uint32_t i = 0; i < selection->count; i++)
@@ -71,7 +72,7 @@ static void tell_relink(cobra_subject *subject, uint32_t phase, const cobra_book
                                cobra_json_text(recipe->prefetch_distance));
         snprintf(whom, sizeof whom, "%s prefetches", recipe->prefetch_distance);
     } else if (phase != COBRA_ALL_PHASES)
-        snprintf(whom, sizeof whom, "phase %u", subject->book.phases[phase].id);
+        snprintf(whom, sizeof whom, "phase %u", subject->manifest.phases[phase].id);
     cobra_tell(subject->site.session, event, "version %u, for %s, replaces %s in %s",
                version->number, whom, names, lbasename(image->path));
     free(names);
@@ -84,8 +85,9 @@ static json_object *rounded(double value) {
 }
 
 /* `rival` is the version that it was measured against. */
-static void tell_verdict(cobra_subject *subject, uint32_t phase, const cobra_book_version *version,
-                         uint32_t rival, cobra_outcome outcome) {
+static void tell_verdict(cobra_subject *subject, uint32_t phase,
+                         const cobra_manifest_version *version, uint32_t rival,
+                         cobra_trial_result outcome) {
     bool is_kept = version->verdict == COBRA_KEPT;
     json_object *event = event_about(subject, is_kept ? "keep" : "rollback", phase, version);
     char against[32] = "the program's own code";
@@ -106,7 +108,7 @@ static void tell_verdict(cobra_subject *subject, uint32_t phase, const cobra_boo
 
 static bool save_and_switch(cobra_subject *subject, cobra_error *error) {
     return cobra_subject_switch(subject, error) &&
-           cobra_book_write(&subject->book, subject->site.shelf, error);
+           cobra_manifest_write(&subject->manifest, subject->site.package_folder, error);
 }
 
 static bool is_in_phase(const cobra_subject *subject, uint32_t phase) {
@@ -114,8 +116,8 @@ static bool is_in_phase(const cobra_subject *subject, uint32_t phase) {
 }
 
 /* Ends early, and measures nothing, if the phase does not last. A clear gain stands anyway. */
-static bool measure(cobra_subject *subject, uint32_t phase, const cobra_book_version *version,
-                    const cobra_version *rival, cobra_outcome *outcome, cobra_error *error) {
+static bool measure(cobra_subject *subject, uint32_t phase, const cobra_manifest_version *version,
+                    const cobra_version *rival, cobra_trial_result *outcome, cobra_error *error) {
     const cobra_version *loaded = cobra_load_version(&subject->site, version->package, error);
     if (!loaded)
         return false;
@@ -130,23 +132,23 @@ static bool measure(cobra_subject *subject, uint32_t phase, const cobra_book_ver
             !(is_over && cobra_trial_is_won(cobra_trial_outcome(trial))))
             ok = cobra_subject_probe(subject, error);
     }
-    *outcome = is_in_phase(subject, phase) ? cobra_trial_outcome(trial) : (cobra_outcome){0};
+    *outcome = is_in_phase(subject, phase) ? cobra_trial_outcome(trial) : (cobra_trial_result){0};
     free(trial);
     return ok;
 }
 
 /* Their beats may differ, so each is measured against the program's own code. */
-static cobra_outcome over(cobra_outcome own, cobra_outcome other) {
+static cobra_trial_result over(cobra_trial_result own, cobra_trial_result other) {
     double ratio = (1 + own.gain) / (1 + other.gain);
-    return (cobra_outcome){own.is_measured, ratio - 1,
-                           ratio *
-                               hypot(own.error / (1 + own.gain), other.error / (1 + other.gain))};
+    return (cobra_trial_result){
+        own.is_measured, ratio - 1,
+        ratio * hypot(own.error / (1 + own.gain), other.error / (1 + other.gain))};
 }
 
-static bool judge(cobra_subject *subject, uint32_t phase, cobra_book_version *version,
+static bool judge(cobra_subject *subject, uint32_t phase, cobra_manifest_version *version,
                   cobra_error *error) {
-    const cobra_book_version *rival = cobra_subject_serving(subject);
-    cobra_outcome outcome, other = {0};
+    const cobra_manifest_version *rival = cobra_subject_serving(subject);
+    cobra_trial_result outcome, other = {0};
     if (!measure(subject, phase, version, NULL, &outcome, error) ||
         (rival && cobra_trial_is_won(outcome) &&
          !measure(subject, phase, rival, NULL, &other, error)))
@@ -167,55 +169,56 @@ bool cobra_try_version(cobra_subject *subject, uint32_t phase, cobra_error *erro
 }
 
 static bool build(cobra_subject *subject, uint32_t phase, const cobra_recipe *recipe,
-                  cobra_book_version *version, cobra_error *error) {
+                  cobra_manifest_version *version, cobra_error *error) {
     uint64_t before = cobra_compilers_time_ns();
     uint64_t package = cobra_build_version(&subject->site, recipe, error);
     if (!package || !cobra_load_version(&subject->site, package, error))
         return false;
-    *version = (cobra_book_version){package, .number = ++subject->book.version_count,
-                                    .verdict = COBRA_UNTRIED};
+    *version = (cobra_manifest_version){package, .number = ++subject->manifest.version_count,
+                                        .verdict = COBRA_UNTRIED};
     tell_relink(subject, phase, version, recipe, cobra_compilers_time_ns() - before);
     return true;
 }
 
 /* An earlier general version stays until a better one is found. */
 static bool renew_general(cobra_subject *subject, const cobra_recipe *recipe, cobra_error *error) {
-    cobra_book *book = &subject->book;
-    cobra_book_version next;
+    cobra_manifest *manifest = &subject->manifest;
+    cobra_manifest_version next;
     if (!build(subject, COBRA_ALL_PHASES, recipe, &next, error))
         return false;
-    book->general_count++;
-    for (uint32_t i = 0; i < book->phase_count; i++)
-        book->phases[i].is_in_general = subject->seen[i].time_ns > 0;
+    manifest->general_count++;
+    for (uint32_t i = 0; i < manifest->phase_count; i++)
+        manifest->phases[i].is_in_general = subject->seen[i].time_ns > 0;
     if (!judge(subject, COBRA_ALL_PHASES, &next, error))
         return false;
-    if (next.verdict == COBRA_KEPT || book->general.verdict != COBRA_KEPT)
-        book->general = next;
+    if (next.verdict == COBRA_KEPT || manifest->general.verdict != COBRA_KEPT)
+        manifest->general = next;
     return save_and_switch(subject, error);
 }
 
 static bool write_profile(cobra_subject *subject, uint32_t phase, cobra_error *error) {
     return cobra_enter_folder(subject->site.session, error) &&
-           cobra_census_write(&subject->census, &subject->seen[phase].facts, PROFILE_FILE, error);
+           cobra_profiler_write(&subject->profiler, &subject->seen[phase].facts, PROFILE_FILE,
+                                error);
 }
 
 bool cobra_optimise_phase(cobra_subject *subject, uint32_t phase, cobra_error *error) {
-    cobra_recipe recipe = {subject->census.version->selection, PROFILE_FILE,
+    cobra_recipe recipe = {subject->profiler.version->selection, PROFILE_FILE,
                            .training_ns = subject->seen[phase].time_ns};
-    if (!cobra_choose_beats(&subject->census, &subject->seen[phase], recipe.is_beat, error) ||
+    if (!cobra_choose_beats(&subject->profiler, &subject->seen[phase], recipe.is_beat, error) ||
         !write_profile(subject, phase, error))
         return false;
     if (phase == COBRA_ALL_PHASES)
         return renew_general(subject, &recipe, error);
     if (!build(subject, phase, &recipe, cobra_subject_version_for(subject, phase), error) ||
-        !cobra_book_write(&subject->book, subject->site.shelf, error) ||
+        !cobra_manifest_write(&subject->manifest, subject->site.package_folder, error) ||
         !cobra_subject_probe(subject, error))
         return false;
     return !is_in_phase(subject, phase) || cobra_try_version(subject, phase, error);
 }
 
 bool cobra_can_tune(cobra_subject *subject) {
-    const cobra_book_phase *phase = &subject->book.phases[subject->phase];
+    const cobra_manifest_phase *phase = &subject->manifest.phases[subject->phase];
     const cobra_version *loaded =
         subject->streak ? cobra_find_version(&subject->site, phase->own.package) : NULL;
     if (!loaded || phase->own.verdict != COBRA_KEPT || !loaded->table.prefetches)
@@ -223,14 +226,14 @@ bool cobra_can_tune(cobra_subject *subject) {
     return phase->challenger.verdict == COBRA_UNTRIED ||
            (phase->own.distances_tried < ARRAY_SIZE(DISTANCES) &&
             cobra_subject_is_trained(subject, subject->phase) &&
-            !memcmp(&loaded->selection, &subject->census.version->selection,
+            !memcmp(&loaded->selection, &subject->profiler.version->selection,
                     sizeof loaded->selection));
 }
 
 static bool build_challenger(cobra_subject *subject, const cobra_version *rival,
                              cobra_error *error) {
     uint32_t index = subject->phase;
-    cobra_book_phase *phase = &subject->book.phases[index];
+    cobra_manifest_phase *phase = &subject->manifest.phases[index];
     cobra_recipe recipe = {rival->selection, PROFILE_FILE, subject->seen[index].time_ns,
                            .prefetch_distance = DISTANCES[phase->own.distances_tried++]};
     for (uint32_t i = 0; i < recipe.selection.count; i++)
@@ -242,10 +245,10 @@ static bool build_challenger(cobra_subject *subject, const cobra_version *rival,
 
 bool cobra_tune_version(cobra_subject *subject, cobra_error *error) {
     uint32_t phase = subject->phase;
-    cobra_book_version *own = &subject->book.phases[phase].own;
-    cobra_book_version *next = &subject->book.phases[phase].challenger;
+    cobra_manifest_version *own = &subject->manifest.phases[phase].own;
+    cobra_manifest_version *next = &subject->manifest.phases[phase].challenger;
     const cobra_version *rival = cobra_find_version(&subject->site, own->package);
-    cobra_outcome outcome = {.is_measured = true}; /* the same code gains nothing */
+    cobra_trial_result outcome = {.is_measured = true}; /* the same code gains nothing */
     if ((next->verdict != COBRA_UNTRIED && !build_challenger(subject, rival, error)) ||
         (next->package != own->package && !measure(subject, phase, next, rival, &outcome, error)))
         return false;
@@ -257,15 +260,15 @@ bool cobra_tune_version(cobra_subject *subject, cobra_error *error) {
         next->gain = (1 + own->gain) * (1 + outcome.gain) - 1;
         next->distances_tried = ARRAY_SIZE(DISTANCES); /* the other way leads downhill */
         *own = *next;
-        *next = (cobra_book_version){0};
+        *next = (cobra_manifest_version){0};
     }
     return save_and_switch(subject, error);
 }
 
 bool cobra_review_version(cobra_subject *subject, cobra_error *error) {
-    cobra_book_version *version = cobra_subject_serving(subject);
-    uint32_t phase = version == &subject->book.general ? COBRA_ALL_PHASES : subject->phase;
-    cobra_outcome outcome;
+    cobra_manifest_version *version = cobra_subject_serving(subject);
+    uint32_t phase = version == &subject->manifest.general ? COBRA_ALL_PHASES : subject->phase;
+    cobra_trial_result outcome;
     if (!version)
         return true;
     if (!measure(subject, phase, version, NULL, &outcome, error))

@@ -1,5 +1,5 @@
 /* Builds optimised versions, and keeps or rolls back each by measurement. `phase` is an index into
- * the subject's book, or COBRA_ALL_PHASES. */
+ * the subject's manifest, or COBRA_ALL_PHASES. */
 #ifndef COBRA_OPT_RELINK_VERDICTS_H
 #define COBRA_OPT_RELINK_VERDICTS_H
 

@@ -8,7 +8,7 @@
 
 enum { HEADING_ROWS = 3 };
 
-static bool runs_new_code(const cobra_ledger *ledger) {
+static bool runs_new_code(const cobra_version_list *ledger) {
     for (int i = 0; i < COBRA_MOST_IMAGES; i++)
         if (ledger->images[i].token && ledger->images[i].settled != COBRA_BASE_CODE)
             return true;

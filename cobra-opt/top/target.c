@@ -87,8 +87,9 @@ bool cobra_target_scan(cobra_target *target, cobra_error *error) {
         ok = take_mapping(target, line, &is_deleted) || cobra_out_of_memory(error);
     free(line);
     fclose(maps);
-    bool is_adaptive = target->host.board && cobra_host_is_there(&target->host);
-    return ok && (target->blocks.size || is_adaptive || fail_no_blocks(target, is_deleted, error));
+    bool is_relinkable = target->host.board && cobra_host_is_there(&target->host);
+    return ok &&
+           (target->blocks.size || is_relinkable || fail_no_blocks(target, is_deleted, error));
 }
 
 bool cobra_target_open(cobra_target *target, pid_t pid, cobra_error *error) {

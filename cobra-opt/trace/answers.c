@@ -17,7 +17,8 @@ static void print_function(FILE *out, const cobra_traces *traces, uint32_t index
                          0);
 }
 
-static void print_frame(FILE *out, const cobra_traces *traces, cobra_frame frame, const char *how) {
+static void print_frame(FILE *out, const cobra_traces *traces, cobra_trace_frame frame,
+                        const char *how) {
     print_function(out, traces, frame.function);
     if (frame.path != COBRA_NO_INDEX) {
         fputs(how, out);
@@ -33,7 +34,7 @@ static void print_thread(FILE *out, const cobra_traced_thread *thread) {
 }
 
 static void print_stack(FILE *out, const cobra_traces *traces, const cobra_traced_thread *thread,
-                        const cobra_frame *frames, size_t depth, const char *how) {
+                        const cobra_trace_frame *frames, size_t depth, const char *how) {
     for (size_t i = 0; i < depth; i++) {
         fprintf(out, "  #%-3zu", i);
         print_frame(out, traces, frames[depth - 1 - i], how);
@@ -49,8 +50,8 @@ void cobra_print_backtrace(FILE *out, const cobra_traces *traces, const cobra_tr
     print_thread(out, thread);
     fprintf(out, ", at event %s of %s:\n", cobra_count_figure(event).text,
             cobra_count_figure(cobra_thread_events(traces, thread)).text);
-    print_stack(out, traces, thread, (cobra_frame *)frames.bytes, frames.size / sizeof(cobra_frame),
-                "");
+    print_stack(out, traces, thread, (cobra_trace_frame *)frames.bytes,
+                frames.size / sizeof(cobra_trace_frame), "");
     free(frames.bytes);
 }
 
@@ -77,10 +78,10 @@ void cobra_print_last_paths(FILE *out, const cobra_traces *traces,
     cobra_buffer frames = {0};
     for (uint64_t event = end - count; event < end && !ferror(out); event++) {
         cobra_trace_backtrace(&traces->graph, thread->tree.root, event, &frames);
-        size_t outer = frames.size / sizeof(cobra_frame) - 1;
+        size_t outer = frames.size / sizeof(cobra_trace_frame) - 1;
         fprintf(out, "%15s  %*s", cobra_count_figure(event + 1).text,
                 2 * (int)(outer < DEEPEST_INDENT ? outer : DEEPEST_INDENT), "");
-        print_frame(out, traces, ((cobra_frame *)frames.bytes)[outer], "");
+        print_frame(out, traces, ((cobra_trace_frame *)frames.bytes)[outer], "");
     }
     free(frames.bytes);
     fputs("It ", out);
@@ -114,7 +115,7 @@ static void print_subtree(FILE *out, const cobra_traces *traces, cobra_child chi
     }
     if (is_event) {
         fprintf(out, "%*s", indent, "");
-        print_frame(out, traces, (cobra_frame){node->label.function, node->label.detail}, "");
+        print_frame(out, traces, (cobra_trace_frame){node->label.function, node->label.detail}, "");
     }
     for (uint32_t i = 0; i < node->child_count; i++)
         print_subtree(out, traces, cobra_children_of(&traces->graph, node)[i],

@@ -16,8 +16,8 @@ void cobra_trace_backtrace(const cobra_trace_graph *graph, uint32_t root, uint64
     frames->size = 0;
     for (const cobra_node *node = &graph->nodes[root];;) {
         if (node->label.kind == COBRA_NODE_STEP)
-            push(frames, &(cobra_frame){node->label.function, node->label.detail},
-                 sizeof(cobra_frame));
+            push(frames, &(cobra_trace_frame){node->label.function, node->label.detail},
+                 sizeof(cobra_trace_frame));
         const cobra_child *child = cobra_children_of(graph, node), *end = child + node->child_count;
         for (; child < end && event >= graph->nodes[child->node].events * child->repeats; child++)
             event -= graph->nodes[child->node].events * child->repeats;

@@ -4,8 +4,8 @@
 
 #include "cobra-opt/trace/tree.h"
 
-/* Fills `frames` with the cobra_frame of each call that is open at an event of `root`, outermost
- * first. Each has the path that it is on, so the last has the event itself. */
+/* Fills `frames` with the cobra_trace_frame of each call that is open at an event of `root`,
+ * outermost first. Each has the path that it is on, so the last has the event itself. */
 void cobra_trace_backtrace(const cobra_trace_graph *graph, uint32_t root, uint64_t event,
                            cobra_buffer *frames);
 

@@ -190,7 +190,7 @@ cobra_tree cobra_tree_finish(cobra_tree_builder *builder) {
                        .began_inside = builder->began_inside};
     for (const scope *open = builder->scopes; open < builder->scopes + builder->depth; open++)
         if (open->label.kind == COBRA_NODE_CALL)
-            tree.open[tree.depth++] = (cobra_frame){open->label.function, open->last_path};
+            tree.open[tree.depth++] = (cobra_trace_frame){open->label.function, open->last_path};
     while (builder->depth > 1)
         close_scope(builder);
     tree.root = fold(builder, SPAN, 0);

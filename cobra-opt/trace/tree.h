@@ -8,13 +8,13 @@
 /* A call on a stack, and one of its paths or COBRA_NO_INDEX. */
 typedef struct {
     uint32_t function, path;
-} cobra_frame;
+} cobra_trace_frame;
 
 typedef struct {
     uint32_t root;
     size_t depth;
     /* The calls that were open at the end, outermost first, each with its last completed path. */
-    cobra_frame *open;
+    cobra_trace_frame *open;
     bool began_inside; /* some calls had begun before the first event */
 } cobra_tree;
 

@@ -8,7 +8,7 @@
 #include "cobra-opt/wrapper/tuned.h"
 #include "path-numbering/kinds.h"
 
-enum { EITHER_MODE = COBRA_MODE_GENERATE | COBRA_MODE_USE | COBRA_MODE_ADAPT };
+enum { EITHER_MODE = COBRA_MODE_GENERATE | COBRA_MODE_USE | COBRA_MODE_RELINK };
 
 #define ADAPTIVE_FLAG "-fcobra-adaptive"
 
@@ -75,7 +75,7 @@ static const flag_kind kinds[] = {
     {COBRA_UNTUNED_FLAG, NULL, NULL, "with use: ignore the choices that the profile records",
      .modes = COBRA_MODE_USE},
     {ADAPTIVE_FLAG, NULL, "-cobra-adaptive", "alone or with use: can be re-optimised while it runs",
-     .modes = COBRA_MODE_USE | COBRA_MODE_ADAPT},
+     .modes = COBRA_MODE_USE | COBRA_MODE_RELINK},
     {"-fcobra-include", "GLOB", "-cobra-include", "only these functions or files; may repeat",
      .modes = EITHER_MODE, .repeats = true},
     {"-fcobra-exclude", "GLOB", "-cobra-exclude", "not these functions or files; may repeat",
@@ -254,9 +254,9 @@ bool cobra_settings_read(cobra_settings *settings, const cobra_words *given, cob
     if (ok)
         add_recorded_flags(settings, &flags);
     for (size_t i = 0; i < flags.count; i++)
-        settings->is_adaptive |= strcmp(flags.items[i], ADAPTIVE_FLAG) == 0;
-    if (settings->is_adaptive && settings->mode == COBRA_MODE_OFF)
-        settings->mode = COBRA_MODE_ADAPT;
+        settings->is_relinkable |= strcmp(flags.items[i], ADAPTIVE_FLAG) == 0;
+    if (settings->is_relinkable && settings->mode == COBRA_MODE_OFF)
+        settings->mode = COBRA_MODE_RELINK;
     for (size_t i = 0; ok && i < flags.count; i++)
         ok = is_overridden(&flags, i) || apply(settings, flags.items[i], error);
     cobra_words_free(&flags);
@@ -264,7 +264,7 @@ bool cobra_settings_read(cobra_settings *settings, const cobra_words *given, cob
 }
 
 bool cobra_needs_lines(const cobra_settings *settings) {
-    return settings->mode == COBRA_MODE_GENERATE || settings->is_adaptive;
+    return settings->mode == COBRA_MODE_GENERATE || settings->is_relinkable;
 }
 
 void cobra_settings_free(cobra_settings *settings) {

@@ -15,14 +15,14 @@ typedef enum {
     COBRA_MODE_OFF = 0,
     COBRA_MODE_GENERATE = 1,
     COBRA_MODE_USE = 2,
-    COBRA_MODE_ADAPT = 4, /* -fcobra-adaptive, with no profile */
+    COBRA_MODE_RELINK = 4, /* -fcobra-adaptive, with no profile */
 } cobra_mode;
 
 typedef struct {
     cobra_mode mode;
     char *profile;    /* the value of the flag that chose the mode, or NULL */
     char *paths_file; /* that -fcobra-paths names, or NULL */
-    bool is_adaptive;
+    bool is_relinkable;
     cobra_words plugin_options;
     bool wants_thin_lto; /* because the profile records that it was faster */
 } cobra_settings;

@@ -38,7 +38,7 @@ static void add_plugin(cobra_words *command, const char *prefix, const cobra_set
     /* -fplugin loads it before the options are parsed; -fpass-plugin runs it. */
     cobra_words_format(command, "-fplugin=%s/" COBRA_PLUGIN_FILE, prefix);
     cobra_words_format(command, "-fpass-plugin=%s/" COBRA_PLUGIN_FILE, prefix);
-    if (settings->mode == COBRA_MODE_GENERATE || settings->is_adaptive) {
+    if (settings->mode == COBRA_MODE_GENERATE || settings->is_relinkable) {
         char monitor[sizeof "-cobra-monitor=/" COBRA_MONITOR_FILE + PATH_MAX];
         snprintf(monitor, sizeof monitor, "-cobra-monitor=%s/" COBRA_MONITOR_FILE, prefix);
         add_plugin_option(command, monitor);

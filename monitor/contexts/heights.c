@@ -21,8 +21,8 @@ typedef struct cobra_height {
     height_key key;
     uint64_t caller; /* the id of the context that was seen last, or zero for none */
     cobra_context_certainty certainty;
-    bool recurs;     /* one lesson has shown it twice */
-    uint64_t lesson; /* the last that showed it */
+    bool recurs;         /* one full-stack sample has shown it twice */
+    uint64_t full_stack; /* the last that showed it */
     UT_hash_handle hh;
 } height;
 
@@ -55,8 +55,8 @@ static void learn(cobra_height_map *map, height_key key, cobra_inference caller)
     height *known = find(map, key);
     if (!known && !(known = add(map, key)))
         return;
-    known->recurs |= known->lesson == map->lessons;
-    known->lesson = map->lessons;
+    known->recurs |= known->full_stack == map->full_stacks;
+    known->full_stack = map->full_stacks;
     uint64_t id = caller.context ? caller.context->id : 0;
     if (known->certainty == COBRA_CONTEXT_UNKNOWN)
         known->certainty =
@@ -82,16 +82,17 @@ static cobra_inference infer_caller(cobra_height_map *map, const cobra_frame *fr
     return (cobra_inference){cobra_enter_unknown(map->contexts), COBRA_CONTEXT_UNKNOWN};
 }
 
-cobra_inference cobra_infer_context(cobra_height_map *map, const cobra_walk *walk, bool is_lesson) {
+cobra_inference cobra_infer_context(cobra_height_map *map, const cobra_walk *walk,
+                                    bool is_full_stack) {
     if (!walk->count)
         return (cobra_inference){NULL, COBRA_CONTEXT_UNKNOWN};
     bool is_whole = walk->end == COBRA_WALK_WHOLE;
     cobra_inference found = is_whole ? (cobra_inference){NULL, COBRA_CONTEXT_UNWOUND}
                                      : infer_caller(map, &walk->frames[walk->count - 1]);
-    map->lessons += is_lesson;
+    map->full_stacks += is_full_stack;
     for (size_t i = walk->count; i--;) {
         const cobra_frame *frame = &walk->frames[i];
-        if (is_lesson) {
+        if (is_full_stack) {
             learn(map, (height_key){frame->site->names[0], frame->top}, found);
             learn(map, (height_key){frame->site->names[0], ANY_HEIGHT}, found);
         }

@@ -10,7 +10,7 @@
 typedef struct {
     cobra_contexts *contexts;
     struct cobra_height *heights;
-    uint64_t lessons; /* how many it has had */
+    uint64_t full_stacks; /* how many it has had */
 } cobra_height_map;
 
 void cobra_height_map_clear(cobra_height_map *map);
@@ -21,7 +21,8 @@ typedef struct {
 } cobra_inference;
 
 /* The context of a walk's innermost frame. The callers of its last frame are inferred, unless the
- * walk is whole. The map learns from a lesson, whose walk is as long as any will be. */
-cobra_inference cobra_infer_context(cobra_height_map *map, const cobra_walk *walk, bool is_lesson);
+ * walk is whole. The map learns from a full-stack sample, whose walk is as long as any will be. */
+cobra_inference cobra_infer_context(cobra_height_map *map, const cobra_walk *walk,
+                                    bool is_full_stack);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "monitor/contexts/lessons.h"
+#include "monitor/contexts/full_stacks.h"
 #include "monitor/contexts/waits.h"
 
 /* Rings are locked memory, of which a user usually has 8 MB. So the first threads get the most.
@@ -10,7 +10,7 @@
 typedef struct {
     size_t most_threads;
     uint32_t window;
-    size_t sample_pages, lesson_pages;
+    size_t sample_pages, full_stack_pages;
 } allowance;
 
 static const allowance ALLOWANCES[] = {
@@ -26,7 +26,7 @@ struct cobra_tracer {
     cobra_code_map *code;
     const allowance *allowed; /* while it is started */
     cobra_height_map heights;
-    cobra_lessons lessons;
+    cobra_full_stacks full_stacks;
     cobra_waits waits;
 };
 
@@ -61,8 +61,8 @@ void cobra_tracer_start(cobra_tracer *tracer, uint64_t sample_period) {
         rank++;
     allowance_users[rank]++;
     tracer->allowed = &ALLOWANCES[rank];
-    cobra_lessons_start(&tracer->lessons, tracer->waits.tid, sample_period,
-                        tracer->allowed->lesson_pages);
+    cobra_full_stacks_start(&tracer->full_stacks, tracer->waits.tid, sample_period,
+                            tracer->allowed->full_stack_pages);
 }
 
 void cobra_tracer_stop(cobra_tracer *tracer) {
@@ -70,7 +70,7 @@ void cobra_tracer_stop(cobra_tracer *tracer) {
         return;
     allowance_users[tracer->allowed - ALLOWANCES]--;
     tracer->allowed = NULL;
-    cobra_lessons_stop(&tracer->lessons);
+    cobra_full_stacks_stop(&tracer->full_stacks);
 }
 
 /* Hardware events are several, and fire half as often as the clock. */
@@ -82,7 +82,8 @@ size_t cobra_tracer_widen(const cobra_tracer *tracer, struct perf_event_attr *at
 }
 
 void cobra_tracer_learn(cobra_tracer *tracer, uint64_t sample_period) {
-    cobra_lessons_drain(&tracer->lessons, sample_period, tracer->code, &tracer->heights, &walk);
+    cobra_full_stacks_drain(&tracer->full_stacks, sample_period, tracer->code, &tracer->heights,
+                            &walk);
 }
 
 bool cobra_tracer_take(cobra_tracer *tracer, const cobra_perf_record *record, cobra_fact cost,

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     cobra_fork_key fork;
     const cobra_hot_counter *counter;
-    cobra_outcome outcome;
+    cobra_branch_outcome outcome;
     uint64_t select_runs; /* zero for a branch */
 } cobra_passage;
 

@@ -31,7 +31,7 @@ static size_t history_needed(const expert *e) {
     return e->own_outcomes + e->sees_last_path;
 }
 
-static uint64_t context_of(const expert *e, const cobra_outcome *now) {
+static uint64_t context_of(const expert *e, const cobra_branch_outcome *now) {
     uint64_t hash = mix(0, (uint64_t)(e - experts));
     if (e->sees_approach)
         hash = mix(hash, now->approach);
@@ -43,7 +43,8 @@ static uint64_t context_of(const expert *e, const cobra_outcome *now) {
 }
 
 /* Leaves its guess in `way`, if it has one, and then learns the truth. */
-static void guess_and_learn(cobra_predictor *predictor, uint64_t context, uint8_t truth, int *way) {
+static void guess_and_learn(cobra_branch_predictor *predictor, uint64_t context, uint8_t truth,
+                            int *way) {
     struct cobra_guess *guess = &predictor->guesses[context % COBRA_GUESSES];
     uint16_t tag = (uint16_t)(context >> 48) | 1;
     if (guess->tag != tag) {
@@ -63,7 +64,7 @@ static void guess_and_learn(cobra_predictor *predictor, uint64_t context, uint8_
         guess->way = truth;
 }
 
-static size_t best_expert(const cobra_predictor *predictor) {
+static size_t best_expert(const cobra_branch_predictor *predictor) {
     size_t best = 0;
     for (size_t i = 1; i < COBRA_EXPERTS; i++)
         if (predictor->errors[i] < predictor->errors[best])
@@ -71,9 +72,10 @@ static size_t best_expert(const cobra_predictor *predictor) {
     return best;
 }
 
-cobra_score cobra_predictor_run(cobra_predictor *predictor, const cobra_outcome *outcomes,
-                                size_t count) {
-    cobra_score score = {0, 0};
+cobra_prediction_score cobra_branch_predictor_run(cobra_branch_predictor *predictor,
+                                                  const cobra_branch_outcome *outcomes,
+                                                  size_t count) {
+    cobra_prediction_score score = {0, 0};
     for (size_t at = 0; at < count; at++) {
         size_t best = best_expert(predictor);
         bool is_warm = predictor->seen >= WARM_UP;

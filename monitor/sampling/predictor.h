@@ -11,11 +11,11 @@ typedef struct {
     uint32_t way;      /* which way the branch went */
     uint32_t approach; /* names the part of its path that led up to it */
     uint32_t path;     /* names the whole of that path */
-} cobra_outcome;
+} cobra_branch_outcome;
 
 typedef struct {
     uint32_t predicted, mispredicted;
-} cobra_score;
+} cobra_prediction_score;
 
 enum { COBRA_EXPERTS = 11, COBRA_GUESSES = 512 };
 
@@ -27,10 +27,11 @@ typedef struct {
         uint16_t tag;
         uint8_t way, confidence;
     } guesses[COBRA_GUESSES];
-} cobra_predictor;
+} cobra_branch_predictor;
 
 /* Learns from one burst of consecutive outcomes, and scores those that it had a fair chance at. */
-cobra_score cobra_predictor_run(cobra_predictor *predictor, const cobra_outcome *outcomes,
-                                size_t count);
+cobra_prediction_score cobra_branch_predictor_run(cobra_branch_predictor *predictor,
+                                                  const cobra_branch_outcome *outcomes,
+                                                  size_t count);
 
 #endif

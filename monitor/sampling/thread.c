@@ -8,7 +8,7 @@
 
 #include "monitor/contexts/tracer.h"
 #include "monitor/sampling/process.h"
-#include "perf/seats.h"
+#include "perf/quota.h"
 
 /* In nanoseconds. An interrupt can cost 20 microseconds in a virtual machine, so this takes 1%. It
  * is not round, so that it does not keep step with the host's own timers. */
@@ -31,27 +31,27 @@ typedef struct {
 } stream;
 
 struct cobra_thread_sampler {
-    cobra_seat seat; /* first, so that a seat leads to its thread */
+    cobra_reservation reservation; /* first, so that a reservation leads to its thread */
     cobra_process_sampler *process;
     pid_t tid;
     cobra_event clock;
     cobra_tracer *tracer;       /* or NULL */
     uint64_t age, next_slowing; /* in nanoseconds of clock samples */
-    uint64_t last_attempt;      /* to get a seat, in seconds */
+    uint64_t last_attempt;      /* to get a reservation, in seconds */
     size_t stream_count;
     stream streams[]; /* the clock's is first */
 };
 
-static cobra_seats *all_seats(void) {
-    static cobra_seats seats;
+static cobra_quota *shared_quota(void) {
+    static cobra_quota quota;
     static bool is_set_up;
     struct rlimit limit;
     if (!is_set_up && !getrlimit(RLIMIT_NOFILE, &limit)) {
         rlim_t share = limit.rlim_cur / DESCRIPTORS_AN_EVENT;
-        seats.free_events = share < MOST_OPEN_EVENTS ? share : MOST_OPEN_EVENTS;
+        quota.free_events = share < MOST_OPEN_EVENTS ? share : MOST_OPEN_EVENTS;
         is_set_up = true;
     }
-    return &seats;
+    return &quota;
 }
 
 static uint64_t seconds_now(void) {
@@ -87,23 +87,23 @@ static void stop(cobra_thread_sampler *sampler) {
     }
     if (sampler->tracer)
         cobra_tracer_stop(sampler->tracer);
-    cobra_seats_leave(all_seats(), &sampler->seat);
+    cobra_quota_release(shared_quota(), &sampler->reservation);
 }
 
 static void make_room(uint64_t now) {
-    cobra_thread_sampler *idle = (cobra_thread_sampler *)cobra_seats_idle(all_seats(), now);
+    cobra_thread_sampler *idle = (cobra_thread_sampler *)cobra_quota_idle(shared_quota(), now);
     if (idle && cobra_ring_is_empty(&idle->streams[0].ring))
         stop(idle);
     else if (idle)
-        cobra_seats_touch(all_seats(), &idle->seat, now);
+        cobra_quota_touch(shared_quota(), &idle->reservation, now);
 }
 
 /* False if the kernel refuses for good. For want of room, the thread only waits. */
 static bool start(cobra_thread_sampler *sampler) {
     uint64_t now = sampler->last_attempt = seconds_now();
-    if (sampler->seat.events > all_seats()->free_events)
+    if (sampler->reservation.events > shared_quota()->free_events)
         make_room(now);
-    if (!cobra_seats_take(all_seats(), &sampler->seat, now))
+    if (!cobra_quota_reserve(shared_quota(), &sampler->reservation, now))
         return true;
     if (sampler->tracer)
         cobra_tracer_start(sampler->tracer, sampler->clock.attr.sample_period);
@@ -124,7 +124,7 @@ cobra_thread_sampler *cobra_thread_sampler_new(cobra_process_sampler *process, p
     cobra_thread_sampler *sampler = calloc(1, sizeof *sampler + events * sizeof(stream));
     if (!sampler)
         return NULL;
-    sampler->seat.events = events;
+    sampler->reservation.events = events;
     sampler->process = process;
     sampler->tid = tid;
     sampler->clock = cobra_clock_event(FIRST_PERIOD);
@@ -151,7 +151,7 @@ void cobra_thread_sampler_trace(cobra_thread_sampler *sampler, cobra_contexts *c
         (sampler->tracer =
              cobra_tracer_new(contexts, &process->all_code, process->pid, sampler->tid, number))) {
         stop(sampler);
-        sampler->seat.events++; /* for its lessons */
+        sampler->reservation.events++; /* for its full-stack samples */
         start(sampler);
     }
     if (sampler->tracer)
@@ -203,7 +203,7 @@ bool cobra_thread_sampler_drain(cobra_thread_sampler *sampler, cobra_facts *fact
             return false;
     if (sampler->age != former_age) {
         watcher->age += sampler->age - former_age;
-        cobra_seats_touch(all_seats(), &sampler->seat, seconds_now());
+        cobra_quota_touch(shared_quota(), &sampler->reservation, seconds_now());
         slow_down(sampler);
     }
     return cobra_watcher_drain(watcher, sampler->tid, facts, error);

@@ -17,7 +17,7 @@ enum { MOST_REMEMBERED = 256 };
 struct cobra_fork_state {
     cobra_fork_key key;
     uint32_t bursts;
-    cobra_predictor predictor;
+    cobra_branch_predictor predictor;
     UT_hash_handle hh;
 };
 
@@ -168,7 +168,7 @@ bool cobra_plan_watch(cobra_fork_history *history, const cobra_hot_counter *coun
     return plan->fork_count;
 }
 
-static bool add_score(const cobra_fork_key *key, cobra_score score, cobra_facts *facts,
+static bool add_score(const cobra_fork_key *key, cobra_prediction_score score, cobra_facts *facts,
                       cobra_error *error) {
     cobra_fact right = {key->unit, key->kind, key->index, COBRA_OUTCOME_PREDICTED, score.predicted};
     cobra_fact wrong = {key->unit, key->kind, key->index, COBRA_OUTCOME_MISPREDICTED,
@@ -184,13 +184,13 @@ bool cobra_score_watch(cobra_fork_history *history, const cobra_watch_plan *plan
         struct cobra_fork_state *state = find_state(history, &fork->key);
         if (!state)
             continue;
-        cobra_outcome outcomes[COBRA_MOST_HITS];
+        cobra_branch_outcome outcomes[COBRA_MOST_HITS];
         size_t length = 0;
         for (size_t hit = 0; hit < count && length < COBRA_MOST_HITS; hit++)
             if (fork->passes[hits[hit]])
                 outcomes[length++] = fork->outcomes[hits[hit]];
-        if (!add_score(&fork->key, cobra_predictor_run(&state->predictor, outcomes, length), facts,
-                       error))
+        if (!add_score(&fork->key, cobra_branch_predictor_run(&state->predictor, outcomes, length),
+                       facts, error))
             return false;
     }
     return true;

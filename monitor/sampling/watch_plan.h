@@ -21,7 +21,7 @@ typedef struct {
     struct cobra_planned_fork {
         cobra_fork_key key;
         bool passes[COBRA_WATCHPOINTS]; /* by hit */
-        cobra_outcome outcomes[COBRA_WATCHPOINTS];
+        cobra_branch_outcome outcomes[COBRA_WATCHPOINTS];
     } forks[COBRA_MOST_PLANNED_FORKS];
 } cobra_watch_plan;
 

@@ -4,11 +4,10 @@
 #define COBRA_PROFILE_OBSERVATIONS_OBSERVATIONS_H
 
 #include "phases/signature.h"
+#include "phases/table.h"
 #include "profile/observations/contexts.h"
 #include "profile/observations/facts.h"
 #include "support/bytes.h"
-
-#define COBRA_NO_PHASE UINT32_MAX
 
 /* In each list of a timeline: some hours of phases that last a second. */
 #define COBRA_MAX_SPANS 8192

@@ -6,7 +6,7 @@ uint64_t cobra_baselines_lock(cobra_process *process) {
     uint64_t signal_mask = cobra_blocks_lock(process);
     process->keeps_baselines = true;
     for (cobra_image *image = process->images; image; image = image->next)
-        for (cobra_block *block = image->blocks; block; block = block->next)
+        for (cobra_thread_block *block = image->blocks; block; block = block->next)
             if (!block->baseline)
                 cobra_block_take_baseline(image, block);
     return signal_mask;

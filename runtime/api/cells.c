@@ -1,11 +1,11 @@
 #include "runtime/api/cells.h"
 
-static cobra_cell *baseline_of(const cobra_image *image, const cobra_block *block) {
+static cobra_cell *baseline_of(const cobra_image *image, const cobra_thread_block *block) {
     return (cobra_cell *)(block->baseline + cobra_first_cell_word(cobra_image_slot_count(image)));
 }
 
 /* The owner never writes what is forgotten, so this cannot race with it. */
-void cobra_cells_forget(const cobra_image *image, cobra_block *block) {
+void cobra_cells_forget(const cobra_image *image, cobra_thread_block *block) {
     volatile cobra_cell *cells = block->cells;
     cobra_cell *baseline = baseline_of(image, block);
     for (size_t i = 0; i < image->cell_count; i++) {
@@ -21,7 +21,7 @@ void cobra_cells_forget(const cobra_image *image, cobra_block *block) {
 static size_t copy_cells(const cobra_process *process, cobra_cell *out, size_t most) {
     size_t count = 0;
     for (const cobra_image *image = process->images; image; image = image->next) {
-        for (const cobra_block *block = image->blocks; block; block = block->next) {
+        for (const cobra_thread_block *block = image->blocks; block; block = block->next) {
             const volatile cobra_cell *cells = block->cells;
             for (size_t i = 0; i < image->cell_count && count < most; i++) {
                 uint64_t fresh = cells[i].count - baseline_of(image, block)[i].count;

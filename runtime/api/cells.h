@@ -4,7 +4,7 @@
 
 #include "runtime/core/process.h"
 
-void cobra_cells_forget(const cobra_image *image, cobra_block *block);
+void cobra_cells_forget(const cobra_image *image, cobra_thread_block *block);
 
 /* The size of a section with the cells that have counts now; zero if none has. */
 size_t cobra_cells_section_size(const cobra_process *process);

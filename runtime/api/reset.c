@@ -8,12 +8,13 @@
 #include "runtime/include/cobra/cobra.h"
 
 /* Whether the block is part of the profile. A folder that cannot be opened is taken to be whole. */
-static bool is_in_folder(int folder, const cobra_image *image, const cobra_block *block) {
+static bool is_in_folder(int folder, const cobra_image *image, const cobra_thread_block *block) {
     return block->is_stored && (folder < 0 || !cobra_files_is_gone(folder, image, &block->file));
 }
 
 /* Without a ledger the counts are only forgotten. */
-static void take_back_counts(const cobra_image *image, cobra_block *block, cobra_block *ledger) {
+static void take_back_counts(const cobra_image *image, cobra_thread_block *block,
+                             cobra_thread_block *ledger) {
     const volatile uint64_t *counters = cobra_block_counters(block);
     for (size_t i = 0; i < image->counter_count; i++) {
         uint64_t fresh = counters[i] - block->baseline[i];
@@ -26,7 +27,7 @@ static void take_back_counts(const cobra_image *image, cobra_block *block, cobra
 }
 
 /* Tables cannot be subtracted. A race with the owner costs a sample, not a count. */
-static void restore_tables(const cobra_image *image, const cobra_block *block) {
+static void restore_tables(const cobra_image *image, const cobra_thread_block *block) {
     volatile uint64_t *slots = cobra_block_counters(block);
     for (size_t i = image->counter_count; i < cobra_image_slot_count(image); i++)
         if (slots[i] != block->baseline[i])
@@ -45,7 +46,7 @@ static void reset_image(cobra_process *process, cobra_image *image) {
     int folder = cobra_folder_open(process, image->folder);
     if (!image->ledger || (image->ledger->is_stored && !is_in_folder(folder, image, image->ledger)))
         renew_ledger(process, image);
-    for (cobra_block *block = image->blocks; block; block = block->next) {
+    for (cobra_thread_block *block = image->blocks; block; block = block->next) {
         if (block == image->ledger)
             continue;
         take_back_counts(image, block, is_in_folder(folder, image, block) ? image->ledger : NULL);

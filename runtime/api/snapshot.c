@@ -35,7 +35,7 @@ static void add_table(cobra_value_table *sum, const volatile cobra_value_table *
     sum->total_weight += table->total_weight - baseline->total_weight;
 }
 
-static void add_block(uint64_t *sum, const cobra_image *image, const cobra_block *block) {
+static void add_block(uint64_t *sum, const cobra_image *image, const cobra_thread_block *block) {
     const volatile uint64_t *counters = cobra_block_counters(block);
     size_t count = image->counter_count;
     for (size_t i = 0; i < count; i++)
@@ -53,7 +53,7 @@ static void *put_section(cobra_section_header *section, const cobra_image *image
     uint64_t *next = (uint64_t *)(section + 1);
     for (size_t i = 0; i < image->units_size / sizeof *next; i++)
         *next++ = ((const uint64_t *)image->units)[i];
-    for (const cobra_block *block = image->blocks; block; block = block->next)
+    for (const cobra_thread_block *block = image->blocks; block; block = block->next)
         if (block != image->ledger)
             add_block(next, image, block);
     return next + cobra_image_slot_count(image);

@@ -55,7 +55,7 @@ typedef struct {
     struct cobra_recent_values *recent; /* in the block */
     /* For -fcobra-paths; see runtime/paths/abi.h. */
     cobra_cell *cells; /* never NULL */
-    void *block;       /* the cobra_block that has them */
+    void *block;       /* the cobra_thread_block that has them */
     struct cobra_trace_cursor *trace;
     uint32_t first_event;
 } cobra_thread_state;

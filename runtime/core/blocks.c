@@ -54,7 +54,7 @@ static cobra_block_header *map_storage(cobra_process *process, cobra_image *imag
     return header;
 }
 
-void cobra_block_take_baseline(const cobra_image *image, cobra_block *block) {
+void cobra_block_take_baseline(const cobra_image *image, cobra_thread_block *block) {
     const volatile uint64_t *slots = cobra_block_counters(block);
     block->baseline = cobra_os_memory(block->baseline, image->block_size);
     for (size_t i = 0; i < cobra_image_word_count(image); i++) {
@@ -64,14 +64,14 @@ void cobra_block_take_baseline(const cobra_image *image, cobra_block *block) {
     }
 }
 
-static cobra_block *find_stored(const cobra_image *image) {
-    cobra_block *block = image->blocks;
+static cobra_thread_block *find_stored(const cobra_image *image) {
+    cobra_thread_block *block = image->blocks;
     while (block && (!block->is_stored || block == image->ledger))
         block = block->next;
     return block;
 }
 
-cobra_block *cobra_block_add(cobra_process *process, cobra_image *image) {
+cobra_thread_block *cobra_block_add(cobra_process *process, cobra_image *image) {
     bool has_storage = find_stored(image);
     cobra_counts_file file;
     file.inode = file.number = 0;
@@ -79,7 +79,7 @@ cobra_block *cobra_block_add(cobra_process *process, cobra_image *image) {
         map_storage(process, image, NULL, &file, has_storage ? NOT_EXACT : NOT_KEPT);
     if (!header && has_storage)
         return NULL;
-    cobra_block *block = cobra_process_allocate(process, sizeof *block);
+    cobra_thread_block *block = cobra_process_allocate(process, sizeof *block);
     block->file.inode = file.inode;
     block->file.number = file.number;
     block->is_stored = header;
@@ -97,16 +97,16 @@ cobra_block *cobra_block_add(cobra_process *process, cobra_image *image) {
 }
 
 /* A match is this thread's own, or that of a dead one whose place in memory it has taken. */
-static cobra_block *find_by_thread(const cobra_image *image, const void *thread) {
-    cobra_block *block = image->blocks;
+static cobra_thread_block *find_by_thread(const cobra_image *image, const void *thread) {
+    cobra_thread_block *block = image->blocks;
     while (block && block->thread != thread)
         block = block->next;
     return block;
 }
 
-static cobra_block *find_orphan(const cobra_process *process, cobra_image *image) {
-    cobra_block *first = image->next_to_check ? image->next_to_check : image->blocks;
-    cobra_block *block = first;
+static cobra_thread_block *find_orphan(const cobra_process *process, cobra_image *image) {
+    cobra_thread_block *first = image->next_to_check ? image->next_to_check : image->blocks;
+    cobra_thread_block *block = first;
     for (int checked = 0; block && checked < MOST_OWNERS_CHECKED; checked++) {
         image->next_to_check = block->next ? block->next : image->blocks;
         if (block->tid && COBRA_OS(SYS_tgkill, process->pid, block->tid, 0) == -ESRCH)
@@ -116,11 +116,11 @@ static cobra_block *find_orphan(const cobra_process *process, cobra_image *image
     return NULL;
 }
 
-cobra_block *cobra_block_of_this_thread(cobra_process *process, cobra_image *image) {
+cobra_thread_block *cobra_block_of_this_thread(cobra_process *process, cobra_image *image) {
     const void *thread = __builtin_thread_pointer();
     /* The child of a vfork acts for a thread of its parent, and cannot trust any thread id. */
     bool knows_ids = COBRA_OS(SYS_getpid) == process->pid;
-    cobra_block *block = find_by_thread(image, thread);
+    cobra_thread_block *block = find_by_thread(image, thread);
     if (!block && knows_ids)
         block = find_orphan(process, image);
     if (!block)
@@ -137,7 +137,7 @@ cobra_block *cobra_block_of_this_thread(cobra_process *process, cobra_image *ima
     return block;
 }
 
-static void move_to_child(cobra_process *process, cobra_image *image, cobra_block *block) {
+static void move_to_child(cobra_process *process, cobra_image *image, cobra_thread_block *block) {
     if (block->is_stored && !map_storage(process, image, block->header, &block->file, NOT_EXACT))
         block->is_shared = true;
     if (block->baseline)
@@ -150,7 +150,7 @@ static void move_to_child(cobra_process *process, cobra_image *image, cobra_bloc
 
 /* After a fork that ran no handlers, the first to notice may be a new thread. It cannot tell which
  * of the parent's threads it was that forked. */
-static bool may_be_in_use(const cobra_process *process, const cobra_block *block) {
+static bool may_be_in_use(const cobra_process *process, const cobra_thread_block *block) {
     return block->is_shared || block->thread == __builtin_thread_pointer() ||
            (block->thread && COBRA_OS(SYS_gettid) != process->pid);
 }
@@ -158,7 +158,7 @@ static bool may_be_in_use(const cobra_process *process, const cobra_block *block
 static void leave_parent(cobra_process *process, cobra_image *image) {
     image->next_to_check = image->ledger = NULL;
     image->next_file = 0;
-    for (cobra_block **link = &image->blocks, *block; (block = *link);) {
+    for (cobra_thread_block **link = &image->blocks, *block; (block = *link);) {
         if (may_be_in_use(process, block)) {
             move_to_child(process, image, block);
             link = &block->next;

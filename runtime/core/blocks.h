@@ -11,12 +11,12 @@
  */
 uint64_t cobra_blocks_lock(cobra_process *process);
 
-cobra_block *cobra_block_of_this_thread(cobra_process *process, cobra_image *image);
+cobra_thread_block *cobra_block_of_this_thread(cobra_process *process, cobra_image *image);
 
 /* Adds a block that no thread owns. Returns NULL if the image has storage, but none is left. */
-cobra_block *cobra_block_add(cobra_process *process, cobra_image *image);
+cobra_thread_block *cobra_block_add(cobra_process *process, cobra_image *image);
 
 /* Notes what the block holds now, which earlier runs may have put there. */
-void cobra_block_take_baseline(const cobra_image *image, cobra_block *block);
+void cobra_block_take_baseline(const cobra_image *image, cobra_thread_block *block);
 
 #endif

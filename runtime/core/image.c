@@ -203,7 +203,7 @@ static bool is_libc_ready(void) {
 }
 
 /* It passes with the block from thread to thread, and is never freed. */
-static void *clear_private_memory(cobra_process *process, cobra_block *block) {
+static void *clear_private_memory(cobra_process *process, cobra_thread_block *block) {
     uint64_t *memory = block->is_shared ? NULL : block->states;
     if (!memory) /* on cache lines of its own */
         memory = (uint64_t *)cobra_process_allocate(process, private_size + 2UL * CACHE_LINE) +
@@ -215,7 +215,8 @@ static void *clear_private_memory(cobra_process *process, cobra_block *block) {
     return memory;
 }
 
-OWN_FRAME static void fill_words(int64_t *words, cobra_process *process, cobra_block *block) {
+OWN_FRAME static void fill_words(int64_t *words, cobra_process *process,
+                                 cobra_thread_block *block) {
     uint64_t *counters = cobra_block_counters(block);
     void *memory = clear_private_memory(process, block);
     for (const cobra_unit_descriptor *unit = FIRST_UNIT; unit != UNITS_END; unit++) {

@@ -25,8 +25,8 @@ typedef struct {
 } cobra_counts_file;
 
 /* One thread's counters and value tables for one image. */
-typedef struct cobra_block {
-    struct cobra_block *next;
+typedef struct cobra_thread_block {
+    struct cobra_thread_block *next;
     cobra_block_header *header; /* the slots follow it */
     uint64_t *baseline;         /* the part of each slot that is not this process's to reset */
     const void *thread;         /* its owner's thread pointer */
@@ -35,11 +35,12 @@ typedef struct cobra_block {
     bool is_stored; /* in a file */
     bool is_shared; /* with threads for which no storage was left */
     bool cannot_overflow;
-    struct cobra_block *overflow; /* whose cells its thread uses once its own are full, or NULL */
+    struct cobra_thread_block
+        *overflow; /* whose cells its thread uses once its own are full, or NULL */
     struct cobra_image *image;
     cobra_cell *cells; /* after the slots */
     uint64_t *states;  /* its owner's private memory, or NULL; see image.c */
-} cobra_block;
+} cobra_thread_block;
 
 /* An executable or a shared library. Loading it again, or a copy of it, finds the same record. */
 typedef struct cobra_image {
@@ -50,12 +51,12 @@ typedef struct cobra_image {
     const char *folder;              /* as the user wrote it */
     const cobra_units_header *units; /* the content of KEY.units */
     size_t units_size;
-    cobra_block *blocks;
-    cobra_block *next_to_check; /* where the search for a dead thread's block goes on */
-    cobra_block *ledger;        /* holds what cobra_reset() took back */
-    uint32_t next_file;         /* this process holds, or has passed over, those before it */
-    char *spare;                /* the blocks of a KEY-N.spare, or NULL */
-    struct cobra_watch *watch;  /* or NULL, if no monitor is wanted */
+    cobra_thread_block *blocks;
+    cobra_thread_block *next_to_check; /* where the search for a dead thread's block goes on */
+    cobra_thread_block *ledger;        /* holds what cobra_reset() took back */
+    uint32_t next_file;                /* this process holds, or has passed over, those before it */
+    char *spare;                       /* the blocks of a KEY-N.spare, or NULL */
+    struct cobra_watch *watch;         /* or NULL, if no monitor is wanted */
     bool has_left_spare[COBRA_MOST_SPARE_BLOCKS]; /* its place in `spare` is no longer mapped */
 } cobra_image;
 
@@ -89,7 +90,7 @@ typedef struct {
     char path[PATH_MAX];                       /* scratch, since the host's stacks may be small */
 } cobra_process;
 
-static inline uint64_t *cobra_block_counters(const cobra_block *block) {
+static inline uint64_t *cobra_block_counters(const cobra_thread_block *block) {
     return (uint64_t *)(block->header + 1);
 }
 

@@ -160,7 +160,7 @@ void cobra_watch_child(cobra_process *process) {
     }
 }
 
-void cobra_watch_block(const cobra_image *image, const cobra_block *block, int tid) {
+void cobra_watch_block(const cobra_image *image, const cobra_thread_block *block, int tid) {
     cobra_block_header *header = block->header;
     cobra_run *run = image->watch && tid ? image->watch->run : NULL;
     if (block->is_shared ||

@@ -15,7 +15,7 @@ typedef struct cobra_watch {
 } cobra_watch;
 
 static inline cobra_block_tail *cobra_block_tail_of(const cobra_image *image,
-                                                    const cobra_block *block) {
+                                                    const cobra_thread_block *block) {
     return (cobra_block_tail *)((char *)block->header + image->block_size) - 1;
 }
 
@@ -27,7 +27,7 @@ void cobra_watch_image(cobra_process *process, cobra_image *image, const char *b
 void cobra_watch_child(cobra_process *process);
 
 /* Tells the monitor which thread counts in a block from now on; with a `tid` of zero, none. */
-void cobra_watch_block(const cobra_image *image, const cobra_block *block, int tid);
+void cobra_watch_block(const cobra_image *image, const cobra_thread_block *block, int tid);
 
 /* Tells the monitors to forget what the process has done so far. */
 void cobra_watch_reset(const cobra_process *process);

@@ -80,7 +80,7 @@ uint64_t COBRA_TALLY(cobra_thread_state *state, uint64_t root, uint64_t prefix, 
     return cobra_cell_name(key);
 }
 
-static cobra_block *add_overflow(cobra_block *block) {
+static cobra_thread_block *add_overflow(cobra_thread_block *block) {
     cobra_process *process = cobra_process_get();
     uint64_t signal_mask = cobra_blocks_lock(process);
     if (!block->overflow)
@@ -92,7 +92,7 @@ static cobra_block *add_overflow(cobra_block *block) {
 
 void COBRA_TALLY_NEW_PATH(cobra_thread_state *state, uint64_t root, uint64_t word, uint64_t amount,
                           uint32_t bits) {
-    for (cobra_block *block = state->block; block && amount;) {
+    for (cobra_thread_block *block = state->block; block && amount;) {
         table self = {block->cells, bits};
         cobra_cell *cell = find_or_claim(self, root, root + word, free_cells(self));
         if (cell) {

@@ -108,7 +108,7 @@ cobra_trace_cursor *COBRA_TRACE_ATTACH(cobra_unit_descriptor *unit, cobra_thread
         return &nowhere;
     cobra_process *process = cobra_process_get();
     uint64_t signal_mask = cobra_blocks_lock(process);
-    const cobra_image *image = ((const cobra_block *)state->block)->image;
+    const cobra_image *image = ((const cobra_thread_block *)state->block)->image;
     cobra_trace *trace = trace_of_this_thread(process, image->folder, ring_size);
     uint64_t end = list_images(image, trace->file.header);
     if (end)

@@ -31,11 +31,11 @@ static void start_watcher(void) {
     char pid[sizeof "2147483647"];
     snprintf(pid, sizeof pid, "%d", getpid());
     if (access(command, X_OK))
-        cobra_log_no_adapting("cobra-opt is missing; install COBRA again");
+        cobra_log_no_relinking("cobra-opt is missing; install COBRA again");
     else if (!cobra_launch_helper(cobra_process_get(),
                                   (const char *[]){command, "relink", "--watch", pid, NULL}))
-        cobra_log_no_adapting("this process would become the parent of its watcher; run "
-                              "'cobra-opt relink --watch PID' yourself");
+        cobra_log_no_relinking("this process would become the parent of its watcher; run "
+                               "'cobra-opt relink --watch PID' yourself");
 }
 
 /* It opens nothing, since the program may count on the number of its next descriptor. The main
@@ -120,7 +120,7 @@ static void open_board(void) {
     if (board)
         shmdt(board);
     board = NULL;
-    cobra_log_no_adapting("the system refuses a thread or a shared memory segment");
+    cobra_log_no_relinking("the system refuses a thread or a shared memory segment");
 }
 
 static void after_fork_in_parent(void) {
@@ -151,7 +151,7 @@ static void note_path(char room[PATH_MAX], const char *path) {
 static void add_image(const void *header, uint32_t *epoch, const char *prefix) {
     if (!command[0]) {
         snprintf(command, sizeof command, "%s/bin/cobra-opt", prefix);
-        wants_watcher = cobra_wants_to_adapt();
+        wants_watcher = cobra_wants_relinking();
         note_path(log_file, cobra_process_get()->log);
         note_path(cache, secure_getenv("COBRA_CACHE"));
         note_path(temporary, secure_getenv("TMPDIR"));

@@ -14,9 +14,9 @@ typedef struct {
     void (*remove_image)(const void *header);
 } cobra_agent;
 
-bool cobra_wants_to_adapt(void);
+bool cobra_wants_relinking(void);
 
 /* Under COBRA_ADAPT=1, tells COBRA_LOG why the process will not. `why` needs no escaping. */
-void cobra_log_no_adapting(const char *why);
+void cobra_log_no_relinking(const char *why);
 
 #endif

@@ -47,7 +47,7 @@ typedef struct {
     uint32_t version_count, reserved;
     cobra_listed_image images[COBRA_MOST_IMAGES];
     cobra_listed_version versions[COBRA_MOST_VERSIONS];
-} cobra_ledger;
+} cobra_version_list;
 
 typedef enum {
     COBRA_ASK_LOAD,   /* the version `id`, which was linked for `address` and has `size` of code */
@@ -78,7 +78,7 @@ typedef struct {
     cobra_request request;
     char problem[COBRA_DECISION_SIZE]; /* empty after a success */
 
-    cobra_ledger ledger;
+    cobra_version_list ledger;
     char log[PATH_MAX], cache[PATH_MAX], temporary[PATH_MAX]; /* from the host's variables */
     char folder[PATH_MAX]; /* holds its versions; the first to re-link makes it */
 

@@ -4,16 +4,16 @@
 #include "runtime/core/launch.h"
 #include "runtime/relink/agent.h"
 
-bool cobra_wants_to_adapt(void) {
+bool cobra_wants_relinking(void) {
     const char *value = secure_getenv("COBRA_ADAPT");
     return value && cobra_text_equal(value, "1");
 }
 
-void cobra_log_no_adapting(const char *why) {
+void cobra_log_no_relinking(const char *why) {
     static char path_room[PATH_MAX], line_room[512];
     const cobra_process *process = cobra_process_get();
     cobra_text path = cobra_text_in(path_room, sizeof path_room);
-    if (!cobra_wants_to_adapt() || !process->log ||
+    if (!cobra_wants_relinking() || !process->log ||
         !cobra_add_absolute(&path, process, process->log))
         return;
     cobra_text line = cobra_text_in(line_room, sizeof line_room);

@@ -21,7 +21,7 @@ typedef struct {
     bool is_on_trial;
 } image_state;
 
-static cobra_ledger ledger;
+static cobra_version_list ledger;
 static image_state states[COBRA_MOST_IMAGES];
 
 /* `changing` guards those two, and is never held while the loader is called. */

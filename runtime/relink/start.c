@@ -44,7 +44,7 @@ static void *open_library(const char *path) {
 static void join_agent(void) {
     static char prefix[PATH_MAX], room[PATH_MAX];
     if (!getauxval(AT_BASE)) {
-        cobra_log_no_adapting("a static program cannot load code");
+        cobra_log_no_relinking("a static program cannot load code");
         return;
     }
     void *library = NULL;
@@ -60,8 +60,8 @@ static void join_agent(void) {
         return;
     }
     dlerror();
-    cobra_log_no_adapting("COBRA and its compiler are missing; put its bin folder on PATH, or set "
-                          "COBRA_MONITOR to its cobra-monitor");
+    cobra_log_no_relinking("COBRA and its compiler are missing; put its bin folder on PATH, or set "
+                           "COBRA_MONITOR to its cobra-monitor");
 }
 
 __attribute__((constructor(101))) static void start(void) {

@@ -107,7 +107,7 @@ static void take_in_duel(cobra_choice *choice, uint64_t cost) {
     judge_round(choice);
 }
 
-uint64_t cobra_choice_take(cobra_choice *choice, unsigned count, cobra_sample sample) {
+uint64_t cobra_choice_take(cobra_choice *choice, unsigned count, cobra_loop_timing sample) {
     uint64_t cost = 1 + (sample.ticks << COST_SHIFT) / (sample.turns ? sample.turns : 1);
     if (choice->next == choice->chosen)
         choice->chosen_cost = cost;

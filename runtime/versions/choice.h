@@ -15,7 +15,7 @@
 typedef struct {
     uint64_t ticks, turns;
     uint64_t stretches; /* that were timed for it */
-} cobra_sample;
+} cobra_loop_timing;
 
 /* Starts zeroed, with the general version. Costs are ticks for 256 turns. */
 typedef struct {
@@ -32,6 +32,6 @@ uint64_t cobra_choice_sample_turns(const cobra_choice *choice);
 
 /* Takes a sample of version `next`, one of `count`. Returns for how many turns the new `next` is to
  * run before its sample begins. */
-uint64_t cobra_choice_take(cobra_choice *choice, unsigned count, cobra_sample sample);
+uint64_t cobra_choice_take(cobra_choice *choice, unsigned count, cobra_loop_timing sample);
 
 #endif

@@ -18,7 +18,7 @@
 
 typedef struct {
     cobra_choice choice;
-    cobra_sample sample;
+    cobra_loop_timing sample;
     uint64_t started; /* or zero, if this stretch is not timed */
     const char *name;
     uint32_t count, random;

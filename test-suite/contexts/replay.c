@@ -1,19 +1,20 @@
 /* Shows what the monitor would infer for each sample of `perf record --call-graph dwarf`, so that
  * it can be checked against perf's own unwinding. Usage: replay_contexts PERF_DATA [WINDOW]
  *
- * Each sample is cut to the window, and no sample is its own lesson. For a recording at 1 kHz, the
- * rates are the monitor's after a thread's first second. So there are four passes, each with its
- * own quarter of the samples and a new map. A line holds the time, the certainty and the calls. */
+ * Each sample is cut to the window, and no sample is its own full-stack sample. For a recording at
+ * 1 kHz, the rates are the monitor's after a thread's first second. So there are four passes, each
+ * with its own quarter of the samples and a new map. A line holds the time, the certainty and the
+ * calls. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cobra-opt/import/perf_file.h"
-#include "monitor/contexts/lessons.h"
+#include "monitor/contexts/full_stacks.h"
 #include "support/sort.h"
 
-enum { PASSES = 4, LESSON_STEP = PASSES * COBRA_SAMPLES_A_LESSON, RECORDS_A_POLL = 100 };
+enum { PASSES = 4, FULL_STACK_STEP = PASSES * COBRA_SAMPLES_A_FULL_STACK, RECORDS_A_POLL = 100 };
 
 /* As <asm/perf_regs.h> numbers them. */
 #if defined(__x86_64__)
@@ -80,7 +81,7 @@ static void replay(const moment *all, size_t count, size_t pass, size_t window) 
     cobra_height_map map = {.contexts = &contexts};
     for (size_t first = 0; first < count; first += RECORDS_A_POLL) {
         size_t end = first + RECORDS_A_POLL < count ? first + RECORDS_A_POLL : count;
-        for (size_t i = first + pass + PASSES / 2; i < end; i += LESSON_STEP) {
+        for (size_t i = first + pass + PASSES / 2; i < end; i += FULL_STACK_STEP) {
             cobra_unwind(&code, &all[i].stack, &walk);
             cobra_infer_context(&map, &walk, true);
         }

@@ -7,13 +7,13 @@
 #include "cobra-opt/import/replay.h"
 
 /* The paths are the fuzzer's, so they are made to name no file. */
-static void hide_paths(cobra_history *history) {
+static void hide_paths(cobra_perf_history *history) {
     for (size_t i = 0; i < history->count; i++)
         if (history->moments[i].record.kind == COBRA_PERF_MAPPING)
             history->moments[i].record.mapping.path = "[hidden]";
 }
 
-static void replay(const cobra_history *history) {
+static void replay(const cobra_perf_history *history) {
     cobra_error error;
     cobra_profile *profile = cobra_profile_new(&error);
     cobra_records *records = cobra_records_new(profile, &error);
@@ -32,15 +32,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         abort();
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-    cobra_history history;
+    cobra_perf_history history;
     cobra_error error = {""};
-    if (cobra_history_read(&history, path, &error)) {
+    if (cobra_perf_history_read(&history, path, &error)) {
         hide_paths(&history);
         replay(&history);
     } else if (!*error.message) {
         abort();
     }
-    cobra_history_clear(&history);
+    cobra_perf_history_clear(&history);
     close(file);
     return 0;
 }

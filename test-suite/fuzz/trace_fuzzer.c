@@ -22,7 +22,7 @@ typedef struct {
     cobra_trace_graph graph;
     size_t event_count, path_count;
     uint32_t events[MOST_EVENTS];
-    cobra_frame paths[MOST_EVENTS];
+    cobra_trace_frame paths[MOST_EVENTS];
 } walked;
 
 static const cobra_records *traced_records(void) {
@@ -73,7 +73,7 @@ static bool keep(void *context, const uint32_t *events, size_t count, cobra_erro
             return false;
         self->events[self->event_count++] = events[i];
         if (meaning && meaning->path != COBRA_NO_INDEX && events[i] % 4 != COBRA_EVENT_RESUMES)
-            self->paths[self->path_count++] = (cobra_frame){meaning->function, meaning->path};
+            self->paths[self->path_count++] = (cobra_trace_frame){meaning->function, meaning->path};
     }
     return true;
 }
@@ -95,8 +95,8 @@ static void check_answers(walked *self) {
     cobra_buffer frames = {0};
     for (size_t i = 0; i < self->path_count; i += 1 + i / 16) {
         cobra_trace_backtrace(&self->graph, whole, i, &frames);
-        require(!memcmp(frames.bytes + frames.size - sizeof(cobra_frame), &self->paths[i],
-                        sizeof(cobra_frame)),
+        require(!memcmp(frames.bytes + frames.size - sizeof(cobra_trace_frame), &self->paths[i],
+                        sizeof(cobra_trace_frame)),
                 "a backtrace ends at its event");
     }
     free(frames.bytes);

@@ -22,7 +22,7 @@ static double run(thread *self, const unsigned costs[VERSIONS], double ticks) {
         uint64_t seen = time + time * ((unsigned)rand_r(&self->seed) % (self->noise + 1)) / 100;
         unsigned before = self->choice.chosen;
         uint64_t rest =
-            cobra_choice_take(&self->choice, VERSIONS, (cobra_sample){seen, sampled, 1});
+            cobra_choice_take(&self->choice, VERSIONS, (cobra_loop_timing){seen, sampled, 1});
         assert_in_range(self->choice.next, 0, VERSIONS - 1);
         self->switches += self->choice.chosen != before;
         spent += (double)(time + rest * costs[self->choice.next]);
@@ -68,7 +68,7 @@ TEST(trials_cost_a_steady_loop_under_a_percent) {
 TEST(bears_samples_without_time_or_turns) {
     cobra_choice choice = {0};
     for (uint64_t i = 0; i < 1000; i++) {
-        cobra_choice_take(&choice, VERSIONS, (cobra_sample){i % 3 << 35, i % 5 << 28, i % 7});
+        cobra_choice_take(&choice, VERSIONS, (cobra_loop_timing){i % 3 << 35, i % 5 << 28, i % 7});
         assert_in_range(choice.next, 0, VERSIONS - 1);
         assert_true(cobra_choice_sample_turns(&choice) > 0);
     }

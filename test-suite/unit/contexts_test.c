@@ -112,8 +112,8 @@ TEST(a_malformed_list_is_refused) {
     free(deep.bytes);
 }
 
-/* Walks the innermost `held` frames of a stack. Only a whole one is a lesson. Capitals have frames
- * of twice the size. */
+/* Walks the innermost `held` frames of a stack. Only a whole one is a full-stack sample. Capitals
+ * have frames of twice the size. */
 static cobra_inference infer(cobra_height_map *map, const char *letters, size_t held) {
     static cobra_walk walk;
     static const char *names[UINT8_MAX + 1];

@@ -95,10 +95,10 @@ static struct {
     cobra_tracker tracker;
     size_t fed, settled;
     cobra_interval intervals[MOST_INTERVALS];
-    cobra_verdict verdicts[MOST_INTERVALS];
+    cobra_classification verdicts[MOST_INTERVALS];
 } stream;
 
-static void note_verdict(void *owner, cobra_interval *interval, cobra_verdict verdict) {
+static void note_verdict(void *owner, cobra_interval *interval, cobra_classification verdict) {
     assert_ptr_equal(owner, &stream);
     assert_ptr_equal(interval, &stream.intervals[stream.settled]);
     stream.verdicts[stream.settled++] = verdict;
@@ -222,7 +222,7 @@ static void draw(void *owner, uint32_t phase, uint64_t start_ns, uint64_t end_ns
 }
 
 TEST(lasting_sets_of_busy_threads_are_global_phases) {
-    static const cobra_stretch stretches[] = {
+    static const cobra_phase_span stretches[] = {
         {0, 200, 0, false},   {0, 150, 0, false},   {150, 500, 1, false}, {200, 300, 1, false},
         {300, 500, 0, false}, {550, 650, 0, false}, {600, 750, 1, true}};
     feed(of_kind(0), 5);
@@ -230,9 +230,9 @@ TEST(lasting_sets_of_busy_threads_are_global_phases) {
     char picture[20] = "";
     cobra_global global;
     cobra_global_start(&global, &stream.table, draw, picture);
-    for (const cobra_stretch *next = stretches; next < stretches + LENGTH(stretches); next++)
-        cobra_global_add(&global, (cobra_stretch){next->start_ns * MS, next->end_ns * MS,
-                                                  next->phase, next->is_light});
+    for (const cobra_phase_span *next = stretches; next < stretches + LENGTH(stretches); next++)
+        cobra_global_add(&global, (cobra_phase_span){next->start_ns * MS, next->end_ns * MS,
+                                                     next->phase, next->is_light});
     cobra_global_flush(&global);
     assert_string_equal(picture, "0000112222-0011");
     assert_int_equal(stream.table.entries[2].parts, 3);

@@ -13,17 +13,18 @@ enum { BURSTS = 6 };
 
 /* In percent. Each burst starts anywhere in the pattern, where '?' is a coin toss. */
 static unsigned mispredicted(const char *pattern) {
-    cobra_predictor predictor = {0};
+    cobra_branch_predictor predictor = {0};
     unsigned wrong = 0, all = 0;
     for (int burst = 0; burst < BURSTS; burst++) {
-        cobra_outcome outcomes[COBRA_BURST_HITS];
+        cobra_branch_outcome outcomes[COBRA_BURST_HITS];
         size_t start = random_below(1000);
         for (size_t i = 0; i < LENGTH(outcomes); i++) {
             char letter = pattern[(start + i) % strlen(pattern)];
             uint32_t way = letter == '?' ? random_below(2) : (uint32_t)(letter - '0');
-            outcomes[i] = (cobra_outcome){way, 0, way};
+            outcomes[i] = (cobra_branch_outcome){way, 0, way};
         }
-        cobra_score score = cobra_predictor_run(&predictor, outcomes, LENGTH(outcomes));
+        cobra_prediction_score score =
+            cobra_branch_predictor_run(&predictor, outcomes, LENGTH(outcomes));
         wrong += score.mispredicted;
         all += score.mispredicted + score.predicted;
     }

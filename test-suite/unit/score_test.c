@@ -14,7 +14,7 @@ static void equal_work_is_compared_whatever_the_turns_lasted(void **state) {
     cobra_score score = {0};
     for (uint64_t i = 1; i <= PAIRS; i++)
         cobra_score_pair(&score, (cobra_turn){100 * i, TURN_NS * i}, (cobra_turn){125, TURN_NS});
-    cobra_outcome outcome = cobra_weigh_scores(&score, 1);
+    cobra_trial_result outcome = cobra_weigh_scores(&score, 1);
     assert_true(outcome.is_measured);
     assert_float_equal(outcome.gain, 0.25, 1e-6);
     assert_true(outcome.error < 0.001);
@@ -30,7 +30,7 @@ static void beats_in_bursts_hardly_count_beside_steady_ones(void **state) {
                          (cobra_turn){i % 20 == 3 ? 9000 : 1, TURN_NS});
     }
     assert_float_equal(cobra_weigh_scores(scores, 2).gain, -0.1, 0.005);
-    cobra_outcome alone = cobra_weigh_scores(&scores[1], 1);
+    cobra_trial_result alone = cobra_weigh_scores(&scores[1], 1);
     assert_true(alone.gain < 2 * alone.error);
 }
 

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "monitor/sampling/sampling.h"
-#include "perf/seats.h"
+#include "perf/quota.h"
 #include "test-suite/unit/support/check.h"
 
 /* Each drain has a sample, and 250 samples make a thread old. */
@@ -115,17 +115,17 @@ TEST(thousands_of_threads_take_a_bounded_number_of_descriptors) {
     cobra_process_sampler_free(process);
 }
 
-TEST(only_a_thread_that_has_been_idle_gives_up_its_seat) {
-    cobra_seats seats = {.free_events = 2};
-    cobra_seat busy = {.events = 1}, idle = {.events = 1}, waiting = {.events = 1};
-    assert_true(cobra_seats_take(&seats, &busy, 0) && cobra_seats_take(&seats, &idle, 0));
-    assert_false(cobra_seats_take(&seats, &waiting, 1));
-    assert_null(cobra_seats_idle(&seats, 1));
-    cobra_seats_touch(&seats, &busy, 9);
-    assert_ptr_equal(cobra_seats_idle(&seats, 10), &idle);
-    cobra_seats_leave(&seats, &idle);
-    assert_true(cobra_seats_take(&seats, &waiting, 10));
-    assert_null(cobra_seats_idle(&seats, 10));
+TEST(only_a_thread_that_has_been_idle_gives_up_its_reservation) {
+    cobra_quota quota = {.free_events = 2};
+    cobra_reservation busy = {.events = 1}, idle = {.events = 1}, waiting = {.events = 1};
+    assert_true(cobra_quota_reserve(&quota, &busy, 0) && cobra_quota_reserve(&quota, &idle, 0));
+    assert_false(cobra_quota_reserve(&quota, &waiting, 1));
+    assert_null(cobra_quota_idle(&quota, 1));
+    cobra_quota_touch(&quota, &busy, 9);
+    assert_ptr_equal(cobra_quota_idle(&quota, 10), &idle);
+    cobra_quota_release(&quota, &idle);
+    assert_true(cobra_quota_reserve(&quota, &waiting, 10));
+    assert_null(cobra_quota_idle(&quota, 10));
 }
 
 int main(void) {
@@ -133,7 +133,7 @@ int main(void) {
         cmocka_unit_test(an_older_thread_is_sampled_less),
         cmocka_unit_test(a_full_ring_counts_its_losses),
         cmocka_unit_test(thousands_of_threads_take_a_bounded_number_of_descriptors),
-        cmocka_unit_test(only_a_thread_that_has_been_idle_gives_up_its_seat),
+        cmocka_unit_test(only_a_thread_that_has_been_idle_gives_up_its_reservation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

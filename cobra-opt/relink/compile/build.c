@@ -17,7 +17,7 @@
 /* A loop that is entered this often is over within a turn of a trial. */
 #define SHORT_LOOP_NS (2 * COBRA_NS_PER_MS)
 
-static json_object *list_references(const cobra_adaptive_image *image, const cobra_region *region,
+static json_object *list_references(const cobra_relink_image *image, const cobra_region *region,
                                     const uint64_t *addresses) {
     json_object *list = json_object_new_array();
     for (uint32_t i = 0; i < region->record->reference_count; i++) {
@@ -33,7 +33,7 @@ static json_object *list_references(const cobra_adaptive_image *image, const cob
 
 static bool plan_region(cobra_relink_site *site, const cobra_region *region, bool is_beat,
                         json_object *list, cobra_error *error) {
-    const cobra_adaptive_image *image = &site->image;
+    const cobra_relink_image *image = &site->image;
     uint64_t header = cobra_region_bitcode(region);
     char bitcode[64];
     snprintf(bitcode, sizeof bitcode, "%016lx-%lx.bc", image->key, header - image->start);
@@ -100,6 +100,6 @@ uint64_t cobra_build_version(cobra_relink_site *site, const cobra_recipe *recipe
     unlink(COBRA_OBJECT_FILE);
     return cobra_swap_file(SOURCE_FILE, "\n", 1, error) && write_plan(site, recipe, error) &&
                    compile(site, recipe, error)
-               ? cobra_package_store(site->shelf, &recipe->selection, error)
+               ? cobra_package_store(site->package_folder, &recipe->selection, error)
                : 0;
 }

@@ -5,7 +5,7 @@
 #include "cobra-opt/relink/host/site.h"
 
 typedef struct {
-    cobra_selection selection;
+    cobra_region_set selection;
     const char *profile;  /* or NULL, for a version that counts */
     uint64_t training_ns; /* the CPU time that the profile covers */
     bool is_beat[COBRA_MOST_REGIONS];

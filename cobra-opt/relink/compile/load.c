@@ -42,7 +42,7 @@ const cobra_version *cobra_find_version(const cobra_relink_site *site, uint64_t 
 }
 
 bool cobra_has_room_for_version(const cobra_relink_site *site) {
-    const cobra_ledger *ledger = &site->session->host->board->ledger;
+    const cobra_version_list *ledger = &site->session->host->board->ledger;
     uint64_t size = 0;
     for (uint32_t i = 0; i < ledger->version_count && i < COBRA_MOST_VERSIONS; i++)
         size += ledger->versions[i].code_size - LINKER_SLACK;
@@ -82,7 +82,7 @@ static uint64_t find_place(const cobra_host *host, uint64_t floor, uint64_t ceil
 
 /* Below the image if possible, since the heap grows upwards from it. */
 static uint64_t choose_place(const cobra_relink_site *site, uint64_t span) {
-    const cobra_adaptive_image *image = &site->image;
+    const cobra_relink_image *image = &site->image;
     uint64_t floor = image->end > REACH + MB ? image->end - REACH : MB;
     uint64_t below = find_place(site->session->host, floor, image->start, span);
     return below ? below : find_place(site->session->host, image->end, image->start + REACH, span);
@@ -96,7 +96,7 @@ static void define(FILE *script, const char *name, const char *ending, uint64_t 
 }
 
 static bool define_imports(FILE *script, const cobra_relink_site *site,
-                           const cobra_selection *selection, uint64_t *const *addresses,
+                           const cobra_region_set *selection, uint64_t *const *addresses,
                            cobra_error *error) {
     FILE *imports = fopen(COBRA_IMPORTS_FILE, "re");
     char *name = NULL;
@@ -113,7 +113,7 @@ static bool define_imports(FILE *script, const cobra_relink_site *site,
     return ok || cobra_fail(error, "a symbol of the new code cannot be named to the linker");
 }
 
-static bool define_all(FILE *script, cobra_relink_site *site, const cobra_selection *selection,
+static bool define_all(FILE *script, cobra_relink_site *site, const cobra_region_set *selection,
                        cobra_error *error) {
     uint64_t *addresses[COBRA_MOST_REGIONS] = {0};
     bool ok = true;
@@ -132,7 +132,7 @@ static bool define_all(FILE *script, cobra_relink_site *site, const cobra_select
     return ok;
 }
 
-static bool write_script(cobra_relink_site *site, const cobra_selection *selection,
+static bool write_script(cobra_relink_site *site, const cobra_region_set *selection,
                          cobra_error *error) {
     char *text = NULL;
     size_t size = 0;
@@ -179,12 +179,12 @@ static bool place_and_load(cobra_relink_site *site, uint64_t package, cobra_erro
 
 const cobra_version *cobra_load_version(cobra_relink_site *site, uint64_t package,
                                         cobra_error *error) {
-    cobra_selection selection;
+    cobra_region_set selection;
     if (cobra_find_version(site, package))
         return cobra_find_version(site, package);
     bool ok = (cobra_has_room_for_version(site) || cobra_fail(error, "the code cache is full")) &&
               cobra_enter_folder(site->session, error) &&
-              cobra_package_unpack(site->shelf, package, &selection, error) &&
+              cobra_package_unpack(site->package_folder, package, &selection, error) &&
               write_script(site, &selection, error) && place_and_load(site, package, error) &&
               cobra_site_catch_up(site, error);
     const cobra_version *version = ok ? cobra_find_version(site, package) : NULL;

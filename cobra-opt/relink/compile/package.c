@@ -20,11 +20,11 @@ bool cobra_read_whole(const char *path, cobra_buffer *bytes, cobra_error *error)
     return ok || cobra_blame(error, path);
 }
 
-static char *path_of(const char *shelf, uint64_t id) {
-    return xasprintf("%s/%016lx" COBRA_PACKAGE_SUFFIX, shelf, id);
+static char *path_of(const char *package_folder, uint64_t id) {
+    return xasprintf("%s/%016lx" COBRA_PACKAGE_SUFFIX, package_folder, id);
 }
 
-uint64_t cobra_package_store(const char *shelf, const cobra_selection *selection,
+uint64_t cobra_package_store(const char *package_folder, const cobra_region_set *selection,
                              cobra_error *error) {
     cobra_package_header header = {*selection, 0};
     cobra_buffer bytes = {0};
@@ -35,7 +35,7 @@ uint64_t cobra_package_store(const char *shelf, const cobra_selection *selection
     if (ok && cobra_read_whole(COBRA_OBJECT_FILE, &bytes, error)) {
         memcpy(bytes.bytes, &header, sizeof header);
         id = XXH3_64bits(bytes.bytes, bytes.size);
-        char *path = path_of(shelf, id);
+        char *path = path_of(package_folder, id);
         id = cobra_swap_file(path, bytes.bytes, bytes.size, error) ? id : 0;
         free(path);
     }
@@ -43,8 +43,9 @@ uint64_t cobra_package_store(const char *shelf, const cobra_selection *selection
     return id;
 }
 
-static bool read_package(const char *shelf, uint64_t id, cobra_buffer *bytes, cobra_error *error) {
-    char *path = path_of(shelf, id);
+static bool read_package(const char *package_folder, uint64_t id, cobra_buffer *bytes,
+                         cobra_error *error) {
+    char *path = path_of(package_folder, id);
     bool ok =
         cobra_read_whole(path, bytes, error) && ((bytes->size >= sizeof(cobra_package_header) &&
                                                   XXH3_64bits(bytes->bytes, bytes->size) == id) ||
@@ -53,10 +54,10 @@ static bool read_package(const char *shelf, uint64_t id, cobra_buffer *bytes, co
     return ok;
 }
 
-bool cobra_package_unpack(const char *shelf, uint64_t id, cobra_selection *selection,
+bool cobra_package_unpack(const char *package_folder, uint64_t id, cobra_region_set *selection,
                           cobra_error *error) {
     cobra_buffer bytes = {0};
-    bool ok = read_package(shelf, id, &bytes, error) && bytes.bytes;
+    bool ok = read_package(package_folder, id, &bytes, error) && bytes.bytes;
     if (ok) {
         const cobra_package_header *header = (const void *)bytes.bytes;
         size_t object = sizeof *header + header->imports_size;
@@ -68,10 +69,10 @@ bool cobra_package_unpack(const char *shelf, uint64_t id, cobra_selection *selec
     return ok;
 }
 
-bool cobra_package_is_whole(const char *shelf, uint64_t id) {
+bool cobra_package_is_whole(const char *package_folder, uint64_t id) {
     cobra_buffer bytes = {0};
     cobra_error ignored;
-    bool is_whole = read_package(shelf, id, &bytes, &ignored);
+    bool is_whole = read_package(package_folder, id, &bytes, &ignored);
     free(bytes.bytes);
     return is_whole;
 }

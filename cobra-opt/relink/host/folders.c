@@ -15,13 +15,13 @@
 #include "support/scratch.h"
 
 #define FOLDER_PREFIX "cobra-relink-"
-#define SHELF_PREFIX "cobra-build-"
+#define PACKAGE_FOLDER_PREFIX "cobra-build-"
 
 /* Another process may be about to use what is younger, and perf may want to read it. */
 enum { GRACE_SECONDS = 600 };
 
-/* The shelves of other builds go when they have been unused for this long. */
-enum { SHELF_SECONDS = 30 * 24 * 3600 };
+/* The package folders of other builds go when they have been unused for this long. */
+enum { PACKAGE_FOLDER_SECONDS = 30 * 24 * 3600 };
 
 static void sweep_older(const char *folder, const char *pattern, time_t seconds,
                         bool (*keeps)(const char *, const void *), const void *context) {
@@ -111,10 +111,10 @@ static uint64_t hash_processor(uint64_t hash) {
     return hash;
 }
 
-static char *make_shelf(const char *parent, uint64_t key, cobra_error *error) {
+static char *make_package_folder(const char *parent, uint64_t key, cobra_error *error) {
     mkdir(parent, S_IRWXU);
     char *real = realpath(parent, NULL);
-    char *path = real ? xasprintf("%s/" SHELF_PREFIX "%016lx", real, key) : NULL;
+    char *path = real ? xasprintf("%s/" PACKAGE_FOLDER_PREFIX "%016lx", real, key) : NULL;
     free(real);
     if (!path || (mkdir(path, S_IRWXU) && errno != EEXIST))
         cobra_fail(error, "%s: %s", parent, strerror(errno));
@@ -127,18 +127,21 @@ static char *make_shelf(const char *parent, uint64_t key, cobra_error *error) {
     return NULL;
 }
 
-char *cobra_find_shelf(cobra_relink_session *session, uint64_t build, cobra_error *error) {
+char *cobra_find_package_folder(cobra_relink_session *session, uint64_t build, cobra_error *error) {
     static const char tools[] = COBRA_VERSION " " COBRA_LLVM_VERSION;
     uint64_t key = hash_processor(XXH3_64bits_withSeed(tools, sizeof tools, build));
-    char *shelf = session->cache[0] ? make_shelf(session->cache, key, error) : NULL;
-    if (shelf) {
-        sweep_older(session->cache, SHELF_PREFIX "????????????????", SHELF_SECONDS, NULL, NULL);
-        return shelf;
+    char *package_folder =
+        session->cache[0] ? make_package_folder(session->cache, key, error) : NULL;
+    if (package_folder) {
+        sweep_older(session->cache, PACKAGE_FOLDER_PREFIX "????????????????",
+                    PACKAGE_FOLDER_SECONDS, NULL, NULL);
+        return package_folder;
     }
     if (session->cache[0]) {
         cobra_blame(error, "COBRA_CACHE is not used");
         cobra_tell_error(session, error);
         session->cache[0] = '\0';
     }
-    return cobra_enter_folder(session, error) ? make_shelf(session->folder, key, error) : NULL;
+    return cobra_enter_folder(session, error) ? make_package_folder(session->folder, key, error)
+                                              : NULL;
 }

@@ -13,7 +13,7 @@ void cobra_leave_folder(const cobra_relink_session *session);
 
 /* Finds or makes the folder for one build on this processor: in the cache, or else in the process's
  * folder. The caller frees the path. */
-char *cobra_find_shelf(cobra_relink_session *session, uint64_t build, cobra_error *error);
+char *cobra_find_package_folder(cobra_relink_session *session, uint64_t build, cobra_error *error);
 
 /* Deletes the entries of `folder` that match `pattern`, are this user's, have not been touched for
  * a while, and are not spared by `keeps`. */

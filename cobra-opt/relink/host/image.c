@@ -17,7 +17,7 @@
 enum { LANDING_PAD_SIZE = 4, LINE_SIZE = 64 };
 
 /* The bytes of the file that are loaded at `address`, or NULL. */
-static const uint8_t *bytes_at(const cobra_adaptive_image *image, uint64_t address, uint64_t size) {
+static const uint8_t *bytes_at(const cobra_relink_image *image, uint64_t address, uint64_t size) {
     size_t count = 0, file_size = 0;
     const uint8_t *file = (uint8_t *)elf_rawfile(image->elf, &file_size);
     const Elf64_Phdr *segments = elf64_getphdr(image->elf);
@@ -32,7 +32,7 @@ static const uint8_t *bytes_at(const cobra_adaptive_image *image, uint64_t addre
     return NULL;
 }
 
-static bool find_extent(cobra_adaptive_image *image) {
+static bool find_extent(cobra_relink_image *image) {
     size_t count = 0;
     const Elf64_Phdr *segments = elf64_getphdr(image->elf);
     if (!segments || elf_getphdrnum(image->elf, &count))
@@ -62,7 +62,7 @@ static Elf *read_if_same(int file, uint64_t inode) {
 }
 
 /* Only the very file that is mapped will do. A deleted executable is left under /proc. */
-static bool open_file(cobra_adaptive_image *image, const cobra_host *host, cobra_error *error) {
+static bool open_file(cobra_relink_image *image, const cobra_host *host, cobra_error *error) {
     cobra_host_maps maps = {0};
     for (cobra_host_mapping next; !image->path && cobra_host_next_mapping(host, &maps, &next);) {
         if (next.start != image->start)
@@ -80,7 +80,7 @@ static bool open_file(cobra_adaptive_image *image, const cobra_host *host, cobra
 }
 
 /* Zero if the slot is missing, or is where one store cannot replace it. */
-static uint64_t find_body(const cobra_adaptive_image *image, uint64_t entry) {
+static uint64_t find_body(const cobra_relink_image *image, uint64_t entry) {
     const uint8_t *code = bytes_at(image, entry, LANDING_PAD_SIZE);
     uint64_t slot =
         entry + (code && !memcmp(code, LANDING_PAD, LANDING_PAD_SIZE)) * LANDING_PAD_SIZE;
@@ -90,7 +90,7 @@ static uint64_t find_body(const cobra_adaptive_image *image, uint64_t entry) {
     return is_usable ? slot + COBRA_SLOT_SIZE : 0;
 }
 
-static bool read_records(const cobra_adaptive_image *image, const Elf64_Shdr *section,
+static bool read_records(const cobra_relink_image *image, const Elf64_Shdr *section,
                          cobra_buffer *found) {
     uint64_t start = image->bias + section->sh_addr;
     const uint8_t *bytes = bytes_at(image, start, section->sh_size);
@@ -119,7 +119,7 @@ static int by_entry(const void *left, const void *right) {
 }
 
 /* The linker may have folded identical functions into one. */
-static void list_regions(cobra_adaptive_image *image, cobra_buffer *found) {
+static void list_regions(cobra_relink_image *image, cobra_buffer *found) {
     cobra_region *all = image->regions = (cobra_region *)found->bytes;
     size_t count = found->size / sizeof *all;
     if (count)
@@ -136,7 +136,7 @@ static void list_regions(cobra_adaptive_image *image, cobra_buffer *found) {
 }
 
 /* The unwinder's index lists where every function starts, even in a stripped file. */
-static void cut_at_other_functions(cobra_adaptive_image *image, const Elf64_Shdr *index) {
+static void cut_at_other_functions(cobra_relink_image *image, const Elf64_Shdr *index) {
     enum { FIRST_ROW = 3, USUAL_ENCODINGS = 0x3b031b01 };
     uint64_t origin = image->bias + index->sh_addr, count = index->sh_size / sizeof(int32_t);
     const int32_t *words = (const void *)bytes_at(image, origin, index->sh_size);
@@ -148,7 +148,7 @@ static void cut_at_other_functions(cobra_adaptive_image *image, const Elf64_Shdr
     }
 }
 
-static bool read_sections(cobra_adaptive_image *image) {
+static bool read_sections(cobra_relink_image *image) {
     size_t names = 0;
     cobra_buffer found = {0};
     const Elf64_Shdr *index = NULL;
@@ -173,15 +173,15 @@ static bool read_sections(cobra_adaptive_image *image) {
     return ok;
 }
 
-bool cobra_adaptive_image_open(cobra_adaptive_image *image, const cobra_host *host,
-                               const cobra_listed_image *listed, cobra_error *error) {
-    *image = (cobra_adaptive_image){.token = listed->token, .start = listed->header};
+bool cobra_relink_image_open(cobra_relink_image *image, const cobra_host *host,
+                             const cobra_listed_image *listed, cobra_error *error) {
+    *image = (cobra_relink_image){.token = listed->token, .start = listed->header};
     return open_file(image, host, error) &&
            (read_sections(image) ||
             cobra_fail(error, "%s: its list of regions is damaged", image->path));
 }
 
-void cobra_adaptive_image_close(cobra_adaptive_image *image) {
+void cobra_relink_image_close(cobra_relink_image *image) {
     elf_end(image->elf);
     free(image->regions);
     free(image->path);
@@ -193,7 +193,7 @@ static int compare_to_region(const void *key, const void *item) {
     return address < region->entry ? -1 : address >= region->end;
 }
 
-uint32_t cobra_region_at(const cobra_adaptive_image *image, uint64_t address) {
+uint32_t cobra_region_at(const cobra_relink_image *image, uint64_t address) {
     const cobra_region *found = image->region_count
                                     ? bsearch(&address, image->regions, image->region_count,
                                               sizeof *found, compare_to_region)
@@ -205,7 +205,7 @@ uint64_t cobra_region_bitcode(const cobra_region *region) {
     return region->origin + region->record->bitcode;
 }
 
-bool cobra_unpack_bitcode(const cobra_adaptive_image *image, uint64_t header, const char *path,
+bool cobra_unpack_bitcode(const cobra_relink_image *image, uint64_t header, const char *path,
                           cobra_error *error) {
     const cobra_bitcode_header *sizes = (const void *)bytes_at(image, header, sizeof *sizes);
     const uint8_t *packed =

@@ -26,19 +26,19 @@ typedef struct {
     uint32_t region_count;
     uint32_t flags; /* of any region */
     Elf *elf;
-} cobra_adaptive_image;
+} cobra_relink_image;
 
 /* Close it whether or not this succeeds. */
-bool cobra_adaptive_image_open(cobra_adaptive_image *image, const cobra_host *host,
-                               const cobra_listed_image *listed, cobra_error *error);
-void cobra_adaptive_image_close(cobra_adaptive_image *image);
+bool cobra_relink_image_open(cobra_relink_image *image, const cobra_host *host,
+                             const cobra_listed_image *listed, cobra_error *error);
+void cobra_relink_image_close(cobra_relink_image *image);
 
-uint32_t cobra_region_at(const cobra_adaptive_image *image, uint64_t address);
+uint32_t cobra_region_at(const cobra_relink_image *image, uint64_t address);
 
 /* The address of the header of the bitcode that holds the region. */
 uint64_t cobra_region_bitcode(const cobra_region *region);
 
-bool cobra_unpack_bitcode(const cobra_adaptive_image *image, uint64_t header, const char *path,
+bool cobra_unpack_bitcode(const cobra_relink_image *image, uint64_t header, const char *path,
                           cobra_error *error);
 
 #endif

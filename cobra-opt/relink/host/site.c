@@ -3,7 +3,7 @@
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 
-static const cobra_ledger *ledger_of(const cobra_relink_site *site) {
+static const cobra_version_list *ledger_of(const cobra_relink_site *site) {
     return &site->session->host->board->ledger;
 }
 
@@ -17,7 +17,7 @@ static bool read_version(cobra_relink_site *site, cobra_version *version, cobra_
     if (is_sound && !cobra_site_copy(site, COBRA_ASK_READ, table + sizeof version->table,
                                      version->entries, count * sizeof *version->entries, error))
         return false;
-    cobra_selection *own = &version->selection;
+    cobra_region_set *own = &version->selection;
     for (; is_sound && own->count < count; own->count++) {
         own->regions[own->count] = cobra_region_at(&site->image, version->entries[own->count].body);
         is_sound = own->regions[own->count] != COBRA_NO_REGION;
@@ -45,8 +45,8 @@ bool cobra_site_catch_up(cobra_relink_site *site, cobra_error *error) {
 void cobra_site_close(cobra_relink_site *site) {
     for (int i = 0; i < COBRA_MOST_VERSIONS; i++)
         free(site->versions[i]);
-    free(site->shelf);
-    cobra_adaptive_image_close(&site->image);
+    free(site->package_folder);
+    cobra_relink_image_close(&site->image);
 }
 
 static uint32_t region_of_code(const cobra_version *version, uint64_t address) {

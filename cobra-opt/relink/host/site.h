@@ -11,20 +11,20 @@ enum { COBRA_MOST_REGIONS = 256 };
 typedef struct {
     uint32_t count;
     uint32_t regions[COBRA_MOST_REGIONS];
-} cobra_selection;
+} cobra_region_set;
 
 typedef struct {
     uint32_t index; /* in the host's ledger */
     cobra_listed_version listed;
     cobra_version_table table;
     cobra_version_entry entries[COBRA_MOST_REGIONS];
-    cobra_selection selection; /* by entry */
+    cobra_region_set selection; /* by entry */
 } cobra_version;
 
 typedef struct {
     cobra_relink_session *session;
-    cobra_adaptive_image image;
-    char *shelf;                                  /* or NULL, until it is needed */
+    cobra_relink_image image;
+    char *package_folder;                         /* or NULL, until it is needed */
     cobra_version *versions[COBRA_MOST_VERSIONS]; /* by index; NULL if not this image's */
 } cobra_relink_site;
 

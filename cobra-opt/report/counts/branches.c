@@ -23,7 +23,7 @@ static bool is_same_line(cobra_line a, cobra_line b) {
 }
 
 /* Finds the first line after the branch that is not the branch's own. */
-static bool find_destination(const cobra_function *function, cobra_outcome outcome,
+static bool find_destination(const cobra_function *function, cobra_branch_edge outcome,
                              cobra_line *line) {
     cobra_line branch = cobra_last_line(function, outcome.block);
     uint32_t node = outcome.successor;
@@ -45,14 +45,14 @@ static bool find_destination(const cobra_function *function, cobra_outcome outco
 }
 
 /* Turns a two-way branch's outcome into its opposite, if only that one leads to a line. */
-static bool turn_to_a_line(const cobra_function *function, cobra_outcome *outcome) {
+static bool turn_to_a_line(const cobra_function *function, cobra_branch_edge *outcome) {
     const cobra_graph *graph = &function->graph;
     cobra_line line;
     if (cobra_graph_out_degree(graph, outcome->block) != 2 ||
         find_destination(function, *outcome, &line))
         return false;
     const uint32_t *successors = &graph->target[graph->first_edge[outcome->block]];
-    cobra_outcome opposite = {outcome->block, successors[successors[0] == outcome->successor]};
+    cobra_branch_edge opposite = {outcome->block, successors[successors[0] == outcome->successor]};
     if (!find_destination(function, opposite, &line))
         return false;
     *outcome = opposite;
@@ -69,7 +69,7 @@ static cobra_correlation in_terms_of_lines(const cobra_correlation *found) {
     return pair;
 }
 
-static void print_destination(FILE *out, const cobra_record *record, cobra_outcome outcome) {
+static void print_destination(FILE *out, const cobra_record *record, cobra_branch_edge outcome) {
     cobra_line line;
     if (find_destination(record->function, outcome, &line)) {
         fputs("to ", out);

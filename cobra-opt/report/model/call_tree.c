@@ -33,7 +33,7 @@ static bool enter(cobra_call_tree *tree, size_t *at, const char *name, bool is_i
 
 static bool add_location(cobra_call_tree *tree, const cobra_record *record, uint32_t location,
                          uint64_t work, cobra_error *error) {
-    cobra_frame frames[COBRA_MOST_FRAMES];
+    cobra_source_frame frames[COBRA_MOST_FRAMES];
     size_t at = 0;
     for (size_t i = cobra_frames_of(record, location, frames); i--;)
         if (!enter(tree, &at, frames[i].name, at != 0, error))

@@ -20,7 +20,7 @@
 #define SMALLEST_PHI 0.5
 
 typedef struct {
-    cobra_outcome outcome;
+    cobra_branch_edge outcome;
     double misses; /* runs that went elsewhere */
 } branch;
 

@@ -8,14 +8,14 @@
 
 typedef struct {
     uint32_t block, successor;
-} cobra_outcome;
+} cobra_branch_edge;
 
 typedef struct {
     const cobra_variant *variant;
-    cobra_outcome first, second; /* in the order in which they run */
-    double runs[2][2];           /* by whether the first came about, and whether the second did */
-    double phi;                  /* from -1 to 1; zero for independent branches */
-    double gain;                 /* ranks the pairs: their runs, times the square of phi */
+    cobra_branch_edge first, second; /* in the order in which they run */
+    double runs[2][2]; /* by whether the first came about, and whether the second did */
+    double phi;        /* from -1 to 1; zero for independent branches */
+    double gain;       /* ranks the pairs: their runs, times the square of phi */
 } cobra_correlation;
 
 #define COBRA_KEPT_CORRELATIONS 3

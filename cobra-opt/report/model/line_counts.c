@@ -63,16 +63,17 @@ uint64_t *cobra_location_runs(const cobra_function *function, const uint64_t *bl
     return runs;
 }
 
-static cobra_frame frame_at(const cobra_record *record, const cobra_location *location) {
+static cobra_source_frame frame_at(const cobra_record *record, const cobra_location *location) {
     const char *const *strings = record->unit->strings;
     bool is_inlined = location->inlined_at != COBRA_NO_INDEX;
-    return (cobra_frame){is_inlined ? strings[location->inlined_name] : record->function->name,
-                         strings[location->file], location->line,
-                         cobra_definition_line(record->unit, record->function, location)};
+    return (cobra_source_frame){is_inlined ? strings[location->inlined_name]
+                                           : record->function->name,
+                                strings[location->file], location->line,
+                                cobra_definition_line(record->unit, record->function, location)};
 }
 
 size_t cobra_frames_of(const cobra_record *record, uint32_t location,
-                       cobra_frame frames[COBRA_MOST_FRAMES]) {
+                       cobra_source_frame frames[COBRA_MOST_FRAMES]) {
     const cobra_function *function = record->function;
     if (location >= function->location_count) {
         cobra_location start = {function->file, function->line, COBRA_NO_INDEX, 0};

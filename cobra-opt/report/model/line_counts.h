@@ -29,7 +29,7 @@ uint64_t *cobra_location_runs(const cobra_function *function, const uint64_t *bl
 typedef struct {
     const char *name, *file; /* the name is the linker's, unless the function was inlined */
     uint32_t line, definition_line;
-} cobra_frame;
+} cobra_source_frame;
 
 /* Far more than the inliner nests. Deeper calls are left out, so that no file costs more. */
 enum { COBRA_MOST_FRAMES = 64 };
@@ -37,6 +37,6 @@ enum { COBRA_MOST_FRAMES = 64 };
 /* The functions that hold a location, innermost first and the record's own last. Returns how many.
  */
 size_t cobra_frames_of(const cobra_record *record, uint32_t location,
-                       cobra_frame frames[COBRA_MOST_FRAMES]);
+                       cobra_source_frame frames[COBRA_MOST_FRAMES]);
 
 #endif

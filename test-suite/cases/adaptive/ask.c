@@ -8,7 +8,7 @@
 #include "cobra-opt/relink/host/host.h"
 
 static bool swap(cobra_host *host, int count, cobra_error *error) {
-    const cobra_ledger *ledger = &host->board->ledger;
+    const cobra_version_list *ledger = &host->board->ledger;
     /* The first version counts, and has no meters. */
     const uint32_t last = ledger->version_count - 1;
     const cobra_request turns[] = {

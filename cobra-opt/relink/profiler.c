@@ -1,4 +1,4 @@
-#include "cobra-opt/relink/census.h"
+#include "cobra-opt/relink/profiler.h"
 
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
@@ -12,10 +12,10 @@
 /* The rings of the misses' samplers hold a second. */
 #define DRAIN_GAP_NS (100 * COBRA_NS_PER_MS)
 
-uint32_t cobra_census_entry_of(const cobra_census *census, const cobra_record *record) {
+uint32_t cobra_profiler_entry_of(const cobra_profiler *profiler, const cobra_record *record) {
     uint32_t entry;
     return sscanf(record->function->name, COBRA_REGION_SYMBOL "%u", &entry) == 1 &&
-                   entry < census->version->selection.count
+                   entry < profiler->version->selection.count
                ? entry
                : COBRA_NO_REGION;
 }
@@ -30,62 +30,63 @@ static const cobra_stored_unit *add_unit(cobra_profile *profile, const uint8_t *
     return unit;
 }
 
-static bool read_unit(cobra_census *census, cobra_error *error) {
+static bool read_unit(cobra_profiler *profiler, cobra_error *error) {
     uint64_t address;
     cobra_unit_header header;
-    if (!cobra_site_copy(census->site, COBRA_ASK_READ,
-                         census->version->table.unit + offsetof(cobra_unit_descriptor, description),
+    if (!cobra_site_copy(profiler->site, COBRA_ASK_READ,
+                         profiler->version->table.unit +
+                             offsetof(cobra_unit_descriptor, description),
                          &address, sizeof address, error) ||
-        !cobra_site_copy(census->site, COBRA_ASK_READ, address, &header, sizeof header, error) ||
+        !cobra_site_copy(profiler->site, COBRA_ASK_READ, address, &header, sizeof header, error) ||
         !cobra_check_limit(header.size, COBRA_MAX_UNIT_BYTES, "bytes in one unit", error))
         return false;
     uint8_t *description = xmalloc(header.size);
-    if (cobra_site_copy(census->site, COBRA_ASK_READ, address, description, header.size, error))
-        census->unit = add_unit(census->blank, description, header.size, error);
+    if (cobra_site_copy(profiler->site, COBRA_ASK_READ, address, description, header.size, error))
+        profiler->unit = add_unit(profiler->blank, description, header.size, error);
     free(description);
-    return census->unit;
+    return profiler->unit;
 }
 
-bool cobra_census_open(cobra_census *census, cobra_relink_site *site, const cobra_version *counting,
-                       cobra_error *error) {
-    *census = (cobra_census){site, counting, .blank = cobra_profile_new(error)};
-    if (!census->blank || !read_unit(census, error) ||
-        !(census->records = cobra_records_new(census->blank, error)))
+bool cobra_profiler_open(cobra_profiler *profiler, cobra_relink_site *site,
+                         const cobra_version *counting, cobra_error *error) {
+    *profiler = (cobra_profiler){site, counting, .blank = cobra_profile_new(error)};
+    if (!profiler->blank || !read_unit(profiler, error) ||
+        !(profiler->records = cobra_records_new(profiler->blank, error)))
         return false;
-    for (size_t i = 0; i < cobra_records_count(census->records); i++) {
-        const cobra_record *record = cobra_records_at(census->records, i);
-        if (cobra_census_entry_of(census, record) != COBRA_NO_REGION)
-            census->ids[cobra_census_entry_of(census, record)] = record->function->id;
+    for (size_t i = 0; i < cobra_records_count(profiler->records); i++) {
+        const cobra_record *record = cobra_records_at(profiler->records, i);
+        if (cobra_profiler_entry_of(profiler, record) != COBRA_NO_REGION)
+            profiler->ids[cobra_profiler_entry_of(profiler, record)] = record->function->id;
     }
-    census->known =
-        (cobra_known_unit){census->unit->unit, .checksum = census->unit->header.checksum};
-    census->sampler = cobra_process_sampler_new(site->session->host->pid, NULL);
-    if (!census->sampler)
+    profiler->known =
+        (cobra_known_unit){profiler->unit->unit, .checksum = profiler->unit->header.checksum};
+    profiler->sampler = cobra_process_sampler_new(site->session->host->pid, NULL);
+    if (!profiler->sampler)
         return cobra_out_of_memory(error);
-    cobra_process_sampler_add_image(census->sampler, &census->known, 1);
+    cobra_process_sampler_add_image(profiler->sampler, &profiler->known, 1);
     return true;
 }
 
-void cobra_census_close(cobra_census *census) {
-    cobra_process_sampler_free(census->sampler);
-    if (census->records)
-        cobra_records_free(census->records);
-    cobra_profile_free(census->blank);
-    *census = (cobra_census){0};
+void cobra_profiler_close(cobra_profiler *profiler) {
+    cobra_process_sampler_free(profiler->sampler);
+    if (profiler->records)
+        cobra_records_free(profiler->records);
+    cobra_profile_free(profiler->blank);
+    *profiler = (cobra_profiler){0};
 }
 
 /* Zero for a function that is not in the version, which the optimiser could not inline anyway. */
-static uint64_t target_id(const cobra_census *census, uint64_t address) {
-    const cobra_selection *own = &census->version->selection;
+static uint64_t target_id(const cobra_profiler *profiler, uint64_t address) {
+    const cobra_region_set *own = &profiler->version->selection;
     for (uint32_t i = 0; i < own->count; i++)
-        if (census->site->image.regions[own->regions[i]].entry == address)
-            return census->ids[i];
+        if (profiler->site->image.regions[own->regions[i]].entry == address)
+            return profiler->ids[i];
     return 0;
 }
 
-static void note_stranger(const cobra_census *census, uint64_t address, uint64_t weight,
+static void note_stranger(const cobra_profiler *profiler, uint64_t address, uint64_t weight,
                           cobra_bursts_seen *burst) {
-    const cobra_adaptive_image *image = &census->site->image;
+    const cobra_relink_image *image = &profiler->site->image;
     uint32_t region = cobra_region_at(image, address);
     if (region == COBRA_NO_REGION || image->regions[region].entry != address)
         return;
@@ -97,18 +98,19 @@ static void note_stranger(const cobra_census *census, uint64_t address, uint64_t
     }
 }
 
-static bool add_table(const cobra_census *census, const cobra_value_table *table, uint32_t index,
-                      bool holds_targets, cobra_bursts_seen *burst, cobra_error *error) {
+static bool add_table(const cobra_profiler *profiler, const cobra_value_table *table,
+                      uint32_t index, bool holds_targets, cobra_bursts_seen *burst,
+                      cobra_error *error) {
     cobra_facts *facts = &burst->facts;
     burst->value_weight += table->total_weight;
-    cobra_fact fact = {census->known.checksum, COBRA_FACT_VALUE, index, 0, 0};
+    cobra_fact fact = {profiler->known.checksum, COBRA_FACT_VALUE, index, 0, 0};
     uint64_t rest = table->total_weight;
     for (int i = 0; i < COBRA_TABLE_VALUES && rest; i++) {
         uint64_t value = table->values[i].value;
-        fact.detail = holds_targets ? target_id(census, value) : value;
+        fact.detail = holds_targets ? target_id(profiler, value) : value;
         fact.count = table->values[i].weight < rest ? table->values[i].weight : rest;
         if (holds_targets && !fact.detail) {
-            note_stranger(census, value, fact.count, burst);
+            note_stranger(profiler, value, fact.count, burst);
             continue;
         }
         rest -= fact.count;
@@ -119,23 +121,23 @@ static bool add_table(const cobra_census *census, const cobra_value_table *table
                            error);
 }
 
-static bool add_block(const cobra_census *census, const uint64_t *block, cobra_bursts_seen *burst,
-                      cobra_error *error) {
-    uint32_t counter_count = census->unit->header.counter_count, table = 0;
+static bool add_block(const cobra_profiler *profiler, const uint64_t *block,
+                      cobra_bursts_seen *burst, cobra_error *error) {
+    uint32_t counter_count = profiler->unit->header.counter_count, table = 0;
     bool ok = true;
     for (uint32_t i = 0; ok && i < counter_count; i++)
         ok = !block[i] ||
-             cobra_facts_add(&burst->facts,
-                             (cobra_fact){census->known.checksum, COBRA_FACT_COUNT, i, 0, block[i]},
-                             error);
+             cobra_facts_add(
+                 &burst->facts,
+                 (cobra_fact){profiler->known.checksum, COBRA_FACT_COUNT, i, 0, block[i]}, error);
     const cobra_value_table *tables = (const void *)(block + counter_count);
-    const cobra_unit *unit = census->unit->unit;
+    const cobra_unit *unit = profiler->unit->unit;
     for (const cobra_function *f = unit->functions; f < unit->functions + unit->function_count;
          f++) {
         for (const cobra_site *site = f->sites; ok && site < f->sites + f->site_count; site++) {
             if (!cobra_site_has_table(site->kind))
                 continue;
-            ok = add_table(census, &tables[table], table, site->kind == COBRA_SITE_CALL_TARGET,
+            ok = add_table(profiler, &tables[table], table, site->kind == COBRA_SITE_CALL_TARGET,
                            burst, error);
             table++;
         }
@@ -144,22 +146,22 @@ static bool add_block(const cobra_census *census, const uint64_t *block, cobra_b
 }
 
 /* Empties the shards that have been used. With no `burst`, their counts are dropped. */
-static bool collect(const cobra_census *census, cobra_bursts_seen *burst, cobra_error *error) {
+static bool collect(const cobra_profiler *profiler, cobra_bursts_seen *burst, cobra_error *error) {
     union {
         cobra_shard shard;
         char padded[COBRA_SHARD_SIZE];
     } shards[COBRA_SHARDS];
-    const cobra_unit_header *header = &census->unit->header;
+    const cobra_unit_header *header = &profiler->unit->header;
     size_t size =
         header->counter_count * sizeof(uint64_t) + header->table_count * sizeof(cobra_value_table);
     uint64_t *block = xmalloc(size);
-    bool ok = cobra_site_copy(census->site, COBRA_ASK_READ, census->version->table.shards, shards,
-                              sizeof shards, error);
+    bool ok = cobra_site_copy(profiler->site, COBRA_ASK_READ, profiler->version->table.shards,
+                              shards, sizeof shards, error);
     for (int i = 0; ok && i < COBRA_SHARDS; i++)
         ok = !shards[i].shard.is_used ||
-             (cobra_site_copy(census->site, COBRA_ASK_TAKE, (uintptr_t)shards[i].shard.block, block,
-                              size, error) &&
-              (!burst || add_block(census, block, burst, error)));
+             (cobra_site_copy(profiler->site, COBRA_ASK_TAKE, (uintptr_t)shards[i].shard.block,
+                              block, size, error) &&
+              (!burst || add_block(profiler, block, burst, error)));
     free(block);
     return ok;
 }
@@ -169,31 +171,31 @@ typedef struct {
     cobra_thread_sampler *threads[COBRA_MOST_SAMPLED_THREADS];
 } miss_samplers;
 
-static bool sample_misses(cobra_census *census, const miss_samplers *samplers, uint64_t length_ns,
-                          cobra_facts *facts, cobra_error *error) {
+static bool sample_misses(cobra_profiler *profiler, const miss_samplers *samplers,
+                          uint64_t length_ns, cobra_facts *facts, cobra_error *error) {
     bool ok = true;
     for (uint64_t step; ok && length_ns; length_ns -= step) {
         step = length_ns < DRAIN_GAP_NS ? length_ns : DRAIN_GAP_NS;
-        ok = cobra_relink_pause(census->site->session, step, error);
+        ok = cobra_relink_pause(profiler->site->session, step, error);
         for (size_t i = 0; ok && i < samplers->count; i++)
             ok = cobra_thread_sampler_drain(samplers->threads[i], facts, error);
     }
     return ok;
 }
 
-static bool count_for(cobra_census *census, uint64_t length_ns, cobra_bursts_seen *burst,
+static bool count_for(cobra_profiler *profiler, uint64_t length_ns, cobra_bursts_seen *burst,
                       cobra_error *error) {
-    cobra_relink_site *site = census->site;
+    cobra_relink_site *site = profiler->site;
     const cobra_sampler *clock = &site->session->sampler;
     miss_samplers samplers = {0};
     for (size_t i = 0; i < clock->count; i++) {
         samplers.threads[samplers.count] =
-            cobra_thread_sampler_new(census->sampler, clock->threads[i].tid);
+            cobra_thread_sampler_new(profiler->sampler, clock->threads[i].tid);
         samplers.count += samplers.threads[samplers.count] != NULL;
     }
-    bool ok = cobra_site_ask(site, COBRA_ASK_TRY, census->version, error);
+    bool ok = cobra_site_ask(site, COBRA_ASK_TRY, profiler->version, error);
     uint64_t start = cobra_sampler_time_ns(clock);
-    ok = ok && sample_misses(census, &samplers, length_ns, &burst->facts, error) &&
+    ok = ok && sample_misses(profiler, &samplers, length_ns, &burst->facts, error) &&
          cobra_site_ask(site, COBRA_ASK_SETTLE, cobra_site_settled(site), error);
     burst->time_ns += cobra_sampler_time_ns(clock) - start;
     while (samplers.count)
@@ -201,11 +203,11 @@ static bool count_for(cobra_census *census, uint64_t length_ns, cobra_bursts_see
     return ok;
 }
 
-bool cobra_census_take(cobra_census *census, uint64_t length_ns, cobra_bursts_seen *burst,
-                       cobra_error *error) {
-    return collect(census, NULL, error) && count_for(census, length_ns, burst, error) &&
-           cobra_relink_pause(census->site->session, LINGERING_NS, error) &&
-           collect(census, burst, error);
+bool cobra_profiler_take_burst(cobra_profiler *profiler, uint64_t length_ns,
+                               cobra_bursts_seen *burst, cobra_error *error) {
+    return collect(profiler, NULL, error) && count_for(profiler, length_ns, burst, error) &&
+           cobra_relink_pause(profiler->site->session, LINGERING_NS, error) &&
+           collect(profiler, burst, error);
 }
 
 static bool add_fact(cobra_stored_unit *unit, cobra_facts *observed, cobra_fact fact,
@@ -225,13 +227,14 @@ static bool add_fact(cobra_stored_unit *unit, cobra_facts *observed, cobra_fact 
     }
 }
 
-bool cobra_census_write(const cobra_census *census, const cobra_facts *facts, const char *path,
-                        cobra_error *error) {
+bool cobra_profiler_write(const cobra_profiler *profiler, const cobra_facts *facts,
+                          const char *path, cobra_error *error) {
     size_t count = 0;
     cobra_facts observed = {0};
     cobra_profile *profile = cobra_profile_new(error);
     cobra_fact *all = profile ? cobra_facts_sorted(facts, &count, error) : NULL;
-    bool ok = all && add_unit(profile, census->unit->description, census->unit->header.size, error);
+    bool ok =
+        all && add_unit(profile, profiler->unit->description, profiler->unit->header.size, error);
     for (size_t i = 0; ok && i < count; i++)
         ok = add_fact(profile->units, &observed, all[i], error);
     ok = ok && cobra_profile_add_facts(profile, &observed, 1, error) &&

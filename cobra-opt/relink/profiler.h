@@ -1,6 +1,6 @@
 /* Profiles a running program: swaps a counting version in for a moment, and samples its misses. */
-#ifndef COBRA_OPT_RELINK_CENSUS_H
-#define COBRA_OPT_RELINK_CENSUS_H
+#ifndef COBRA_OPT_RELINK_PROFILER_H
+#define COBRA_OPT_RELINK_PROFILER_H
 
 #include "cobra-opt/relink/host/site.h"
 #include "monitor/sampling/sampling.h"
@@ -16,7 +16,7 @@ typedef struct {
     uint64_t ids[COBRA_MOST_REGIONS]; /* by entry: what a call target is recorded as */
     cobra_known_unit known;
     cobra_process_sampler *sampler;
-} cobra_census;
+} cobra_profiler;
 
 /* What some bursts have seen. A zeroed one is empty. */
 typedef struct {
@@ -29,19 +29,19 @@ typedef struct {
 } cobra_bursts_seen;
 
 /* Close it whether or not this succeeds. */
-bool cobra_census_open(cobra_census *census, cobra_relink_site *site, const cobra_version *counting,
-                       cobra_error *error);
-void cobra_census_close(cobra_census *census);
+bool cobra_profiler_open(cobra_profiler *profiler, cobra_relink_site *site,
+                         const cobra_version *counting, cobra_error *error);
+void cobra_profiler_close(cobra_profiler *profiler);
 
 /* Counts for `length_ns`, and goes back to the settled version. */
-bool cobra_census_take(cobra_census *census, uint64_t length_ns, cobra_bursts_seen *burst,
-                       cobra_error *error);
+bool cobra_profiler_take_burst(cobra_profiler *profiler, uint64_t length_ns,
+                               cobra_bursts_seen *burst, cobra_error *error);
 
 /* The entry of the counting version that a record is about, or COBRA_NO_REGION. */
-uint32_t cobra_census_entry_of(const cobra_census *census, const cobra_record *record);
+uint32_t cobra_profiler_entry_of(const cobra_profiler *profiler, const cobra_record *record);
 
 /* Writes a profile for -fcobra-use. */
-bool cobra_census_write(const cobra_census *census, const cobra_facts *facts, const char *path,
-                        cobra_error *error);
+bool cobra_profiler_write(const cobra_profiler *profiler, const cobra_facts *facts,
+                          const char *path, cobra_error *error);
 
 #endif
