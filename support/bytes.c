@@ -1,24 +1,16 @@
 #include "support/bytes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "support/vector.h"
+
 #define MAX_VARINT_BYTES 10
-#define FIRST_CAPACITY 256
 
 void *cobra_buffer_extend(cobra_buffer *buffer, size_t size) {
+    buffer->bytes =
+        cobra_vector_grow(buffer->bytes, 1, buffer->size, size, &buffer->capacity, &buffer->failed);
     if (buffer->failed)
         return NULL;
-    if (!buffer->bytes || size > buffer->capacity - buffer->size) {
-        size_t capacity = 2 * buffer->size + size + FIRST_CAPACITY;
-        uint8_t *bytes = realloc(buffer->bytes, capacity);
-        if (!bytes) {
-            buffer->failed = true;
-            return NULL;
-        }
-        buffer->bytes = bytes;
-        buffer->capacity = capacity;
-    }
     buffer->size += size;
     return buffer->bytes + buffer->size - size;
 }

@@ -5,7 +5,8 @@
 #include <stdint.h>
 #include <time.h>
 
-#define COBRA_NS_PER_MS UINT64_C(1000000)
+#define COBRA_NS_PER_US UINT64_C(1000)
+#define COBRA_NS_PER_MS (1000 * COBRA_NS_PER_US)
 #define COBRA_NS_PER_SECOND (1000 * COBRA_NS_PER_MS)
 
 static inline uint64_t cobra_ns_of(struct timespec time) {
@@ -16,6 +17,10 @@ static inline uint64_t cobra_clock_ns(clockid_t clock) {
     struct timespec now = {0, 0};
     clock_gettime(clock, &now);
     return cobra_ns_of(now);
+}
+
+static inline double cobra_now_in_seconds(void) {
+    return (double)cobra_clock_ns(CLOCK_MONOTONIC) / COBRA_NS_PER_SECOND;
 }
 
 #endif

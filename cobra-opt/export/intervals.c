@@ -10,24 +10,17 @@
 #include "analysis/difference.h"
 #include "cobra-opt/cli/command.h"
 #include "cobra-opt/report/output/text_buffer.h"
-
-#define NS_PER_S UINT64_C(1000000000)
-#define NS_PER_MS UINT64_C(1000000)
+#include "support/clock.h"
 
 typedef struct {
     cobra_profile *profile;
     uint64_t wall_ns, steady_ns;
 } reading;
 
-static uint64_t now_ns(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
-}
-
 /* Observations are read on demand, so they must be asked for before they change. */
 static bool take_reading(reading *result, const char *path, cobra_error *error) {
-    *result = (reading){.wall_ns = now_ns(CLOCK_REALTIME), .steady_ns = now_ns(CLOCK_MONOTONIC)};
+    *result = (reading){.wall_ns = cobra_clock_ns(CLOCK_REALTIME),
+                        .steady_ns = cobra_clock_ns(CLOCK_MONOTONIC)};
     result->profile = cobra_profile_read(path, error);
     return result->profile && cobra_profile_observations(result->profile, error);
 }
@@ -35,8 +28,10 @@ static bool take_reading(reading *result, const char *path, cobra_error *error) 
 /* Returns whether one of the signals came first. */
 static bool wait_until(uint64_t steady_ns, const sigset_t *signals) {
     for (;;) {
-        uint64_t now = now_ns(CLOCK_MONOTONIC), left = steady_ns > now ? steady_ns - now : 0;
-        struct timespec wait = {(time_t)(left / NS_PER_S), (long)(left % NS_PER_S)};
+        uint64_t now = cobra_clock_ns(CLOCK_MONOTONIC),
+                 left = steady_ns > now ? steady_ns - now : 0;
+        struct timespec wait = {(time_t)(left / COBRA_NS_PER_SECOND),
+                                (long)(left % COBRA_NS_PER_SECOND)};
         if (sigtimedwait(signals, NULL, &wait) > 0)
             return true;
         if (errno != EINTR)
@@ -57,8 +52,8 @@ static char *output_name(const char *pattern, long number, uint64_t start_ns) {
         else if (*++next == 'n')
             fprintf(out, "%06ld", number);
         else
-            fprintf(out, "%" PRIu64 ".%03" PRIu64, start_ns / NS_PER_S,
-                    start_ns % NS_PER_S / NS_PER_MS);
+            fprintf(out, "%" PRIu64 ".%03" PRIu64, start_ns / COBRA_NS_PER_SECOND,
+                    start_ns % COBRA_NS_PER_SECOND / COBRA_NS_PER_MS);
     }
     return cobra_text_buffer_close(&name);
 }
@@ -88,7 +83,7 @@ bool cobra_export_intervals(const cobra_export_schedule *schedule, cobra_error *
     if (ok)
         cobra_note("exporting what %s gains, every %g s", schedule->profile_path,
                    schedule->seconds);
-    uint64_t length_ns = (uint64_t)(schedule->seconds * NS_PER_S);
+    uint64_t length_ns = (uint64_t)(schedule->seconds * COBRA_NS_PER_SECOND);
     for (long number = 1; ok && !is_last && !fflush(stdout); number++) {
         is_last = wait_until(earlier.steady_ns + length_ns, &endings) || number == schedule->count;
         reading later;

@@ -7,11 +7,12 @@
 
 #include "analysis/index/write.h"
 #include "cobra-opt/cli/command.h"
-#include "cobra-opt/optimize/clock.h"
 #include "cobra-opt/optimize/configured_tree.h"
 #include "cobra-opt/optimize/environment.h"
+#include "cobra-opt/optimize/pace.h"
 #include "cobra-opt/wrapper/compile_log.h"
 #include "profile/profile.h"
+#include "support/clock.h"
 #include "support/scratch.h"
 #include "support/shell.h"
 

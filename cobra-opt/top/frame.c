@@ -10,6 +10,7 @@
 #include "cobra-opt/report/observed/phase_text.h"
 #include "cobra-opt/report/output/print.h"
 #include "profile/format/monitor_sync.h"
+#include "support/clock.h"
 #include "support/sort.h"
 
 #define SHOWN_MISS_SITES 4
@@ -22,10 +23,9 @@ typedef struct {
 } hot_path;
 
 bool cobra_take_reading(cobra_reading *reading, const cobra_target *target, cobra_error *error) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    *reading = (cobra_reading){cobra_live_blocks_read(target->folder, &target->blocks, error),
-                               (double)now.tv_sec * 1e9 + (double)now.tv_nsec};
+    double now_ns = (double)cobra_clock_ns(CLOCK_MONOTONIC);
+    *reading =
+        (cobra_reading){cobra_live_blocks_read(target->folder, &target->blocks, error), now_ns};
     return reading->profile;
 }
 

@@ -7,6 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "support/clock.h"
+
 static SCREEN *screen; /* ncurses keeps one terminal current, for the whole process */
 
 bool cobra_screen_open(void) {
@@ -55,14 +57,9 @@ static void draw(const char *text) {
     refresh();
 }
 
-static double now_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 bool cobra_screen_show(const char *text, double seconds) {
-    for (double end = now_seconds() + seconds, left; (left = end - now_seconds()) > 0;) {
+    for (double end = cobra_now_in_seconds() + seconds, left;
+         (left = end - cobra_now_in_seconds()) > 0;) {
         draw(text);
         timeout((int)ceil(left * 1000));
         int key = getch();

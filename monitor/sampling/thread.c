@@ -9,6 +9,7 @@
 #include "monitor/contexts/tracer.h"
 #include "monitor/sampling/process.h"
 #include "perf/quota.h"
+#include "support/clock.h"
 
 /* In nanoseconds. An interrupt can cost 20 microseconds in a virtual machine, so this takes 1%. It
  * is not round, so that it does not keep step with the host's own timers. */
@@ -55,9 +56,7 @@ static cobra_quota *shared_quota(void) {
 }
 
 static uint64_t seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return (uint64_t)now.tv_sec;
+    return cobra_clock_ns(CLOCK_MONOTONIC_COARSE) / COBRA_NS_PER_SECOND;
 }
 
 /* Sets errno on failure. */

@@ -5,6 +5,7 @@
 #include "runtime/core/blocks.h"
 #include "runtime/core/watch.h"
 #include "runtime/include/cobra/cobra.h"
+#include "support/clock.h"
 
 static _Thread_local cobra_region_marks *own_marks;
 
@@ -41,11 +42,9 @@ static void mark(cobra_region_marks *marks, uint64_t depth) {
     marks->depth = depth;
     if (depth > COBRA_MOST_NESTED_REGIONS)
         return;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
     uint64_t count = marks->count;
     cobra_region_mark *next = &marks->ring[count % COBRA_MARK_RING_SIZE];
-    next->time_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    next->time_ns = cobra_clock_ns(CLOCK_MONOTONIC);
     copy_name(next->name, depth ? marks->open[depth - 1] : "");
     __atomic_store_n(&marks->count, count + 1, __ATOMIC_RELEASE);
 }

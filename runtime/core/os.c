@@ -9,6 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "support/clock.h"
+
 /* The kernel returns errors in [-4095, -1]. */
 #define MAX_ERRNO 4095
 
@@ -132,7 +134,7 @@ uint64_t cobra_os_clock_ns(int clock) {
     struct timespec now;
     now.tv_sec = now.tv_nsec = 0;
     COBRA_OS(SYS_clock_gettime, clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return cobra_ns_of(now);
 }
 
 bool cobra_os_holds(const void *word, uint32_t value) {

@@ -8,6 +8,7 @@
 
 #include "runtime/core/os.h"
 #include "runtime/core/text.h"
+#include "support/clock.h"
 
 /* The plugin cuts a region's name to fit. */
 #define LONGEST_LINE 512
@@ -18,10 +19,7 @@ static cobra_file_id stream_file;
 static uint64_t start_ms;
 
 static uint64_t now_ms(void) {
-    struct timespec now;
-    now.tv_sec = now.tv_nsec = 0;
-    COBRA_OS(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+    return cobra_os_clock_ns(CLOCK_MONOTONIC) / COBRA_NS_PER_MS;
 }
 
 void cobra_switch_log_open(const char *path) {

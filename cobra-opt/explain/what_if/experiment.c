@@ -9,7 +9,7 @@
 #include "cobra-opt/cli/command.h"
 #include "cobra-opt/explain/what_if/cores.h"
 #include "cobra-opt/explain/what_if/rivals.h"
-#include "cobra-opt/optimize/clock.h"
+#include "support/clock.h"
 #include "support/scratch.h"
 #include "support/shell.h"
 #include "support/sort.h"

@@ -7,7 +7,7 @@
 #include <emmintrin.h>
 #endif
 
-#include "cobra-opt/optimize/clock.h"
+#include "support/clock.h"
 
 enum { LINE_BYTES = 64, PIECE_LINES = COBRA_PIECE_BYTES / LINE_BYTES, HUGE_PAGE = 2 << 20 };
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cobra-opt/optimize/clock.h"
+#include "support/clock.h"
 
 enum { WARMING_PASSES = 2, WAIT_MICROSECONDS = 500 };
 

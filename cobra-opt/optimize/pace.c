@@ -1,15 +1,9 @@
-#include "cobra-opt/optimize/clock.h"
+#include "cobra-opt/optimize/pace.h"
 
-#include <time.h>
+#include "support/clock.h"
 
 /* Several of the scheduler's turns, so that a rival for the core gets its share of them. */
 static const double spin_seconds = 0.04;
-
-double cobra_now_in_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 double cobra_measure_pace(void) {
     enum { CELL_COUNT = 4096 }; /* they fit in the first cache, and outweigh reading the clock */
