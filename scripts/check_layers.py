@@ -26,8 +26,9 @@ LAYERS = [
     ["runtime"],
     ["monitor"],
     ["llvm-pass/ir"],
-    ["llvm-pass/instrument"],
+    ["llvm-pass/shape"],
     ["llvm-pass/feedback"],
+    ["llvm-pass/instrument"],
     ["llvm-pass/transforms"],
     ["llvm-pass/relink"],
     ["llvm-pass", "cobra-opt"],
@@ -89,7 +90,6 @@ def crowded_folders(files: list[Path]) -> Iterator[str]:
 
 def main() -> int:
     files = [Path(line) for line in sys.stdin.read().splitlines()]
-    files = [file for file in files if file.parts[0] != "llvm-pass"]  # not in its layers yet
     includes = list(includes_of(files))
     faults = [*upward_includes(includes), *circles(includes), *crowded_folders(files)]
     for fault in faults:
