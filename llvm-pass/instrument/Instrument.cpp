@@ -14,9 +14,12 @@
 #include "llvm-pass/instrument/probes/SiteProbes.h"
 #include "llvm-pass/instrument/sampled/Sampled.h"
 #include "llvm-pass/ir/Filter.h"
+#include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/ir/Names.h"
 #include "llvm-pass/ir/Placeholders.h"
 
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -99,9 +102,35 @@ void instrument(Module &M, ModuleAnalysisManager &Analyses, OptimizationLevel Le
     defineUnit(M, *Description, Wanted);
 }
 
+// Probes that are left in a loop keep it scalar. LLVM would warn of its pragma, and -Werror then
+// fail.
+static void dropHopelessPragmas(Function &F) {
+    auto IsProbe = [](const Instruction &I) {
+        return I.isVolatile() ||
+               (isa<CallBase>(I) && !isa<IntrinsicInst>(I) && I.mayWriteToMemory());
+    };
+    if (F.isDeclaration() ||
+        none_of(F, [](auto &Block) { return Block.back().hasMetadata(LLVMContext::MD_loop); }))
+        return;
+    DominatorTree Dominators(F);
+    LoopInfo Loops(Dominators);
+    for (Loop *L : Loops.getLoopsInPreorder())
+        if (hasPragma(*L) &&
+            any_of(L->blocks(), [&](auto *Block) { return any_of(*Block, IsProbe); }))
+            L->setLoopID(makePostTransformationMetadata(
+                F.getContext(), L->getLoopID(),
+                {"llvm.loop.vectorize.", "llvm.loop.interleave.", "llvm.loop.distribute.",
+                 "llvm.loop.unroll_and_jam."},
+                {}));
+}
+
 bool finishInstrumenting(Module &M, ModuleAnalysisManager &Analyses, const Options &Given) {
-    if (!awaitsRuntime(M))
-        return insertMemoryProbes(M);
+    if (!awaitsRuntime(M)) {
+        bool HasProbes = insertMemoryProbes(M);
+        if (HasProbes)
+            for_each(M, dropHopelessPragmas);
+        return HasProbes;
+    }
     FunctionAnalysisManager &PerFunction = functionAnalyses(M, Analyses);
     bindRuntime(M);
     for (Function &F : M) {
@@ -123,6 +152,7 @@ bool finishInstrumenting(Module &M, ModuleAnalysisManager &Analyses, const Optio
         lowerLookups(M);
         announceRawForks(M);
     }
+    for_each(M, dropHopelessPragmas);
     if (Given.ModelsMemory)
         planMemoryProbes(M, Given);
     if (Given.EmbedsRuntime)

@@ -56,7 +56,7 @@ bool hasNoTransforms(const Function &F) {
     return F.hasFnAttribute(NoTransforms);
 }
 
-static bool hasPragma(const Loop &L) {
+bool hasPragma(const Loop &L) {
     return L.getLoopID() &&
            (findOptionMDForLoop(&L, "llvm.loop.parallel_accesses") ||
             is_contained({hasVectorizeTransformation(&L), hasUnrollTransformation(&L),
@@ -121,14 +121,18 @@ static bool isTiedToPlace(const Instruction &I) {
            (Call && (Call->isConvergent() || Call->isMustTailCall()));
 }
 
-bool canClone(ArrayRef<BasicBlock *> Blocks, const LoopInfo &Loops) {
+bool keepsMeaningWhenCloned(ArrayRef<BasicBlock *> Blocks) {
     auto IsInside = [&](const BasicBlock *Block) { return is_contained(Blocks, Block); };
-    return !Blocks.front()->getParent()->isPresplitCoroutine() &&
-           all_of(Blocks, [&](const BasicBlock *Block) {
-               return mayTransform(*Block, Loops) && !Block->hasAddressTaken() &&
-                      (!Block->isEHPad() || all_of(predecessors(Block), IsInside)) &&
-                      none_of(*Block, mustBeUnique) && none_of(*Block, isTiedToPlace);
-           });
+    return all_of(Blocks, [&](const BasicBlock *Block) {
+        return !Block->getParent()->isPresplitCoroutine() && !Block->hasAddressTaken() &&
+               (!Block->isEHPad() || all_of(predecessors(Block), IsInside)) &&
+               none_of(*Block, mustBeUnique) && none_of(*Block, isTiedToPlace);
+    });
+}
+
+bool canClone(ArrayRef<BasicBlock *> Blocks, const LoopInfo &Loops) {
+    return all_of(Blocks, [&](const BasicBlock *Block) { return mayTransform(*Block, Loops); }) &&
+           keepsMeaningWhenCloned(Blocks);
 }
 
 bool mayRaiseFpException(const Instruction &I) {

@@ -16,13 +16,19 @@ void extendNoTransformsToCallees(llvm::Module &M);
 
 bool hasNoTransforms(const llvm::Function &F);
 
-// False in a loop whose pragma asks LLVM for a transformation, which a change could defeat.
+// Whether the source asks LLVM to vectorise, unroll or distribute it.
+bool hasPragma(const llvm::Loop &L);
+
+// False in a loop with a pragma, which a change could defeat.
 bool mayTransform(const llvm::BasicBlock &Block, const llvm::LoopInfo &Loops);
 
 // Whether the whole body may exist twice, as another function or as a twin within this one.
 bool canCloneBody(const llvm::Function &F);
 
 // Whether these blocks may get a clone in their function, to which some of their ways in then lead.
+bool keepsMeaningWhenCloned(llvm::ArrayRef<llvm::BasicBlock *> Blocks);
+
+// The same for a transform, which must also be allowed there.
 bool canClone(llvm::ArrayRef<llvm::BasicBlock *> Blocks, const llvm::LoopInfo &Loops);
 
 // LLVM speculates such an instruction freely, but a program may test its flags or trap on them.

@@ -103,7 +103,7 @@ class Program(Folder):
         self._build("plain")
         generate = ["-fcobra-generate=profile", "-fcobra-counts-only", self.training]
         # These probes keep a loop from being vectorised, whatever its pragma asks.
-        self._build("instrumented", *generate, "-Wno-pass-failed", remarks="not vectorized")
+        self._build("instrumented", *generate)
         self._compare("instrumented", self.step("./instrumented", "train"),
                       self.step("./plain", "train"))
         expected = self._run("plain")

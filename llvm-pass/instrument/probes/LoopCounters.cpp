@@ -1,6 +1,8 @@
 #include "llvm-pass/instrument/probes/LoopCounters.h"
 
+#include "llvm-pass/ir/Cloning.h"
 #include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/ir/Placeholders.h"
 
 #include "llvm/Analysis/CFG.h"
@@ -11,7 +13,6 @@
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -236,23 +237,19 @@ static Value *runInStrips(Loop &L, Value *BackEdges, DominatorTree &Dominators, 
 static Loop &copyForLongRuns(Loop &L, Value *BackEdges, DominatorTree &Dominators,
                              LoopInfo &Loops) {
     constexpr uint32_t ShortRuns = 16; // for each long one; fewer would make the copy cold
-    formLCSSA(L, Dominators, &Loops, nullptr);
     BasicBlock *Test = L.getLoopPreheader(), *Exit = L.getExitBlock();
-    BasicBlock *Short = SplitBlock(Test, Test->getTerminator(), &Dominators, &Loops);
+    isolateLoop(L, Dominators, Loops);
+    BasicBlock *Short = L.getLoopPreheader();
     ValueToValueMapTy Map;
-    SmallVector<BasicBlock *> Blocks;
-    Loop *Copy = cloneLoopWithPreheader(Exit, Test, &L, Map, ".long", &Loops, &Dominators, Blocks);
-    remapInstructionsInBlocks(Blocks, Map);
-    for (PHINode &Phi : Exit->phis()) {
-        Value *Own = Phi.getIncomingValue(0), *Copied = Map.lookup(Own);
-        Phi.addIncoming(Copied ? Copied : Own, Copy->getLoopLatch());
-    }
+    SmallVector<BasicBlock *> Blocks = cloneLoop(L, Map, Dominators, Loops, ".long");
+    Loop *Copy = Loops.getLoopFor(cast<BasicBlock>(Map[L.getHeader()]));
     Test->getTerminator()->eraseFromParent();
     IRBuilder<> Builder(Test);
     Builder.CreateCondBr(Builder.CreateICmpULT(BackEdges, Builder.getInt64(StripLength)), Short,
                          Blocks.front(),
                          MDBuilder(Builder.getContext()).createBranchWeights(ShortRuns, 1));
-    Dominators.changeImmediateDominator(Exit, Test);
+    for (BasicBlock *Shared : {Blocks.front(), Exit})
+        Dominators.changeImmediateDominator(Shared, Test);
     for (Loop *Each : {&L, Copy})
         formDedicatedExitBlocks(Each, &Dominators, &Loops, nullptr, /*PreserveLCSSA=*/true);
     return *Copy;
@@ -271,7 +268,7 @@ static void countLoop(Loop &L, ScalarEvolution &Evolution, DominatorTree &Domina
         return;
     const auto *Most = dyn_cast<SCEVConstant>(Evolution.getConstantMaxBackedgeTakenCount(&L));
     InStrips &= !Most || Most->getAPInt().uge(StripLength);
-    if (InStrips && (!L.isRotatedForm() || !L.isSafeToClone() ||
+    if (InStrips && (!L.isRotatedForm() || !keepsMeaningWhenCloned(L.getBlocks()) ||
                      !isa<BranchInst>(L.getLoopLatch()->getTerminator())))
         return;
     Type *Word = Type::getInt64Ty(L.getHeader()->getContext());

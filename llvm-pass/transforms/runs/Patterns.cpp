@@ -185,6 +185,7 @@ static const char *whyNotUnroll(const Pattern &Found, ArrayRef<Way> Steps, unsig
 }
 
 // The header's phis stay in a gate, whose second way keeps all of the old body alive as a model.
+// A clone of the gate goes on by that way, since the first already leads to the first clone.
 static void copyRound(const Pattern &Found, ArrayRef<Way> Steps) {
     BasicBlock *Gate = Steps.front().first;
     BasicBlock *Body = Gate->splitBasicBlock(Gate->getFirstNonPHI(), Gate->getName() + ".trip");
@@ -196,7 +197,8 @@ static void copyRound(const Pattern &Found, ArrayRef<Way> Steps) {
     for (auto [Step, Taken] : zip(Steps, Found.Taken)) {
         if (targetOf(Last) == Gate) {
             Last.first->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
-            Last = {Gates.emplace_back(copyTarget(Last)), 0};
+            Last = {Gates.emplace_back(copyTarget(Last)), 1};
+            cast<BranchInst>(Last.first->getTerminator())->setCondition(Builder.getFalse());
         }
         Last = {copyTarget(Last), Step.second};
         if (Taken.size() > 1 && !isa<InvokeInst>(Last.first->getTerminator()))

@@ -81,9 +81,9 @@ def test_a_loop_with_a_pragma_is_left_to_llvm(ws, lto):
         }
         int main(int argc, char **argv) { return dot(4000 + argc, 2 + argc); }
     """)
-    train(ws, *COUNTING, "-fopenmp-simd", source)
-    flags = ["-O2", "-fopenmp-simd", "-Werror", "-Wl,--fatal-warnings", "-fcobra-phases", *lto]
-    done = compile_with(ws, USE, *EAGER, *flags, "-Rpass=cobra", source, "-o", "rebuilt")
+    flags = ["-O2", "-fopenmp-simd", "-Werror", "-Wl,--fatal-warnings", *lto]
+    train(ws, *flags, "-fcobra-counts-only", "-fcobra-paths=k:4", "-fcobra-memory", source)
+    done = compile_with(ws, USE, *EAGER, *flags, "-fcobra-phases", "-Rpass=cobra", source)
     assert not re.search(r"remark: \w+: dot: ", done.stderr)
 
 

@@ -34,6 +34,23 @@ def test_only_a_loop_with_a_pattern_is_unrolled(messages):
     assert "runs: noise:" not in messages
 
 
+def test_a_pattern_may_begin_with_one_path_twice(ws):
+    source = ws.write("thirds.c", """
+        volatile int sink;
+        __attribute__((noinline)) void touch(void) { sink = 0; }
+        char kinds[999];
+        int main(void) {
+            for (int i = 0; i < 999; i += 3)
+                kinds[i] = 1;
+            for (int i = 0, count = 999 + sink; i < count; i++)
+                if (kinds[i])
+                    touch();
+        }
+    """)
+    train(ws, *COUNTING, "-fcobra-paths=k:4", source)
+    assert "repeats 3 paths" in Feedback(ws, source, "-funroll-loops", "-Rpass=cobra").messages
+
+
 def test_it_can_be_turned_off(trained):
     assert "runs: " not in Feedback(trained, SOURCE, *REMARKS, "-fcobra-disable=runs").messages
 
