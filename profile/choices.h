@@ -5,6 +5,9 @@
 #define COBRA_PROFILE_CHOICES_H
 
 #include "profile/profile.h"
+#include "profile/transforms.h"
+
+#define COBRA_CHOICE_OF_TRANSFORM(identifier, name, bit) COBRA_CHOICE_NO_##identifier = 1 << (bit),
 
 /* Stored profiles hold these numbers. A reader keeps a bit that it does not know. */
 enum {
@@ -12,19 +15,11 @@ enum {
     COBRA_CHOICE_PHASES = 1 << 1,
     COBRA_CHOICE_PREFETCH_NEAR = 1 << 2,
     COBRA_CHOICE_PREFETCH_FAR = 1 << 3,
-    COBRA_CHOICE_NO_PATHS = 1 << 4,
-    COBRA_CHOICE_NO_SELECTS = 1 << 5,
-    COBRA_CHOICE_NO_TRIPS = 1 << 6,
-    COBRA_CHOICE_NO_DISPATCH = 1 << 7,
-    COBRA_CHOICE_NO_VALUES = 1 << 8,
-    COBRA_CHOICE_NO_PREFETCH = 1 << 9,
-    COBRA_CHOICE_NO_COHERENCE = 1 << 10,
-    COBRA_CHOICE_NO_LAYOUT = 1 << 11,
     COBRA_CHOICE_ALIGN = 1 << 12,
     COBRA_CHOICE_BLOCKS = 1 << 13,
     COBRA_CHOICE_SPLIT = 1 << 14,
-    COBRA_CHOICE_NO_PAGES = 1 << 15,
-    COBRA_CHOICE_NO_RUNS = 1 << 16,
+    /* One for each transform, such as COBRA_CHOICE_NO_Prefetch, which leaves it out. */
+    COBRA_TRANSFORMS(COBRA_CHOICE_OF_TRANSFORM)
 };
 
 typedef uint64_t cobra_choices;

@@ -27,23 +27,20 @@ typedef struct {
     cobra_choices rival; /* once that is kept, this is pointless */
 } trial;
 
+/* Leaving the layout out would undo a step of it that has won. */
+#define TRY_WITHOUT(identifier, name, bit)                                                         \
+    {COBRA_CHOICE_NO_##identifier, name,                                                           \
+     COBRA_CHOICE_NO_##identifier == COBRA_CHOICE_NO_Layout ? LAYOUT_STEPS : 0},
+
 /* ThinLTO comes first, as it changes most what the others gain. */
 static const trial trials[] = {
     {COBRA_CHOICE_THIN_LTO, NULL, 0},
     {COBRA_CHOICE_PREFETCH_FAR, "prefetch", 0},
     {COBRA_CHOICE_PREFETCH_NEAR, "prefetch", COBRA_CHOICE_PREFETCH_FAR},
-    {COBRA_CHOICE_NO_PREFETCH, "prefetch", 0},
-    {COBRA_CHOICE_NO_COHERENCE, "coherence", 0},
-    {COBRA_CHOICE_NO_PATHS, "paths", 0},
-    {COBRA_CHOICE_NO_SELECTS, "selects", 0},
-    {COBRA_CHOICE_NO_TRIPS, "trips", 0},
-    {COBRA_CHOICE_NO_DISPATCH, "dispatch", 0},
-    {COBRA_CHOICE_NO_RUNS, "runs", 0},
-    {COBRA_CHOICE_NO_VALUES, "values", 0},
     {COBRA_CHOICE_ALIGN, NULL, 0},
     {COBRA_CHOICE_BLOCKS, NULL, 0},
     {COBRA_CHOICE_SPLIT, NULL, 0},
-    {COBRA_CHOICE_NO_LAYOUT, "layout", LAYOUT_STEPS},
+    COBRA_TRANSFORMS(TRY_WITHOUT) /* one row for each */
 };
 
 static bool write_choices(const char *from, cobra_choices choices, const char *to,
@@ -83,7 +80,7 @@ static bool user_settled(const cobra_tuning *tuning, cobra_choices choice) {
     return user_gave(tuning, COBRA_UNTUNED_FLAG) || user_gave(tuning, cobra_choice_flag(choice)) ||
            ((choice & DISTANCES) && user_gave(tuning, "-fcobra-prefetch-distance")) ||
            ((choice & LAYOUT_STEPS) && user_gave(tuning, "-fcobra-disable=layout")) ||
-           (choice == COBRA_CHOICE_NO_LAYOUT && user_gave(tuning, "-fcobra-layout"));
+           (choice == COBRA_CHOICE_NO_Layout && user_gave(tuning, "-fcobra-layout"));
 }
 
 static char *fired_stem(const cobra_session *session) {

@@ -11,6 +11,7 @@
 enum { EITHER_MODE = COBRA_MODE_GENERATE | COBRA_MODE_USE | COBRA_MODE_RELINK };
 
 #define ADAPTIVE_FLAG "-fcobra-adaptive"
+#define BAR_AND_NAME(identifier, name, bit) "|" name
 
 typedef struct {
     const char *name;
@@ -65,8 +66,10 @@ static const flag_kind kinds[] = {
      .modes = COBRA_MODE_USE},
     {"-fcobra-phases", NULL, "-cobra-phases", "with use: versions of hot loops, chosen at run time",
      .modes = COBRA_MODE_USE},
-    {"-fcobra-disable", "paths|selects|trips|dispatch|runs|values|prefetch|coherence|pages|layout",
-     "-cobra-disable", "with use: leave out a transform; may repeat", .modes = COBRA_MODE_USE,
+    {"-fcobra-disable", &COBRA_TRANSFORMS(BAR_AND_NAME)[1], "-cobra-disable",
+     "with use: leave out a transform; may repeat", .modes = COBRA_MODE_USE, .repeats = true},
+    {"-fcobra-threshold", "NAME=VALUE", "-cobra-threshold",
+     "with use: set a threshold of the optimiser; may repeat", .modes = COBRA_MODE_USE,
      .repeats = true},
     {"-fcobra-prefetch-distance", "near|usual|far", "-cobra-prefetch-distance",
      "with use: half, once or twice the measured distance", .modes = COBRA_MODE_USE},
@@ -227,7 +230,7 @@ static cobra_choices recorded_choices(const cobra_words *flags) {
         wants_layout |= cobra_starts_with(flags->items[i], "-fcobra-layout=");
     }
     cobra_choices choices = profile ? cobra_peek_choices(profile) : 0;
-    return wants_layout ? choices & ~(cobra_choices)COBRA_CHOICE_NO_LAYOUT : choices;
+    return wants_layout ? choices & ~(cobra_choices)COBRA_CHOICE_NO_Layout : choices;
 }
 
 /* They go before the user's flags, which so override them. */

@@ -3,43 +3,39 @@
 #include <string.h>
 #include <unistd.h>
 
-#include <libiberty/libiberty.h>
-
-static const struct {
-    cobra_choices choice;
-    const char *flag;
-} spellings[] = {
-    {COBRA_CHOICE_THIN_LTO, "-flto=thin"},
-    {COBRA_CHOICE_PHASES, "-fcobra-phases"},
-    {COBRA_CHOICE_PREFETCH_NEAR, "-fcobra-prefetch-distance=near"},
-    {COBRA_CHOICE_PREFETCH_FAR, "-fcobra-prefetch-distance=far"},
-    {COBRA_CHOICE_NO_PATHS, "-fcobra-disable=paths"},
-    {COBRA_CHOICE_NO_SELECTS, "-fcobra-disable=selects"},
-    {COBRA_CHOICE_NO_TRIPS, "-fcobra-disable=trips"},
-    {COBRA_CHOICE_NO_DISPATCH, "-fcobra-disable=dispatch"},
-    {COBRA_CHOICE_NO_VALUES, "-fcobra-disable=values"},
-    {COBRA_CHOICE_NO_PREFETCH, "-fcobra-disable=prefetch"},
-    {COBRA_CHOICE_NO_COHERENCE, "-fcobra-disable=coherence"},
-    {COBRA_CHOICE_NO_RUNS, "-fcobra-disable=runs"},
-    {COBRA_CHOICE_NO_PAGES, "-fcobra-disable=pages"},
-    {COBRA_CHOICE_NO_LAYOUT, "-fcobra-disable=layout"},
-    {COBRA_CHOICE_ALIGN, "-fcobra-layout=align"},
-    {COBRA_CHOICE_BLOCKS, "-fcobra-layout=blocks"},
-    {COBRA_CHOICE_SPLIT, "-fcobra-layout=split"},
-};
-
+/* A switch, so that two choices with one bit do not compile. */
 const char *cobra_choice_flag(cobra_choices choice) {
-    for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
-        if (spellings[i].choice == choice)
-            return spellings[i].flag;
-    return NULL;
+#define SPELL(identifier, name, bit)                                                               \
+    case COBRA_CHOICE_NO_##identifier:                                                             \
+        return "-fcobra-disable=" name;
+
+    switch (choice) {
+        COBRA_TRANSFORMS(SPELL)
+    case COBRA_CHOICE_THIN_LTO:
+        return "-flto=thin";
+    case COBRA_CHOICE_PHASES:
+        return "-fcobra-phases";
+    case COBRA_CHOICE_PREFETCH_NEAR:
+        return "-fcobra-prefetch-distance=near";
+    case COBRA_CHOICE_PREFETCH_FAR:
+        return "-fcobra-prefetch-distance=far";
+    case COBRA_CHOICE_ALIGN:
+        return "-fcobra-layout=align";
+    case COBRA_CHOICE_BLOCKS:
+        return "-fcobra-layout=blocks";
+    case COBRA_CHOICE_SPLIT:
+        return "-fcobra-layout=split";
+    default:
+        return NULL;
+    }
 }
 
 void cobra_add_chosen_flags(cobra_words *flags, cobra_choices choices) {
-    for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
-        if ((choices & spellings[i].choice) &&
-            cobra_starts_with(spellings[i].flag, COBRA_FLAG_PREFIX))
-            cobra_words_add(flags, spellings[i].flag);
+    for (cobra_choices choice = 1; choice; choice <<= 1) {
+        const char *flag = cobra_choice_flag(choices & choice);
+        if (flag && cobra_starts_with(flag, COBRA_FLAG_PREFIX))
+            cobra_words_add(flags, flag);
+    }
 }
 
 bool cobra_can_add_thin_lto(void) {

@@ -68,11 +68,11 @@ static cobra_choices tune(cobra_choices first, bool tries_all, const char *fired
 
 static void only_a_clear_gain_that_passes_the_check_is_kept(void **state) {
     (void)state;
-    project.fast = COBRA_CHOICE_PREFETCH_FAR | COBRA_CHOICE_NO_PATHS | COBRA_CHOICE_NO_TRIPS;
+    project.fast = COBRA_CHOICE_PREFETCH_FAR | COBRA_CHOICE_NO_Paths | COBRA_CHOICE_NO_Trips;
     project.barely_fast = COBRA_CHOICE_ALIGN;
-    project.wrong = COBRA_CHOICE_NO_PATHS;
+    project.wrong = COBRA_CHOICE_NO_Paths;
     assert_int_equal(tune(0, true, "prefetch paths trips", ""),
-                     COBRA_CHOICE_PREFETCH_FAR | COBRA_CHOICE_NO_TRIPS);
+                     COBRA_CHOICE_PREFETCH_FAR | COBRA_CHOICE_NO_Trips);
     assert_false(project.tried & COBRA_CHOICE_PREFETCH_NEAR);
 }
 
@@ -80,7 +80,7 @@ static void what_did_not_fire_or_the_user_settled_is_not_tried(void **state) {
     (void)state;
     project.fast = project.barely_fast = project.wrong = 0;
     tune(0, true, "prefetch values", "-fcobra-prefetch-distance=usual -fcobra-disable=layout");
-    assert_int_equal(project.tried, COBRA_CHOICE_NO_PREFETCH | COBRA_CHOICE_NO_VALUES |
+    assert_int_equal(project.tried, COBRA_CHOICE_NO_Prefetch | COBRA_CHOICE_NO_Values |
                                         (cobra_can_add_thin_lto() ? COBRA_CHOICE_THIN_LTO : 0));
 }
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import ctypes.util
+import re
 import struct
 
 import pytest
@@ -85,6 +86,23 @@ def test_recorded_flags_yield_to_the_users(ws):
     assert "distance=near" in overridden and "distance=far" not in overridden
     assert "disable=layout" in overridden
     assert "disable" not in flags_for(ws, "-fcobra-use=tuned", "-fcobra-untuned")
+
+
+def test_stored_bits_keep_their_meaning(ws):
+    train(ws)
+    bits = {"paths": 4, "selects": 5, "trips": 6, "dispatch": 7, "values": 8, "prefetch": 9,
+            "coherence": 10, "layout": 11, "pages": 15, "runs": 16}
+    for name, bit in bits.items():
+        record(ws, "tuned", 1 << bit)
+        assert re.findall(r"-cobra-disable=(\w+)", flags_for(ws, "-fcobra-use=tuned")) == [name]
+
+
+def test_every_threshold_reaches_the_plugin(ws):
+    train(ws)
+    given = ["-fcobra-threshold=a=1", "-fcobra-threshold=b=0.5"]
+    passed = flags_for(ws, "-fcobra-use=plain.profile", *given)
+    assert re.findall(r"-cobra-threshold=(\S+)", passed) == ["a=1", "b=0.5"]
+    assert "needs -fcobra-use" in ws.run("cobra-cc", "-fcobra-generate", *given, status=2).stderr
 
 
 def test_merge_keeps_the_choices_that_all_tuned_inputs_share(ws):
