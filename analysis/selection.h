@@ -7,8 +7,8 @@
 
 #include "path-numbering/numbering.h"
 #include "profile/units/unit.h"
-#include "support/bytes.h"
 #include "support/pool.h"
+#include "support/vector.h"
 
 #define COBRA_MAX_SELECTION_BYTES (UINT64_C(1) << 24)
 
@@ -47,9 +47,11 @@ void cobra_path_finder_free(cobra_path_finder *finder);
 /* Whether another path has the same lines, or this one has none. */
 bool cobra_path_needs_id(const cobra_path_finder *finder, uint32_t id);
 
-/* Appends a cobra_sequence to `sequences` for each that the entry names; their ids live in `pool`.
+typedef COBRA_VECTOR(cobra_sequence) cobra_sequence_vector;
+
+/* Appends each sequence that the entry names; their ids live in `pool`.
  * A path alone stands for all that have its lines. Fails if the entry names none. */
 bool cobra_find_selected(cobra_path_finder *finder, const cobra_selection_entry *entry,
-                         cobra_buffer *sequences, cobra_pool *pool, cobra_error *error);
+                         cobra_sequence_vector *sequences, cobra_pool *pool, cobra_error *error);
 
 #endif

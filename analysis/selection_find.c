@@ -18,13 +18,13 @@ typedef struct {
 struct cobra_path_finder {
     const cobra_function *function;
     cobra_numbering *numbering;
-    cobra_buffer lines; /* of the path that was last listed */
+    COBRA_VECTOR(uint32_t) lines; /* of the path that was last listed */
     path_summary paths[];
 };
 
 static size_t list_lines(cobra_path_finder *self, const cobra_path *path) {
     const cobra_function *function = self->function;
-    self->lines.size = 0;
+    self->lines.count = 0;
     for (uint32_t step = 0, last = 0; step < cobra_path_length(path); step++) {
         const cobra_block *block =
             &function->blocks[cobra_path_block(&function->graph, path, step)];
@@ -35,11 +35,11 @@ static size_t list_lines(cobra_path_finder *self, const cobra_path *path) {
                 at = &function->locations[at->inlined_at];
             if (at->line && at->line != last) {
                 last = at->line;
-                cobra_put_bytes(&self->lines, &last, sizeof last);
+                COBRA_PUSH(&self->lines, last);
             }
         }
     }
-    return self->lines.size / sizeof(uint32_t);
+    return self->lines.count;
 }
 
 static uint64_t hash_lines(const void *lines, size_t count) {
@@ -58,7 +58,7 @@ cobra_path_finder *cobra_path_finder_new(const cobra_function *function, cobra_e
         cobra_path path = cobra_numbering_decode(self->numbering, id);
         size_t count = list_lines(self, &path);
         self->paths[id] = (path_summary){
-            hash_lines(self->lines.bytes, count),
+            hash_lines(self->lines.items, count),
             path.from_entry ? COBRA_NO_INDEX : path.first_node,
             path.ends_in_cut ? function->graph.target[path.edges[path.edge_count - 1]]
                              : COBRA_NO_INDEX};
@@ -73,7 +73,7 @@ void cobra_path_finder_free(cobra_path_finder *finder) {
     if (!finder)
         return;
     cobra_numbering_free(finder->numbering);
-    free(finder->lines.bytes);
+    free(finder->lines.items);
     free(finder);
 }
 
@@ -114,7 +114,7 @@ static bool fail_with_nearest(cobra_path_finder *self, const cobra_selected_path
     for (uint32_t id = 0; id < self->function->path_count; id++) {
         cobra_path path = cobra_numbering_decode(self->numbering, id);
         size_t count = list_lines(self, &path);
-        const uint32_t *lines = (const uint32_t *)self->lines.bytes;
+        const uint32_t *lines = self->lines.items;
         long score = likeness(lines, count, wanted->lines, wanted->line_count);
         if (id && score <= best)
             continue;
@@ -184,7 +184,7 @@ static bool settle_sequence(const cobra_path_finder *self, candidates *steps, ui
 }
 
 bool cobra_find_selected(cobra_path_finder *finder, const cobra_selection_entry *entry,
-                         cobra_buffer *sequences, cobra_pool *pool, cobra_error *error) {
+                         cobra_sequence_vector *sequences, cobra_pool *pool, cobra_error *error) {
     uint32_t length = entry->path_count;
     candidates *steps = cobra_pool_array(pool, length, sizeof *steps, error);
     uint32_t *ids = cobra_pool_array(pool, length, sizeof *ids, error);
@@ -199,7 +199,7 @@ bool cobra_find_selected(cobra_path_finder *finder, const cobra_selection_entry 
             return false;
         memcpy(own, ids, length * sizeof *own);
         own[0] = steps->ids[i];
-        cobra_put_bytes(sequences, &(cobra_sequence){length, own}, sizeof(cobra_sequence));
+        COBRA_PUSH(sequences, {length, own});
     }
     return !sequences->failed || cobra_out_of_memory(error);
 }

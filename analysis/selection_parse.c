@@ -93,7 +93,9 @@ static char *strip_comment(char *line) {
     return trim(line);
 }
 
-static bool parse_lines(cobra_selection *selection, char *text, cobra_buffer *entries,
+typedef COBRA_VECTOR(cobra_selection_entry) entry_list;
+
+static bool parse_lines(cobra_selection *selection, char *text, entry_list *entries,
                         cobra_error *error) {
     if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
         text += strlen(BYTE_ORDER_MARK);
@@ -108,10 +110,10 @@ static bool parse_lines(cobra_selection *selection, char *text, cobra_buffer *en
             cobra_error cause = *error;
             return cobra_fail(error, "%u: %s", number, cause.message);
         }
-        cobra_put_bytes(entries, &entry, sizeof entry);
+        COBRA_PUSH(entries, entry);
     }
     return entries->failed ? cobra_out_of_memory(error)
-                           : entries->size || cobra_fail(error, " it chooses no path; " FORM);
+                           : entries->count || cobra_fail(error, " it chooses no path; " FORM);
 }
 
 static bool check_text(const char *text, size_t size, cobra_error *error) {
@@ -128,11 +130,11 @@ cobra_selection *cobra_selection_parse(const char *text, size_t size, cobra_erro
         cobra_out_of_memory(error);
         return NULL;
     }
-    cobra_buffer entries = {0};
+    entry_list entries = {0};
     char *copy = cobra_pool_string(&selection->pool, text, size, error);
     bool ok = copy && parse_lines(selection, copy, &entries, error);
-    selection->entries = (const cobra_selection_entry *)entries.bytes;
-    selection->count = entries.size / sizeof *selection->entries;
+    selection->entries = entries.items;
+    selection->count = entries.count;
     if (ok)
         return selection;
     cobra_selection_free(selection);

@@ -10,10 +10,11 @@
 #include "profile/listed_paths.h"
 #include "support/saturate.h"
 #include "support/sort.h"
+#include "support/vector.h"
 
 typedef struct {
     cobra_sequences *found;
-    cobra_buffer items;
+    COBRA_VECTOR(cobra_sequence_count) counted;
     uint64_t steps, recorded;
     bool ok;
     cobra_error *error;
@@ -31,8 +32,7 @@ static void add(void *context, cobra_sequence paths, uint64_t count) {
     if (!ids)
         return;
     memcpy(ids, paths.ids, paths.length * sizeof *ids);
-    cobra_sequence_count item = {{paths.length, ids}, count};
-    cobra_put_bytes(&self->items, &item, sizeof item);
+    COBRA_PUSH(&self->counted, {{paths.length, ids}, count});
 }
 
 static void add_single_paths(gatherer *self, const cobra_record *record) {
@@ -103,16 +103,14 @@ static uint64_t completed(gatherer *self, const cobra_record *record) {
 
 static void add_from_cells(gatherer *self, const cobra_record *record) {
     const cobra_function *function = record->function;
-    cobra_buffer buffer = {0};
-    self->ok = cobra_cells_unfold(record->cells, record->root, &buffer, self->error);
-    const cobra_word_list *lists = (const cobra_word_list *)buffer.bytes;
-    size_t count = buffer.size / sizeof *lists;
+    cobra_word_lists lists = {0};
+    self->ok = cobra_cells_unfold(record->cells, record->root, &lists, self->error);
     if (self->ok && function->kind == COBRA_PATHS_RUNS)
-        add_runs(self, function, lists, count);
-    for (size_t i = 0; self->ok && function->kind == COBRA_PATHS_CYCLIC && i < count; i++)
-        if (lists[i].word & COBRA_CYCLIC_LAST)
-            add_call(self, function, lists, i);
-    free(buffer.bytes);
+        add_runs(self, function, lists.items, lists.count);
+    for (size_t i = 0; self->ok && function->kind == COBRA_PATHS_CYCLIC && i < lists.count; i++)
+        if (lists.items[i].word & COBRA_CYCLIC_LAST)
+            add_call(self, function, lists.items, i);
+    free(lists.items);
 }
 
 static void add_selected(gatherer *self, const cobra_record *record) {
@@ -178,11 +176,11 @@ bool cobra_sequences_find(cobra_sequences *found, const cobra_record *const *cop
         found->kind = kind;
         add_record(&self, copies[i]);
     }
-    found->items = (cobra_sequence_count *)self.items.bytes;
-    if (self.items.failed)
+    found->items = self.counted.items;
+    if (self.counted.failed)
         return cobra_out_of_memory(error);
     if (self.ok && found->items)
-        sum_equal_items(found, self.items.size / sizeof *found->items);
+        sum_equal_items(found, self.counted.count);
     return self.ok;
 }
 

@@ -12,6 +12,7 @@
 #include "cobra-opt/cli/command.h"
 #include "cobra-opt/report/mismatches.h"
 #include "profile/parts.h"
+#include "support/vector.h"
 
 extern const cobra_command cobra_merge_command;
 
@@ -22,9 +23,8 @@ extern const cobra_command cobra_merge_command;
 
 typedef struct {
     const char *output;
-    long jobs; /* zero unless given */
-    size_t count;
-    cobra_weighted_input *inputs; /* with their own copies of the paths */
+    long jobs;                                 /* zero unless given */
+    COBRA_VECTOR(cobra_weighted_input) inputs; /* with their own copies of the paths */
 } request;
 
 /* What stands before the first comma is a weight if it looks like a number. */
@@ -43,9 +43,7 @@ static bool add_input(request *self, const char *word) {
         if (!ok || !*path)
             return false;
     }
-    if (!(self->count & (self->count - 1))) /* the array is full at each power of two */
-        self->inputs = XRESIZEVEC(cobra_weighted_input, self->inputs, 2 * self->count + 1);
-    self->inputs[self->count++] = (cobra_weighted_input){xstrdup(path), (uint64_t)weight};
+    COBRA_PUSH_OR_EXIT(&self->inputs, {xstrdup(path), (uint64_t)weight});
     return true;
 }
 
@@ -111,8 +109,8 @@ static int read_request(request *self, int argc, char **argv) {
     for (int i = optind; i < argc; i++)
         if (!add_input(self, argv[i]))
             return COBRA_EXIT_USAGE;
-    return self->count ? COBRA_EXIT_SUCCESS
-                       : cobra_usage_error(command, "give at least one profile");
+    return self->inputs.count ? COBRA_EXIT_SUCCESS
+                              : cobra_usage_error(command, "give at least one profile");
 }
 
 static size_t job_count(const request *self) {
@@ -121,14 +119,14 @@ static size_t job_count(const request *self) {
     cpu_set_t allowed;
     size_t cores =
         sched_getaffinity(0, sizeof allowed, &allowed) ? CPU_SETSIZE : CPU_COUNT(&allowed);
-    size_t useful = (self->count + LEAST_INPUTS_A_JOB - 1) / LEAST_INPUTS_A_JOB;
+    size_t useful = (self->inputs.count + LEAST_INPUTS_A_JOB - 1) / LEAST_INPUTS_A_JOB;
     return cores < useful ? cores : useful;
 }
 
 static bool merge(const request *self, cobra_error *error) {
     cobra_profile *profile = cobra_profile_new(error);
-    bool ok = profile &&
-              cobra_profile_add_all(profile, self->inputs, self->count, job_count(self), error);
+    bool ok = profile && cobra_profile_add_all(profile, self->inputs.items, self->inputs.count,
+                                               job_count(self), error);
     cobra_records *records = ok ? cobra_records_new(profile, error) : NULL;
     ok = records && cobra_profile_write(profile, self->output, error);
     if (ok)
@@ -145,9 +143,9 @@ static int run(int argc, char **argv) {
     cobra_error error;
     if (status == COBRA_EXIT_SUCCESS && !merge(&self, &error))
         status = cobra_failure(&error);
-    for (size_t i = 0; i < self.count; i++)
-        free((char *)self.inputs[i].path);
-    free(self.inputs);
+    for (size_t i = 0; i < self.inputs.count; i++)
+        free((char *)self.inputs.items[i].path);
+    free(self.inputs.items);
     return status;
 }
 

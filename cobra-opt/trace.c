@@ -70,7 +70,8 @@ static int read_request(request *self, int argc, char **argv) {
 }
 
 static cobra_thread_range threads_of_run(const cobra_traces *traces, size_t run) {
-    cobra_thread_range range = {traces->threads, traces->threads + traces->thread_count};
+    cobra_thread_range range = {traces->threads.items,
+                                traces->threads.items + traces->threads.count};
     while (range.first->run < run)
         range.first++;
     while (range.end[-1].run > run)
@@ -83,10 +84,11 @@ static bool choose_threads(const cobra_traces *traces, const request *asked,
     if ((size_t)asked->run > traces->run_count)
         return cobra_fail(error, "there is no run %ld; the last is %zu", asked->run,
                           traces->run_count);
-    if ((size_t)asked->thread > traces->thread_count)
+    if ((size_t)asked->thread > traces->threads.count)
         return cobra_fail(error, "there is no thread %ld; the last is %zu", asked->thread,
-                          traces->thread_count);
-    *range = (cobra_thread_range){traces->threads, traces->threads + traces->thread_count};
+                          traces->threads.count);
+    *range =
+        (cobra_thread_range){traces->threads.items, traces->threads.items + traces->threads.count};
     if (asked->thread)
         *range =
             (cobra_thread_range){range->first + asked->thread - 1, range->first + asked->thread};
@@ -139,9 +141,9 @@ static bool answer(cobra_traces *traces, const request *asked, cobra_error *erro
 /* The newest run of each folder, or the two newest of one. */
 static bool compare(cobra_traces *traces, bool *differs, cobra_error *error) {
     size_t earlier = traces->run_count - 1;
-    for (size_t i = 1; i < traces->thread_count; i++)
-        if (traces->threads[i].profile != traces->threads[i - 1].profile)
-            earlier = traces->threads[i - 1].run;
+    for (size_t i = 1; i < traces->threads.count; i++)
+        if (traces->threads.items[i].profile != traces->threads.items[i - 1].profile)
+            earlier = traces->threads.items[i - 1].run;
     if (!earlier)
         return cobra_fail(error,
                           "there is only one run; run the program again, or give two folders");

@@ -53,7 +53,8 @@ static cobra_spans copy_spans(cobra_spans spans) {
     cobra_span *items = spans.count ? calloc(spans.count, sizeof *items) : NULL;
     if (!items)
         return (cobra_spans){0};
-    return (cobra_spans){memcpy(items, spans.items, spans.count * sizeof *items), spans.count};
+    return (cobra_spans){.items = memcpy(items, spans.items, spans.count * sizeof *items),
+                         .count = spans.count};
 }
 
 bool cobra_history_publish(const cobra_history *history) {

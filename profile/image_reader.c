@@ -71,7 +71,7 @@ bool cobra_image_read_units(cobra_image_reader *image, const cobra_input_file *f
     for (size_t i = 0; i < header.unit_count; i++) {
         if (!read_unit(image, file, offset, end, error))
             return false;
-        const cobra_unit_header *unit = &cobra_unit_list_at(&image->units, i)->header;
+        const cobra_unit_header *unit = &image->units.items[i]->header;
         image->key = cobra_key_add(image->key, unit->checksum);
         image->counter_count += unit->counter_count;
         image->table_count += unit->table_count;
@@ -151,8 +151,8 @@ bool cobra_image_read_slots(cobra_image_reader *image, const cobra_input_file *f
         return cobra_out_of_memory(error);
     bool ok = read_counters(image, file, offset, chunk, error);
     offset += image->counter_count * sizeof(uint64_t);
-    for (size_t i = 0; ok && i < cobra_unit_list_size(&image->units); i++) {
-        cobra_stored_unit *unit = cobra_unit_list_at(&image->units, i);
+    for (size_t i = 0; ok && i < image->units.count; i++) {
+        cobra_stored_unit *unit = image->units.items[i];
         ok = read_tables(image, unit, file, offset, chunk, error);
         offset += unit->header.table_count * sizeof(cobra_value_table);
     }
@@ -166,7 +166,7 @@ bool cobra_image_commit(cobra_image_reader *image, cobra_error *error) {
     bool ok = sums;
     size_t next = 0, count = cobra_tally_size(&image->sums);
     for (uint64_t i = 0, first = 0; ok && next < count; i++) {
-        cobra_stored_unit *unit = cobra_unit_list_at(&image->units, i);
+        cobra_stored_unit *unit = image->units.items[i];
         uint64_t end = first + unit->header.counter_count;
         for (; ok && next < count && sums[next].major < end; next++) {
             cobra_tally_row row = {sums[next].major - first, 0, at_least_zero(sums[next].count)};
@@ -179,7 +179,7 @@ bool cobra_image_commit(cobra_image_reader *image, cobra_error *error) {
 }
 
 void cobra_image_clear(cobra_image_reader *image) {
-    free(image->units.pointers.bytes);
+    free(image->units.items);
     cobra_tally_clear(&image->sums);
     *image = (cobra_image_reader){0};
 }

@@ -14,22 +14,16 @@
 #include "support/sort.h"
 #include "support/workers.h"
 
-typedef struct {
+typedef struct cobra_observed_input {
     uint64_t digest; /* the checksum that ends its file */
     uint64_t weight;
     char *path;
     bool is_folder;
 } input;
 
-static size_t input_count(const cobra_profile *profile) {
-    return profile->observed_inputs.size / sizeof(input);
-}
-
 static bool note(cobra_profile *profile, input item, const char *path, cobra_error *error) {
     item.path = strdup(path);
-    if (item.path)
-        cobra_put_bytes(&profile->observed_inputs, &item, sizeof item);
-    if (item.path && !profile->observed_inputs.failed)
+    if (item.path && COBRA_PUSH(&profile->observed_inputs, item))
         return true;
     free(item.path);
     return cobra_out_of_memory(error);
@@ -63,11 +57,10 @@ bool cobra_note_observed_file(cobra_profile *profile, const char *path, uint64_t
 }
 
 void cobra_forget_observed_inputs(cobra_profile *profile) {
-    input *inputs = (input *)profile->observed_inputs.bytes;
-    for (size_t i = 0; i < input_count(profile); i++)
-        free(inputs[i].path);
-    free(inputs);
-    profile->observed_inputs = (cobra_buffer){0};
+    for (size_t i = 0; i < profile->observed_inputs.count; i++)
+        free(profile->observed_inputs.items[i].path);
+    free(profile->observed_inputs.items);
+    memset(&profile->observed_inputs, 0, sizeof profile->observed_inputs);
 }
 
 static bool load_sealed(cobra_observations *observations, const input *item, cobra_error *error) {
@@ -84,12 +77,11 @@ static bool load_sealed(cobra_observations *observations, const input *item, cob
 }
 
 bool cobra_take_observed_inputs(cobra_profile *profile, cobra_profile *part, cobra_error *error) {
-    if (input_count(part))
-        cobra_put_bytes(&profile->observed_inputs, part->observed_inputs.bytes,
-                        part->observed_inputs.size);
-    if (profile->observed_inputs.failed)
+    if (!COBRA_RESERVE(&profile->observed_inputs, part->observed_inputs.count))
         return cobra_out_of_memory(error);
-    part->observed_inputs.size = 0;
+    for (size_t i = 0; i < part->observed_inputs.count; i++)
+        COBRA_PUSH(&profile->observed_inputs, part->observed_inputs.items[i]);
+    part->observed_inputs.count = 0;
     return true;
 }
 
@@ -139,8 +131,8 @@ static void put_in_order(input *inputs, size_t count) {
 }
 
 bool cobra_fold_observed_inputs(cobra_profile *profile, size_t jobs, cobra_error *error) {
-    input *inputs = (input *)profile->observed_inputs.bytes;
-    size_t count = input_count(profile);
+    input *inputs = profile->observed_inputs.items;
+    size_t count = profile->observed_inputs.count;
     if (!count)
         return true;
     put_in_order(inputs, count);

@@ -204,11 +204,11 @@ static bool add_unit(cobra_records *records, const cobra_stored_unit *stored,
 
 /* Whether the builds of one file, from `*next` on, differ in their kind. Steps past them. */
 static bool mixes_kinds(const cobra_unit_list *units, size_t *next) {
-    const char *path = cobra_unit_list_at(units, *next)->unit->path;
+    const char *path = units->items[*next]->unit->path;
     const cobra_function *first = NULL;
     bool is_mixed = false;
-    for (; *next < cobra_unit_list_size(units); ++*next) {
-        const cobra_unit *unit = cobra_unit_list_at(units, *next)->unit;
+    for (; *next < units->count; ++*next) {
+        const cobra_unit *unit = units->items[*next]->unit;
         if (strcmp(unit->path, path) != 0)
             break;
         if (!unit->function_count)
@@ -223,14 +223,14 @@ static bool mixes_kinds(const cobra_unit_list *units, size_t *next) {
 static bool add_units(cobra_records *records, const cobra_unit_list *units, bool is_excerpt,
                       const cobra_fact_list *facts, cobra_error *error) {
     size_t count = 0;
-    for (size_t i = 0; i < cobra_unit_list_size(units); i++)
-        count += cobra_unit_list_at(units, i)->unit->function_count;
+    for (size_t i = 0; i < units->count; i++)
+        count += units->items[i]->unit->function_count;
     records->all = cobra_pool_array(&records->pool, count, sizeof *records->all, error);
     bool ok = records->all;
-    for (size_t i = 0, end = 0; ok && i < cobra_unit_list_size(units);) {
+    for (size_t i = 0, end = 0; ok && i < units->count;) {
         bool is_mixed = mixes_kinds(units, &end) && !is_excerpt;
         for (; ok && i < end; i++) {
-            const cobra_stored_unit *unit = cobra_unit_list_at(units, i);
+            const cobra_stored_unit *unit = units->items[i];
             ok = add_unit(records, unit, facts, is_mixed || facts || unit->is_left_out, error);
         }
     }
@@ -271,7 +271,7 @@ static cobra_records *new_records(const cobra_profile *profile, const cobra_fact
     records->cells.count = facts ? 0 : cobra_tally_size(&profile->cells);
     bool ok = records->cells.rows && cobra_store_sorted(profile, &units, error) &&
               add_units(records, &units, profile->is_excerpt, facts, error);
-    free(units.pointers.bytes);
+    free(units.items);
     for (size_t i = records->count; ok && i--;)
         ok = (index_name(records, &records->all[i]) && index_id(records, &records->all[i])) ||
              cobra_out_of_memory(error);

@@ -28,7 +28,7 @@ static bool fail_section(reader *self, const char *name) {
 }
 
 static bool parse_units(reader *self, cobra_cursor *in) {
-    if (cobra_unit_list_size(&self->uncounted))
+    if (self->uncounted.count)
         return fail_section(self, "UNIT");
     while (cobra_cursor_left(in)) {
         cobra_unit_header header;
@@ -46,15 +46,15 @@ static bool parse_units(reader *self, cobra_cursor *in) {
 }
 
 static bool parse_counts(reader *self, cobra_cursor *in) {
-    for (size_t i = 0; i < cobra_unit_list_size(&self->uncounted); i++) {
-        cobra_stored_unit *unit = cobra_unit_list_at(&self->uncounted, i);
+    for (size_t i = 0; i < self->uncounted.count; i++) {
+        cobra_stored_unit *unit = self->uncounted.items[i];
         uint64_t tables = unit->header.table_count;
         if (!cobra_take_tally(in, &unit->counters, unit->header.counter_count + tables, false,
                               self->weight, self->error) ||
             !cobra_take_tally(in, &unit->values, tables, true, self->weight, self->error))
             return false;
     }
-    self->uncounted.pointers.size = 0;
+    self->uncounted.count = 0;
     return cobra_cursor_require(in, !cobra_cursor_left(in)) || fail_section(self, "CNTS");
 }
 
@@ -98,17 +98,17 @@ static bool read_packed(reader *self, cobra_extent section,
 }
 
 static bool copy_units(cobra_unit_list *to, const cobra_unit_list *from, cobra_error *error) {
-    to->pointers.size = 0;
-    if (from->pointers.size)
-        cobra_put_bytes(&to->pointers, from->pointers.bytes, from->pointers.size);
-    return !to->pointers.failed || cobra_out_of_memory(error);
+    to->count = 0;
+    for (size_t i = 0; i < from->count; i++)
+        COBRA_PUSH(to, from->items[i]);
+    return !to->failed || cobra_out_of_memory(error);
 }
 
 /* A fleet's profiles have the same units, and unpacking them would be most of a merge's work. */
 static bool read_units(reader *self, cobra_extent section) {
     cobra_profile *profile = self->profile;
     if (!profile->lender || !section.size || section.size > LARGEST_REMEMBERED_SECTION ||
-        cobra_unit_list_size(&self->uncounted))
+        self->uncounted.count)
         return read_packed(self, section, parse_units);
     cobra_buffer last = profile->last_section;
     profile->last_section = (cobra_buffer){0};
@@ -197,14 +197,14 @@ static bool read_sections(reader *self, bool (*read_section)(reader *, uint32_t,
             return false;
         offset += cobra_padded(header.size);
     }
-    return !cobra_unit_list_size(&self->uncounted) || fail_section(self, "UNIT");
+    return !self->uncounted.count || fail_section(self, "UNIT");
 }
 
 bool cobra_sealed_add(cobra_profile *profile, const cobra_input_file *file, uint64_t weight,
                       cobra_error *error) {
     reader self = {.profile = profile, .file = file, .weight = weight, .error = error};
     bool ok = cobra_sealed_check(file, error) && read_sections(&self, read_counting_section);
-    free(self.uncounted.pointers.bytes);
+    free(self.uncounted.items);
     return ok;
 }
 

@@ -40,9 +40,8 @@ static bool put_batch(cobra_buffer *out, const cobra_unit_list *units, size_t *n
                       cobra_error *error) {
     cobra_buffer descriptions = {0}, counts = {0};
     bool ok = true;
-    while (ok && *next < cobra_unit_list_size(units) &&
-           descriptions.size + counts.size < BATCH_BYTES) {
-        const cobra_stored_unit *unit = cobra_unit_list_at(units, (*next)++);
+    while (ok && *next < units->count && descriptions.size + counts.size < BATCH_BYTES) {
+        const cobra_stored_unit *unit = units->items[(*next)++];
         cobra_put_bytes(&descriptions, unit->description, unit->header.size);
         ok = cobra_put_tally(&counts, &unit->counters, false, error) &&
              cobra_put_tally(&counts, &unit->values, true, error);
@@ -96,9 +95,9 @@ static bool put_profile(cobra_buffer *out, const cobra_profile *profile, cobra_i
         put_section(out, COBRA_SECTION_CHOICES, &profile->choices, sizeof profile->choices);
     cobra_unit_list units = {0};
     bool ok = cobra_store_sorted(profile, &units, error);
-    for (size_t next = 0; ok && next < cobra_unit_list_size(&units);)
+    for (size_t next = 0; ok && next < units.count;)
         ok = put_batch(out, &units, &next, error);
-    free(units.pointers.bytes);
+    free(units.items);
     if (!ok || !put_cells(out, profile, error) || !put_observations(out, profile, error) ||
         !put_index(out, profile, make_index, error))
         return false;

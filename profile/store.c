@@ -40,7 +40,7 @@ void cobra_profile_free(cobra_profile *profile) {
     cobra_observations_clear(&profile->observations);
     cobra_forget_observed_inputs(profile);
     free(profile->last_section.bytes);
-    free(profile->last_units.pointers.bytes);
+    free(profile->last_units.items);
     free(profile);
 }
 
@@ -104,19 +104,14 @@ cobra_stored_unit *cobra_hold_unit(cobra_profile *profile, const uint8_t *descri
     return stored ? stored : add_unit(profile, description, size, error);
 }
 
-static bool append(cobra_unit_list *list, cobra_stored_unit *stored, cobra_error *error) {
-    cobra_put_bytes(&list->pointers, &stored, sizeof(cobra_stored_unit *));
-    return !list->pointers.failed || cobra_out_of_memory(error);
-}
-
 bool cobra_store_unit(cobra_profile *profile, const uint8_t *description, size_t size,
                       cobra_unit_list *list, cobra_error *error) {
-    size_t number = cobra_unit_list_size(list) + 1;
+    size_t number = list->count + 1;
     if (!cobra_check_limit(number, COBRA_MAX_UNITS, "units", error))
         return false;
     cobra_stored_unit *stored = cobra_hold_unit(profile, description, size, error);
     if (stored)
-        return append(list, stored, error);
+        return COBRA_PUSH(list, stored) || cobra_out_of_memory(error);
     cobra_error cause = *error;
     return cobra_fail(error, "unit %zu: %s", number, cause.message);
 }
@@ -132,10 +127,7 @@ static int by_content(const void *left, const void *right) {
 
 bool cobra_store_sorted(const cobra_profile *profile, cobra_unit_list *list, cobra_error *error) {
     for (cobra_stored_unit *stored = profile->units; stored; stored = stored->hh.next)
-        if (!append(list, stored, error))
-            return false;
-    if (profile->units)
-        qsort(list->pointers.bytes, cobra_unit_list_size(list), sizeof(cobra_stored_unit *),
-              by_content);
-    return true;
+        COBRA_PUSH(list, stored);
+    COBRA_SORT(list, by_content);
+    return !list->failed || cobra_out_of_memory(error);
 }

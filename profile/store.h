@@ -8,6 +8,7 @@
 #include "support/bytes.h"
 #include "support/hash_table.h"
 #include "support/tally.h"
+#include "support/vector.h"
 
 typedef struct {
     cobra_unit_header header;
@@ -19,10 +20,8 @@ typedef struct {
     uint8_t description[]; /* the key */
 } cobra_stored_unit;
 
-/* The units of one file or section, in its order. Its owner frees `pointers.bytes`. */
-typedef struct {
-    cobra_buffer pointers;
-} cobra_unit_list;
+/* The units of one file or section, in its order. Its owner frees `items`. */
+typedef COBRA_VECTOR(cobra_stored_unit *) cobra_unit_list;
 
 struct cobra_profile {
     cobra_profile *lender; /* if this is a part: the profile that owns each decoded `unit` */
@@ -34,19 +33,11 @@ struct cobra_profile {
     bool has_choices;
     uint64_t choices;
     cobra_observations observations;
-    cobra_buffer observed_inputs;
+    COBRA_VECTOR(struct cobra_observed_input) observed_inputs;
     /* The last UNIT section as it lay in its file, and what it held. */
     cobra_buffer last_section;
     cobra_unit_list last_units;
 };
-
-static inline size_t cobra_unit_list_size(const cobra_unit_list *list) {
-    return list->pointers.size / sizeof(cobra_stored_unit *);
-}
-
-static inline cobra_stored_unit *cobra_unit_list_at(const cobra_unit_list *list, size_t index) {
-    return ((cobra_stored_unit **)list->pointers.bytes)[index];
-}
 
 /* An empty profile that shares the decoded units of `whole`, which gains those that it lacks and
  * must outlive it. Threads may each fill a part at once, while nothing else uses `whole`. */

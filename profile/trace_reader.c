@@ -136,16 +136,16 @@ bool cobra_trace_read_events(const cobra_input_file *file, const cobra_trace_hea
 }
 
 static bool list_image(cobra_profile *profile, const char *path, uint64_t counter,
-                       cobra_buffer *units, cobra_error *error) {
+                       cobra_traced_units *units, cobra_error *error) {
     cobra_input_file file;
     if (!cobra_input_open(&file, AT_FDCWD, path, O_NOFOLLOW, error))
         return cobra_blame(error, path);
     cobra_image_reader image = {.profile = profile};
     bool ok = cobra_image_read_units(&image, &file, &(uint64_t){0}, file.size, error);
-    for (size_t i = 0; ok && i < cobra_unit_list_size(&image.units); i++) {
-        const cobra_unit_header *unit = &cobra_unit_list_at(&image.units, i)->header;
+    for (size_t i = 0; ok && i < image.units.count; i++) {
+        const cobra_unit_header *unit = &image.units.items[i]->header;
         cobra_traced_unit traced = {unit->checksum, counter, counter + unit->counter_count};
-        cobra_put_bytes(units, &traced, sizeof traced);
+        COBRA_PUSH(units, traced);
         counter = traced.end_counter;
     }
     cobra_image_clear(&image);
@@ -154,7 +154,7 @@ static bool list_image(cobra_profile *profile, const char *path, uint64_t counte
 }
 
 bool cobra_trace_list_units(cobra_profile *profile, const char *folder,
-                            const cobra_trace_header *header, cobra_buffer *units,
+                            const cobra_trace_header *header, cobra_traced_units *units,
                             cobra_error *error) {
     bool ok = true;
     for (size_t i = 0; ok && i < header->image_count; i++) {

@@ -5,6 +5,7 @@
 #include "profile/format/trace_layout.h"
 #include "profile/profile.h"
 #include "support/input_file.h"
+#include "support/vector.h"
 
 /* What the file lacks is left zero. So is all of it, if its thread died in making it. */
 bool cobra_trace_read_header(const cobra_input_file *file, cobra_trace_header *header,
@@ -29,10 +30,12 @@ typedef struct {
     uint64_t checksum, first_counter, end_counter;
 } cobra_traced_unit;
 
-/* Appends the cobra_traced_unit of each image that `folder` describes. `profile` must have read
+typedef COBRA_VECTOR(cobra_traced_unit) cobra_traced_units;
+
+/* Appends the units of each image that `folder` describes. `profile` must have read
  * that folder. */
 bool cobra_trace_list_units(cobra_profile *profile, const char *folder,
-                            const cobra_trace_header *header, cobra_buffer *units,
+                            const cobra_trace_header *header, cobra_traced_units *units,
                             cobra_error *error);
 
 #endif

@@ -7,7 +7,7 @@
 
 void *cobra_vector_grow(void *items, size_t item_size, size_t count, size_t more, size_t *capacity,
                         bool *failed) {
-    if (*failed || (items && more <= *capacity - count))
+    if (*failed || (items && count <= *capacity && more <= *capacity - count))
         return items;
     size_t wanted = cobra_saturating_add(2 * count + FIRST_BYTES / item_size + 1, more);
     void *moved = reallocarray(items, wanted, item_size);

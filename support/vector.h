@@ -30,10 +30,19 @@
 #define COBRA_PUSH(vector, ...)                                                                    \
     ({                                                                                             \
         __typeof__(*(vector)->items) pushed_ = __VA_ARGS__;                                        \
-        if (COBRA_RESERVE(vector, 1))                                                              \
-            (vector)->items[(vector)->count++] = pushed_;                                          \
+        if (((vector)->items && (vector)->count < (vector)->capacity && !(vector)->failed) ||      \
+            COBRA_RESERVE(vector, 1)) {                                                            \
+            (vector)->items[(vector)->count] = pushed_;                                            \
+            (vector)->count += 1;                                                                  \
+        }                                                                                          \
         !(vector)->failed;                                                                         \
     })
+
+/* For a program that includes libiberty.h, and ends as xmalloc does if memory runs out. */
+#define COBRA_PUSH_OR_EXIT(vector, ...)                                                            \
+    (COBRA_PUSH(vector, __VA_ARGS__)                                                               \
+         ? (void)0                                                                                 \
+         : xmalloc_failed(sizeof(__typeof__(*(vector)->items)) * (vector)->count))
 
 /* Sorts the items as qsort does, which must not be given the NULL of an empty vector. */
 #define COBRA_SORT(vector, compare)                                                                \

@@ -8,12 +8,9 @@
 #include <libiberty/libiberty.h>
 
 static void adopt(cobra_words *words, char *word) {
-    if (words->count + 2 > words->capacity) {
-        words->capacity = 2 * words->capacity + 16;
-        words->items = XRESIZEVEC(char *, words->items, words->capacity);
-    }
-    words->items[words->count++] = word;
-    words->items[words->count] = NULL;
+    COBRA_PUSH_OR_EXIT(words, word);
+    COBRA_PUSH_OR_EXIT(words, NULL);
+    words->count--;
 }
 
 void cobra_words_add(cobra_words *words, const char *word) {

@@ -3,14 +3,10 @@
 #ifndef COBRA_SUPPORT_WORDS_H
 #define COBRA_SUPPORT_WORDS_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "support/vector.h"
 
 /* Starts as {0}. It owns its words, and a NULL follows the last, as exec wants. */
-typedef struct {
-    char **items;
-    size_t count, capacity;
-} cobra_words;
+typedef COBRA_VECTOR(char *) cobra_words;
 
 void cobra_words_add(cobra_words *words, const char *word);
 void cobra_words_format(cobra_words *words, const char *format, ...)

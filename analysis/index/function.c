@@ -104,17 +104,17 @@ static bool add_sites(const adder *self) {
 
 /* A cell's name follows from its root, which is another in the new unit. */
 static bool add_sequences(const adder *self) {
-    cobra_buffer buffer = {0};
-    bool ok = cobra_cells_unfold(self->record->cells, self->record->root, &buffer, self->error);
-    cobra_word_list *lists = (cobra_word_list *)buffer.bytes;
-    for (size_t i = 0; ok && i < buffer.size / sizeof *lists; i++) {
+    cobra_word_lists found = {0};
+    bool ok = cobra_cells_unfold(self->record->cells, self->record->root, &found, self->error);
+    cobra_word_list *lists = found.items;
+    for (size_t i = 0; ok && i < found.count; i++) {
         uint64_t prefix = lists[i].length == 1 ? cobra_function_root(self->header->checksum, 0)
                                                : lists[lists[i].before].word;
         cobra_tally_row row = {prefix, lists[i].word, lists[i].count};
         ok = cobra_tally_add(&self->counts->cells, row, 1, self->error);
         lists[i].word = cobra_cell_name(prefix + lists[i].word); /* for the longer lists */
     }
-    free(buffer.bytes);
+    free(found.items);
     return ok;
 }
 

@@ -3,6 +3,7 @@
 #ifndef COBRA_ANALYSIS_INDEX_INDEX_H
 #define COBRA_ANALYSIS_INDEX_INDEX_H
 
+#include "analysis/index/pages.h"
 #include "analysis/index/summary.h"
 
 typedef struct cobra_index cobra_index;
@@ -27,7 +28,7 @@ typedef enum {
 typedef struct {
     uint32_t name_hash, source_hash; /* as in a cobra_absorbed_function */
     cobra_role role;
-    uint64_t place;
+    cobra_place place;
 } cobra_listed_function;
 
 /* Whether the name is that of a C or C++ file, and not of a header. */
@@ -48,15 +49,15 @@ typedef void cobra_file_visitor(void *context, const cobra_listed_file *file);
 bool cobra_index_visit_files(cobra_index *index, const char *path, cobra_file_visitor *visit,
                              void *context, cobra_error *error);
 
-/* These append places, as 64-bit words, and very rarely that of another function. A name and body
+/* These append places, and very rarely that of another function. A name and body
  * that many files define for themselves identify nothing, and are not found. */
 bool cobra_index_find_body(cobra_index *index, const char *name, uint32_t source_hash,
-                           cobra_buffer *places, cobra_error *error);
-bool cobra_index_find_target(cobra_index *index, uint64_t id, cobra_buffer *places,
+                           cobra_places *places, cobra_error *error);
+bool cobra_index_find_target(cobra_index *index, uint64_t id, cobra_places *places,
                              cobra_error *error);
 
 /* Adds the functions at these places to the excerpt, unless it has them, and empties `places`. */
-bool cobra_index_load(cobra_index *index, cobra_buffer *places, cobra_error *error);
+bool cobra_index_load(cobra_index *index, cobra_places *places, cobra_error *error);
 
 /* The functions loaded so far, with their counts and facts. The facts of all others are summed
  * under unit 0, so shares of the program's time come out as in the whole profile. Copies of an

@@ -17,7 +17,7 @@ typedef struct {
     uint64_t page_count, bucket_count, checksum;
 } container_header;
 
-typedef struct {
+typedef struct cobra_keyed_place {
     uint64_t key;
     cobra_place place;
 } keyed_place;
@@ -31,14 +31,10 @@ static uint64_t checksum_of(const container_header *header) {
     return XXH3_64bits(header, offsetof(container_header, checksum));
 }
 
-static uint64_t pages_written(const cobra_page_writer *writer) {
-    return writer->offsets.size / sizeof(uint64_t);
-}
-
 static void end_page(cobra_page_writer *writer) {
     cobra_buffer *out = &writer->pages, *page = &writer->open_page;
     size_t room = ZSTD_compressBound(page->size);
-    uint64_t checksum, number = pages_written(writer);
+    uint64_t checksum, number = writer->ends.count;
     uint8_t *start = cobra_buffer_extend(out, sizeof checksum + room);
     if (!writer->zstd)
         writer->zstd = ZSTD_createCCtx();
@@ -53,18 +49,18 @@ static void end_page(cobra_page_writer *writer) {
         memcpy(start, &checksum, sizeof checksum);
         out->size -= room - size;
     }
-    cobra_put_bytes(&writer->offsets, &(uint64_t){out->size}, sizeof(uint64_t));
+    COBRA_PUSH(&writer->ends, out->size);
     page->size = 0;
 }
 
 cobra_place cobra_pages_begin_item(cobra_page_writer *writer) {
     if (writer->open_page.size >= PAGE_BYTES)
         end_page(writer);
-    return pages_written(writer) << OFFSET_BITS | writer->open_page.size;
+    return (cobra_place)writer->ends.count << OFFSET_BITS | writer->open_page.size;
 }
 
 void cobra_pages_add_key(cobra_page_writer *writer, uint64_t key, cobra_place place) {
-    cobra_put_bytes(&writer->keys, &(keyed_place){key, place}, sizeof(keyed_place));
+    COBRA_PUSH(&writer->keys, {key, place});
 }
 
 static int by_key(const void *left, const void *right) {
@@ -73,10 +69,9 @@ static int by_key(const void *left, const void *right) {
 }
 
 static uint64_t put_buckets(cobra_page_writer *writer) {
-    keyed_place *keys = (keyed_place *)writer->keys.bytes;
-    size_t count = writer->keys.size / sizeof *keys, bucket_count = count / KEYS_A_BUCKET + 1;
-    if (count)
-        qsort(keys, count, sizeof *keys, by_key);
+    const keyed_place *keys = writer->keys.items;
+    size_t count = writer->keys.count, bucket_count = count / KEYS_A_BUCKET + 1;
+    COBRA_SORT(&writer->keys, by_key);
     for (size_t bucket = 0, i = 0; bucket < bucket_count; bucket++) {
         for (; i < count && bucket_of(keys[i].key, bucket_count) == bucket; i++) {
             cobra_put_bytes(&writer->open_page, &keys[i].key, sizeof(uint32_t));
@@ -90,19 +85,18 @@ static uint64_t put_buckets(cobra_page_writer *writer) {
 bool cobra_pages_finish(cobra_page_writer *writer, cobra_buffer *out, cobra_error *error) {
     end_page(writer);
     container_header header = {.bucket_count = put_buckets(writer)};
-    header.page_count = pages_written(writer);
+    header.page_count = writer->ends.count;
     header.checksum = checksum_of(&header);
     cobra_put_bytes(out, &header, sizeof header);
     cobra_put_bytes(out, &(uint64_t){0}, sizeof(uint64_t));
-    cobra_put_bytes(out, writer->offsets.bytes, writer->offsets.size);
+    cobra_put_bytes(out, writer->ends.items, writer->ends.count * sizeof(uint64_t));
     cobra_put_bytes(out, writer->pages.bytes, writer->pages.size);
     free(writer->pages.bytes);
-    free(writer->offsets.bytes);
+    free(writer->ends.items);
     free(writer->open_page.bytes);
-    free(writer->keys.bytes);
+    free(writer->keys.items);
     ZSTD_freeCCtx(writer->zstd);
-    return !(out->failed || writer->pages.failed || writer->offsets.failed ||
-             writer->keys.failed) ||
+    return !(out->failed || writer->pages.failed || writer->ends.failed || writer->keys.failed) ||
            cobra_out_of_memory(error);
 }
 
@@ -195,7 +189,7 @@ bool cobra_pages_item(cobra_page_reader *reader, cobra_place place, cobra_cursor
     return cobra_index_require(cobra_take_bytes(item, place % (1 << OFFSET_BITS)), error);
 }
 
-bool cobra_pages_find(cobra_page_reader *reader, uint64_t key, cobra_buffer *places,
+bool cobra_pages_find(cobra_page_reader *reader, uint64_t key, cobra_places *places,
                       cobra_error *error) {
     uint64_t page =
         reader->page_count - reader->bucket_count + bucket_of(key, reader->bucket_count);
@@ -206,7 +200,7 @@ bool cobra_pages_find(cobra_page_reader *reader, uint64_t key, cobra_buffer *pla
         bool is_wanted = cobra_take_fixed(&in, sizeof(uint32_t)) == (uint32_t)key;
         cobra_place place = cobra_take_varint(&in);
         if (is_wanted)
-            cobra_put_bytes(places, &place, sizeof place);
+            COBRA_PUSH(places, place);
     }
     return cobra_index_require(!in.failed, error) &&
            (!places->failed || cobra_out_of_memory(error));

@@ -7,13 +7,17 @@
 
 #include "support/bytes.h"
 #include "support/input_file.h"
+#include "support/vector.h"
 
 /* Of an item: its page's number times 2^16, plus its offset there. The first item's is zero. */
 typedef uint64_t cobra_place;
+typedef COBRA_VECTOR(cobra_place) cobra_places;
 
 /* Starts zeroed. A failure sticks until the end. */
 typedef struct {
-    cobra_buffer pages, offsets, open_page, keys;
+    cobra_buffer pages, open_page;
+    COBRA_VECTOR(uint64_t) ends; /* of the pages */
+    COBRA_VECTOR(struct cobra_keyed_place) keys;
     ZSTD_CCtx *zstd;
 } cobra_page_writer;
 
@@ -45,7 +49,7 @@ bool cobra_pages_item(cobra_page_reader *reader, cobra_place place, cobra_cursor
                       cobra_error *error);
 
 /* Appends the places that have this key, in order, and very rarely one that has another. */
-bool cobra_pages_find(cobra_page_reader *reader, uint64_t key, cobra_buffer *places,
+bool cobra_pages_find(cobra_page_reader *reader, uint64_t key, cobra_places *places,
                       cobra_error *error);
 
 /* Says that the index is damaged, unless `is_sound`. */

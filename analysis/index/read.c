@@ -110,24 +110,24 @@ static bool visit_file(cobra_cursor *in, uint64_t key, cobra_file_visitor *visit
 
 bool cobra_index_visit_files(cobra_index *index, const char *path, cobra_file_visitor *visit,
                              void *context, cobra_error *error) {
-    cobra_buffer places = {0};
+    cobra_places places = {0};
     uint64_t key = cobra_file_key(path);
     bool ok = cobra_pages_find(&index->pages, key, &places, error);
-    for (size_t i = 0; ok && i < places.size / sizeof(cobra_place); i++) {
+    for (size_t i = 0; ok && i < places.count; i++) {
         cobra_cursor in;
-        ok = cobra_pages_item(&index->pages, ((cobra_place *)places.bytes)[i], &in, error) &&
+        ok = cobra_pages_item(&index->pages, places.items[i], &in, error) &&
              visit_file(&in, key, visit, context, error);
     }
-    free(places.bytes);
+    free(places.items);
     return ok;
 }
 
 bool cobra_index_find_body(cobra_index *index, const char *name, uint32_t source_hash,
-                           cobra_buffer *places, cobra_error *error) {
+                           cobra_places *places, cobra_error *error) {
     return cobra_pages_find(&index->pages, cobra_body_key(name, source_hash), places, error);
 }
 
-bool cobra_index_find_target(cobra_index *index, uint64_t id, cobra_buffer *places,
+bool cobra_index_find_target(cobra_index *index, uint64_t id, cobra_places *places,
                              cobra_error *error) {
     return cobra_pages_find(&index->pages, cobra_target_key(id), places, error);
 }
@@ -168,16 +168,14 @@ static int by_place(const void *left, const void *right) {
     return COBRA_COMPARE(*(const cobra_place *)left, *(const cobra_place *)right);
 }
 
-bool cobra_index_load(cobra_index *index, cobra_buffer *places, cobra_error *error) {
-    cobra_place *sorted = (cobra_place *)places->bytes;
-    size_t count = places->size / sizeof *sorted;
-    places->size = 0;
-    if (count) /* so that each page is unpacked once */
-        qsort(sorted, count, sizeof *sorted, by_place);
+bool cobra_index_load(cobra_index *index, cobra_places *places, cobra_error *error) {
+    COBRA_SORT(places, by_place); /* so that each page is unpacked once */
+    size_t count = places->count;
+    places->count = 0;
     bool ok = !places->failed || cobra_out_of_memory(error);
     for (size_t i = 0; ok && i < count; i++) {
         cobra_cursor in;
-        ok = cobra_pages_item(&index->pages, sorted[i], &in, error) &&
+        ok = cobra_pages_item(&index->pages, places->items[i], &in, error) &&
              load_function(index, &in, error);
     }
     return ok;

@@ -290,13 +290,13 @@ static void put_file(writer *self, const cobra_unit *unit, size_t first) {
 static bool put_files(writer *self) {
     cobra_unit_list units = {0};
     bool ok = cobra_store_sorted(self->profile, &units, self->error);
-    for (size_t i = 0, first = 0; ok && i < cobra_unit_list_size(&units); i++) {
-        const cobra_unit *unit = cobra_unit_list_at(&units, i)->unit;
+    for (size_t i = 0, first = 0; ok && i < units.count; i++) {
+        const cobra_unit *unit = units.items[i]->unit;
         if (unit->function_count)
             put_file(self, unit, first);
         first += unit->function_count;
     }
-    free(units.pointers.bytes);
+    free(units.items);
     return ok;
 }
 

@@ -23,10 +23,9 @@ uint32_t cobra_profiler_entry_of(const cobra_profiler *profiler, const cobra_rec
 static const cobra_stored_unit *add_unit(cobra_profile *profile, const uint8_t *description,
                                          size_t size, cobra_error *error) {
     cobra_unit_list list = {0};
-    const cobra_stored_unit *unit = cobra_store_unit(profile, description, size, &list, error)
-                                        ? cobra_unit_list_at(&list, 0)
-                                        : NULL;
-    free(list.pointers.bytes);
+    const cobra_stored_unit *unit =
+        cobra_store_unit(profile, description, size, &list, error) ? list.items[0] : NULL;
+    free(list.items);
     return unit;
 }
 

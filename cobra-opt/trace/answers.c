@@ -12,7 +12,7 @@
 #define DEEPEST_INDENT 24
 
 static void print_function(FILE *out, const cobra_traces *traces, uint32_t index) {
-    const cobra_record *record = &traces->meanings.functions[index].variant.record;
+    const cobra_record *record = &traces->meanings.functions.items[index].variant.record;
     cobra_print_function(out, record->function->name, record->unit->strings[record->function->file],
                          0);
 }
@@ -22,7 +22,7 @@ static void print_frame(FILE *out, const cobra_traces *traces, cobra_trace_frame
     print_function(out, traces, frame.function);
     if (frame.path != COBRA_NO_INDEX) {
         fputs(how, out);
-        cobra_print_path_lines(out, &traces->meanings.functions[frame.function].variant,
+        cobra_print_path_lines(out, &traces->meanings.functions.items[frame.function].variant,
                                frame.path);
     }
     fputc('\n', out);
@@ -45,14 +45,13 @@ static void print_stack(FILE *out, const cobra_traces *traces, const cobra_trace
 
 void cobra_print_backtrace(FILE *out, const cobra_traces *traces, const cobra_traced_thread *thread,
                            uint64_t event) {
-    cobra_buffer frames = {0};
+    cobra_backtrace frames = {0};
     cobra_trace_backtrace(&traces->graph, thread->tree.root, event - 1, &frames);
     print_thread(out, thread);
     fprintf(out, ", at event %s of %s:\n", cobra_count_figure(event).text,
             cobra_count_figure(cobra_thread_events(traces, thread)).text);
-    print_stack(out, traces, thread, (cobra_trace_frame *)frames.bytes,
-                frames.size / sizeof(cobra_trace_frame), "");
-    free(frames.bytes);
+    print_stack(out, traces, thread, frames.items, frames.count, "");
+    free(frames.items);
 }
 
 static void print_open_calls(FILE *out, const cobra_traces *traces,
@@ -75,15 +74,15 @@ void cobra_print_last_paths(FILE *out, const cobra_traces *traces,
     print_thread(out, thread);
     fprintf(out, ", its last %s %s:\n", cobra_count_figure(count).text,
             cobra_plural(count, "path", "paths"));
-    cobra_buffer frames = {0};
+    cobra_backtrace frames = {0};
     for (uint64_t event = end - count; event < end && !ferror(out); event++) {
         cobra_trace_backtrace(&traces->graph, thread->tree.root, event, &frames);
-        size_t outer = frames.size / sizeof(cobra_trace_frame) - 1;
+        size_t outer = frames.count - 1;
         fprintf(out, "%15s  %*s", cobra_count_figure(event + 1).text,
                 2 * (int)(outer < DEEPEST_INDENT ? outer : DEEPEST_INDENT), "");
-        print_frame(out, traces, ((cobra_trace_frame *)frames.bytes)[outer], "");
+        print_frame(out, traces, frames.items[outer], "");
     }
-    free(frames.bytes);
+    free(frames.items);
     fputs("It ", out);
     print_open_calls(out, traces, thread);
 }
@@ -164,7 +163,7 @@ static void print_difference(FILE *out, const cobra_traces *traces, const cobra_
 /* Threads start in any order, so those with equal trees are paired first, and the rest by age. */
 bool cobra_print_first_difference(FILE *out, const cobra_traces *traces, cobra_thread_range a,
                                   cobra_thread_range b) {
-    bool *is_paired = xcalloc(traces->thread_count + 1, sizeof *is_paired), differs = false;
+    bool *is_paired = xcalloc(traces->threads.count + 1, sizeof *is_paired), differs = false;
     for (const cobra_traced_thread *x = a.first; x < a.end; x++)
         for (const cobra_traced_thread *y = b.first; y < b.end && !is_paired[x->number]; y++)
             if (!is_paired[y->number] && x->tree.root == y->tree.root)

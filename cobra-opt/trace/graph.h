@@ -5,7 +5,6 @@
 #define COBRA_OPT_TRACE_GRAPH_H
 
 #include "profile/units/unit.h"
-#include "support/bytes.h"
 
 typedef enum {
     COBRA_NODE_STEP, /* the calls that a path made, and then that path, unless it is unfinished */

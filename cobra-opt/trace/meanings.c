@@ -7,17 +7,16 @@
 #define MOST_COUNTERS (UINT32_MAX >> COBRA_EVENT_MARK_BITS)
 
 static const cobra_traced_unit *units_end(const cobra_meanings *self) {
-    return (const cobra_traced_unit *)(self->units.bytes + self->units.size);
+    return self->units.items + self->units.count;
 }
 
-void cobra_meanings_switch(cobra_meanings *self, cobra_buffer units) {
-    free(self->units.bytes);
+void cobra_meanings_switch(cobra_meanings *self, cobra_traced_units units) {
+    free(self->units.items);
     free(self->by_counter);
     cobra_pool_clear(&self->pool);
     self->units = units;
     self->counter_count = 0;
-    for (const cobra_traced_unit *unit = (void *)units.bytes; units.size && unit < units_end(self);
-         unit++)
+    for (const cobra_traced_unit *unit = units.items; units.count && unit < units_end(self); unit++)
         if (self->counter_count < unit->end_counter && unit->end_counter <= MOST_COUNTERS)
             self->counter_count = unit->end_counter;
     self->by_counter = xcalloc(self->counter_count, sizeof(cobra_meaning *));
@@ -43,10 +42,9 @@ static bool find_function(cobra_meanings *self, const cobra_record *record, uint
         uint32_t *ways_in = xcalloc(graph->node_count, sizeof *ways_in);
         for (uint32_t edge = 0; edge < cobra_graph_edge_count(graph); edge++)
             ways_in[graph->target[edge]]++;
-        *known = ++self->function_count;
-        self->functions = xrealloc(self->functions, *known * sizeof *self->functions);
-        self->functions[*known - 1] =
-            (cobra_traced_function){{.record = *record, .numbering = numbering}, ways_in, 0};
+        COBRA_PUSH_OR_EXIT(&self->functions,
+                           {{.record = *record, .numbering = numbering}, ways_in, 0});
+        *known = self->functions.count;
     }
     *index = known ? (uint32_t)*known - 1 : 0;
     return known;
@@ -64,7 +62,7 @@ static void describe_path(const cobra_traced_function *traced, bool has_entry_co
 }
 
 static const cobra_record *owner_of(const cobra_meanings *self, uint32_t *counter) {
-    const cobra_traced_unit *unit = (const cobra_traced_unit *)self->units.bytes;
+    const cobra_traced_unit *unit = self->units.items;
     while (unit < units_end(self) &&
            (*counter < unit->first_counter || *counter >= unit->end_counter))
         unit++;
@@ -93,18 +91,18 @@ bool cobra_meaning_of(cobra_meanings *self, uint32_t counter, cobra_meaning **me
     found->enters = own < has_entry;
     found->path = found->enters ? COBRA_NO_INDEX : own - has_entry;
     if (!found->enters)
-        describe_path(&self->functions[found->function], has_entry, found);
+        describe_path(&self->functions.items[found->function], has_entry, found);
     *meaning = self->by_counter[counter] = found;
     return true;
 }
 
 void cobra_meanings_clear(cobra_meanings *self) {
-    for (size_t i = 0; i < self->function_count; i++) {
-        cobra_numbering_free(self->functions[i].variant.numbering);
-        free(self->functions[i].ways_in);
+    for (size_t i = 0; i < self->functions.count; i++) {
+        cobra_numbering_free(self->functions.items[i].variant.numbering);
+        free(self->functions.items[i].ways_in);
     }
-    free(self->functions);
-    free(self->units.bytes);
+    free(self->functions.items);
+    free(self->units.items);
     free(self->by_counter);
     cobra_tally_clear(&self->function_of);
     cobra_pool_clear(&self->pool);

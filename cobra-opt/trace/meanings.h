@@ -24,17 +24,16 @@ typedef struct {
 /* Zero it, then set `records`. */
 typedef struct {
     const cobra_records *records;
-    size_t function_count;
-    cobra_traced_function *functions;
-    cobra_tally function_of; /* 1 plus its index, by a record's address */
-    cobra_buffer units;      /* the cobra_traced_unit of the trace in hand */
+    COBRA_VECTOR(cobra_traced_function) functions;
+    cobra_tally function_of;  /* 1 plus its index, by a record's address */
+    cobra_traced_units units; /* of the trace in hand */
     size_t counter_count;
     cobra_meaning **by_counter;
     cobra_pool pool;
 } cobra_meanings;
 
 /* Turns to another trace, and takes over its units. */
-void cobra_meanings_switch(cobra_meanings *self, cobra_buffer units);
+void cobra_meanings_switch(cobra_meanings *self, cobra_traced_units units);
 
 /* Sets `*meaning` to NULL for a counter that is of no entry or path. */
 bool cobra_meaning_of(cobra_meanings *self, uint32_t counter, cobra_meaning **meaning,

@@ -5,19 +5,12 @@
 
 #include "support/sort.h"
 
-static void push(cobra_buffer *buffer, const void *item, size_t size) {
-    cobra_put_bytes(buffer, item, size);
-    if (buffer->failed)
-        xmalloc_failed(buffer->size);
-}
-
 void cobra_trace_backtrace(const cobra_trace_graph *graph, uint32_t root, uint64_t event,
-                           cobra_buffer *frames) {
-    frames->size = 0;
+                           cobra_backtrace *frames) {
+    frames->count = 0;
     for (const cobra_node *node = &graph->nodes[root];;) {
         if (node->label.kind == COBRA_NODE_STEP)
-            push(frames, &(cobra_trace_frame){node->label.function, node->label.detail},
-                 sizeof(cobra_trace_frame));
+            COBRA_PUSH_OR_EXIT(frames, {node->label.function, node->label.detail});
         const cobra_child *child = cobra_children_of(graph, node), *end = child + node->child_count;
         for (; child < end && event >= graph->nodes[child->node].events * child->repeats; child++)
             event -= graph->nodes[child->node].events * child->repeats;
@@ -35,9 +28,11 @@ typedef struct {
     bool is_path_alone; /* a step whose calls are behind */
 } pending;
 
-static pending *next_of(cobra_buffer *stack) {
-    for (; stack->size; stack->size -= sizeof(pending)) {
-        pending *next = (pending *)(stack->bytes + stack->size) - 1;
+typedef COBRA_VECTOR(pending) pending_stack;
+
+static pending *next_of(pending_stack *stack) {
+    for (; stack->count; stack->count--) {
+        pending *next = &stack->items[stack->count - 1];
         if (next->repeats && next->node->events)
             return next;
     }
@@ -48,22 +43,22 @@ static uint64_t weight_of(const pending *next) {
     return next->is_path_alone ? 0 : next->node->events;
 }
 
-static void expand(const cobra_trace_graph *graph, cobra_buffer *stack, pending *next) {
+static void expand(const cobra_trace_graph *graph, pending_stack *stack, pending *next) {
     const cobra_node *node = next->node;
     next->repeats--;
     if (cobra_node_is_event(node))
-        push(stack, &(pending){node, 1, true}, sizeof(pending));
+        COBRA_PUSH_OR_EXIT(stack, {node, 1, true});
     for (uint32_t i = node->child_count; i--;) {
         cobra_child child = cobra_children_of(graph, node)[i];
-        push(stack, &(pending){&graph->nodes[child.node], child.repeats, false}, sizeof(pending));
+        COBRA_PUSH_OR_EXIT(stack, {&graph->nodes[child.node], child.repeats, false});
     }
 }
 
 /* Equal nodes are stepped over whole, so only the way down to the difference is opened. */
 uint64_t cobra_trace_common_events(const cobra_trace_graph *graph, uint32_t a, uint32_t b) {
-    cobra_buffer left = {0}, right = {0};
-    push(&left, &(pending){&graph->nodes[a], 1, false}, sizeof(pending));
-    push(&right, &(pending){&graph->nodes[b], 1, false}, sizeof(pending));
+    pending_stack left = {0}, right = {0};
+    COBRA_PUSH_OR_EXIT(&left, {&graph->nodes[a], 1, false});
+    COBRA_PUSH_OR_EXIT(&right, {&graph->nodes[b], 1, false});
     uint64_t common = 0;
     for (pending *x, *y; (x = next_of(&left)) && (y = next_of(&right));) {
         bool are_paths = x->is_path_alone && y->is_path_alone;
@@ -81,8 +76,8 @@ uint64_t cobra_trace_common_events(const cobra_trace_graph *graph, uint32_t a, u
             expand(graph, &right, y);
         }
     }
-    free(left.bytes);
-    free(right.bytes);
+    free(left.items);
+    free(right.items);
     return common;
 }
 
@@ -98,7 +93,7 @@ cobra_hot_step *cobra_trace_hot_steps(const cobra_trace_graph *graph, const uint
     uint64_t *occurrences = xcalloc(graph->node_count, sizeof *occurrences);
     for (size_t i = 0; i < root_count; i++)
         occurrences[roots[i]]++;
-    cobra_buffer found = {0};
+    COBRA_VECTOR(cobra_hot_step) found = {0};
     for (uint32_t index = graph->node_count; index--;) {
         const cobra_node *node = &graph->nodes[index];
         const cobra_child *children = cobra_children_of(graph, node);
@@ -106,11 +101,11 @@ cobra_hot_step *cobra_trace_hot_steps(const cobra_trace_graph *graph, const uint
             occurrences[children[i].node] += occurrences[index] * children[i].repeats;
         if (occurrences[index] && cobra_node_is_event(node) && node->events > 1 &&
             node->events <= longest)
-            push(&found, &(cobra_hot_step){index, occurrences[index]}, sizeof(cobra_hot_step));
+            COBRA_PUSH_OR_EXIT(&found, {index, occurrences[index]});
     }
     free(occurrences);
-    *count = found.size / sizeof(cobra_hot_step);
+    *count = found.count;
     if (*count)
-        qsort_r(found.bytes, *count, sizeof(cobra_hot_step), most_events_first, (void *)graph);
-    return (cobra_hot_step *)found.bytes;
+        qsort_r(found.items, *count, sizeof(cobra_hot_step), most_events_first, (void *)graph);
+    return found.items;
 }

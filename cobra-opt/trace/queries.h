@@ -4,10 +4,12 @@
 
 #include "cobra-opt/trace/tree.h"
 
-/* Fills `frames` with the cobra_trace_frame of each call that is open at an event of `root`,
+typedef COBRA_VECTOR(cobra_trace_frame) cobra_backtrace;
+
+/* Fills `frames` with each call that is open at an event of `root`,
  * outermost first. Each has the path that it is on, so the last has the event itself. */
 void cobra_trace_backtrace(const cobra_trace_graph *graph, uint32_t root, uint64_t event,
-                           cobra_buffer *frames);
+                           cobra_backtrace *frames);
 
 /* How many events two trees have in common before they differ, or one ends. */
 uint64_t cobra_trace_common_events(const cobra_trace_graph *graph, uint32_t a, uint32_t b);

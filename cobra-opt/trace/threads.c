@@ -28,15 +28,14 @@ static bool add_thread(cobra_traces *self, const char *path, size_t profile, cob
     if (!header)
         return cobra_blame(error, path);
     if (header->file.magic) {
-        self->threads = xrealloc(self->threads, (self->thread_count + 1) * sizeof *self->threads);
-        self->threads[self->thread_count++] =
-            (cobra_traced_thread){xstrdup(path),
-                                  profile,
-                                  .run_started_ns = header->run_started_ns,
-                                  .started_ns = header->started_ns,
-                                  .file_size = file.size,
-                                  .pid = header->pid,
-                                  .tid = header->tid};
+        cobra_traced_thread thread = {xstrdup(path),
+                                      profile,
+                                      .run_started_ns = header->run_started_ns,
+                                      .started_ns = header->started_ns,
+                                      .file_size = file.size,
+                                      .pid = header->pid,
+                                      .tid = header->tid};
+        COBRA_PUSH_OR_EXIT(&self->threads, thread);
     } else {
         cobra_note("%s: the trace is cut before its first event", path);
     }
@@ -46,7 +45,7 @@ static bool add_thread(cobra_traces *self, const char *path, size_t profile, cob
 }
 
 static bool add_folder(cobra_traces *self, char *folder, size_t profile, cobra_error *error) {
-    size_t before = self->thread_count;
+    size_t before = self->threads.count;
     FTS *walk =
         fts_open((char *[]){folder, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
     if (!walk)
@@ -57,7 +56,7 @@ static bool add_folder(cobra_traces *self, char *folder, size_t profile, cobra_e
             !fnmatch("*" COBRA_TRACE_SUFFIX, entry->fts_name, FNM_PERIOD))
             ok = add_thread(self, entry->fts_path, profile, error);
     fts_close(walk);
-    return ok && (self->thread_count > before ||
+    return ok && (self->threads.count > before ||
                   cobra_fail(error,
                              "%s holds no trace; give the folder of a program that was built with "
                              "-fcobra-paths=trace",
@@ -88,22 +87,21 @@ bool cobra_traces_open(cobra_traces *self, char *const *folders, size_t count, c
     if (!ok || !(self->records = cobra_records_new(self->profile, error)))
         return false;
     self->meanings.records = self->records;
-    if (self->threads)
-        qsort(self->threads, self->thread_count, sizeof *self->threads, oldest_first);
-    for (size_t i = 0; i < self->thread_count; i++) {
-        self->run_count += !i || compare_runs(&self->threads[i - 1], &self->threads[i]);
-        self->threads[i].run = self->run_count;
-        self->threads[i].number = i + 1;
+    COBRA_SORT(&self->threads, oldest_first);
+    for (size_t i = 0; i < self->threads.count; i++) {
+        self->run_count += !i || compare_runs(&self->threads.items[i - 1], &self->threads.items[i]);
+        self->threads.items[i].run = self->run_count;
+        self->threads.items[i].number = i + 1;
     }
     return true;
 }
 
 void cobra_traces_close(cobra_traces *self) {
-    for (size_t i = 0; i < self->thread_count; i++) {
-        free(self->threads[i].path);
-        free(self->threads[i].tree.open);
+    for (size_t i = 0; i < self->threads.count; i++) {
+        free(self->threads.items[i].path);
+        free(self->threads.items[i].tree.open);
     }
-    free(self->threads);
+    free(self->threads.items);
     cobra_trace_graph_clear(&self->graph);
     cobra_meanings_clear(&self->meanings);
     cobra_records_free(self->records);
@@ -117,7 +115,7 @@ bool cobra_traces_read(cobra_traces *self, cobra_traced_thread *thread, cobra_ev
     if (!header)
         return cobra_blame(error, thread->path);
     char *folder = xstrndup(thread->path, (size_t)(basename(thread->path) - thread->path));
-    cobra_buffer units = {0};
+    cobra_traced_units units = {0};
     bool ok = cobra_trace_list_units(self->profile, folder, header, &units, error);
     cobra_meanings_switch(&self->meanings, units);
     ok = ok && cobra_trace_read_events(&file, header, visit, context, &thread->extent, error);

@@ -20,8 +20,8 @@ typedef struct {
     cobra_records *records;
     cobra_meanings meanings;
     cobra_trace_graph graph;
-    size_t thread_count, run_count;
-    cobra_traced_thread *threads;
+    size_t run_count;
+    COBRA_VECTOR(cobra_traced_thread) threads;
 } cobra_traces;
 
 /* Lists the traces, and decodes none. Close the result either way. */

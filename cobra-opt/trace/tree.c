@@ -29,23 +29,21 @@ struct cobra_tree_builder {
     cobra_meanings *meanings;
     cobra_child *children;
     standing *standings;
-    scope *scopes;
-    uint32_t size, room, depth, scope_room;
+    COBRA_VECTOR(scope) scopes;
+    uint32_t size, room;
     bool began_inside;
 };
 
 static const cobra_node_label SPAN = {COBRA_NODE_SPAN, 0, 0};
 
 static scope *top(const cobra_tree_builder *self) {
-    return &self->scopes[self->depth - 1];
+    return &self->scopes.items[self->scopes.count - 1];
 }
 
 static void open_scope(cobra_tree_builder *self, cobra_node_label label, uint32_t start) {
-    if (self->depth == self->scope_room)
-        self->scopes =
-            xrealloc(self->scopes, (self->scope_room = 2 * self->depth + 1) * sizeof(scope));
-    uint32_t call = label.kind == COBRA_NODE_CALL || !self->depth ? self->depth : top(self)->call;
-    self->scopes[self->depth++] = (scope){label, start, COBRA_NO_INDEX, call};
+    uint32_t call =
+        label.kind == COBRA_NODE_CALL || !self->scopes.count ? self->scopes.count : top(self)->call;
+    COBRA_PUSH_OR_EXIT(&self->scopes, {label, start, COBRA_NO_INDEX, call});
 }
 
 static uint32_t fold(cobra_tree_builder *self, cobra_node_label label, uint32_t start) {
@@ -85,15 +83,15 @@ static void append(cobra_tree_builder *self, uint32_t node, uint8_t height) {
 
 /* A path that had only begun, and made no call, leaves nothing. */
 static void close_scope(cobra_tree_builder *self) {
-    scope closed = self->scopes[--self->depth];
+    scope closed = self->scopes.items[--self->scopes.count];
     if (closed.label.kind == COBRA_NODE_CALL)
-        self->meanings->functions[closed.label.function].open_calls--;
+        self->meanings->functions.items[closed.label.function].open_calls--;
     if (closed.label.kind != COBRA_NODE_STEP || self->size > closed.start)
         append(self, fold(self, closed.label, closed.start), 0);
 }
 
 static void close_call(cobra_tree_builder *self) {
-    for (uint32_t call = top(self)->call; self->depth > call;)
+    for (uint32_t call = top(self)->call; self->scopes.count > call;)
         close_scope(self);
 }
 
@@ -102,7 +100,7 @@ static void open_step(cobra_tree_builder *self, uint32_t function, uint32_t star
 }
 
 static void open_call(cobra_tree_builder *self, uint32_t function, uint32_t start) {
-    self->meanings->functions[function].open_calls++;
+    self->meanings->functions.items[function].open_calls++;
     open_scope(self, (cobra_node_label){COBRA_NODE_CALL, function, 0}, start);
     open_step(self, function, start);
 }
@@ -110,13 +108,13 @@ static void open_call(cobra_tree_builder *self, uint32_t function, uint32_t star
 /* Frames above it were left by an exception or a longjmp. If it has no frame, either it was called
  * before the trace begins, and has made all calls so far, or it is a coroutine that resumes. */
 static void return_to(cobra_tree_builder *self, uint32_t function) {
-    if (self->meanings->functions[function].open_calls) {
+    if (self->meanings->functions.items[function].open_calls) {
         while (top(self)->label.function != function)
             close_call(self);
         return;
     }
-    self->began_inside |= self->depth == 1;
-    open_call(self, function, self->depth == 1 ? 0 : self->size);
+    self->began_inside |= self->scopes.count == 1;
+    open_call(self, function, self->scopes.count == 1 ? 0 : self->size);
 }
 
 static bool is_within(const cobra_function *function, uint32_t inner, uint32_t outer) {
@@ -127,7 +125,7 @@ static bool is_within(const cobra_function *function, uint32_t inner, uint32_t o
 
 static void move_to_loop(cobra_tree_builder *self, const cobra_meaning *meaning) {
     const cobra_function *function =
-        self->meanings->functions[meaning->function].variant.record.function;
+        self->meanings->functions.items[meaning->function].variant.record.function;
     while (top(self)->label.kind == COBRA_NODE_LOOP &&
            !is_within(function, meaning->loop, top(self)->label.detail))
         close_scope(self);
@@ -140,14 +138,14 @@ static void move_to_loop(cobra_tree_builder *self, const cobra_meaning *meaning)
 
 static void complete_path(cobra_tree_builder *self, cobra_meaning *meaning, cobra_event_mark mark) {
     cobra_node_label label = {COBRA_NODE_STEP, meaning->function, meaning->path};
-    uint32_t start = self->scopes[--self->depth].start, step = meaning->leaf;
+    uint32_t start = self->scopes.items[--self->scopes.count].start, step = meaning->leaf;
     if (start < self->size)
         step = fold(self, label, start);
     else if (step == COBRA_NO_INDEX)
         step = meaning->leaf = fold(self, label, start);
     move_to_loop(self, meaning);
     append(self, step, 0);
-    self->scopes[top(self)->call].last_path = meaning->path;
+    self->scopes.items[top(self)->call].last_path = meaning->path;
     if (meaning->exits ? mark != COBRA_EVENT_STAYS : mark == COBRA_EVENT_LEAVES)
         close_call(self);
     else
@@ -172,7 +170,7 @@ bool cobra_tree_add(void *builder, const uint32_t *events, size_t count, cobra_e
         if (meaning)
             add_event(self, meaning, (cobra_event_mark)(events[i] % (1 << COBRA_EVENT_MARK_BITS)));
     }
-    return (!self->graph->is_full && self->depth < MOST_SCOPES) ||
+    return (!self->graph->is_full && self->scopes.count < MOST_SCOPES) ||
            cobra_fail(error, "the graph of these traces is past the limit of 2 GB; name fewer "
                              "threads, or keep only the newest part with -fcobra-paths=trace:ring");
 }
@@ -186,17 +184,18 @@ cobra_tree_builder *cobra_tree_begin(cobra_trace_graph *graph, cobra_meanings *m
 }
 
 cobra_tree cobra_tree_finish(cobra_tree_builder *builder) {
-    cobra_tree tree = {.open = xcalloc(builder->depth, sizeof *tree.open),
+    cobra_tree tree = {.open = xcalloc(builder->scopes.count, sizeof *tree.open),
                        .began_inside = builder->began_inside};
-    for (const scope *open = builder->scopes; open < builder->scopes + builder->depth; open++)
+    for (const scope *open = builder->scopes.items;
+         open < builder->scopes.items + builder->scopes.count; open++)
         if (open->label.kind == COBRA_NODE_CALL)
             tree.open[tree.depth++] = (cobra_trace_frame){open->label.function, open->last_path};
-    while (builder->depth > 1)
+    while (builder->scopes.count > 1)
         close_scope(builder);
     tree.root = fold(builder, SPAN, 0);
     free(builder->children);
     free(builder->standings);
-    free(builder->scopes);
+    free(builder->scopes.items);
     free(builder);
     return tree;
 }

@@ -1,8 +1,8 @@
 #include "llvm-pass/feedback/Provenance.h"
 
 #include "llvm-pass/ir/Compat.h"
-#include "llvm-pass/shape/Hashing.h"
 #include "llvm-pass/ir/Names.h"
+#include "llvm-pass/shape/Hashing.h"
 
 #include "llvm/Support/Path.h"
 
@@ -36,7 +36,7 @@ struct Build {
 class Tracer {
 public:
     Tracer(Provenance &Found, cobra_index &Index, const Module &M, cobra_error &Error);
-    ~Tracer() { free(Places.bytes); }
+    ~Tracer() { free(Places.items); }
 
     bool run() { return findByPath() && findByBodies() && loadCallTargets(); }
 
@@ -56,7 +56,7 @@ private:
     const Module &M;
     cobra_error &Error;
     std::map<uint32_t, Definition> Defined; // by the hash of the name
-    cobra_buffer Places = {};               // yet to be loaded
+    cobra_places Places = {};               // yet to be loaded
     const cobra_observations *Observed = nullptr;
     Owned<cobra_records> Records = {nullptr, cobra_records_free};
     std::vector<const cobra_record *> Loaded;
@@ -153,7 +153,7 @@ void Tracer::adopt(const Build &File, Kinship Kin) {
             continue;
         Found.Bodies.emplace(Trained.name_hash, Trained.source_hash);
         if (Trained.role != COBRA_ROLE_ABSORBED)
-            cobra_put_bytes(&Places, &Trained.place, sizeof Trained.place);
+            COBRA_PUSH(&Places, Trained.place);
     }
 }
 
@@ -186,7 +186,7 @@ bool Tracer::findByPath() {
 }
 
 bool Tracer::loadRecords() {
-    if (Records && !Places.size && !Places.failed)
+    if (Records && !Places.count && !Places.failed)
         return true;
     Records.reset();
     cobra_profile *Excerpt =

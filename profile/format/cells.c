@@ -37,26 +37,25 @@ cobra_cell_rows cobra_cells_after(cobra_cell_rows all, uint64_t prefix) {
     return high > low ? (cobra_cell_rows){all.rows + low, high - low} : (cobra_cell_rows){0};
 }
 
-static void add_longer(cobra_buffer *lists, cobra_buffer *names, cobra_cell_rows rows,
+typedef COBRA_VECTOR(uint64_t) cell_names;
+
+static void add_longer(cobra_word_lists *lists, cell_names *names, cobra_cell_rows rows,
                        size_t before, size_t length) {
     for (size_t i = 0; i < rows.count; i++) {
-        cobra_word_list list = {rows.rows[i].minor, rows.rows[i].count, before, length};
-        uint64_t name = cobra_cell_name(rows.rows[i].major + rows.rows[i].minor);
-        cobra_put_bytes(lists, &list, sizeof list);
-        cobra_put_bytes(names, &name, sizeof name);
+        COBRA_PUSH(lists, {rows.rows[i].minor, rows.rows[i].count, before, length});
+        COBRA_PUSH(names, cobra_cell_name(rows.rows[i].major + rows.rows[i].minor));
     }
 }
 
-bool cobra_cells_unfold(cobra_cell_rows all, uint64_t root, cobra_buffer *lists,
+bool cobra_cells_unfold(cobra_cell_rows all, uint64_t root, cobra_word_lists *lists,
                         cobra_error *error) {
-    cobra_buffer names = {0};
+    cell_names names = {0};
     add_longer(lists, &names, cobra_cells_after(all, root), 0, 1);
-    size_t most = all.count * sizeof(cobra_word_list);
-    for (size_t i = 0; !lists->failed && i < names.size / sizeof root && lists->size <= most; i++)
-        add_longer(lists, &names, cobra_cells_after(all, ((uint64_t *)names.bytes)[i]), i,
-                   ((cobra_word_list *)lists->bytes)[i].length + 1);
-    free(names.bytes);
+    for (size_t i = 0; !lists->failed && i < names.count && lists->count <= all.count; i++)
+        add_longer(lists, &names, cobra_cells_after(all, names.items[i]), i,
+                   lists->items[i].length + 1);
+    free(names.items);
     if (lists->failed || names.failed)
         return cobra_out_of_memory(error);
-    return lists->size <= most || cobra_fail_altered("its cells run in a circle", error);
+    return lists->count <= all.count || cobra_fail_altered("its cells run in a circle", error);
 }

@@ -3,9 +3,9 @@
 #define COBRA_PROFILE_FORMAT_CELLS_H
 
 #include "profile/format/cell_layout.h"
-#include "support/bytes.h"
 #include "support/input_file.h"
 #include "support/tally.h"
+#include "support/vector.h"
 
 /* By prefix, which is a row's major, and then by word. */
 typedef struct {
@@ -26,8 +26,10 @@ typedef struct {
     size_t length;
 } cobra_word_list;
 
-/* Fills an empty buffer with every cobra_word_list that starts from `root`. */
-bool cobra_cells_unfold(cobra_cell_rows all, uint64_t root, cobra_buffer *lists,
+typedef COBRA_VECTOR(cobra_word_list) cobra_word_lists;
+
+/* Fills an empty vector with every list that starts from `root`. */
+bool cobra_cells_unfold(cobra_cell_rows all, uint64_t root, cobra_word_lists *lists,
                         cobra_error *error);
 
 #endif

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "profile/format/format_limits.h"
-#include "support/hash_table.h"
 #include "support/saturate.h"
 #include "support/sort.h"
+#include "support/tally.h"
 
 typedef const cobra_context *context_ref;
 
@@ -92,41 +92,34 @@ bool cobra_move_dropped_facts(const cobra_context_choice *choice, cobra_fact *fa
     return true;
 }
 
-typedef struct {
-    const char *name;
-    UT_hash_handle hh;
-} written_name;
-
 /* A name is spelled out the first time. After that, the place of its first context stands for it.
  */
-static void put_list(cobra_buffer *out, const cobra_context_choice *choice, written_name *firsts) {
-    written_name *written = NULL, *first;
+static void put_list(cobra_buffer *out, const cobra_context_choice *choice) {
+    cobra_tally firsts = {0}; /* one more than a place, by the address of a name */
+    cobra_error ignored;
     cobra_put_varint(out, choice->count);
     for (size_t i = 0; i < choice->count; i++) {
         context_ref context = choice->kept[i];
         cobra_put_varint(out, context->caller ? choice->places[context->caller->number] : 0);
         cobra_put_varint(out, context->frame_bytes);
-        HASH_FIND_PTR(written, &context->name, first);
-        cobra_put_varint(out, first ? (uint64_t)(first - firsts) + 1 : 0);
-        if (first)
+        uint64_t *first = cobra_tally_at(&firsts, (uintptr_t)context->name, 0, &ignored);
+        out->failed |= !first;
+        cobra_put_varint(out, first ? *first : 0);
+        if (!first || *first)
             continue;
+        *first = i + 1;
         cobra_put_varint(out, strlen(context->name));
         cobra_put_bytes(out, context->name, strlen(context->name));
-        first = &firsts[i];
-        first->name = context->name;
-        HASH_ADD_PTR(written, name, first);
     }
-    HASH_CLEAR(hh, written);
+    cobra_tally_clear(&firsts);
 }
 
 void cobra_put_contexts(cobra_buffer *out, const cobra_context_choice *choice) {
     if (!choice->count)
         return;
     cobra_buffer content = {0};
-    written_name *firsts = calloc(choice->count, sizeof *firsts);
-    if (firsts)
-        put_list(&content, choice, firsts);
-    if (firsts && !content.failed) {
+    put_list(&content, choice);
+    if (!content.failed) {
         cobra_put_varint(out, COBRA_CONTEXTS_TAG);
         cobra_put_varint(out, content.size);
         cobra_put_bytes(out, content.bytes, content.size);
@@ -134,7 +127,6 @@ void cobra_put_contexts(cobra_buffer *out, const cobra_context_choice *choice) {
         out->failed = true;
     }
     free(content.bytes);
-    free(firsts);
 }
 
 static void take_name(cobra_cursor *in, char text[COBRA_MAX_CONTEXT_NAME + 1]) {

@@ -48,8 +48,7 @@ static bool take_spans(decoder *self, cobra_spans *spans) {
     uint64_t count = cobra_take_varint(self->in);
     if (!cobra_check_limit(count, COBRA_MAX_SPANS, "spans of a timeline", self->error))
         return false;
-    spans->items = calloc(count + 1, sizeof *spans->items);
-    if (!spans->items)
+    if (!COBRA_RESERVE(spans, count))
         return cobra_out_of_memory(self->error);
     for (; spans->count < count; spans->count++) {
         cobra_span *span = &spans->items[spans->count];

@@ -32,12 +32,7 @@ bool cobra_timeline_add(cobra_timeline *timeline, cobra_spans *list, cobra_span 
         memmove(list->items, list->items + dropped, list->count * sizeof span);
         timeline->dropped_spans += dropped;
     }
-    cobra_span *items = reallocarray(list->items, list->count + 1, sizeof span);
-    if (!items)
-        return cobra_out_of_memory(error);
-    list->items = items;
-    items[list->count++] = span;
-    return true;
+    return COBRA_PUSH(list, span) || cobra_out_of_memory(error);
 }
 
 bool cobra_observations_sum(const cobra_observations *observations, cobra_facts *sum,

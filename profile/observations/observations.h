@@ -8,6 +8,7 @@
 #include "profile/observations/contexts.h"
 #include "profile/observations/facts.h"
 #include "support/bytes.h"
+#include "support/vector.h"
 
 /* In each list of a timeline: some hours of phases that last a second. */
 #define COBRA_MAX_SPANS 8192
@@ -30,10 +31,7 @@ typedef struct {
     uint32_t thread; /* its number in the run; zero in a global span */
 } cobra_span;
 
-typedef struct {
-    cobra_span *items; /* from malloc */
-    size_t count;      /* at most COBRA_MAX_SPANS */
-} cobra_spans;
+typedef COBRA_VECTOR(cobra_span) cobra_spans; /* at most COBRA_MAX_SPANS */
 
 typedef struct {
     uint64_t started_ns;    /* when the process began, since 1970; the latest is the newest run */

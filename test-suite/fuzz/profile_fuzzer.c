@@ -193,19 +193,19 @@ static bool exercise_catalog(const cobra_catalog *catalog, const cobra_findings 
 static void note_places(void *places, const cobra_listed_file *file) {
     for (size_t i = 0; i < file->function_count; i++)
         if (file->functions[i].role != COBRA_ROLE_ABSORBED)
-            cobra_put_bytes(places, &file->functions[i].place, sizeof(cobra_place));
+            COBRA_PUSH((cobra_places *)places, file->functions[i].place);
 }
 
 /* Reads as a compile of `source` would. */
 static bool exercise_index(const char *path, bool afresh, const char *source, cobra_error *error) {
     cobra_index *index = cobra_index_open(path, afresh, error);
-    cobra_buffer places = {0};
+    cobra_places places = {0};
     bool ok = index && cobra_index_visit_files(index, source, note_places, &places, error) &&
               cobra_index_find_target(index, 0, &places, error) &&
               cobra_index_load(index, &places, error);
     cobra_profile *excerpt = ok ? cobra_index_excerpt(index, error) : NULL;
     cobra_records_free(excerpt ? cobra_records_new(excerpt, error) : NULL);
-    free(places.bytes);
+    free(places.items);
     cobra_index_close(index);
     return ok;
 }

@@ -28,18 +28,18 @@ static void look_up(const cobra_selection *selection) {
     cobra_error error;
     cobra_function function = looping_function();
     cobra_path_finder *finder = cobra_path_finder_new(&function, &error);
-    cobra_buffer found = {0};
+    cobra_sequence_vector found = {0};
     cobra_pool pool = {0};
     for (size_t i = 0; i < selection->count; i++) {
         cobra_path_has_ending("/src/a.c", selection->entries[i].file);
         cobra_find_selected(finder, &selection->entries[i], &found, &pool, &error);
     }
-    cobra_chosen chosen = {(cobra_sequence *)found.bytes, found.size / sizeof(cobra_sequence)};
+    cobra_chosen chosen = {found.items, found.count};
     for (uint32_t i = 0; i < chosen.count; i++)
         for (uint32_t step = 0; step < chosen.sequences[i].length; step++)
             require(chosen.sequences[i].ids[step] < function.path_count, "a real path");
     free(cobra_automaton_new(chosen, &error));
-    free(found.bytes);
+    free(found.items);
     cobra_pool_clear(&pool);
     cobra_path_finder_free(finder);
     scratch_clear(NULL);

@@ -43,7 +43,7 @@ static const cobra_records *traced_records(void) {
     cobra_unit_list list = {0};
     profile = cobra_profile_new(&error);
     require(cobra_store_unit(profile, unit.bytes, unit.size, &list, &error), error.message);
-    free(list.pointers.bytes);
+    free(list.items);
     return records = cobra_records_new(profile, &error);
 }
 
@@ -92,14 +92,14 @@ static void check_answers(walked *self) {
     require(self->graph.nodes[whole].events == self->path_count, "every path is in the tree");
     require(cobra_trace_common_events(&self->graph, whole, half) == self->graph.nodes[half].events,
             "a trace starts with its first half");
-    cobra_buffer frames = {0};
+    cobra_backtrace frames = {0};
     for (size_t i = 0; i < self->path_count; i += 1 + i / 16) {
         cobra_trace_backtrace(&self->graph, whole, i, &frames);
-        require(!memcmp(frames.bytes + frames.size - sizeof(cobra_trace_frame), &self->paths[i],
-                        sizeof(cobra_trace_frame)),
-                "a backtrace ends at its event");
+        require(
+            !memcmp(&frames.items[frames.count - 1], &self->paths[i], sizeof(cobra_trace_frame)),
+            "a backtrace ends at its event");
     }
-    free(frames.bytes);
+    free(frames.items);
     free(cobra_trace_hot_steps(&self->graph, &whole, 1, MOST_EVENTS, &(size_t){0}));
 }
 
@@ -108,9 +108,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static cobra_trace_header header;
     self = (walked){.meanings.records = traced_records()};
     const cobra_record *first = cobra_records_at(self.meanings.records, 0);
-    cobra_buffer units = {0};
-    cobra_put_bytes(&units, &(cobra_traced_unit){first->unit_checksum, 1, 64},
-                    sizeof(cobra_traced_unit));
+    cobra_traced_units units = {0};
+    COBRA_PUSH(&units, {first->unit_checksum, 1, 64});
     cobra_meanings_switch(&self.meanings, units);
     cobra_input_file file = make_file((cobra_cursor){bytes, bytes + size, false});
     cobra_error error;

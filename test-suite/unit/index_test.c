@@ -26,7 +26,7 @@ TEST(a_function_has_its_own_counts_and_its_share_of_the_whole_time) {
     cobra_unit unit = sample_unit("/a.c");
     write_timed_sample(unit);
     cobra_index *index;
-    cobra_buffer places = {0};
+    cobra_places places = {0};
     cobra_profile *excerpt;
     cobra_records *records;
     const cobra_observations *seen;
@@ -49,7 +49,7 @@ TEST(a_function_has_its_own_counts_and_its_share_of_the_whole_time) {
     cobra_pool_clear(&costs.pool);
     cobra_records_free(records);
     cobra_index_close(index);
-    free(places.bytes);
+    free(places.items);
 }
 
 int main(void) {

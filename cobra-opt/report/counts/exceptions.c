@@ -19,7 +19,7 @@ typedef struct {
 } place;
 
 typedef struct {
-    cobra_buffer buffer; /* of cobra_word_list */
+    cobra_word_lists lists;
     size_t record_count, count;
     record_ref *by_root;
     const cobra_word_list **caught; /* most frequent first */
@@ -53,10 +53,10 @@ static int most_frequent_first(const void *left, const void *right) {
 static bool find_paths(exception_paths *self, const cobra_records *records, cobra_error *error) {
     *self = (exception_paths){.record_count = cobra_records_count(records)};
     if (self->record_count && !cobra_cells_unfold(cobra_records_at(records, 0)->cells,
-                                                  COBRA_EXCEPTIONS_ROOT, &self->buffer, error))
+                                                  COBRA_EXCEPTIONS_ROOT, &self->lists, error))
         return false;
-    const cobra_word_list *lists = (const cobra_word_list *)self->buffer.bytes;
-    size_t list_count = self->buffer.size / sizeof *lists;
+    const cobra_word_list *lists = self->lists.items;
+    size_t list_count = self->lists.count;
     if (!list_count)
         return true;
     self->by_root = xcalloc(self->record_count, sizeof(record_ref));
@@ -81,7 +81,7 @@ static bool find_paths(exception_paths *self, const cobra_records *records, cobr
 }
 
 static void clear_paths(exception_paths *self) {
-    free(self->buffer.bytes);
+    free(self->lists.items);
     free(self->by_root);
     free(self->caught);
 }
@@ -91,7 +91,7 @@ static place *places_of(const exception_paths *self, const cobra_word_list *list
     place *places = xcalloc(list->length, sizeof *places);
     for (size_t left = list->length; left--;) {
         places[left] = place_of(self, list->word);
-        list = (const cobra_word_list *)self->buffer.bytes + list->before;
+        list = self->lists.items + list->before;
     }
     return places;
 }

@@ -85,7 +85,7 @@ IdLists Selected::findChosen(const Subject &Given) {
     const Function &F = Given.Plan.Form.F;
     Owned<cobra_path_finder> Finder(must(cobra_path_finder_new, &Given.Description),
                                     cobra_path_finder_free);
-    cobra_buffer Found = {};
+    cobra_sequence_vector Found = {};
     cobra_pool Pool = {};
     std::string Name = shortName(F.getName());
     for (const Entry &Line : entries()) {
@@ -98,13 +98,12 @@ IdLists Selected::findChosen(const Subject &Given) {
             complain(Line, Name + ": " + Error.message, linkageOf(F) != COBRA_LINKAGE_SHARED);
     }
     IdLists Chosen;
-    for (cobra_sequence Next : ArrayRef(reinterpret_cast<cobra_sequence *>(Found.bytes),
-                                        Found.size / sizeof(cobra_sequence))) {
+    for (cobra_sequence Next : ArrayRef(Found.items, Found.count)) {
         Chosen.emplace(Next.ids, Next.ids + Next.length);
         for (uint32_t Id : ArrayRef(Next.ids, Next.length))
             Chosen.insert({Id});
     }
-    free(Found.bytes);
+    free(Found.items);
     cobra_pool_clear(&Pool);
     return Chosen;
 }
