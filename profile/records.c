@@ -47,7 +47,7 @@ typedef struct {
     bool is_left_out;
     cobra_path_count *free_paths;
     cobra_value *free_values;
-} dealer;
+} row_reader;
 
 static bool has_row_before(const row_queue *rows, uint64_t major) {
     return rows->next < rows->end && rows->next->major < major;
@@ -57,7 +57,7 @@ static uint64_t take_count(row_queue *rows, uint64_t major) {
     return has_row_before(rows, major + 1) ? rows->next++->count : 0;
 }
 
-static void deal_paths(dealer *self, cobra_record *record) {
+static void take_paths(row_reader *self, cobra_record *record) {
     record->paths = self->free_paths;
     uint64_t first = self->counter;
     self->counter += cobra_function_path_counters(record->function);
@@ -77,7 +77,7 @@ void cobra_sort_values(cobra_value *values, size_t count) {
     qsort(values, count, sizeof *values, heaviest_first);
 }
 
-static cobra_site_counts deal_table(dealer *self) {
+static cobra_site_counts take_table(row_reader *self) {
     cobra_value *values = self->free_values;
     cobra_site_counts site = {take_count(&self->totals, self->first_total + self->table), 0,
                               values};
@@ -93,25 +93,25 @@ static cobra_site_counts deal_table(dealer *self) {
     return site;
 }
 
-static void deal_function(dealer *self, cobra_record *record, cobra_site_counts *sites) {
+static void take_function(row_reader *self, cobra_record *record, cobra_site_counts *sites) {
     const cobra_function *function = record->function;
     if (function->has_entry_counter)
         record->entries = take_count(&self->counters, self->counter++);
-    deal_paths(self, record);
+    take_paths(self, record);
     for (uint32_t i = 0; i < function->site_count; i++) {
         if (cobra_site_has_table(function->sites[i].kind))
-            sites[i] = deal_table(self);
+            sites[i] = take_table(self);
         else
             sites[i].total = take_count(&self->counters, self->counter++);
     }
     record->sites = sites;
 }
 
-static bool start_dealer(dealer *self, const cobra_stored_unit *unit, const cobra_unit_rows *rows,
-                         cobra_pool *kept, cobra_error *error) {
+static bool start_row_reader(row_reader *self, const cobra_stored_unit *unit,
+                             const cobra_unit_rows *rows, cobra_pool *kept, cobra_error *error) {
     size_t counter_count = rows->counter_count, value_count = rows->value_count;
     const cobra_tally_row *counters = rows->counters, *values = rows->values;
-    *self = (dealer){
+    *self = (row_reader){
         .counters = {counters, counters + counter_count},
         .totals = {counters, counters + counter_count},
         .values = {values, values + value_count},
@@ -139,7 +139,7 @@ static bool derive_entries(cobra_record *record, cobra_error *error) {
     return true;
 }
 
-static bool deal_kind(cobra_records *records, dealer *counts, cobra_record *record,
+static bool take_kind(cobra_records *records, row_reader *counts, cobra_record *record,
                       cobra_error *error) {
     const cobra_function *function = record->function;
     record->root = cobra_function_root(record->unit_checksum, function - record->unit->functions);
@@ -153,7 +153,7 @@ static bool deal_kind(cobra_records *records, dealer *counts, cobra_record *reco
            cobra_unlist_paths(record, first_path, &records->pool, error);
 }
 
-static bool add_record(cobra_records *records, dealer *counts, const cobra_stored_unit *stored,
+static bool add_record(cobra_records *records, row_reader *counts, const cobra_stored_unit *stored,
                        const cobra_function *function, cobra_error *error) {
     cobra_site_counts *sites =
         cobra_pool_array(&records->pool, function->site_count, sizeof *sites, error);
@@ -168,8 +168,8 @@ static bool add_record(cobra_records *records, dealer *counts, const cobra_store
                              .first_point = counts->point,
                              .is_estimate = stored->unit->sampling_period > 1};
     counts->point += cobra_function_point_count(function);
-    deal_function(counts, record, sites);
-    return deal_kind(records, counts, record, error) && derive_entries(record, error) &&
+    take_function(counts, record, sites);
+    return take_kind(records, counts, record, error) && derive_entries(record, error) &&
            cobra_path_budget_charge(&records->budget, record, error);
 }
 
@@ -192,9 +192,9 @@ static bool add_unit(cobra_records *records, const cobra_stored_unit *stored,
                      const cobra_fact_list *facts, bool is_left_out, cobra_error *error) {
     cobra_pool scratch = {0};
     cobra_unit_rows rows;
-    dealer counts;
+    row_reader counts;
     bool ok = cobra_find_unit_rows(stored, facts, &scratch, &rows, error) &&
-              start_dealer(&counts, stored, &rows, &records->pool, error);
+              start_row_reader(&counts, stored, &rows, &records->pool, error);
     counts.is_left_out = is_left_out;
     for (uint32_t i = 0; ok && i < stored->unit->function_count; i++)
         ok = add_record(records, &counts, stored, &stored->unit->functions[i], error);

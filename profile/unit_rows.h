@@ -1,4 +1,4 @@
-/* One unit's counts as sorted rows, from which its records are dealt. */
+/* One unit's counts as sorted rows, from which its records are read. */
 #ifndef COBRA_PROFILE_UNIT_ROWS_H
 #define COBRA_PROFILE_UNIT_ROWS_H
 

@@ -8,7 +8,7 @@ set(memory_sources memory/lines.c memory/probes.c memory/range.c memory/sums.c)
 # Likewise for -fcobra-phases.
 set(version_sources versions/choice.c versions/log.c versions/stretches.c)
 # Likewise for -fcobra-adaptive.
-set(relink_sources relink/excuse.c relink/start.c)
+set(relink_sources relink/log.c relink/start.c)
 # Likewise for -fcobra-paths and -fcobra-exceptions.
 set(paths_sources paths/cells.c paths/trace.c paths/trace_file.c paths/unwinding.c)
 set(api_sources api/baselines.c api/cells.c api/regions.c api/reset.c api/snapshot.c)
@@ -37,7 +37,7 @@ endif()
 # The agent and cobra-opt must judge a folder alike.
 add_library(cobra_privacy STATIC relink/privacy.c)
 
-add_library(cobra_adapt MODULE relink/agent.c relink/excuse.c relink/images.c relink/slots.c)
+add_library(cobra_adapt MODULE relink/agent.c relink/log.c relink/images.c relink/slots.c)
 target_link_libraries(cobra_adapt PRIVATE cobra_privacy cobra_rt_static)
 target_link_options(cobra_adapt PRIVATE LINKER:--no-undefined LINKER:-z,now)
 install(TARGETS cobra_adapt DESTINATION lib)

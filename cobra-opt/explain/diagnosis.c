@@ -5,6 +5,7 @@
 
 #include "cobra-opt/explain/by_context.h"
 #include "cobra-opt/report/output/name_match.h"
+#include "profile/machine.h"
 #include "support/sort.h"
 
 static cobra_judged judge(const cobra_account *account, const cobra_survey *survey,
@@ -133,10 +134,10 @@ bool cobra_diagnose(cobra_diagnosis *self, const cobra_catalog *catalog,
     bool is_whole = findings->phase == COBRA_NO_PHASE;
     cobra_modelled_program *model = xmalloc(sizeof *model);
     bool ok = cobra_model_open(model, &observed->unphased, error);
-    cobra_survey survey = {
-        .stretch = {catalog->records, &findings->facts, model->sample_weight > 0 ? model : NULL,
-                    request.gigahertz > 0 ? request.gigahertz : COBRA_USUAL_GIGAHERTZ,
-                    .has_threads = may_have_threads(&observed->timeline)}};
+    cobra_survey survey = {.stretch = {catalog->records, &findings->facts,
+                                       model->sample_weight > 0 ? model : NULL,
+                                       request.gigahertz > 0 ? request.gigahertz : COBRA_GIGAHERTZ,
+                                       .has_threads = may_have_threads(&observed->timeline)}};
     ok = ok && (is_whole ? cobra_survey_fill(&survey, &survey, error)
                          : survey_one_phase(self, catalog, &survey, error));
     if (ok) {

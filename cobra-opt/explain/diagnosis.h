@@ -5,9 +5,6 @@
 #include "cobra-opt/explain/verdict.h"
 #include "cobra-opt/report/model/findings.h"
 
-/* Of a machine whose rate is not known. Most lie within a third of it. */
-#define COBRA_USUAL_GIGAHERTZ 3.0
-
 #define COBRA_EXPLAINED_ON_A_PAGE 50
 
 typedef struct {

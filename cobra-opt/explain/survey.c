@@ -85,9 +85,9 @@ static void reclaim_from_callees(cobra_survey *self, cobra_surveyed *caller, uin
     const cobra_site_counts *targets = &caller->costs->record->sites[index];
     if (site->kind != COBRA_SITE_CALL_TARGET || targets->value_count < 2)
         return;
-    cobra_cause cause =
-        cobra_ledger_cause(&(cobra_ledger){.costs = caller->costs, .function = caller->function},
-                           COBRA_REASON_INDIRECT_CALL, site->block, site->location);
+    cobra_cause cause = cobra_estimator_cause(
+        &(cobra_estimator){.costs = caller->costs, .function = caller->function},
+        COBRA_REASON_INDIRECT_CALL, site->block, site->location);
     cause.strays = fmax(1 - (double)targets->values[0].weight / (double)targets->total, 0);
     double most = COBRA_MOST_PENALTY * cause.strays * cause.executions;
     for (size_t i = 0; i < targets->value_count; i++) {

@@ -2,7 +2,7 @@
 #ifndef COBRA_OPT_EXPLAIN_SURVEY_H
 #define COBRA_OPT_EXPLAIN_SURVEY_H
 
-#include "cobra-opt/explain/ledger.h"
+#include "cobra-opt/explain/estimator.h"
 
 /* All copies of a function that have its id. */
 typedef struct {

@@ -1,4 +1,4 @@
-// Finds what a function's code is likely to cost; see profile/traits.h.
+// Finds what a function's code is likely to cost; see profile/units/traits.h.
 #ifndef COBRA_LLVM_PASS_INSTRUMENT_TRAITS_H
 #define COBRA_LLVM_PASS_INSTRUMENT_TRAITS_H
 

@@ -121,10 +121,3 @@ bool cobra_observations_fold_facts(cobra_observations *observations, const cobra
             return false;
     return cobra_facts_add_all(&observations->unphased, &more->unphased, weight, error);
 }
-
-bool cobra_observations_fold(cobra_observations *observations, const cobra_observations *more,
-                             uint64_t weight, cobra_error *error) {
-    uint32_t ids[COBRA_MOST_PHASES];
-    return !weight || (cobra_observations_fold_phases(observations, more, weight, ids, error) &&
-                       cobra_observations_fold_facts(observations, more, weight, ids, error));
-}

@@ -62,11 +62,6 @@ bool cobra_timeline_add(cobra_timeline *timeline, cobra_spans *list, cobra_span 
 bool cobra_observations_sum(const cobra_observations *observations, cobra_facts *sum,
                             cobra_error *error);
 
-/* Adds `weight` times `more`. A phase joins the nearest like it, or else gets the next id; in a
- * full table it joins the nearest of all. Empty observations take over the ids of `more`. */
-bool cobra_observations_fold(cobra_observations *observations, const cobra_observations *more,
-                             uint64_t weight, cobra_error *error);
-
 /* Appends the encoding. Each site keeps its heaviest values, and the others are summed as
  * COBRA_FACT_OTHER_VALUES, so that the size follows the program's and not the run's. */
 bool cobra_observations_encode(const cobra_observations *observations, cobra_buffer *out,

@@ -1,8 +1,8 @@
 /* Between a loop that -fcobra-phases gave several versions and the runtime that picks one.
  * The loop runs in stretches. Around each it does this, with the slot that its thread hashes to:
  *
- *     turns = slot.left > 0 ? slot.left : COBRA_BEGIN_STRETCH(&slot, name, count, flags);
- *     done = at most `turns` turns of version `slot.version`;
+ *     limit = slot.left > 0 ? slot.left : COBRA_BEGIN_STRETCH(&slot, name, count, flags);
+ *     done = at most `limit` iterations of version `slot.version`;
  *     if ((slot.left -= done) <= 0)
  *         COBRA_END_STRETCH(&slot, done);
  *
@@ -17,10 +17,10 @@
 #define COBRA_BEGIN_STRETCH __cobra_begin_stretch_1
 #define COBRA_END_STRETCH __cobra_end_stretch_1
 
-/* No stretch is longer, so that turns times a loop's step cannot overflow. */
+/* No stretch is longer, so that iterations times a loop's step cannot overflow. */
 #define COBRA_MOST_TURNS ((int64_t)1 << 30)
 
-/* For tests: change the version every few turns, whatever it costs. */
+/* For tests: change the version every few iterations, whatever it costs. */
 #define COBRA_RESTLESS 1U
 
 /* A loop has 2^this slots. Only the pages of those in use take memory. */
@@ -28,7 +28,7 @@
 
 /* Starts zeroed. */
 typedef struct {
-    int64_t left;     /* turns until the runtime is next called */
+    int64_t left;     /* iterations until the runtime is next called */
     uint64_t version; /* zero is the general one */
     uint64_t private_state[16];
 } cobra_version_slot;

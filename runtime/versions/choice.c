@@ -5,14 +5,15 @@
 enum { RESTING, SURVEYING, DUELLING };
 
 #define COST_SHIFT 8
-#define FIRST_TURNS 256
-#define FEWEST_TURNS 8
+#define FIRST_ITERATIONS 256
+#define FEWEST_ITERATIONS 8
 
 /* Timing a stretch takes about this long. Resting so many times as long hides that. */
 #define TIMING_TICKS 128
 #define REST_FACTOR 512
 
-/* A stretch's first turns were not prefetched, so each cut may cost as much as fifty misses. */
+/* A stretch's first iterations were not prefetched, so each cut may cost as much as fifty misses.
+ */
 #define LEAST_REST_TICKS (32 * COBRA_SAMPLE_TICKS)
 
 /* Trials that change nothing may take one part in this many of the loop's time. */
@@ -32,13 +33,13 @@ static uint64_t least(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }
 
-static uint64_t turns_in(uint64_t ticks, uint64_t cost) {
-    uint64_t turns = cost ? (ticks << COST_SHIFT) / cost : FIRST_TURNS;
-    return turns < FEWEST_TURNS ? FEWEST_TURNS : turns;
+static uint64_t iterations_in(uint64_t ticks, uint64_t cost) {
+    uint64_t iterations = cost ? (ticks << COST_SHIFT) / cost : FIRST_ITERATIONS;
+    return iterations < FEWEST_ITERATIONS ? FEWEST_ITERATIONS : iterations;
 }
 
-uint64_t cobra_choice_sample_turns(const cobra_choice *choice) {
-    return turns_in(COBRA_SAMPLE_TICKS, choice->chosen_cost);
+uint64_t cobra_choice_sample_iterations(const cobra_choice *choice) {
+    return iterations_in(COBRA_SAMPLE_TICKS, choice->chosen_cost);
 }
 
 /* The general version gets 3% off, so it is the one that runs where none is clearly better. */
@@ -108,13 +109,13 @@ static void take_in_duel(cobra_choice *choice, uint64_t cost) {
 }
 
 uint64_t cobra_choice_take(cobra_choice *choice, unsigned count, cobra_loop_timing sample) {
-    uint64_t cost = 1 + (sample.ticks << COST_SHIFT) / (sample.turns ? sample.turns : 1);
+    uint64_t cost = 1 + (sample.ticks << COST_SHIFT) / (sample.iterations ? sample.iterations : 1);
     if (choice->next == choice->chosen)
         choice->chosen_cost = cost;
     if (choice->stage == RESTING) {
         take_at_rest(choice, count);
     } else {
-        uint64_t needed = choice->chosen_cost * sample.turns >> COST_SHIFT;
+        uint64_t needed = choice->chosen_cost * sample.iterations >> COST_SHIFT;
         choice->debt += least(sample.ticks - least(sample.ticks, needed), MOST_LOSS) +
                         sample.stretches * TIMING_TICKS;
         if (choice->stage == SURVEYING)
@@ -126,5 +127,5 @@ uint64_t cobra_choice_take(cobra_choice *choice, unsigned count, cobra_loop_timi
         return 0;
     uint64_t rest = LEAST_REST_TICKS + sample.stretches * TIMING_TICKS * REST_FACTOR;
     choice->debt -= least(choice->debt, (rest + COBRA_SAMPLE_TICKS) / TRIAL_PARTS);
-    return turns_in(rest, choice->chosen_cost);
+    return iterations_in(rest, choice->chosen_cost);
 }

@@ -13,11 +13,11 @@
 #define COBRA_SAMPLE_TICKS 32768
 
 typedef struct {
-    uint64_t ticks, turns;
+    uint64_t ticks, iterations;
     uint64_t stretches; /* that were timed for it */
 } cobra_loop_timing;
 
-/* Starts zeroed, with the general version. Costs are ticks for 256 turns. */
+/* Starts zeroed, with the general version. Costs are ticks for 256 iterations. */
 typedef struct {
     uint8_t chosen;
     uint8_t next; /* the version to run and sample now */
@@ -27,11 +27,11 @@ typedef struct {
     uint64_t debt; /* ticks lost to trials, and not yet made up for */
 } cobra_choice;
 
-/* How many turns the next sample should have. */
-uint64_t cobra_choice_sample_turns(const cobra_choice *choice);
+/* How many iterations the next sample should have. */
+uint64_t cobra_choice_sample_iterations(const cobra_choice *choice);
 
-/* Takes a sample of version `next`, one of `count`. Returns for how many turns the new `next` is to
- * run before its sample begins. */
+/* Takes a sample of version `next`, one of `count`. Returns for how many iterations the new `next`
+ * is to run before its sample begins. */
 uint64_t cobra_choice_take(cobra_choice *choice, unsigned count, cobra_loop_timing sample);
 
 #endif

@@ -64,17 +64,17 @@ static uint64_t ticks(void) {
 #endif
 }
 
-static int64_t as_turns(uint64_t turns) {
-    return turns < COBRA_MOST_TURNS ? (int64_t)turns : COBRA_MOST_TURNS;
+static int64_t as_iterations(uint64_t iterations) {
+    return iterations < COBRA_MOST_TURNS ? (int64_t)iterations : COBRA_MOST_TURNS;
 }
 
 static int64_t switch_at_random(cobra_version_slot *slot, selector *self) {
-    enum { MOST_TURNS = 7 };
+    enum { MOST_ITERATIONS = 7 };
     self->random = self->random * 1664525 + 1013904223;
     unsigned from = (unsigned)slot->version;
     slot->version = (from + 1 + (self->random >> 8) % (self->count - 1)) % self->count;
     cobra_switch_log_add(self->name, from, (unsigned)slot->version);
-    return slot->left = 1 + (self->random >> 24) % MOST_TURNS;
+    return slot->left = 1 + (self->random >> 24) % MOST_ITERATIONS;
 }
 
 int64_t COBRA_BEGIN_STRETCH(cobra_version_slot *slot, const char *name, uint32_t count,
@@ -87,10 +87,10 @@ int64_t COBRA_BEGIN_STRETCH(cobra_version_slot *slot, const char *name, uint32_t
     self->count = count;
     if (flags & COBRA_RESTLESS)
         return switch_at_random(slot, self);
-    uint64_t wanted = cobra_choice_sample_turns(&self->choice), had = self->sample.turns;
+    uint64_t wanted = cobra_choice_sample_iterations(&self->choice), had = self->sample.iterations;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     self->started = ticks();
-    return wanted > had ? as_turns(wanted - had) : 1;
+    return wanted > had ? as_iterations(wanted - had) : 1;
 }
 
 void COBRA_END_STRETCH(cobra_version_slot *slot, int64_t done) {
@@ -102,14 +102,14 @@ void COBRA_END_STRETCH(cobra_version_slot *slot, int64_t done) {
     uint64_t elapsed = ticks() - started;
     self->started = 0;
     self->sample.ticks += elapsed < MOST_TICKS ? elapsed : MOST_TICKS;
-    self->sample.turns += (uint64_t)done;
+    self->sample.iterations += (uint64_t)done;
     if (++self->sample.stretches < MOST_STRETCHES &&
-        self->sample.turns < cobra_choice_sample_turns(&self->choice))
+        self->sample.iterations < cobra_choice_sample_iterations(&self->choice))
         return;
     unsigned from = self->choice.chosen;
-    slot->left = as_turns(cobra_choice_take(&self->choice, self->count, self->sample));
+    slot->left = as_iterations(cobra_choice_take(&self->choice, self->count, self->sample));
     slot->version = self->choice.next;
-    self->sample.ticks = self->sample.turns = self->sample.stretches = 0;
+    self->sample.ticks = self->sample.iterations = self->sample.stretches = 0;
     if (self->choice.chosen != from)
         cobra_switch_log_add(self->name, from, self->choice.chosen);
 }

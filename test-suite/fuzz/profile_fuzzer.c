@@ -157,7 +157,7 @@ static void exercise_observations(const cobra_observations *observations) {
     cobra_error error = {""};
     cobra_observations sum = {0}, again = {0};
     for (uint64_t weight = 1; weight <= 2; weight++)
-        require(cobra_observations_fold(&sum, observations, weight, &error), error.message);
+        require(fold_observations(&sum, observations, weight, &error), error.message);
     cobra_buffer encoded = encoded_observations(&sum);
     cobra_cursor in = {encoded.bytes, encoded.bytes + encoded.size, false};
     require(cobra_observations_decode(&again, &in, &error), error.message);

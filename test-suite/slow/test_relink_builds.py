@@ -28,7 +28,7 @@ def test_a_thousand_swaps_change_no_result(ws, flags):
 def test_the_agent_itself_is_clean_under_the_thread_sanitizer(ws):
     sanitized = "-fsanitize=thread"
     parts = [ROOT / f"runtime/relink/{name}.c"
-             for name in ("agent", "excuse", "images", "privacy")]
+             for name in ("agent", "images", "log", "privacy")]
     # The sanitizer's shadow of code is read-only, so the store into a slot must be a plain one.
     parts.append(build(ROOT / "runtime/relink/slots.c", PLAIN, "-c", "-fPIC", "-D_GNU_SOURCE",
                        f"-I{ROOT}"))

@@ -15,9 +15,9 @@ typedef struct {
 
 /* Runs for `ticks`. Returns the time over that of the cheapest version alone. */
 static double run(thread *self, const unsigned costs[VERSIONS], double ticks) {
-    double spent = 0, turns = 0;
+    double spent = 0, iterations = 0;
     while (spent < ticks) {
-        uint64_t sampled = cobra_choice_sample_turns(&self->choice);
+        uint64_t sampled = cobra_choice_sample_iterations(&self->choice);
         uint64_t time = sampled * costs[self->choice.next];
         uint64_t seen = time + time * ((unsigned)rand_r(&self->seed) % (self->noise + 1)) / 100;
         unsigned before = self->choice.chosen;
@@ -26,9 +26,9 @@ static double run(thread *self, const unsigned costs[VERSIONS], double ticks) {
         assert_in_range(self->choice.next, 0, VERSIONS - 1);
         self->switches += self->choice.chosen != before;
         spent += (double)(time + rest * costs[self->choice.next]);
-        turns += (double)(sampled + rest);
+        iterations += (double)(sampled + rest);
     }
-    return spent / turns / (double)MIN(costs[0], MIN(costs[1], costs[2]));
+    return spent / iterations / (double)MIN(costs[0], MIN(costs[1], costs[2]));
 }
 
 TEST(follows_each_change_of_cost_within_three_milliseconds) {
@@ -65,12 +65,12 @@ TEST(trials_cost_a_steady_loop_under_a_percent) {
     }
 }
 
-TEST(bears_samples_without_time_or_turns) {
+TEST(bears_samples_without_time_or_iterations) {
     cobra_choice choice = {0};
     for (uint64_t i = 0; i < 1000; i++) {
         cobra_choice_take(&choice, VERSIONS, (cobra_loop_timing){i % 3 << 35, i % 5 << 28, i % 7});
         assert_in_range(choice.next, 0, VERSIONS - 1);
-        assert_true(cobra_choice_sample_turns(&choice) > 0);
+        assert_true(cobra_choice_sample_iterations(&choice) > 0);
     }
 }
 
@@ -80,7 +80,7 @@ int main(void) {
         cmocka_unit_test(finds_a_version_that_became_cheaper_unseen),
         cmocka_unit_test(returns_to_the_general_version_when_none_is_better),
         cmocka_unit_test(trials_cost_a_steady_loop_under_a_percent),
-        cmocka_unit_test(bears_samples_without_time_or_turns),
+        cmocka_unit_test(bears_samples_without_time_or_iterations),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -46,10 +46,9 @@ TEST(contexts_merge_by_name_into_the_same_bytes_in_any_order) {
     const cobra_context *shared = add_path(&a, "my", 7);
     add_path(&b, "ty", 1);
     add_path(&b, "my", 100);
-    assert_succeeds(cobra_observations_fold(&ab, &a, 1, &error) &&
-                    cobra_observations_fold(&ab, &b, 2, &error) &&
-                    cobra_observations_fold(&ba, &b, 2, &error) &&
-                    cobra_observations_fold(&ba, &a, 1, &error));
+    assert_succeeds(fold_observations(&ab, &a, 1, &error) &&
+                    fold_observations(&ab, &b, 2, &error) &&
+                    fold_observations(&ba, &b, 2, &error) && fold_observations(&ba, &a, 1, &error));
     cobra_buffer first = encoded_observations(&ab), second = encoded_observations(&ba);
     assert_int_equal(first.size, second.size);
     assert_memory_equal(first.bytes, second.bytes, first.size);

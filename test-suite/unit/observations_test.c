@@ -145,8 +145,8 @@ TEST(recurring_phases_share_an_id_and_the_newest_timeline_is_renamed) {
     newer.timeline.started_ns = 2;
     add_phase(&older, 20);
     older.timeline.started_ns = 1;
-    assert_succeeds(cobra_observations_fold(&all, &newer, 3, &error));
-    assert_succeeds(cobra_observations_fold(&all, &older, 1, &error));
+    assert_succeeds(fold_observations(&all, &newer, 3, &error));
+    assert_succeeds(fold_observations(&all, &older, 1, &error));
     assert_int_equal(all.phase_count, 3);
     assert_int_equal(all.phases[0].time_ns, 10 + 3 * 10);
     assert_int_equal(all.phases[1].time_ns, 20 + 20);
@@ -164,7 +164,7 @@ TEST(a_full_table_loses_no_time_and_no_fact) {
     cobra_observations all = {0}, more = {0};
     for (uint32_t key = 1; key <= 100; key++)
         add_phase(key <= 50 ? &all : &more, key);
-    assert_succeeds(cobra_observations_fold(&all, &more, 1, &error));
+    assert_succeeds(fold_observations(&all, &more, 1, &error));
     assert_int_equal(all.phase_count, COBRA_MOST_PHASES);
     uint64_t time = 0;
     for (uint32_t id = 0; id < all.phase_count; id++)

@@ -7,9 +7,10 @@
 #include <emmintrin.h>
 #endif
 
+#include "profile/machine.h"
 #include "support/clock.h"
 
-enum { LINE_BYTES = 64, PIECE_LINES = COBRA_PIECE_BYTES / LINE_BYTES, HUGE_PAGE = 2 << 20 };
+enum { PIECE_LINES = COBRA_PIECE_BYTES / COBRA_CACHE_LINE_BYTES, HUGE_PAGE = 2 << 20 };
 
 uint8_t *cobra_load_memory(size_t bytes) {
     size_t room = (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
@@ -32,12 +33,12 @@ static void calculate(void) {
 /* Triangular numbers reach each line once, since their count is a power of two. */
 static void hold(const volatile uint8_t *piece) {
     for (size_t i = 0, line = 0; i < PIECE_LINES; line += ++i)
-        (void)piece[line % PIECE_LINES * LINE_BYTES];
+        (void)piece[line % PIECE_LINES * COBRA_CACHE_LINE_BYTES];
 }
 
 static void stream(const volatile uint8_t *piece) {
     for (size_t line = 0; line < PIECE_LINES; line++)
-        (void)piece[line * LINE_BYTES];
+        (void)piece[line * COBRA_CACHE_LINE_BYTES];
 }
 
 static void flood(uint8_t *piece) {

@@ -1,4 +1,5 @@
-// trace. Each count of an entry or a path is also an event, as profile/trace_layout.h defines them.
+// trace. Each count of an entry or a path is also an event, as profile/format/trace_layout.h
+// defines them.
 #include "llvm-pass/instrument/kinds/KindProbes.h"
 #include "llvm-pass/instrument/kinds/PathKind.h"
 #include "llvm-pass/ir/Instructions.h"

@@ -11,7 +11,7 @@ struct NextSlots {
     uint64_t Counter = 0, Table = 0;
 };
 
-// Counts selects and samples values, taking slots in the order that profile/unit.h gives.
+// Counts selects and samples values, taking slots in the order that profile/units/unit.h gives.
 void insertSiteProbes(const Shape &Form, NextSlots &Next, const Options &Given);
 
 } // namespace cobra

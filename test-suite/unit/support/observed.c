@@ -1,5 +1,6 @@
 #include "test-suite/unit/support/observed.h"
 
+#include "profile/observations/fold.h"
 #include "test-suite/unit/support/scratch.h"
 
 enum { MOST_ITEMS = 8, FACTS_A_SET = 16, LARGEST_COUNT = 1 << 30 };
@@ -68,4 +69,11 @@ cobra_buffer encoded_observations(const cobra_observations *observations) {
     cobra_buffer out = {0};
     require(cobra_observations_encode(observations, &out, &error), error.message);
     return scratch_keep(out);
+}
+
+bool fold_observations(cobra_observations *observations, const cobra_observations *more,
+                       uint64_t weight, cobra_error *error) {
+    uint32_t ids[COBRA_MOST_PHASES];
+    return !weight || (cobra_observations_fold_phases(observations, more, weight, ids, error) &&
+                       cobra_observations_fold_facts(observations, more, weight, ids, error));
 }

@@ -1,8 +1,8 @@
 /* Estimates a function's account. Each of its loop nests has the cycles of its clock samples. Each
- * suspect then claims the cycles that it surely takes, and says how many more it could. Claims are
- * met first, and what is left goes to those with room, so that no estimate can exceed the clock. */
-#ifndef COBRA_OPT_EXPLAIN_LEDGER_H
-#define COBRA_OPT_EXPLAIN_LEDGER_H
+ * cause then gets a lower and an upper bound on its cycles. Lower bounds are met first, and the
+ * rest is shared by the slack up to the upper bounds, so that no estimate can exceed the clock. */
+#ifndef COBRA_OPT_EXPLAIN_ESTIMATOR_H
+#define COBRA_OPT_EXPLAIN_ESTIMATOR_H
 
 #include "analysis/memory_model.h"
 #include "analysis/point_costs.h"
@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     double cycles;
-    double claims[COBRA_COSTS], rooms[COBRA_COSTS];
+    double lower_bounds[COBRA_COSTS], slacks[COBRA_COSTS];
     cobra_cause causes[COBRA_COSTS];
 } cobra_nest;
 
@@ -36,26 +36,26 @@ typedef struct {
     uint32_t *nest_of;               /* by loop */
     double *loop_entries;            /* by loop */
     double *wrong_from, *wrong_into; /* by block: its branch's mispredictions, and others' */
-} cobra_ledger;
+} cobra_estimator;
 
 /* Fills an empty account. */
 void cobra_estimate_account(const cobra_cost_inputs *stretch, const cobra_function_costs *costs,
                             const cobra_function_costs *whole, cobra_account *account);
 
-/* Claims cycles for code in `block`. It could take `room` more. */
-void cobra_ledger_claim(cobra_ledger *ledger, uint32_t block, cobra_cost cost, double claim,
-                        double room, cobra_cause cause);
+/* Code in `block` takes at least `least` cycles for this cause, and up to `slack` more. */
+void cobra_estimator_bound(cobra_estimator *estimator, uint32_t block, cobra_cost cost,
+                           double least, double slack, cobra_cause cause);
 
 /* A cause at a location of the function, which may be COBRA_NO_INDEX. */
-cobra_cause cobra_ledger_cause(const cobra_ledger *ledger, cobra_reason reason, uint32_t block,
-                               uint32_t location);
+cobra_cause cobra_estimator_cause(const cobra_estimator *estimator, cobra_reason reason,
+                                  uint32_t block, uint32_t location);
 
 /* The next of the records that were taken together as `record`'s function, or NULL. */
 const cobra_record *cobra_next_copy(const cobra_record *record);
 
-/* The suspects. Branches come before accesses, which allow for their mispredictions. */
-void cobra_claim_for_branches(cobra_ledger *ledger);
-void cobra_claim_for_accesses(cobra_ledger *ledger);
+/* Branches come before accesses, which allow for their mispredictions. */
+void cobra_bound_branches(cobra_estimator *estimator);
+void cobra_bound_accesses(cobra_estimator *estimator);
 
 /* The cycles of a misprediction: at least the refill, and at most that and a wait for a load. */
 #define COBRA_LEAST_PENALTY 14.0

@@ -1,4 +1,4 @@
-#include "cobra-opt/explain/ledger.h"
+#include "cobra-opt/explain/estimator.h"
 
 #include <libiberty/libiberty.h>
 #include <math.h>
@@ -27,27 +27,27 @@
 #define CHAIN_SPREAD 0.5
 #define FASTEST_CHAIN 0.4
 
-static cobra_nest *nest_at(const cobra_ledger *self, uint32_t block) {
+static cobra_nest *nest_at(const cobra_estimator *self, uint32_t block) {
     uint32_t loop = self->function->blocks[block].loop;
     return &self->nests[loop == COBRA_NO_INDEX ? 0 : self->nest_of[loop]];
 }
 
-void cobra_ledger_claim(cobra_ledger *ledger, uint32_t block, cobra_cost cost, double claim,
-                        double room, cobra_cause cause) {
-    cobra_nest *nest = nest_at(ledger, block);
-    nest->claims[cost] += claim;
-    nest->rooms[cost] += room;
-    cause.weight = claim + room / 4;
+void cobra_estimator_bound(cobra_estimator *estimator, uint32_t block, cobra_cost cost,
+                           double least, double slack, cobra_cause cause) {
+    cobra_nest *nest = nest_at(estimator, block);
+    nest->lower_bounds[cost] += least;
+    nest->slacks[cost] += slack;
+    cause.weight = least + slack / 4;
     cobra_keep_heavier(&nest->causes[cost], cause);
 }
 
-cobra_cause cobra_ledger_cause(const cobra_ledger *ledger, cobra_reason reason, uint32_t block,
-                               uint32_t location) {
+cobra_cause cobra_estimator_cause(const cobra_estimator *estimator, cobra_reason reason,
+                                  uint32_t block, uint32_t location) {
     return (cobra_cause){
         .reason = reason,
-        .unit = ledger->costs->record->unit,
-        .location = location == COBRA_NO_INDEX ? NULL : &ledger->function->locations[location],
-        .executions = (double)ledger->costs->block_counts[block],
+        .unit = estimator->costs->record->unit,
+        .location = location == COBRA_NO_INDEX ? NULL : &estimator->function->locations[location],
+        .executions = (double)estimator->costs->block_counts[block],
         .rate = -1};
 }
 
@@ -64,7 +64,7 @@ const cobra_record *cobra_next_copy(const cobra_record *record) {
 }
 
 /* Returns how many nests there are. */
-static uint32_t survey_loops(cobra_ledger *self) {
+static uint32_t survey_loops(cobra_estimator *self) {
     const cobra_function *function = self->function;
     const cobra_graph *graph = &function->graph;
     uint32_t nests = 1;
@@ -83,7 +83,7 @@ static uint32_t survey_loops(cobra_ledger *self) {
     return nests;
 }
 
-static void share_out_time(cobra_ledger *self) {
+static void share_out_time(cobra_estimator *self) {
     const cobra_function *function = self->function;
     uint32_t blocks = function->graph.node_count;
     double rate = self->stretch->cycles_per_ns, placed = 0;
@@ -97,7 +97,7 @@ static void share_out_time(cobra_ledger *self) {
 }
 
 /* A path ends at a cut edge, or at a block with no edges. */
-static double probes_in(const cobra_ledger *self, uint32_t block) {
+static double probes_in(const cobra_estimator *self, uint32_t block) {
     const cobra_graph *graph = &self->function->graph;
     double probes =
         cobra_graph_out_degree(graph, block) ? 0 : (double)self->costs->block_counts[block];
@@ -107,9 +107,9 @@ static double probes_in(const cobra_ledger *self, uint32_t block) {
     return probes;
 }
 
-static void claim_for_probes(cobra_ledger *self, uint32_t block, double probes) {
-    cobra_ledger_claim(self, block, COBRA_COST_PROBES, LEAST_PROBE * probes,
-                       (MOST_PROBE - LEAST_PROBE) * probes, (cobra_cause){0});
+static void bound_probes(cobra_estimator *self, uint32_t block, double probes) {
+    cobra_estimator_bound(self, block, COBRA_COST_PROBES, LEAST_PROBE * probes,
+                          (MOST_PROBE - LEAST_PROBE) * probes, (cobra_cause){0});
 }
 
 static uint32_t first_location(const cobra_function *function, uint32_t block) {
@@ -117,40 +117,40 @@ static uint32_t first_location(const cobra_function *function, uint32_t block) {
     return own->line_count ? function->block_lines[own->first_line] : COBRA_NO_INDEX;
 }
 
-static void claim_for_divisions(cobra_ledger *self, uint32_t block, cobra_cause cause) {
+static void bound_divisions(cobra_estimator *self, uint32_t block, cobra_cause cause) {
     const cobra_function *function = self->function;
     cobra_block_traits traits = function->block_traits[block];
     double divisions = traits.divisions * cause.executions;
     double least = fmax(LEAST_DIVISION * divisions, traits.chain * cause.executions);
     cause.reason = COBRA_REASON_DIVISION;
     cause.amount = traits.divisions;
-    cobra_ledger_claim(self, block, COBRA_COST_DIVISIONS, least,
-                       fmax(MOST_DIVISION * divisions - least, CHAIN_SPREAD * least), cause);
+    cobra_estimator_bound(self, block, COBRA_COST_DIVISIONS, least,
+                          fmax(MOST_DIVISION * divisions - least, CHAIN_SPREAD * least), cause);
 }
 
-static void claim_for_block(cobra_ledger *self, uint32_t block) {
+static void bound_block(cobra_estimator *self, uint32_t block) {
     const cobra_function *function = self->function;
     cobra_block_traits traits = function->block_traits
                                     ? function->block_traits[block]
                                     : (cobra_block_traits){function->blocks[block].size / 2, 0, 0};
     cobra_cause cause =
-        cobra_ledger_cause(self, COBRA_REASON_CHAIN, block, first_location(function, block));
+        cobra_estimator_cause(self, COBRA_REASON_CHAIN, block, first_location(function, block));
     double operations = (traits.operations + (block ? 0 : CALL_OPERATIONS)) * cause.executions;
     self->account->operations += operations;
-    cobra_ledger_claim(self, block, COBRA_COST_WORK, operations / PEAK_RATE,
-                       operations / USUAL_RATE - operations / PEAK_RATE, (cobra_cause){0});
-    claim_for_probes(self, block, probes_in(self, block));
+    cobra_estimator_bound(self, block, COBRA_COST_WORK, operations / PEAK_RATE,
+                          operations / USUAL_RATE - operations / PEAK_RATE, (cobra_cause){0});
+    bound_probes(self, block, probes_in(self, block));
     double chain = traits.chain * cause.executions;
     cause.amount = traits.chain;
     if (traits.divisions)
-        claim_for_divisions(self, block, cause);
+        bound_divisions(self, block, cause);
     else
-        cobra_ledger_claim(self, block, COBRA_COST_CHAINS, chain, CHAIN_SPREAD * chain, cause);
+        cobra_estimator_bound(self, block, COBRA_COST_CHAINS, chain, CHAIN_SPREAD * chain, cause);
     cause.reason = COBRA_REASON_FOOTPRINT;
     cause.amount = self->stretch->code_bytes;
     if (self->costs->block_counts[block] <= self->stretch->cold_count)
-        cobra_ledger_claim(self, block, COBRA_COST_FETCH, LEAST_FETCH * operations,
-                           (MOST_FETCH - LEAST_FETCH) * operations, cause);
+        cobra_estimator_bound(self, block, COBRA_COST_FETCH, LEAST_FETCH * operations,
+                              (MOST_FETCH - LEAST_FETCH) * operations, cause);
 }
 
 /* Gives the costs from `first` to `last` what they want, or else equal parts of it. */
@@ -168,31 +168,31 @@ static void grant(const double *wanted, cobra_cost first, cobra_cost last, doubl
 /* Work is done while a chain runs, so only the rest of the chain's time is a stall. A loop that is
  * a little faster than a chain which far outlasts its work ran on a faster core. One that is much
  * faster had its chain broken by the compiler. */
-static void overlap_chains(double *claims, double cycles) {
-    double chain = claims[COBRA_COST_CHAINS], work = claims[COBRA_COST_WORK];
-    claims[COBRA_COST_CHAINS] = fmax(chain - work, 0);
+static void overlap_chains(double *lower_bounds, double cycles) {
+    double chain = lower_bounds[COBRA_COST_CHAINS], work = lower_bounds[COBRA_COST_WORK];
+    lower_bounds[COBRA_COST_CHAINS] = fmax(chain - work, 0);
     if (chain > 2 * work && cycles < chain && cycles > FASTEST_CHAIN * chain) {
-        claims[COBRA_COST_WORK] *= cycles / chain;
-        claims[COBRA_COST_PROBES] *= cycles / chain;
+        lower_bounds[COBRA_COST_WORK] *= cycles / chain;
+        lower_bounds[COBRA_COST_PROBES] *= cycles / chain;
     }
 }
 
 static void settle(cobra_nest *nest, bool has_clock, cobra_account *account) {
     cobra_account own = {0};
-    double *claims = nest->claims, left = has_clock ? nest->cycles : INFINITY;
-    overlap_chains(claims, left);
-    /* A stream comes first: vectors do far more work a cycle than is claimed for them. */
-    grant(claims, COBRA_COST_BANDWIDTH, COBRA_COST_BANDWIDTH, &left, own.cycles);
-    claims[COBRA_COST_BANDWIDTH] = 0;
-    grant(claims, COBRA_COST_WORK, COBRA_COST_PROBES, &left, own.cycles);
-    grant(claims, COBRA_COST_MISSES, COBRA_COST_ATOMICS, &left, own.cycles);
+    double *lower_bounds = nest->lower_bounds, left = has_clock ? nest->cycles : INFINITY;
+    overlap_chains(lower_bounds, left);
+    /* A stream comes first: vectors do far more work a cycle than their lower bound allows. */
+    grant(lower_bounds, COBRA_COST_BANDWIDTH, COBRA_COST_BANDWIDTH, &left, own.cycles);
+    lower_bounds[COBRA_COST_BANDWIDTH] = 0;
+    grant(lower_bounds, COBRA_COST_WORK, COBRA_COST_PROBES, &left, own.cycles);
+    grant(lower_bounds, COBRA_COST_MISSES, COBRA_COST_ATOMICS, &left, own.cycles);
     if (has_clock) {
-        grant(nest->rooms, COBRA_COST_WORK, COBRA_COST_PROBES, &left, own.cycles);
-        grant(nest->rooms, COBRA_COST_MISSES, COBRA_COST_ATOMICS, &left, own.cycles);
+        grant(nest->slacks, COBRA_COST_WORK, COBRA_COST_PROBES, &left, own.cycles);
+        grant(nest->slacks, COBRA_COST_MISSES, COBRA_COST_ATOMICS, &left, own.cycles);
         own.cycles[COBRA_COST_UNEXPLAINED] = left;
     } else {
         /* Nothing tells whether the branches that go both ways are mispredicted. */
-        own.cycles[COBRA_COST_UNEXPLAINED] = nest->rooms[COBRA_COST_MISPREDICTION] / 2;
+        own.cycles[COBRA_COST_UNEXPLAINED] = nest->slacks[COBRA_COST_MISPREDICTION] / 2;
     }
     for (cobra_cost cost = 0; cost < COBRA_COSTS; cost++) {
         own.causes[cost] = nest->causes[cost];
@@ -205,28 +205,28 @@ void cobra_estimate_account(const cobra_cost_inputs *stretch, const cobra_functi
                             const cobra_function_costs *whole, cobra_account *account) {
     const cobra_function *function = costs->record->function;
     uint32_t blocks = function->graph.node_count;
-    cobra_ledger self = {stretch,
-                         costs,
-                         whole,
-                         function,
-                         account,
-                         .nest_of = xcalloc(function->loop_count, sizeof(uint32_t)),
-                         .loop_entries = xcalloc(function->loop_count, sizeof(double)),
-                         .wrong_from = xcalloc(blocks, sizeof(double)),
-                         .wrong_into = xcalloc(blocks, sizeof(double))};
+    cobra_estimator self = {stretch,
+                            costs,
+                            whole,
+                            function,
+                            account,
+                            .nest_of = xcalloc(function->loop_count, sizeof(uint32_t)),
+                            .loop_entries = xcalloc(function->loop_count, sizeof(double)),
+                            .wrong_from = xcalloc(blocks, sizeof(double)),
+                            .wrong_into = xcalloc(blocks, sizeof(double))};
     uint32_t nest_count = survey_loops(&self);
     self.nests = xcalloc(nest_count, sizeof *self.nests);
     account->lacks_traits = !function->block_traits;
     share_out_time(&self);
     for (uint32_t block = 0; block < blocks; block++)
         if (costs->block_counts[block])
-            claim_for_block(&self, block);
+            bound_block(&self, block);
     for (const cobra_site *site = function->sites; site < function->sites + function->site_count;
          site++)
-        claim_for_probes(&self, site->block, (double)costs->block_counts[site->block]);
-    cobra_claim_for_branches(&self);
+        bound_probes(&self, site->block, (double)costs->block_counts[site->block]);
+    cobra_bound_branches(&self);
     if (function->block_traits)
-        cobra_claim_for_accesses(&self);
+        cobra_bound_accesses(&self);
     for (uint32_t nest = 0; nest < nest_count; nest++)
         settle(&self.nests[nest], stretch->has_clock, account);
     if (function->kind == COBRA_PATHS_SELECTED) /* most of its paths were not counted */

@@ -1,20 +1,16 @@
 /* An access stalls if its samples exceed a cache hit. How its address moves says why: a stream
  * waits for bandwidth, a jump for latency, and an address that stays put for another core. The
- * memory model and hardware samples bound these claims, or take their place. */
+ * memory model and hardware samples tighten these bounds, or take their place. */
 #include <libiberty/libiberty.h>
 #include <math.h>
 #include <stdlib.h>
 
-#include "cobra-opt/explain/ledger.h"
+#include "cobra-opt/explain/estimator.h"
+#include "profile/machine.h"
 
-#define LINE_BYTES 64.0
-#define FIRST_CACHE (32 << 10)
-#define SECOND_CACHE (1 << 20)
 #define USUAL_LAST_CACHE (16 << 20)
 
-/* Longer steps cross pages too often for a prefetcher to keep ahead, and a shorter sweep is over
- * before one starts. */
-#define LONGEST_STREAM_STEP 256
+/* A shorter sweep is over before a prefetcher starts. */
 #define SHORTEST_STREAM 256.0
 
 /* Cycles an execution. */
@@ -49,52 +45,54 @@ typedef struct {
     double misses[LEVELS];
     double jumps; /* the executions that no short step leads to */
     double sharing[COBRA_SHARING_FALSE + 1];
-} suspect;
+} access_site;
 
-static double trips_of(const cobra_ledger *ledger, uint32_t block, uint32_t loops) {
-    uint32_t loop = ledger->function->blocks[block].loop;
+static double trips_of(const cobra_estimator *estimator, uint32_t block, uint32_t loops) {
+    uint32_t loop = estimator->function->blocks[block].loop;
     for (; loop != COBRA_NO_INDEX && loops > 1; loops--)
-        loop = ledger->function->loops[loop].parent;
-    double entries = loop == COBRA_NO_INDEX ? 0 : ledger->loop_entries[loop];
-    return loop == COBRA_NO_INDEX ? 1
-                                  : (double)ledger->costs->block_counts[block] / fmax(entries, 1);
+        loop = estimator->function->loops[loop].parent;
+    double entries = loop == COBRA_NO_INDEX ? 0 : estimator->loop_entries[loop];
+    return loop == COBRA_NO_INDEX
+               ? 1
+               : (double)estimator->costs->block_counts[block] / fmax(entries, 1);
 }
 
-static bool is_stream(const cobra_ledger *ledger, uint32_t block, cobra_access_traits traits) {
-    return traits.pattern == COBRA_ADDRESS_STEADY && traits.step <= LONGEST_STREAM_STEP &&
-           trips_of(ledger, block, 1) * traits.step >= SHORTEST_STREAM;
+static bool is_stream(const cobra_estimator *estimator, uint32_t block,
+                      cobra_access_traits traits) {
+    return traits.pattern == COBRA_ADDRESS_STEADY && traits.step <= COBRA_STREAM_STRIDE_BYTES &&
+           trips_of(estimator, block, 1) * traits.step >= SHORTEST_STREAM;
 }
 
 static double bytes_a_step(cobra_access_traits traits) {
-    return fmin(traits.step, LINE_BYTES);
+    return fmin(traits.step, COBRA_CACHE_LINE_BYTES);
 }
 
 /* By loop: the bytes that its streams pass before they come round again. */
-static double *measure_sweeps(const cobra_ledger *ledger) {
-    const cobra_function *function = ledger->function;
+static double *measure_sweeps(const cobra_estimator *estimator) {
+    const cobra_function *function = estimator->function;
     double *swept = xcalloc(function->loop_count, sizeof *swept);
     for (uint32_t i = 0; i < function->access_count; i++) {
         uint32_t block = function->accesses[i].block, loop = function->blocks[block].loop;
         cobra_access_traits traits = function->access_traits[i];
-        if (loop != COBRA_NO_INDEX && traits.sweep && is_stream(ledger, block, traits))
-            swept[loop] += trips_of(ledger, block, traits.sweep) * bytes_a_step(traits);
+        if (loop != COBRA_NO_INDEX && traits.sweep && is_stream(estimator, block, traits))
+            swept[loop] += trips_of(estimator, block, traits.sweep) * bytes_a_step(traits);
     }
     return swept;
 }
 
-static void add_model_of_copy(suspect *s, const cobra_modelled_program *model,
+static void add_model_of_copy(access_site *s, const cobra_modelled_program *model,
                               const cobra_record *copy, uint32_t index, double *executions) {
     if (!cobra_model_facts(model, copy, index, COBRA_FACT_ACCESSES).count)
         return;
     cobra_modelled_access seen;
     cobra_model_access(model, copy, index, &seen);
-    const uint64_t sizes[LEVELS] = {FIRST_CACHE, SECOND_CACHE, model->cache_bytes / 2};
+    const uint64_t sizes[LEVELS] = {COBRA_L1_BYTES, COBRA_L2_BYTES, model->cache_bytes / 2};
     for (int level = 0; level < LEVELS; level++)
         s->misses[level] += cobra_reuses_total(&seen.reuses) *
                             cobra_statstack_miss_ratio(&model->stack, &seen.reuses, sizes[level]);
     cobra_fact_list strides = cobra_model_facts(model, copy, index, COBRA_FACT_STRIDE);
     for (size_t i = 0; i < strides.count; i++)
-        if (fabs((double)(int64_t)strides.items[i].detail) <= LONGEST_STREAM_STEP)
+        if (fabs((double)(int64_t)strides.items[i].detail) <= COBRA_STREAM_STRIDE_BYTES)
             s->jumps -= (double)strides.items[i].count;
     for (int kind = 0; kind <= COBRA_SHARING_FALSE; kind++)
         s->sharing[kind] += seen.sharing[kind];
@@ -104,11 +102,11 @@ static void add_model_of_copy(suspect *s, const cobra_modelled_program *model,
 
 /* The model covers the whole run, so a phase gets its part. Returns how often the access's probe
  * ran, which is less often than the access if that became a vector or left its loop. */
-static double add_model(const cobra_ledger *ledger, suspect *s, uint32_t index) {
+static double add_model(const cobra_estimator *estimator, access_site *s, uint32_t index) {
     double executions = 0;
-    for (const cobra_record *copy = ledger->whole->record; copy; copy = cobra_next_copy(copy))
-        add_model_of_copy(s, ledger->stretch->model, copy, index, &executions);
-    double part = fmin(s->cause.executions / (double)ledger->whole->block_counts[s->block], 1);
+    for (const cobra_record *copy = estimator->whole->record; copy; copy = cobra_next_copy(copy))
+        add_model_of_copy(s, estimator->stretch->model, copy, index, &executions);
+    double part = fmin(s->cause.executions / (double)estimator->whole->block_counts[s->block], 1);
     for (int level = 0; level < LEVELS; level++)
         s->misses[level] *= part;
     for (int kind = 0; kind <= COBRA_SHARING_FALSE; kind++)
@@ -118,7 +116,7 @@ static double add_model(const cobra_ledger *ledger, suspect *s, uint32_t index) 
     return part * executions;
 }
 
-static bool claim_for_sharing(cobra_ledger *ledger, suspect *s) {
+static bool bound_sharing(cobra_estimator *estimator, access_site *s) {
     double truly = s->sharing[COBRA_SHARING_TRUE], falsely = s->sharing[COBRA_SHARING_FALSE];
     double all = truly + falsely + s->sharing[COBRA_SHARING_UNKNOWN];
     if (all == 0 || (all < s->misses[LAST_LEVEL] && !s->access.is_atomic))
@@ -131,119 +129,123 @@ static bool claim_for_sharing(cobra_ledger *ledger, suspect *s) {
     /* Threads that took turns on a core show few transfers, but an atomic is what they share. */
     double seen =
         s->access.is_atomic ? s->cycles : fmin(s->stall, latencies[LAST_LEVEL].alone * all);
-    cobra_ledger_claim(ledger, s->block, cost, fmax(seen, LEAST_TRANSFER * all),
-                       latencies[LAST_LEVEL].alone * all, s->cause);
+    cobra_estimator_bound(estimator, s->block, cost, fmax(seen, LEAST_TRANSFER * all),
+                          latencies[LAST_LEVEL].alone * all, s->cause);
     return true;
 }
 
 /* With no addresses, a stall where no line can be missing is all that shows of sharing. */
-static bool claim_for_contention(cobra_ledger *ledger, suspect *s) {
+static bool bound_contention(cobra_estimator *estimator, access_site *s) {
     bool is_fixed = s->traits.pattern == COBRA_ADDRESS_GLOBAL ||
                     (s->traits.pattern == COBRA_ADDRESS_GIVEN &&
-                     trips_of(ledger, s->block, 1) >= latencies[LAST_LEVEL].alone);
-    if (!ledger->stretch->has_threads || s->is_modelled || !(is_fixed || s->access.is_atomic))
+                     trips_of(estimator, s->block, 1) >= latencies[LAST_LEVEL].alone);
+    if (!estimator->stretch->has_threads || s->is_modelled || !(is_fixed || s->access.is_atomic))
         return false;
     double hits = (SLOWEST_FIXED_HIT - HIT) * s->cause.executions;
     if (s->stall <= (s->access.is_atomic ? 0 : hits))
         return false;
     s->cause.reason = COBRA_REASON_CONTENTION;
-    cobra_ledger_claim(ledger, s->block, COBRA_COST_CONTENTION, s->cycles, 0, s->cause);
+    cobra_estimator_bound(estimator, s->block, COBRA_COST_CONTENTION, s->cycles, 0, s->cause);
     return true;
 }
 
-static void claim_for_stream(cobra_ledger *ledger, suspect *s, double sure, double possible) {
+static void bound_stream(cobra_estimator *estimator, access_site *s, double sure, double possible) {
     cobra_cause cause = s->cause;
-    cause.reason =
-        s->traits.step >= LINE_BYTES / 2 ? COBRA_REASON_SPARSE_STREAM : COBRA_REASON_STREAM;
+    cause.reason = s->traits.step >= COBRA_CACHE_LINE_BYTES / 2 ? COBRA_REASON_SPARSE_STREAM
+                                                                : COBRA_REASON_STREAM;
     cause.amount = possible;
-    double claim = fmin(fmax(s->waited, LEAST_BYTE * sure), MOST_BYTE * sure);
-    cobra_ledger_claim(ledger, s->block, COBRA_COST_BANDWIDTH, claim, MOST_BYTE * possible - claim,
-                       cause);
+    double least = fmin(fmax(s->waited, LEAST_BYTE * sure), MOST_BYTE * sure);
+    cobra_estimator_bound(estimator, s->block, COBRA_COST_BANDWIDTH, least,
+                          MOST_BYTE * possible - least, cause);
 }
 
-static void claim_for_jumps(cobra_ledger *ledger, suspect *s, double claim, double room) {
+static void bound_jumps(cobra_estimator *estimator, access_site *s, double least, double slack) {
     bool is_store = !s->access.reads;
-    s->cause.reason = is_store                                    ? COBRA_REASON_SCATTERED_STORE
-                      : s->traits.pattern == COBRA_ADDRESS_CHASED ? COBRA_REASON_CHASE
-                      : s->traits.step > LONGEST_STREAM_STEP      ? COBRA_REASON_LONG_STEP
-                                                                  : COBRA_REASON_SCATTER;
-    cobra_ledger_claim(ledger, s->block, is_store ? COBRA_COST_STORES : COBRA_COST_MISSES, claim,
-                       room, s->cause);
+    s->cause.reason = is_store                                     ? COBRA_REASON_SCATTERED_STORE
+                      : s->traits.pattern == COBRA_ADDRESS_CHASED  ? COBRA_REASON_CHASE
+                      : s->traits.step > COBRA_STREAM_STRIDE_BYTES ? COBRA_REASON_LONG_STEP
+                                                                   : COBRA_REASON_SCATTER;
+    cobra_estimator_bound(estimator, s->block, is_store ? COBRA_COST_STORES : COBRA_COST_MISSES,
+                          least, slack, s->cause);
 }
 
-static void claim_by_model(cobra_ledger *ledger, suspect *s) {
+static void bound_by_model(cobra_estimator *estimator, access_site *s) {
     double jumps = s->jumps, least = 0, alone = 0, most = 0;
     for (int level = 0; level < LEVELS; level++) {
         least += latencies[level].overlapped * fmin(s->misses[level], jumps);
         alone += latencies[level].alone * fmin(s->misses[level], jumps);
         most += latencies[level].worst * fmin(s->misses[level], jumps);
     }
-    double streamed = LINE_BYTES * fmax(s->misses[LAST_LEVEL] - jumps, 0);
-    claim_for_stream(ledger, s, streamed, streamed);
+    double streamed = COBRA_CACHE_LINE_BYTES * fmax(s->misses[LAST_LEVEL] - jumps, 0);
+    bound_stream(estimator, s, streamed, streamed);
     bool is_chased = s->traits.pattern == COBRA_ADDRESS_CHASED;
-    double seen = ledger->stretch->has_clock ? fmin(s->stall, most) : is_chased ? alone : 2 * least;
+    double seen = estimator->stretch->has_clock ? fmin(s->stall, most)
+                  : is_chased                   ? alone
+                                                : 2 * least;
     s->cause.rate = fmin(s->misses[1] / s->cause.executions, 1);
-    claim_for_jumps(ledger, s, fmax(seen, least), fmax(alone - fmax(seen, least), 0));
+    bound_jumps(estimator, s, fmax(seen, least), fmax(alone - fmax(seen, least), 0));
 }
 
-static void claim_by_clock(cobra_ledger *ledger, suspect *s, const double *swept) {
+static void bound_by_clock(cobra_estimator *estimator, access_site *s, const double *swept) {
     if (s->is_stream) {
-        double sweep = swept[ledger->function->blocks[s->block].loop] / USUAL_LAST_CACHE;
+        double sweep = swept[estimator->function->blocks[s->block].loop] / USUAL_LAST_CACHE;
         double bytes = s->traits.sweep ? bytes_a_step(s->traits) * s->cause.executions : 0;
-        claim_for_stream(ledger, s, fmin(fmax(sweep - 0.5, 0), 1) * bytes, bytes);
+        bound_stream(estimator, s, fmin(fmax(sweep - 0.5, 0), 1) * bytes, bytes);
     } else if (s->traits.pattern != COBRA_ADDRESS_GLOBAL) {
         /* A full store buffer holds up whichever store comes next, such as a probe's. */
         bool may_hide = s->access.writes && s->traits.pattern != COBRA_ADDRESS_GIVEN;
         double least = latencies[LAST_LEVEL].overlapped;
-        claim_for_jumps(ledger, s, fmax(s->stall, least * s->misses[LAST_LEVEL]),
-                        (may_hide ? latencies[1].alone * s->cause.executions : 0) + s->stall / 2);
+        bound_jumps(estimator, s, fmax(s->stall, least * s->misses[LAST_LEVEL]),
+                    (may_hide ? latencies[1].alone * s->cause.executions : 0) + s->stall / 2);
     }
 }
 
-static void find_stall(const cobra_ledger *ledger, suspect *s, uint32_t index, double probes) {
-    double chain = ledger->function->block_traits[s->block].chain;
+static void find_stall(const cobra_estimator *estimator, access_site *s, uint32_t index,
+                       double probes) {
+    double chain = estimator->function->block_traits[s->block].chain;
     double hit = s->access.is_atomic ? UNCONTENDED_ATOMIC : HIT,
-           wrong = ledger->wrong_into[s->block];
-    if (ledger->function->blocks[s->block].branch_access == index)
-        wrong += ledger->wrong_from[s->block];
+           wrong = estimator->wrong_into[s->block];
+    if (estimator->function->blocks[s->block].branch_access == index)
+        wrong += estimator->wrong_from[s->block];
     s->waited = s->cycles - chain * s->cause.executions - LEAST_MODEL_PROBE * probes -
                 (COBRA_LEAST_PENALTY + COBRA_MOST_PENALTY) / 2 * wrong;
     s->stall = fmax(s->waited - fmax(hit - chain, 0) * s->cause.executions, 0);
 }
 
-static void claim_for_access(cobra_ledger *ledger, uint32_t index, const double *swept) {
-    const cobra_point_cost *sampled = cobra_access_cost(ledger->costs, index);
-    suspect s = {.access = ledger->function->accesses[index],
-                 .traits = ledger->function->access_traits[index],
-                 .cycles = sampled->time_ns * ledger->stretch->cycles_per_ns};
+static void bound_access(cobra_estimator *estimator, uint32_t index, const double *swept) {
+    const cobra_point_cost *sampled = cobra_access_cost(estimator->costs, index);
+    access_site s = {.access = estimator->function->accesses[index],
+                     .traits = estimator->function->access_traits[index],
+                     .cycles = sampled->time_ns * estimator->stretch->cycles_per_ns};
     s.block = s.access.block;
-    s.cause = cobra_ledger_cause(ledger, COBRA_REASON_ATOMIC, s.block, s.access.location);
+    s.cause = cobra_estimator_cause(estimator, COBRA_REASON_ATOMIC, s.block, s.access.location);
     s.cause.amount = s.cycles / s.cause.executions;
-    s.is_stream = is_stream(ledger, s.block, s.traits);
-    double probes = ledger->stretch->model && ledger->whole ? add_model(ledger, &s, index) : 0;
-    cobra_ledger_claim(ledger, s.block, COBRA_COST_PROBES, LEAST_MODEL_PROBE * probes,
-                       (MOST_MODEL_PROBE - LEAST_MODEL_PROBE) * probes, (cobra_cause){0});
-    find_stall(ledger, &s, index, probes);
+    s.is_stream = is_stream(estimator, s.block, s.traits);
+    double probes =
+        estimator->stretch->model && estimator->whole ? add_model(estimator, &s, index) : 0;
+    cobra_estimator_bound(estimator, s.block, COBRA_COST_PROBES, LEAST_MODEL_PROBE * probes,
+                          (MOST_MODEL_PROBE - LEAST_MODEL_PROBE) * probes, (cobra_cause){0});
+    find_stall(estimator, &s, index, probes);
     s.misses[LAST_LEVEL] = fmax(s.misses[LAST_LEVEL], sampled->misses);
     for (int kind = 0; kind <= COBRA_SHARING_FALSE; kind++)
         s.sharing[kind] = fmax(s.sharing[kind], sampled->coherence[kind]);
-    if (claim_for_sharing(ledger, &s) || claim_for_contention(ledger, &s))
+    if (bound_sharing(estimator, &s) || bound_contention(estimator, &s))
         return;
     if (s.access.is_atomic && s.access.writes) {
         double most = UNCONTENDED_ATOMIC * s.cause.executions;
-        double claim = ledger->stretch->has_clock ? fmin(s.cycles, most) : most / 2;
-        cobra_ledger_claim(ledger, s.block, COBRA_COST_ATOMICS, claim, most - claim, s.cause);
+        double least = estimator->stretch->has_clock ? fmin(s.cycles, most) : most / 2;
+        cobra_estimator_bound(estimator, s.block, COBRA_COST_ATOMICS, least, most - least, s.cause);
     }
     if (s.is_modelled)
-        claim_by_model(ledger, &s);
+        bound_by_model(estimator, &s);
     else
-        claim_by_clock(ledger, &s, swept);
+        bound_by_clock(estimator, &s, swept);
 }
 
-void cobra_claim_for_accesses(cobra_ledger *ledger) {
-    double *swept = measure_sweeps(ledger);
-    for (uint32_t index = 0; index < ledger->function->access_count; index++)
-        if (cobra_access_executions(ledger->costs, index) > 0)
-            claim_for_access(ledger, index, swept);
+void cobra_bound_accesses(cobra_estimator *estimator) {
+    double *swept = measure_sweeps(estimator);
+    for (uint32_t index = 0; index < estimator->function->access_count; index++)
+        if (cobra_access_executions(estimator->costs, index) > 0)
+            bound_access(estimator, index, swept);
     free(swept);
 }
