@@ -4,7 +4,7 @@
 #include "cobra-opt/cli/command.h"
 #include "cobra-opt/optimize/destination.h"
 #include "cobra-opt/optimize/environment.h"
-#include "cobra-opt/optimize/remark_log.h"
+#include "cobra-opt/optimize/records.h"
 #include "cobra-opt/optimize/session.h"
 #include "cobra-opt/optimize/tuning.h"
 #include "support/shell.h"
@@ -114,10 +114,10 @@ static bool make_profile(plan *p, cobra_session *session, const char *profile, c
     return true;
 }
 
-static bool build_optimised(plan *p, cobra_session *session, const char *profile,
+static bool build_optimised(plan *p, cobra_session *session, cobra_tuning *tuning,
                             cobra_error *error) {
     announce(p, "optimised build", p->build);
-    if (!cobra_build_with_remarks(session, p->build, profile, &p->use_flags, error))
+    if (!cobra_build_with_records(session, tuning, error))
         return false;
     if (p->check)
         announce(p, "checking it", p->check);
@@ -138,11 +138,10 @@ static void print_recipe(const plan *p) {
 
 /* The winner of several trials was partly lucky, so the build that stays is timed afresh. */
 static bool build_best(plan *p, cobra_session *session, cobra_tuning *tuning, cobra_error *error) {
-    if (!cobra_tuning_begin(tuning, session, error) ||
-        !build_optimised(p, session, tuning->profile, error) ||
+    if (!cobra_tuning_begin(tuning, error) || !build_optimised(p, session, tuning, error) ||
         !time_build(p, session, &tuning->timings, error) || !cobra_tune(tuning, session, error))
         return false;
-    return !tuning->has_rebuilt || (build_optimised(p, session, tuning->profile, error) &&
+    return !tuning->has_rebuilt || (build_optimised(p, session, tuning, error) &&
                                     time_build(p, session, &tuning->timings, error));
 }
 
@@ -157,8 +156,10 @@ static bool optimize(plan *p, cobra_session *session, const char *profile, cobra
         .profile = profile,
         .tries_all = p->tunes,
     };
-    if (!build_plain(p, session, error) || !time_build(p, session, &plain, error) ||
-        !make_profile(p, session, profile, error) || !build_best(p, session, &tuning, error))
+    bool ok = build_plain(p, session, error) && time_build(p, session, &plain, error) &&
+              make_profile(p, session, profile, error) && build_best(p, session, &tuning, error);
+    cobra_text_set_clear(&tuning.fired);
+    if (!ok)
         return false;
     if (cobra_session_has_counts(session))
         cobra_note("warning: instrumented code still ran after the optimised build, and may have "

@@ -2,15 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include <libiberty/libiberty.h>
 
 #include "analysis/index/write.h"
 #include "cobra-opt/cli/command.h"
-#include "cobra-opt/optimize/environment.h"
 #include "cobra-opt/wrapper/tuned.h"
-#include "profile/format/fired_transforms.h"
 #include "support/shell.h"
 
 /* A shorter phase, such as the start-up, cannot repay a version of its own. */
@@ -83,33 +80,18 @@ static bool user_settled(const cobra_tuning *tuning, cobra_choices choice) {
            (choice == COBRA_CHOICE_NO_Layout && user_gave(tuning, "-fcobra-layout"));
 }
 
-static char *fired_stem(const cobra_session *session) {
-    return concat(session->scratch, "/fired-", NULL);
+static bool has_fired(cobra_tuning *tuning, const char *transform) {
+    return cobra_text_set_add(&tuning->fired, transform)->count > 0;
 }
 
-static bool has_fired(const cobra_session *session, const char *transform) {
-    char *stem = fired_stem(session), *path = concat(stem, transform, NULL);
-    bool exists = access(path, F_OK) == 0;
-    free(stem);
-    free(path);
-    return exists;
-}
-
-bool cobra_tuning_begin(cobra_tuning *tuning, cobra_session *session, cobra_error *error) {
+bool cobra_tuning_begin(cobra_tuning *tuning, cobra_error *error) {
     int phases = 0;
     if (!count_long_phases(tuning->profile, &phases, error))
         return false;
     if (phases > 1 && !user_settled(tuning, COBRA_CHOICE_PHASES))
         tuning->choices = COBRA_CHOICE_PHASES;
-    if (!tuning->choices && !tuning->tries_all)
-        return true;
-    char *stem = fired_stem(session);
-    /* An object from ccache would not tell what fired. */
-    bool ok = cobra_set_variable(COBRA_FIRED_VARIABLE, stem, error) &&
-              cobra_set_variable("CCACHE_RECACHE", "1", error) &&
-              write_choices(tuning->profile, tuning->choices, tuning->profile, error);
-    free(stem);
-    return ok;
+    return (!tuning->choices && !tuning->tries_all) ||
+           write_choices(tuning->profile, tuning->choices, tuning->profile, error);
 }
 
 /* The choices go into a copy of the profile, so a trial is built just as a later build would be,
@@ -149,23 +131,22 @@ static void try_other_way(cobra_tuning *tuning, cobra_session *session, cobra_ch
     }
 }
 
-static bool is_worth_trying(const cobra_tuning *tuning, const cobra_session *session,
-                            const trial *next) {
+static bool is_worth_trying(cobra_tuning *tuning, const trial *next) {
     return !user_settled(tuning, next->choice) && !(tuning->choices & next->rival) &&
-           (!next->needs || has_fired(session, next->needs)) &&
+           (!next->needs || has_fired(tuning, next->needs)) &&
            (next->choice != COBRA_CHOICE_THIN_LTO || cobra_can_add_thin_lto());
 }
 
 bool cobra_tune(cobra_tuning *tuning, cobra_session *session, cobra_error *error) {
-    if ((tuning->choices & COBRA_CHOICE_PHASES) && has_fired(session, "phases"))
+    if ((tuning->choices & COBRA_CHOICE_PHASES) && has_fired(tuning, "phases"))
         try_other_way(tuning, session, COBRA_CHOICE_PHASES);
     for (size_t i = 0; tuning->tries_all && i < ARRAY_SIZE(trials); i++)
-        if (!cobra_shell_was_interrupted() && is_worth_trying(tuning, session, &trials[i]))
+        if (!cobra_shell_was_interrupted() && is_worth_trying(tuning, &trials[i]))
             try_other_way(tuning, session, trials[i].choice);
     if (cobra_shell_was_interrupted())
         return cobra_fail(error, "tuning was interrupted, and recorded nothing");
     /* With no version to make, the flag changed nothing. */
-    if (!has_fired(session, "phases") && (tuning->choices & COBRA_CHOICE_PHASES))
+    if (!has_fired(tuning, "phases") && (tuning->choices & COBRA_CHOICE_PHASES))
         tuning->choices ^= COBRA_CHOICE_PHASES;
     return tuning->choices == cobra_peek_choices(tuning->profile) ||
            write_choices(tuning->profile, tuning->choices, tuning->profile, error);

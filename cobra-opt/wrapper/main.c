@@ -8,6 +8,7 @@
 #include "cobra-opt/cli/command.h"
 #include "cobra-opt/wrapper/compile_log.h"
 #include "cobra-opt/wrapper/mark.h"
+#include "cobra-opt/wrapper/records.h"
 #include "cobra-opt/wrapper/response_files.h"
 #include "cobra-opt/wrapper/translate.h"
 
@@ -116,9 +117,11 @@ int main(int argc, char **argv) {
 
     cobra_words command = {0};
     cobra_words_add(&command, WRAPPED_COMPILER);
+    /* Even the plain build of `cobra-opt optimize` may call cobra.h. */
     if (settings.mode != COBRA_MODE_OFF || log) {
-        /* Even the plain build of `cobra-opt optimize` may call cobra.h. */
-        if (cobra_translate(&command, &settings, &job, &error))
+        bool optimises = settings.mode == COBRA_MODE_USE && job.source_count > 0;
+        if (cobra_translate(&command, &settings, &job, &error) &&
+            (!optimises || cobra_gather_records(&command, &error)))
             become_clang_with_words(&command, &error);
     } else if (writes_mark || launcher == COBRA_LAUNCHER_SERVER) {
         for (size_t i = 0; i < job.rest.count; i++)

@@ -9,7 +9,6 @@
 #include "cobra-opt/wrapper/dependency.h"
 #include "cobra-opt/wrapper/prefix.h"
 #include "cobra-opt/wrapper/tuned.h"
-#include "profile/format/fired_transforms.h"
 
 static bool check_files(const char *prefix, const cobra_settings *settings, const cobra_job *job,
                         cobra_error *error) {
@@ -54,13 +53,9 @@ static bool add_compile_options(cobra_words *command, const char *prefix,
     cobra_words_add(command, "--start-no-unused-arguments");
     /* Searched last, since a prefix such as /usr/local holds other headers too. */
     cobra_words_format(command, "-idirafter%s/include", prefix);
-    if (settings->mode == COBRA_MODE_USE) {
-        if (!cobra_add_dependency(command, settings->profile, job, error))
-            return false;
-        /* This names no pass, but makes clang keep the lines that the logged remarks need. */
-        if (getenv(COBRA_REMARKS_VARIABLE))
-            cobra_words_add(command, "-Rpass=^$");
-    }
+    if (settings->mode == COBRA_MODE_USE &&
+        !cobra_add_dependency(command, settings->profile, job, error))
+        return false;
     if (settings->paths_file && !cobra_add_dependency(command, settings->paths_file, job, error))
         return false;
     if (settings->mode != COBRA_MODE_OFF && job->source_count > 0)

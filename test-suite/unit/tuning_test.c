@@ -44,8 +44,6 @@ static cobra_choices tune(cobra_choices first, bool tries_all, const char *fired
     cobra_error error;
     cobra_words names = {0}, flags = {0};
     require(cobra_words_split(&names, fired) && cobra_words_split(&flags, user_flags), "words");
-    for (size_t i = 0; i < names.count; i++)
-        write_file(scratch_path("fired-%s", names.items[i]), "", 0);
     cobra_session session = {.scratch = (char *)scratch_path(".")};
     cobra_tuning tuning = {.check = "check",
                            .runs = 3,
@@ -53,6 +51,8 @@ static cobra_choices tune(cobra_choices first, bool tries_all, const char *fired
                            .profile = scratch_path("profile"),
                            .tries_all = tries_all,
                            .choices = first};
+    for (size_t i = 0; i < names.count; i++)
+        cobra_text_set_add(&tuning.fired, names.items[i])->count++;
     cobra_profile *profile = cobra_profile_new(&error);
     require(profile, "a profile");
     cobra_profile_set_choices(profile, project.built = first);
@@ -61,6 +61,7 @@ static cobra_choices tune(cobra_choices first, bool tries_all, const char *fired
     cobra_session_time(&session, "", "", tuning.runs, &tuning.timings, &error);
     assert_true(cobra_tune(&tuning, &session, &error));
     cobra_profile_free(profile);
+    cobra_text_set_clear(&tuning.fired);
     cobra_words_free(&names);
     cobra_words_free(&flags);
     return cobra_peek_choices(tuning.profile);

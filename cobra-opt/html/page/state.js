@@ -50,5 +50,5 @@ function phaseColour(id) {
 function findFunction(name, file) {
     const named = state.view.rows.map(row => state.profile.functions[row.id])
         .filter(item => item.name === name || item.name.startsWith(`${name}(`));
-    return named.find(item => item.file === file) || named[0];
+    return named.find(item => `/${item.file}`.endsWith(`/${file}`)) || named[0];
 }

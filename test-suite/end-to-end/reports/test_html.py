@@ -62,15 +62,46 @@ def test_remarks_are_picked_out_of_a_build_log(ws):
     assert "gone: cannot read the remarks" in failed.stderr and not (ws.path / "x").exists()
 
 
-def test_optimize_leaves_its_remarks_for_the_page(ws):
-    done = ws.run("cobra-opt", "optimize", "--runs=2", "--train", "./a together", "--build",
-                  f"$CC -O2 -Werror '{CASES}/correlated.c' -o a",
+def optimize(ws, build):
+    """Returns the files in which `paths` changed the function that routes."""
+    done = ws.run("cobra-opt", "optimize", "--runs=2", "--train", "./a together", "--build", build,
                   env={"COBRA_FLAGS": "-fcobra-counts-only"})
-    assert "report --html" in done.stdout
+    assert "report --html" in done.stdout and "warning" not in done.stderr
     remarks = page_data(ws, "cobra.profile")[0]["profiles"][0]["remarks"]["list"]
-    assert any(each["done"] and each["line"] and each["file"] == f"{CASES}/correlated.c"
-               and each["text"].startswith("paths: route: ") for each in remarks)
+    return {each["file"] for each in remarks
+            if each["done"] and each["line"] and each["text"].startswith("paths: route")}
+
+
+def write_twins(ws):
+    """Two sources of one name, each with its own hot functions."""
+    text = (CASES / "correlated.c").read_text()
+    for name in ("one", "two"):
+        own = re.sub(r"\b(left|right|route|cycle|main)\b", rf"\1_{name}", text)
+        ws.write(f"{name}/x.c", own)
+    ws.write("main.c", "int main_one(int, char **), main_two(int, char **);\n"
+             "int main(int argc, char **argv) { main_one(argc, argv); main_two(argc, argv); }")
+
+
+@pytest.mark.parametrize("build", [
+    "$CC $F one/x.c two/x.c main.c -o a",
+    "$CC $F -flto=thin -fuse-ld=lld one/x.c two/x.c main.c -o a",
+    "$CC $F -c one/x.c -o one/x.o & $CC $F -c two/x.c -o two/x.o; wait; "
+    "$CC $F */x.o main.c -o a && rm */x.o",
+])
+def test_optimize_gathers_the_remarks_of_every_source(ws, build):
+    write_twins(ws)
+    flags = f"-O2 -Werror -Wno-return-type -I{CASES}"
+    assert optimize(ws, f"F='{flags}'; {build}") == {"one/x.c", "two/x.c"}
     assert ".debug" not in ws.run("llvm-objdump", "-h", "a").stdout
+    files = {path.name for path in ws.path.rglob("*") if path.is_file()}
+    assert files <= {"a", "main.c", "x.c", "cobra.profile", "cobra.profile.remarks",
+                     "cobra.profile.index"}
+
+
+def test_optimize_leaves_the_users_own_records_alone(ws):
+    own = "-foptimization-record-file=own.yaml -foptimization-record-passes=asm-printer"
+    assert optimize(ws, f"$CC -O2 -Werror {own} '{CASES}/correlated.c' -o a")
+    assert set(re.findall(r"Pass: +(\S+)", (ws.path / "own.yaml").read_text())) == {"asm-printer"}
 
 
 def test_diff_writes_its_page_even_if_the_overlap_is_too_low(ws):
