@@ -108,8 +108,13 @@ template <auto Apply>
 static bool withEvidence(const Job &Now) {
     if (Now.State.Known)
         for (Evidence &Each : Now.State.Known->Functions)
-            if (!Each.Form.F.hasOptNone() && !Each.Form.F.hasOptSize())
-                Apply(Each);
+            if (CostModel Model(Each.Form.F, Now.PerFunction);
+                !Model.F.hasOptNone() && !Model.F.hasOptSize()) {
+                if constexpr (std::is_invocable_v<decltype(Apply), Evidence &>)
+                    Apply(Each);
+                else
+                    Apply(Each, Model);
+            }
     return Now.State.Known != nullptr;
 }
 
@@ -216,7 +221,7 @@ constexpr Step Steps[] = {
      withEvidence<notePredictability>},
     // These three need the counted paths. A peeled iteration may show a correlation of its own, and
     // a pattern can be retraced through the clones of both.
-    {"cobra-peel", BeforeInlining, applies<Transform::Trips>, withEvidence<peelFirstTrips>},
+    {"cobra-peel", BeforeInlining, applies<Transform::Trips>, withEvidence<peelFirstIterations>},
     {"cobra-paths", BeforeInlining, applies<Transform::Paths>,
      withEvidence<duplicateCorrelatedPaths>},
     {"cobra-runs", BeforeInlining, applies<Transform::Runs>, withEvidence<unrollAlongPatterns>},
@@ -238,7 +243,7 @@ constexpr Step Steps[] = {
      prefetchStalls},
     {"cobra-values", AfterInlining, applies<Transform::Values>, nullptr, specialiseOnValues},
     // Unrolling would use up the size that the two above allow a loop.
-    {"cobra-unroll", AfterInlining, applies<Transform::Trips>, nullptr, unrollByTrips},
+    {"cobra-unroll", AfterInlining, applies<Transform::Trips>, nullptr, unrollByTripCount},
     // Probes must be code before the vectoriser, and only after coroutines are split.
     {"cobra-lower-probes", AfterInlining, optimises, lowerAllProbes},
     // The bitcode is taken after inlining, so pinning its statics costs the program nothing.

@@ -4,7 +4,6 @@
 #include "llvm-pass/feedback/Scramble.h"
 #include "llvm-pass/ir/Cloning.h"
 #include "llvm-pass/ir/Compat.h"
-#include "llvm-pass/ir/Weights.h"
 
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/ProfDataUtils.h"
@@ -15,21 +14,14 @@ using namespace llvm;
 
 namespace cobra {
 
-// A function may grow by this share of its size, and a small one by this many instructions.
-constexpr double MostGrowth = 0.15;
-constexpr unsigned LeastBudget = 48;
-
 PathFlow::PathFlow(const Evidence &Given) {
     const Shape &Form = Given.Form;
-    unsigned Size = 0;
     for (uint32_t Node : Form.nodes()) {
-        Size += codeSize(*Form.Blocks[Node]);
         // Builds of one function may have been cut differently.
         for (uint32_t Edge : Form.edgesOf(Node))
             if (any_of(Given.Exact, [&](auto *Record) { return Record->function->cut[Edge]; }))
                 Cuts.insert({Form.Blocks[Node], Form.SuccessorIndex[Edge]});
     }
-    Budget = std::max(LeastBudget, unsigned(MostGrowth * Size));
     for (const cobra_record *Record : Given.Exact)
         addPaths(Given, *Record);
     if (std::optional<Scrambler> Noise = Scrambler::of(Form.F))
@@ -96,7 +88,6 @@ void PathFlow::split(Way Entry, ArrayRef<BasicBlock *> Region) {
         }
     }
     for (BasicBlock *Block : Region) {
-        Budget -= std::min(Budget, codeSize(*Block));
         for (unsigned Index : seq(Block->getTerminator()->getNumSuccessors()))
             if (isCut({Block, Index}))
                 Cuts.insert({Copies[Block], Index});

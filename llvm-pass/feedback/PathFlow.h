@@ -26,9 +26,6 @@ public:
     // Paths end at such an edge, so nothing is known of what follows it.
     bool isCut(Way Edge) const { return Cuts.contains(Edge); }
 
-    // Whether the function's budget for growth holds this many more instructions.
-    bool canAfford(unsigned Size) const { return Size <= Budget; }
-
     // As copyBlocks does. `Entry` must not be cut, and cut edges lead back to the originals.
     void split(Way Entry, llvm::ArrayRef<llvm::BasicBlock *> Region);
 
@@ -40,7 +37,6 @@ private:
     std::vector<CountedPath> Paths;
     llvm::DenseSet<Way> Cuts;
     llvm::DenseMap<Way, double> Runs;
-    unsigned Budget = 0;
 };
 
 } // namespace cobra

@@ -2,6 +2,7 @@
 
 #include "llvm-pass/feedback/Evidence.h"
 #include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/ir/Thresholds.h"
 #include "llvm-pass/shape/Points.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -16,16 +17,7 @@ using namespace llvm;
 
 namespace cobra {
 
-// What a miss costs where only misses were counted. It is less than memory's latency, since the
-// processor overlaps several.
-constexpr double CountedMissNs = 30;
-constexpr double CycleNs = 1 / 3.0;
-
-// A prefetch and its address take about this long, so a smaller stall cannot repay them.
-constexpr double LeastLostNs = 0.5;
-// Of the stretch's time, or of its misses if it was not timed.
-constexpr double LeastShare = 0.005;
-// An inner loop with fewer trips is looked ahead of with the loop around it, whose time then
+// An inner loop with fewer iterations is looked ahead of with the loop around it, whose time then
 // counts.
 constexpr uint64_t FewTrips = 16;
 
@@ -49,7 +41,7 @@ static double lostTime(cobra_miss_source Source, const cobra_miss_site &Site,
     if (Source == COBRA_SOURCE_TIMER)
         return Site.weight;
     bool IsLatency = Source == COBRA_SOURCE_PMU && Point && Point->latency > 0;
-    return Site.weight * (IsLatency ? CycleNs : CountedMissNs);
+    return Site.weight * (IsLatency ? 1 / COBRA_GIGAHERTZ : COBRA_OVERLAPPED_MISS_NS);
 }
 
 Stalls::Stalls(const Training &Stretch) {
@@ -84,7 +76,7 @@ Stalls::Stalls(const Training &Stretch) {
             continue;
         Function.Work[Trained.accesses[Miss.access].block] -= std::min(Lost, Point->time_ns);
         if (Point->misses > 0)
-            Sum.Latency = CycleNs * Point->latency / Point->misses;
+            Sum.Latency = Point->latency / COBRA_GIGAHERTZ / Point->misses;
     }
 }
 
@@ -122,7 +114,8 @@ std::vector<StalledAccess> Stalls::of(const Evidence &Given) const {
     for (const auto &[Index, Site] : Sites) {
         const cobra_access &Info = Own.AccessInfo[Index];
         double Executions = Given.Known.Blocks[Info.block];
-        if (Executions == 0 || Site.Lost < LeastLostNs * Executions || Site.Share < LeastShare)
+        if (Executions == 0 || Site.Lost < threshold(MinStall) * Executions ||
+            Site.Share < threshold(MinStallShare))
             continue;
         Stall Cost = {Site.Kind, Info.writes, Site.Lost / Executions, Site.Latency};
         if (!Work.empty())

@@ -1,5 +1,6 @@
-// How values move from one trip of a loop to the next. Scalar evolution would cost more, and gives
-// up on code that is not yet optimised: narrow indexes, masks, and bases that are loaded anew.
+// How values move from one iteration of a loop to the next. Scalar evolution would cost more, and
+// gives up on code that is not yet optimised: narrow indexes, masks, and bases that are loaded
+// anew.
 #ifndef COBRA_LLVM_PASS_INSTRUMENT_MOTION_H
 #define COBRA_LLVM_PASS_INSTRUMENT_MOTION_H
 
@@ -25,7 +26,7 @@ public:
 
     Motion of(const llvm::Value *V, unsigned Depth = 0);
 
-    // What each trip adds to a phi of the header, if that is all that happens to it.
+    // What each iteration adds to a phi of the header, if that is all that happens to it.
     std::optional<double> stepOf(const llvm::PHINode &Phi);
 
     // Says, before any call of `of`, that the phi's next value waits for a load.

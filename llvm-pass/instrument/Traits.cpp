@@ -1,7 +1,7 @@
 #include "llvm-pass/instrument/Traits.h"
 
-#include "llvm-pass/ir/Instructions.h"
 #include "llvm-pass/instrument/Motion.h"
+#include "llvm-pass/ir/Instructions.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -17,48 +17,8 @@ namespace {
 // These keep the search linear. A longer loop has other work to hide a chain behind.
 constexpr size_t LongestChainedLoop = 600, MostChainStarts = 16, MostChainedStores = 16;
 
-// Cycles from operands to result, between those of recent Intel, AMD and Arm cores.
-constexpr unsigned LoadLatency = 4, MultiplyLatency = 3, FloatLatency = 3, DivideLatency = 14,
-                   RootLatency = 18;
-
-bool takesRoot(const Instruction &I) {
-    const auto *Call = dyn_cast<CallBase>(&I);
-    return Call &&
-           (Call->getIntrinsicID() == Intrinsic::sqrt ||
-            is_contained<StringRef>({"sqrt", "sqrtf"}, Call->getCalledOperand()->getName()));
-}
-
-bool dividesSlowly(const Instruction &I) {
-    return I.getOpcode() == Instruction::FDiv ||
-           (I.isIntDivRem() && !isa<Constant>(I.getOperand(1)));
-}
-
-// The others vanish into an addressing mode, a register or a comparison.
-bool isOperation(const Instruction &I) {
-    return !isMarker(I) &&
-           !isa<PHINode, GetElementPtrInst, BranchInst, AllocaInst, FreezeInst, ZExtInst, SExtInst,
-                TruncInst, BitCastInst, PtrToIntInst, IntToPtrInst, ExtractValueInst>(I);
-}
-
-unsigned latencyOf(const Instruction &I) {
-    if (takesRoot(I))
-        return RootLatency;
-    if (dividesSlowly(I))
-        return DivideLatency;
-    if (isa<LoadInst>(I))
-        return LoadLatency;
-    if (I.isIntDivRem()) // becomes multiplications and shifts
-        return (I.getOpcode() == Instruction::URem || I.getOpcode() == Instruction::SRem ? 3 : 2) *
-               MultiplyLatency;
-    if (I.getOpcode() == Instruction::Mul)
-        return MultiplyLatency;
-    if (!isOperation(I))
-        return 0;
-    return I.getType()->isFPOrFPVectorTy() ? FloatLatency : 1;
-}
-
 // A multiply-add is often two instructions, and its last operand waits for just one.
-unsigned latencyOf(const Use &Operand) {
+unsigned latencyFrom(const Use &Operand) {
     const auto &I = *cast<Instruction>(Operand.getUser());
     const auto *Call = dyn_cast<IntrinsicInst>(&I);
     bool IsFactor =
@@ -83,7 +43,7 @@ public:
             Link Longest;
             for (const Use &Operand : I->operands())
                 if (const Link *From = to(Operand.get()))
-                    if (unsigned Cycles = From->Cycles + latencyOf(Operand);
+                    if (unsigned Cycles = From->Cycles + latencyFrom(Operand);
                         Cycles >= Longest.Cycles)
                         Longest = {Cycles, cast<Instruction>(Operand.get()),
                                    From->Loads || isa<LoadInst>(I)};
@@ -125,7 +85,8 @@ private:
         return Motions.try_emplace(&L, L, Form.F.getParent()->getDataLayout()).first->second;
     }
 
-    // Whether the next trip's load reads what the store wrote. With no loop, a call is a trip.
+    // Whether the next iteration's load reads what the store wrote. With no loop, a call is an
+    // iteration.
     bool feeds(const StoreInst &Store, const LoadInst &Load, const Loop *L) {
         const Value *Written = Store.getPointerOperand(), *Read = Load.getPointerOperand();
         if (!L)

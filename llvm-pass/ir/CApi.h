@@ -12,6 +12,7 @@ extern "C" {
 #include "path-numbering/cuts.h"
 #include "path-numbering/placement.h"
 #include "profile/flow.h"
+#include "profile/machine.h"
 #include "runtime/core/abi.h"
 }
 

@@ -9,6 +9,7 @@
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/IR/ReplaceConstant.h"
 #include "llvm/ProfileData/InstrProf.h"
+#include "llvm/Support/InstructionCost.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/Transforms/Instrumentation/PGOInstrumentation.h"
 #include "llvm/Transforms/Utils/CodeLayout.h"
@@ -104,6 +105,14 @@ void dropRetainedNodes(DISubprogram &Source) {
 
 bool hasNonNeg(const Instruction &Cast) {
     return Cast.hasNonNeg();
+}
+
+unsigned valueOf(InstructionCost Cost) {
+#if LLVM_VERSION_MAJOR >= 22
+    return Cost.isValid() ? Cost.getValue() : UINT16_MAX;
+#else
+    return Cost.getValue().value_or(UINT16_MAX);
+#endif
 }
 
 bool isScalable(LocationSize Size) {

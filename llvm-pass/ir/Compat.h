@@ -24,6 +24,7 @@
 namespace llvm {
 class ConstantInt;
 class DISubprogram;
+class InstructionCost;
 class LocationSize;
 class ScalarEvolution;
 class SCEVExpander;
@@ -81,6 +82,7 @@ void dropPoisonGeneratingAnnotations(llvm::Instruction &I);
 void dropUBImplyingAttrsAndMetadata(llvm::Instruction &I);
 void dropRetainedNodes(llvm::DISubprogram &Source);
 bool hasNonNeg(const llvm::Instruction &Cast);
+unsigned valueOf(llvm::InstructionCost Cost);
 bool isScalable(llvm::LocationSize Size);
 llvm::MDNode *likelyWeights(llvm::LLVMContext &Context);
 llvm::MDNode *unlikelyWeights(llvm::LLVMContext &Context);

@@ -83,4 +83,39 @@ bool approaches(CmpInst::Predicate GoesOn, int64_t Step) {
                               : ICmpInst::isGT(GoesOn) || ICmpInst::isGE(GoesOn)));
 }
 
+bool takesRoot(const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    return Call &&
+           (Call->getIntrinsicID() == Intrinsic::sqrt ||
+            is_contained<StringRef>({"sqrt", "sqrtf"}, Call->getCalledOperand()->getName()));
+}
+
+bool dividesSlowly(const Instruction &I) {
+    return I.getOpcode() == Instruction::FDiv ||
+           (I.isIntDivRem() && !isa<Constant>(I.getOperand(1)));
+}
+
+bool isOperation(const Instruction &I) {
+    return !isMarker(I) &&
+           !isa<PHINode, GetElementPtrInst, BranchInst, AllocaInst, FreezeInst, ZExtInst, SExtInst,
+                TruncInst, BitCastInst, PtrToIntInst, IntToPtrInst, ExtractValueInst>(I);
+}
+
+unsigned latencyOf(const Instruction &I) {
+    if (takesRoot(I))
+        return COBRA_ROOT_CYCLES;
+    if (dividesSlowly(I))
+        return COBRA_DIVIDE_CYCLES;
+    if (isa<LoadInst>(I))
+        return COBRA_LOAD_CYCLES;
+    if (I.isIntDivRem()) // becomes multiplications and shifts
+        return (I.getOpcode() == Instruction::URem || I.getOpcode() == Instruction::SRem ? 3 : 2) *
+               COBRA_MULTIPLY_CYCLES;
+    if (I.getOpcode() == Instruction::Mul)
+        return COBRA_MULTIPLY_CYCLES;
+    if (!isOperation(I))
+        return 0;
+    return I.getType()->isFPOrFPVectorTy() ? COBRA_FLOAT_CYCLES : 1;
+}
+
 } // namespace cobra

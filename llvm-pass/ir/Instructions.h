@@ -2,6 +2,8 @@
 #ifndef COBRA_LLVM_PASS_IR_INSTRUCTIONS_H
 #define COBRA_LLVM_PASS_IR_INSTRUCTIONS_H
 
+#include "llvm-pass/ir/CApi.h"
+
 #include "llvm/IR/InstrTypes.h"
 
 #include <optional>
@@ -29,6 +31,15 @@ llvm::Instruction &afterVariables(llvm::BasicBlock &Entry);
 
 // Whether a counter with this step moves towards the bound with which a loop compares it.
 bool approaches(llvm::CmpInst::Predicate GoesOn, int64_t Step);
+
+bool takesRoot(const llvm::Instruction &I);
+bool dividesSlowly(const llvm::Instruction &I);
+
+// False for those that vanish into an addressing mode, a register or a comparison.
+bool isOperation(const llvm::Instruction &I);
+
+// Cycles from its operands to its result.
+unsigned latencyOf(const llvm::Instruction &I);
 
 } // namespace cobra
 

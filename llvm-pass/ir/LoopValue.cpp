@@ -30,7 +30,7 @@ bool LoopValue::collect(Value &V, function_ref<bool(Instruction &)> IsSafe) {
     return all_of(I.operand_values(), [&](Value *Operand) { return collect(*Operand, IsSafe); });
 }
 
-// Whether the first turn gets there, with nothing on the way that may end or stall it.
+// Whether the first iteration gets there, with nothing on the way that may end or stall it.
 static bool isSurelyReached(const Instruction &I, const Loop &L) {
     SmallPtrSet<const BasicBlock *, 4> Seen;
     for (const BasicBlock *Block = L.getHeader(); Block && Seen.insert(Block).second;
@@ -66,7 +66,7 @@ bool LoopValue::isFixedPlace(Value &Used, const Loop &L, FunctionAnalysisManager
     });
 }
 
-// Scopes tell accesses apart only within one turn.
+// Scopes tell accesses apart only within one iteration.
 static MemoryLocation placeOf(const LoadInst &Load) {
     MemoryLocation Place = MemoryLocation::get(&Load);
     Place.AATags.Scope = Place.AATags.NoAlias = nullptr;

@@ -16,7 +16,7 @@ public:
     static std::optional<LoopValue> of(llvm::Value &Used, const llvm::Loop &L,
                                        llvm::FunctionAnalysisManager &Analyses);
 
-    // Whether `Used` is made before the loop, or read in every turn from a place that is.
+    // Whether `Used` is made before the loop, or read in every iteration from a place that is.
     static bool isFixedPlace(llvm::Value &Used, const llvm::Loop &L,
                              llvm::FunctionAnalysisManager &Analyses);
 
@@ -26,7 +26,7 @@ public:
     // Whether the loop stores to a place that it is read from, so that it is likely to change.
     bool isStoredTo() const;
 
-    // Whether each turn has read the value for the last time when it comes to `Later`.
+    // Whether each iteration has read the value for the last time when it comes to `Later`.
     bool isReadBefore(const llvm::Instruction &Later,
                       llvm::FunctionAnalysisManager &Analyses) const;
 
@@ -41,7 +41,7 @@ public:
     // What `V` is while the value is `Held`; null if that does not settle it.
     llvm::Constant *fold(llvm::Value &V, llvm::Constant &Held) const;
 
-    // The value as the first turn will see it. It is never poison.
+    // The value as the first iteration will see it. It is never poison.
     llvm::Value *readEarly(llvm::IRBuilder<> &InPreheader) const;
 
 private:

@@ -1,11 +1,11 @@
 #include "llvm-pass/relink/Continuations.h"
 
+#include "llvm-pass/ir/Cloning.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Instructions.h"
 #include "llvm-pass/relink/Layout.h"
 #include "llvm-pass/relink/LiveState.h"
 #include "llvm-pass/relink/Polls.h"
-#include "llvm-pass/ir/Cloning.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfo.h"
@@ -25,7 +25,7 @@ constexpr uint64_t LapsToMoveInnermost = 1024, LapsToMoveNest = 32;
 
 class ContinuationBuilder {
 public:
-    ContinuationBuilder(const Parcel &Cargo, const Handover &Own)
+    ContinuationBuilder(const LiveState &Cargo, const Handover &Own)
         : F(*Own.Header->getParent()), Cargo(Cargo), Own(Own) {}
 
     Region build();
@@ -44,7 +44,7 @@ private:
     BasicBlock &copyOf(BasicBlock *Block) { return *cast<BasicBlock>(Map[Block]); }
 
     Function &F;
-    const Parcel &Cargo;
+    const LiveState &Cargo;
     const Handover &Own;
     Function *New = nullptr;
     ValueToValueMapTy Map;
@@ -152,13 +152,13 @@ void ContinuationBuilder::returnThroughParcel() {
             continue;
         IRBuilder<> Builder(Return);
         if (Value *Result = Return->getReturnValue())
-            Parcel::storeResult(Builder, New->getArg(0), Result);
+            LiveState::storeResult(Builder, New->getArg(0), Result);
         Builder.CreateRet(Builder.getInt32(0));
         Return->eraseFromParent();
     }
 }
 
-// Laps are told only at a change of code, so each sum is that of a whole turn of a trial.
+// Laps are told only at a change of code, so each sum is that of a whole iteration of a trial.
 GlobalVariable *ContinuationBuilder::buildExit() {
     auto NewBlock = [&] { return BasicBlock::Create(F.getContext(), "", New); };
     IRBuilder<> Builder(NewBlock());
@@ -170,10 +170,10 @@ GlobalVariable *ContinuationBuilder::buildExit() {
     Builder.CreateCondBr(Builder.CreateICmpNE(readEpoch(Builder), FirstEpoch), Tell, Carry);
     Builder.SetInsertPoint(Tell);
     Builder.CreateAtomicRMW(AtomicRMWInst::Add, Sum, Laps, Align(8), AtomicOrdering::Monotonic);
-    Parcel::storeLaps(Builder, New->getArg(0), Builder.getInt64(0));
+    LiveState::storeLaps(Builder, New->getArg(0), Builder.getInt64(0));
     Builder.CreateRet(Successor);
     Builder.SetInsertPoint(Carry);
-    Parcel::storeLaps(Builder, New->getArg(0), Laps);
+    LiveState::storeLaps(Builder, New->getArg(0), Laps);
     Builder.CreateRet(Successor);
     return Sum;
 }
@@ -239,7 +239,7 @@ Region ContinuationBuilder::build() {
     AllLaps = AtEntry.CreateAlloca(AtEntry.getInt64Ty());
     FirstEpoch = readEpoch(AtEntry);
     fetchInputs(AtEntry);
-    AtEntry.CreateStore(Parcel::loadLaps(AtEntry, New->getArg(0)), AllLaps);
+    AtEntry.CreateStore(LiveState::loadLaps(AtEntry, New->getArg(0)), AllLaps);
     AtEntry.CreateBr(Own.Header);
     remapInstructionsInBlocks(to_vector(make_pointer_range(*New)), Map);
     returnThroughParcel();
@@ -274,11 +274,11 @@ static PHINode *buildDispatch(IRBuilder<> &Builder, Value *Start, ArrayRef<Regio
     }
     Builder.SetInsertPoint(Choice->getDefaultDest());
     Type *Result = F.getReturnType();
-    Builder.CreateRet(Result->isVoidTy() ? nullptr : Parcel::loadResult(Builder, Start, Result));
+    Builder.CreateRet(Result->isVoidTy() ? nullptr : LiveState::loadResult(Builder, Start, Result));
     return Number;
 }
 
-static void pollInOriginal(Function &F, const Parcel &Cargo, ArrayRef<Region> Made) {
+static void pollInOriginal(Function &F, const LiveState &Cargo, ArrayRef<Region> Made) {
     IRBuilder<> Builder(&afterVariables(F.getEntryBlock()));
     Value *Start = Cargo.allocate(Builder), *FirstEpoch = readEpoch(Builder);
     if (DISubprogram *Source = F.getSubprogram())
@@ -293,7 +293,7 @@ static void pollInOriginal(Function &F, const Parcel &Cargo, ArrayRef<Region> Ma
         for (Value *Carried : Next.Carried)
             if (!Next.isState(Carried))
                 Cargo.store(Builder, Start, Carried, Carried);
-        Parcel::storeLaps(Builder, Start, Builder.getInt64(0));
+        LiveState::storeLaps(Builder, Start, Builder.getInt64(0));
         Builder.CreateBr(Number->getParent());
         Number->addIncoming(Builder.getInt32(Next.Number), Builder.GetInsertBlock());
     }
@@ -305,7 +305,7 @@ SmallVector<Region> makeContinuations(Function &F, FunctionAnalysisManager &Anal
     if (Loops.empty())
         return Made;
     Analyses.invalidate(F, PreservedAnalyses::none());
-    Parcel Cargo(F, Loops);
+    LiveState Cargo(F, Loops);
     if (Cargo.handovers().empty())
         return Made;
     for (auto Kind : {Attribute::Memory, Attribute::NoSync, Attribute::Speculatable})

@@ -42,12 +42,12 @@ static void noteInputsOf(Handover &Own, BasicBlock &Block) {
                 noteInput(Own, Operand);
 }
 
-const Handover *Parcel::find(const BasicBlock *Header) const {
+const Handover *LiveState::find(const BasicBlock *Header) const {
     auto Found = find_if(Handovers, [&](const Handover &Next) { return Next.Header == Header; });
     return Found == Handovers.end() ? nullptr : &*Found;
 }
 
-Handover Parcel::plan(const LongLoop &Loop) const {
+Handover LiveState::plan(const LongLoop &Loop) const {
     Handover Own = {Loop.Header, Loop.IsInnermost, unsigned(Handovers.size() + 1), {}, {}, {}, {}};
     Own.Blocks.insert(Loop.Header);
     for (size_t Index = 0; Index < Own.Blocks.size(); Index++) {
@@ -71,7 +71,8 @@ Handover Parcel::plan(const LongLoop &Loop) const {
     return Own;
 }
 
-Parcel::Parcel(Function &F, ArrayRef<LongLoop> Loops) : Known(traceLabels(F).value_or(Labels())) {
+LiveState::LiveState(Function &F, ArrayRef<LongLoop> Loops)
+    : Known(traceLabels(F).value_or(Labels())) {
     auto SizeOf = [&](Type *Held) {
         return alignTo(F.getParent()->getDataLayout().getTypeAllocSize(Held), FieldAlignment);
     };
@@ -92,27 +93,27 @@ Parcel::Parcel(Function &F, ArrayRef<LongLoop> Loops) : Known(traceLabels(F).val
     }
 }
 
-Value *Parcel::allocate(IRBuilder<> &Builder) const {
+Value *LiveState::allocate(IRBuilder<> &Builder) const {
     AllocaInst *Start = Builder.CreateAlloca(ArrayType::get(Builder.getInt8Ty(), Size));
     Start->setAlignment(Align(FieldAlignment));
     return Start;
 }
 
-Value *Parcel::load(IRBuilder<> &Builder, Value *Start, Value *Carried) const {
+Value *LiveState::load(IRBuilder<> &Builder, Value *Start, Value *Carried) const {
     Value *Field = Builder.CreateConstGEP1_64(Builder.getInt8Ty(), Start, Offsets.lookup(Carried));
     return Builder.CreateAlignedLoad(Carried->getType(), Field, Align(FieldAlignment));
 }
 
-void Parcel::store(IRBuilder<> &Builder, Value *Start, Value *Carried, Value *Now) const {
+void LiveState::store(IRBuilder<> &Builder, Value *Start, Value *Carried, Value *Now) const {
     Value *Field = Builder.CreateConstGEP1_64(Builder.getInt8Ty(), Start, Offsets.lookup(Carried));
     Builder.CreateAlignedStore(Now, Field, Align(FieldAlignment));
 }
 
-Value *Parcel::loadResult(IRBuilder<> &Builder, Value *Start, Type *Result) {
+Value *LiveState::loadResult(IRBuilder<> &Builder, Value *Start, Type *Result) {
     return Builder.CreateAlignedLoad(Result, Start, Align(FieldAlignment));
 }
 
-void Parcel::storeResult(IRBuilder<> &Builder, Value *Start, Value *Result) {
+void LiveState::storeResult(IRBuilder<> &Builder, Value *Start, Value *Result) {
     Builder.CreateAlignedStore(Result, Start, Align(FieldAlignment));
 }
 

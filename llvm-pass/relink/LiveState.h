@@ -30,10 +30,10 @@ struct Handover {
 // Whether a continuation does without the instruction.
 bool isLeftBehind(const llvm::Instruction &I);
 
-class Parcel {
+class LiveState {
 public:
     // Splits the loops' headers. A loop is left out if a label would have to travel.
-    Parcel(llvm::Function &F, llvm::ArrayRef<LongLoop> Loops);
+    LiveState(llvm::Function &F, llvm::ArrayRef<LongLoop> Loops);
 
     const std::deque<Handover> &handovers() const { return Handovers; }
     const Labels &labels() const { return Known; }

@@ -2,8 +2,8 @@
 
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Instructions.h"
-#include "llvm-pass/ir/Weights.h"
 #include "llvm-pass/relink/Layout.h"
+#include "llvm-pass/transforms/CostModel.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
@@ -73,7 +73,7 @@ void dropPolls(Function &F, uint64_t FewestEntries, FunctionAnalysisManager &Ana
         if (!Test || !Test->isEquality() || none_of(Test->operand_values(), isEpoch))
             continue;
         const Loop *L = Analyses.getResult<LoopAnalysis>(F).getLoopFor(I.getParent());
-        if (L && L->isInnermost() && entriesOf(*L, Analyses) >= FewestEntries)
+        if (L && L->isInnermost() && CostModel(F, Analyses).entries(*L) >= FewestEntries)
             Needless.push_back(Test);
     }
     for (ICmpInst *Test : Needless) {

@@ -1,4 +1,5 @@
-// Strides: variables that a loop does not change, and that set how far an address moves each turn.
+// Strides: variables that a loop does not change, and that set how far an address moves each
+// iteration.
 #ifndef COBRA_LLVM_PASS_SHAPE_STRIDES_H
 #define COBRA_LLVM_PASS_SHAPE_STRIDES_H
 

@@ -1,7 +1,7 @@
 #include "llvm-pass/transforms/Dispatch.h"
 
 #include "llvm-pass/ir/Compat.h"
-#include "llvm-pass/ir/Weights.h"
+#include "llvm-pass/transforms/CostModel.h"
 #include "llvm-pass/transforms/Remarks.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -20,19 +20,12 @@ using namespace llvm;
 
 namespace cobra {
 
-constexpr double LeastShare = 0.001; // of the program's branches
-constexpr unsigned LeastCases = 8;   // fewer may not get a table
 constexpr uint64_t LargestTable = 512;
-constexpr unsigned MostInstructions = 12; // in the block that every handler gets a copy of
-// Past this LLVM tests for the hottest case first, which is better.
-constexpr double MostSkew = 0.66;
-// Instructions a dispatch. With more, the saved jump is lost in worse use of the registers.
-constexpr double MostWork = 60;
 
 // In phi operands, each of which takes the code generator some microseconds.
 constexpr double LeastCopyingBudget = 50000, CopyingBudgetPerInstruction = 50;
-// LLVM's own limit on the ways into and out of a block that it copies.
-constexpr unsigned UsualLimit = 16;
+// The code generator's own limits on a block that it copies: its ways in and out, and its size.
+constexpr unsigned UsualLimit = 16, LargestCopiedBlock = 12;
 
 // The values that the switch can tell apart: from `First` on, and one more for all the rest.
 namespace {
@@ -90,15 +83,16 @@ static void dropRangeCheck(SwitchInst &Switch, const Table &Range) {
 static bool isSkewed(const SwitchInst &Switch) {
     SmallVector<uint32_t> Weights;
     return extractBranchWeights(Switch, Weights) &&
-           *max_element(Weights) > MostSkew * std::accumulate(Weights.begin(), Weights.end(), 0.0);
+           *max_element(Weights) >
+               threshold(MaxCaseShare) * std::accumulate(Weights.begin(), Weights.end(), 0.0);
 }
 
-static double workPerRun(const BasicBlock &Dispatch, const Loop &L,
-                         const BlockFrequencyInfo &Frequencies) {
+// The instructions that the loop runs for each dispatch.
+static double workPerRun(const BasicBlock &Dispatch, const Loop *L, const CostModel &Model) {
     double Work = 0;
-    for (const BasicBlock *Block : L.blocks())
-        Work += runsOf(*Block, Frequencies) * codeSize(*Block);
-    return Work / runsOf(Dispatch, Frequencies);
+    for (BasicBlock *Block : L ? L->getBlocks() : ArrayRef<BasicBlock *>())
+        Work += Model.runsPer(Block, &Dispatch) * Model.size(Block);
+    return Work;
 }
 
 // Each handler gets a phi for each live value, with a way in from every other handler.
@@ -109,58 +103,51 @@ static double copyingCost(const BasicBlock &Dispatch) {
            double(Live + 1);
 }
 
-static const char *whyNotThread(Instruction &Jump, double Work) {
-    auto *Switch = dyn_cast<SwitchInst>(&Jump);
+static const char *whyNotThread(BasicBlock &Block, const Loop *L, const CostModel &Model) {
+    auto *Switch = dyn_cast<SwitchInst>(Block.getTerminator());
     if (Switch && !tableFor(*Switch))
         return "its cases lie too far apart";
-    if (copyingCost(*Jump.getParent()) >
-        std::max(LeastCopyingBudget, CopyingBudgetPerInstruction * codeSize(*Jump.getFunction())))
+    if (copyingCost(Block) >
+        std::max(LeastCopyingBudget, CopyingBudgetPerInstruction * Model.size()))
         return "so many values are live across it that compiling would take too long";
-    if (!Switch || isEager())
+    if (!Switch)
         return nullptr;
-    return codeSize(*Switch->getParent()) > MostInstructions ? "its block is too long"
-           : isSkewed(*Switch)                               ? "one case takes most of its runs"
-           : Work > MostWork ? "its handlers do too much work for a jump to matter"
-                             : nullptr;
+    return Model.fears(Model.size(&Block) > LargestCopiedBlock)
+               ? "its block is too long to copy into each handler"
+           : isSkewed(*Switch) ? "one case takes most of its executions"
+           : workPerRun(Block, L, Model) > threshold(MaxHandlerSize)
+               ? "its handlers do too much work for a jump to matter"
+               : nullptr;
 }
 
-static bool thread(Instruction &Jump, double Work) {
-    if (const char *WhyNot = whyNotThread(Jump, Work)) {
-        reportMissed(Transform::Dispatch, Jump, Twine("left a hot dispatch alone: ") + WhyNot);
-        return false;
-    }
+static void thread(Instruction &Jump) {
     auto *Switch = dyn_cast<SwitchInst>(&Jump);
     reportDone(Transform::Dispatch, Jump,
                Switch ? "threaded a switch of " + utostr(Switch->getNumCases()) + " cases"
                       : "threaded a computed goto");
     if (Switch && !isa<UnreachableInst>(Switch->getDefaultDest()->front()))
         dropRangeCheck(*Switch, *tableFor(*Switch));
-    return true;
 }
 
 static bool mayDispatch(const BasicBlock &Block) {
     return isa<SwitchInst, IndirectBrInst>(Block.getTerminator()) &&
-           succ_size(&Block) > (isEager() ? 1 : LeastCases) &&
-           (isEager() || Block.hasNPredecessorsOrMore(2));
+           succ_size(&Block) > threshold(MinCases) &&
+           !CostModel::fears(!Block.hasNPredecessorsOrMore(2));
 }
 
-static SmallPtrSet<BasicBlock *, 4> threadHotJumps(Function &F, FunctionAnalysisManager &Analyses) {
-    const auto &Frequencies = Analyses.getResult<BlockFrequencyAnalysis>(F);
-    const LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
-    double LeastRuns = LeastShare * allBranchRuns(*F.getParent());
-    SmallVector<std::pair<BasicBlock *, double>> Hot;
+static SmallVector<BasicBlock *> chooseDispatches(Function &F, const CostModel &Model) {
+    SmallVector<BasicBlock *> Chosen;
     for (BasicBlock &Block : make_filter_range(F, mayDispatch)) {
-        const Loop *L = Loops.getLoopFor(&Block);
-        if (isEager())
-            Hot.emplace_back(&Block, 0);
-        else if (L && runsOf(Block, Frequencies) > LeastRuns)
-            Hot.emplace_back(&Block, workPerRun(Block, *L, Frequencies));
+        const Loop *L = Model.Analyses.getResult<LoopAnalysis>(F).getLoopFor(&Block);
+        if (Model.fears(!L) || !Model.isHot(Model.runs(Block)))
+            continue;
+        if (const char *WhyNot = whyNotThread(Block, L, Model))
+            reportMissed(Transform::Dispatch, Block.back(),
+                         Twine("left a hot dispatch alone: ") + WhyNot);
+        else
+            Chosen.push_back(&Block);
     }
-    SmallPtrSet<BasicBlock *, 4> Threaded;
-    for (auto [Block, Work] : Hot)
-        if (thread(*Block->getTerminator(), Work))
-            Threaded.insert(Block);
-    return Threaded;
+    return Chosen;
 }
 
 // Whether the code generator copies it only because the wrappers have raised its limits.
@@ -184,13 +171,15 @@ static void keepShared(BasicBlock &Block) {
 bool threadDispatch(Function &F, FunctionAnalysisManager &Analyses) {
     if (none_of(F, mayDispatch))
         return false;
-    SmallPtrSet<BasicBlock *, 4> Threaded;
-    if (F.hasProfileData() && !F.hasOptSize())
-        Threaded = threadHotJumps(F, Analyses);
+    SmallVector<BasicBlock *> Threaded;
+    if (CostModel Model(F, Analyses); Model.applies())
+        Threaded = chooseDispatches(F, Model);
+    for (BasicBlock *Block : Threaded)
+        thread(Block->back());
     const cl::Option *Limit = cl::getRegisteredOptions().lookup("tail-dup-pred-size");
     if (Limit && Limit->getNumOccurrences())
         for (BasicBlock &Block : make_filter_range(F, mayDispatch))
-            if (!Threaded.contains(&Block) && isPastUsualLimits(Block))
+            if (!is_contained(Threaded, &Block) && isPastUsualLimits(Block))
                 keepShared(Block);
     return true;
 }

@@ -1,7 +1,8 @@
 #include "llvm-pass/transforms/Layout.h"
 
+#include "llvm-pass/ir/CApi.h"
 #include "llvm-pass/ir/Compat.h"
-#include "llvm-pass/ir/Weights.h"
+#include "llvm-pass/transforms/CostModel.h"
 #include "llvm-pass/transforms/Remarks.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -21,8 +22,6 @@ constexpr std::pair<StringLiteral, StringLiteral> Steps[] = {
     {"split", "splitting the file's cold blocks from their functions"},
 };
 
-constexpr uint64_t BytesAnInstruction = 4;
-
 static bool hasRun(const Function &F) {
     return !F.isDeclarationForLinker() && F.getEntryCount() && F.getEntryCount()->getCount();
 }
@@ -37,9 +36,9 @@ static void orderFunctions(Module &M, FunctionAnalysisManager &Analyses) {
     std::vector<uint64_t> Sizes(Live.size()), Heat(Live.size());
     std::vector<CallCount> Calls;
     for (auto [Index, F] : enumerate(Live)) {
-        const auto &Frequencies = Analyses.getResult<BlockFrequencyAnalysis>(*F);
+        CostModel Model(*F, Analyses);
         for (BasicBlock &Block : *F) {
-            uint64_t Runs = Frequencies.getBlockProfileCount(&Block).value_or(0);
+            auto Runs = uint64_t(std::min(Model.runs(Block), 1e18));
             Heat[Index] = SaturatingAdd(Heat[Index], Runs);
             for (Instruction &I : Block) {
                 auto *Call = dyn_cast<CallBase>(&I);
@@ -47,7 +46,7 @@ static void orderFunctions(Module &M, FunctionAnalysisManager &Analyses) {
                     Calls.push_back(
                         {Index, IndexOf[Call->getCalledFunction()], Runs, Sizes[Index]});
             }
-            Sizes[Index] += BytesAnInstruction * codeSize(Block);
+            Sizes[Index] += COBRA_BYTES_PER_INSTRUCTION * Model.size(&Block);
         }
     }
     std::vector<uint64_t> Order = orderByCalls(Sizes, Heat, Calls);

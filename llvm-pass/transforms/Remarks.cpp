@@ -1,10 +1,10 @@
 #include "llvm-pass/transforms/Remarks.h"
 
-#include "llvm-pass/feedback/Evidence.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Names.h"
 #include "profile/format/fired_transforms.h"
 
+#include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
@@ -18,8 +18,10 @@ namespace cobra {
 #define NAME(Identifier, Name, Bit) Name,
 constexpr const char *TransformNames[] = {COBRA_TRANSFORMS(NAME) "phases"};
 
+#define COUNTER(Identifier, Name, Bit) {"cobra", Name, "Times that " Name " was applied"},
+static TrackingStatistic Applied[] = {COBRA_TRANSFORMS(COUNTER) COUNTER(Phases, "phases", 0)};
+
 static cl::list<std::string> Disabled("cobra-disable", cl::desc("A transform to leave out"));
-static cl::opt<bool> Eager("cobra-eager", cl::desc("For tests: transform wherever it is legal"));
 
 static const char *nameOf(Transform Kind) {
     return TransformNames[static_cast<int>(Kind)];
@@ -27,15 +29,6 @@ static const char *nameOf(Transform Kind) {
 
 bool isOn(Transform Kind) {
     return !is_contained(Disabled, nameOf(Kind));
-}
-
-bool isEager() {
-    return Eager;
-}
-
-bool hasHotPaths(const Evidence &Given) {
-    return !Given.Exact.empty() &&
-           (isEager() || Given.Summary.isHotCount(*max_element(Given.Known.Blocks)));
 }
 
 // One write a remark, since other compilers append to the same file.
@@ -68,6 +61,7 @@ static void report(Transform Kind, const Instruction &Place, const Twine &Text) 
 }
 
 void reportDone(Transform Kind, const Instruction &Place, const Twine &What) {
+    ++Applied[static_cast<int>(Kind)];
     if (const char *Stem = getenv(COBRA_FIRED_VARIABLE))
         std::ofstream(std::string(Stem) + nameOf(Kind)).close();
     report<OptimizationRemark>(Kind, Place, What);

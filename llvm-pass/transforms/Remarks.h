@@ -18,14 +18,6 @@ enum class Transform {
 
 bool isOn(Transform Kind);
 
-// For tests: a transform fires wherever it is legal, whatever it gains.
-bool isEager();
-
-struct Evidence;
-
-// Whether the function is hot, and its paths are those that were counted.
-bool hasHotPaths(const Evidence &Given);
-
 // Remarks under -Rpass=cobra and -Rpass-missed=cobra. Each starts with the transform's name.
 void reportDone(Transform Kind, const llvm::Instruction &Place, const llvm::Twine &What);
 void reportMissed(Transform Kind, const llvm::Instruction &Place, const llvm::Twine &WhyNot);

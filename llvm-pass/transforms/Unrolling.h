@@ -6,8 +6,9 @@
 
 namespace cobra {
 
-// Keeps short loops rolled, and unrolls long, tight ones whose trips cannot be counted in advance.
-bool unrollByTrips(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
+// Keeps short loops rolled, and unrolls long, tight ones whose iterations cannot be counted in
+// advance.
+bool unrollByTripCount(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
 
 } // namespace cobra
 

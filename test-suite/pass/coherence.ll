@@ -7,19 +7,19 @@
 ; RUN:   | FileCheck %s --check-prefix=OFF --implicit-check-not=prefetchw
 target triple = "x86_64-unknown-linux-gnu"
 
-@capacity = private constant [5 x double] [double 1.0, double 0.0, double 40.0, double 0.0, double 9.0]
-@truly = private constant [5 x double] [double 2.0, double 0.0, double 40.0, double 0.0, double 9.0]
-@falsely = private constant [5 x double] [double 3.0, double 0.0, double 40.0, double 0.0, double 9.0]
+!90 = !{!{i32 1, double 0.0, double 40.0, double 0.0, double 9.0}} ; capacity
+!91 = !{!{i32 2, double 0.0, double 40.0, double 0.0, double 9.0}} ; truly
+!92 = !{!{i32 3, double 0.0, double 40.0, double 0.0, double 9.0}} ; falsely
 
 ; SAYS: coherence: update: fetches a shared line for writing
 ; CHECK-LABEL: @update(
 ; CHECK: call void asm sideeffect "prefetchw ($0)"
 ; CHECK-NEXT: %old = load
 define void @update(ptr %p, ptr %own) {
-  call void @llvm.var.annotation.p0.p0(ptr %p, ptr @truly, ptr null, i32 0, ptr null)
+  call void @llvm.var.annotation.p0.p0(ptr %p, ptr null, ptr null, i32 0, ptr null), !cobra.note !91
   %old = load atomic i64, ptr %p monotonic, align 8
   %swapped = cmpxchg ptr %p, i64 %old, i64 1 seq_cst seq_cst
-  call void @llvm.var.annotation.p0.p0(ptr %own, ptr @capacity, ptr null, i32 0, ptr null)
+  call void @llvm.var.annotation.p0.p0(ptr %own, ptr null, ptr null, i32 0, ptr null), !cobra.note !90
   %mine = load i64, ptr %own
   store i64 0, ptr %own
   ret void
@@ -30,7 +30,7 @@ define void @spin(ptr %lock) {
 entry:
   br label %wait
 wait:
-  call void @llvm.var.annotation.p0.p0(ptr %lock, ptr @truly, ptr null, i32 0, ptr null)
+  call void @llvm.var.annotation.p0.p0(ptr %lock, ptr null, ptr null, i32 0, ptr null), !cobra.note !91
   %held = load atomic i8, ptr %lock monotonic, align 1
   %is_held = icmp ne i8 %held, 0
   br i1 %is_held, label %wait, label %take, !prof !0
@@ -50,12 +50,12 @@ loop:
   %i = phi i64 [ 0, %entry ], [ %next, %loop ]
   %in_a = getelementptr ptr, ptr %a, i64 %i
   %p = load ptr, ptr %in_a
-  call void @llvm.var.annotation.p0.p0(ptr %p, ptr @truly, ptr null, i32 0, ptr null)
+  call void @llvm.var.annotation.p0.p0(ptr %p, ptr null, ptr null, i32 0, ptr null), !cobra.note !91
   %v = load i8, ptr %p
   store i8 0, ptr %p
   %in_b = getelementptr ptr, ptr %b, i64 %i
   %q = load ptr, ptr %in_b
-  call void @llvm.var.annotation.p0.p0(ptr %q, ptr @falsely, ptr null, i32 0, ptr null)
+  call void @llvm.var.annotation.p0.p0(ptr %q, ptr null, ptr null, i32 0, ptr null), !cobra.note !92
   %w = load i8, ptr %q
   %next = add nuw i64 %i, 1
   %more = icmp ult i64 %next, %n
@@ -79,7 +79,7 @@ loop:
   %private_ahead = getelementptr i64, ptr %private, i64 %later
   call void @llvm.prefetch.p0(ptr %private_ahead, i32 0, i32 3, i32 1)
   %at = getelementptr i64, ptr %part, i64 %i
-  call void @llvm.var.annotation.p0.p0(ptr %at, ptr @falsely, ptr null, i32 0, ptr null)
+  call void @llvm.var.annotation.p0.p0(ptr %at, ptr null, ptr null, i32 0, ptr null), !cobra.note !92
   %v = load i64, ptr %at
   %next = add nuw i64 %i, 1
   %more = icmp ult i64 %next, %n

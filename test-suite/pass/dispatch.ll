@@ -67,7 +67,7 @@ end:
 
 ; CHECK-LABEL: define void @skewed
 ; CHECK: switch i32 %op, label %end
-; REMARK: dispatch: skewed: left a hot dispatch alone: one case takes most of its runs
+; REMARK: dispatch: skewed: left a hot dispatch alone: one case takes most of its executions
 define void @skewed() !prof !0 {
   br label %next
 next:

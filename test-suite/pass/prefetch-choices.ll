@@ -12,7 +12,7 @@
 target triple = "x86_64-unknown-linux-gnu"
 
 ; A capacity miss of a load: 40 ns lost, a latency of 200 ns, and 60 ns of work, of which a third lasts.
-@stall = private constant [5 x double] [double 1.0, double 0.0, double 40.0, double 200.0, double 60.0]
+!90 = !{!{i32 1, double 0.0, double 40.0, double 200.0, double 60.0}} ; stall
 
 ; The first level is fetched twice as far ahead, and the index itself not at all.
 ; SAYS: two_levels: fetches 20 iterations ahead{{$}}
@@ -21,7 +21,7 @@ target triple = "x86_64-unknown-linux-gnu"
 ; CHECK-LABEL: @two_levels(
 ; CHECK: {{^}}loop.plain:
 ; CHECK: {{^}}loop:
-; CHECK-NOT: %gate
+; CHECK-NOT: %throttle
 ; CHECK-COUNT-2: call void @llvm.prefetch.p0(ptr %{{.*}}, i32 0, i32 3, i32 1)
 ; CHECK: br i1 %{{.*}}, label %{{.*}}.plain, label %{{.*}}.fetching,
 ; COPY: {{^}}loop.fetching:
@@ -36,12 +36,12 @@ loop:
   %i = phi i64 [ 0, %entry ], [ %next, %loop ]
   %at = getelementptr ptr, ptr %a, i64 %i
   %p = load ptr, ptr %at
-  call void @llvm.var.annotation.p0.p0(ptr %p, ptr @stall, ptr null, i32 0, ptr null)
+  call void @llvm.var.annotation.p0.p0(ptr %p, ptr null, ptr null, i32 0, ptr null), !cobra.note !90
   %q = load ptr, ptr %p
-  call void @llvm.var.annotation.p0.p0(ptr %q, ptr @stall, ptr null, i32 0, ptr null)
+  call void @llvm.var.annotation.p0.p0(ptr %q, ptr null, ptr null, i32 0, ptr null), !cobra.note !90
   %v = load i8, ptr %q
   %field = getelementptr i8, ptr %q, i64 8
-  call void @llvm.var.annotation.p0.p0(ptr %field, ptr @stall, ptr null, i32 0, ptr null)
+  call void @llvm.var.annotation.p0.p0(ptr %field, ptr null, ptr null, i32 0, ptr null), !cobra.note !90
   %w = load i8, ptr %field
   %next = add nuw i64 %i, 1
   %more = icmp ult i64 %next, %n
@@ -53,7 +53,7 @@ done:
 ; SAYS: strides: the hardware follows its stride
 ; SAYS: strides: fetches 10 iterations ahead{{$}}
 ; CHECK-LABEL: @strides(
-; CHECK-NOT: %gate
+; CHECK-NOT: %throttle
 ; CHECK: call void @llvm.prefetch
 define void @strides(ptr %a, i64 %n) {
 entry:
@@ -61,9 +61,9 @@ entry:
 loop:
   %i = phi i64 [ 0, %entry ], [ %next, %loop ]
   %in_row = getelementptr i64, ptr %a, i64 %i
-  call void @llvm.var.annotation.p0.p0(ptr %in_row, ptr @stall, ptr null, i32 0, ptr null)
+  call void @llvm.var.annotation.p0.p0(ptr %in_row, ptr null, ptr null, i32 0, ptr null), !cobra.note !90
   %in_column = getelementptr [1000 x i64], ptr %a, i64 %i
-  call void @llvm.var.annotation.p0.p0(ptr %in_column, ptr @stall, ptr null, i32 0, ptr null)
+  call void @llvm.var.annotation.p0.p0(ptr %in_column, ptr null, ptr null, i32 0, ptr null), !cobra.note !90
   %next = add nuw i64 %i, 1
   %more = icmp ult i64 %next, %n
   br i1 %more, label %loop, label %done, !prof !0
@@ -85,7 +85,7 @@ loop:
   br label %walk
 walk:
   %link = phi ptr [ %head, %loop ], [ %after, %walk ]
-  call void @llvm.var.annotation.p0.p0(ptr %link, ptr @stall, ptr null, i32 0, ptr null)
+  call void @llvm.var.annotation.p0.p0(ptr %link, ptr null, ptr null, i32 0, ptr null), !cobra.note !90
   %after = load ptr, ptr %link
   %goes_on = icmp ne ptr %after, null
   br i1 %goes_on, label %walk, label %latch, !prof !1
@@ -120,7 +120,7 @@ row:
   %edge = phi i64 [ %start, %loop ], [ %next_edge, %row ]
   %at = getelementptr ptr, ptr %targets, i64 %edge
   %target = load ptr, ptr %at
-  call void @llvm.var.annotation.p0.p0(ptr %target, ptr @stall, ptr null, i32 0, ptr null)
+  call void @llvm.var.annotation.p0.p0(ptr %target, ptr null, ptr null, i32 0, ptr null), !cobra.note !90
   %next_edge = add nuw i64 %edge, 1
   %goes_on = icmp ult i64 %next_edge, %end
   br i1 %goes_on, label %row, label %latch, !prof !1
@@ -134,7 +134,7 @@ done:
 ; The call may replace the table with a larger one, so the loop keeps watching.
 ; SAYS: growing: fetches
 ; CHECK-LABEL: @growing(
-; CHECK: icmp slt i32 %gate, 0
+; CHECK: icmp slt i32 %throttle, 0
 ; CHECK: call void @llvm.prefetch
 ; CHECK-NOT: .plain
 define void @growing(ptr %a, ptr %owner, i64 %n) {
@@ -146,7 +146,7 @@ loop:
   %index = load i64, ptr %at
   %table = load ptr, ptr %owner
   %p = getelementptr i64, ptr %table, i64 %index
-  call void @llvm.var.annotation.p0.p0(ptr %p, ptr @stall, ptr null, i32 0, ptr null)
+  call void @llvm.var.annotation.p0.p0(ptr %p, ptr null, ptr null, i32 0, ptr null), !cobra.note !90
   call void @insert(ptr %owner)
   %next = add nuw i64 %i, 1
   %more = icmp ult i64 %next, %n
@@ -166,7 +166,7 @@ loop:
   %p = load ptr, ptr %at
   br i1 %rare, label %latch, label %use, !prof !0
 use:
-  call void @llvm.var.annotation.p0.p0(ptr %p, ptr @stall, ptr null, i32 0, ptr null)
+  call void @llvm.var.annotation.p0.p0(ptr %p, ptr null, ptr null, i32 0, ptr null), !cobra.note !90
   br label %latch
 latch:
   %next = add nuw i64 %i, 1
@@ -185,12 +185,12 @@ loop:
   %i = phi i64 [ 0, %entry ], [ %next, %loop ]
   %at = getelementptr ptr, ptr %a, i64 %i
   %p = load ptr, ptr %at
-  call void @llvm.var.annotation.p0.p0(ptr %p, ptr @stall, ptr null, i32 0, ptr null)
+  call void @llvm.var.annotation.p0.p0(ptr %p, ptr null, ptr null, i32 0, ptr null), !cobra.note !90
   %next = add nuw i64 %i, 1
   %more = icmp ult i64 %next, %n
   br i1 %more, label %loop, label %done, !prof !1
 done:
-  call void @llvm.var.annotation.p0.p0(ptr %a, ptr @stall, ptr null, i32 0, ptr null)
+  call void @llvm.var.annotation.p0.p0(ptr %a, ptr null, ptr null, i32 0, ptr null), !cobra.note !90
   ret void
 }
 

@@ -17,7 +17,7 @@ define void @put(i32 %value) {
 }
 
 ; One round is three trips in a row, and each leaves for the old body if it strays.
-; SAYS: runs: pattern: unrolled a loop that repeats 3 paths in 100% of its trips
+; SAYS: runs: pattern: unrolled a loop that repeats 3 paths in 100% of its iterations
 ; CHECK-LABEL: define void @pattern
 ; CHECK-COUNT-3: urem i32
 ; CHECK-NOT: urem i32

@@ -97,7 +97,7 @@ step:
   %node = phi ptr [ %root, %entry ], [ %next, %join ]
   %key = load i32, ptr %node
   %less = icmp slt i32 %key, 5
-  br i1 %less, label %right, label %join, !prof !1, !unpredictable !{i32 45, i1 true}
+  br i1 %less, label %right, label %join, !prof !1, !unpredictable !{!{i1 true, double 4.500000e-01}}
 right:
   %other = getelementptr i8, ptr %node, i64 64
   br label %join
@@ -122,9 +122,9 @@ step:
   %key = load i32, ptr %node
   %less = icmp slt i32 %key, 5
   %other = getelementptr i8, ptr %node, i64 64
-  %next = select i1 %less, ptr %other, ptr %node, !cobra.regular !{}
+  %next = select i1 %less, ptr %other, ptr %node, !cobra.note !{!{i1 false, double 0.0}}
   %big = icmp sgt i32 %key, 99
-  %beside = select i1 %big, i32 1, i32 2, !cobra.regular !{}
+  %beside = select i1 %big, i32 1, i32 2, !cobra.note !{!{i1 false, double 0.0}}
   store i32 %beside, ptr %out
   br label %step
 }
@@ -132,7 +132,7 @@ step:
 ; The multiplication would join the chain of every trip, and only a tenth need it.
 ; CHECK-LABEL: define i64 @carried
 ; CHECK: br i1 %rare, label %mix, label %next
-; REMARK: selects: carried: kept a branch {{.*}}: every trip of the loop would wait for the slower arm
+; REMARK: selects: carried: kept a branch {{.*}}: every iteration would wait for the slower arm
 define i64 @carried(ptr %items, i64 %count) !prof !0 {
 entry:
   br label %loop
@@ -141,7 +141,7 @@ loop:
   %hash = phi i64 [ 1, %entry ], [ %merged, %next ]
   %place = getelementptr i8, ptr %items, i64 %index
   %rare = load i1, ptr %place
-  br i1 %rare, label %mix, label %next, !prof !{!"branch_weights", i32 1, i32 9}, !unpredictable !{i32 10, i1 false}
+  br i1 %rare, label %mix, label %next, !prof !{!"branch_weights", i32 1, i32 9}, !unpredictable !{!{i1 false, double 1.000000e-01}}
 mix:
   %product = mul i64 %hash, 77777
   %mixed = xor i64 %product, %index
@@ -157,4 +157,4 @@ exit:
 
 !0 = !{!"function_entry_count", i64 1000}
 !1 = !{!"branch_weights", i32 500, i32 500}
-!2 = !{i32 45, i1 false}
+!2 = !{!{i1 false, double 4.500000e-01}}

@@ -2,7 +2,6 @@
 
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Legality.h"
-#include "llvm-pass/ir/Weights.h"
 #include "llvm-pass/transforms/Remarks.h"
 #include "llvm-pass/transforms/paths/Folding.h"
 
@@ -15,11 +14,8 @@ using namespace llvm;
 namespace cobra {
 namespace {
 
-constexpr unsigned MostInstructions = 64, MostBlocks = 8; // in one copy
-constexpr unsigned Rounds = 4;                            // a copy may show a further correlation
-
-// For each instruction copied, this share of the program's branches must go away or straighten.
-constexpr double LeastGainPerInstruction = 1e-5;
+constexpr unsigned MostBlocks = 8; // in one copy
+constexpr unsigned Rounds = 4;     // a copy may show a further correlation
 
 // A way into a merge, and a branch that follows it on some paths.
 struct Candidate {
@@ -38,10 +34,7 @@ struct Candidate {
 
 class Duplicator {
 public:
-    Duplicator(const Evidence &Given, PathFlow &Flow)
-        : F(Given.Form.F), Flow(Flow),
-          LeastGain(
-              isEager() ? 0 : LeastGainPerInstruction * allBranchRuns(*Given.Form.F.getParent())) {}
+    Duplicator(PathFlow &Flow, CostModel &Model) : F(Model.F), Flow(Flow), Model(Model) {}
 
     bool runRound();
 
@@ -53,21 +46,12 @@ private:
 
     Function &F;
     PathFlow &Flow;
-    double LeastGain;
+    CostModel &Model;
     DenseMap<BasicBlock *, unsigned> Copyable; // with their sizes
     MapVector<std::pair<Way, BasicBlock *>, Candidate> Candidates;
-    DenseSet<Instruction *> Reported;
 };
 
 } // namespace
-
-bool mayVectorise(const Loop &L) {
-    return L.isInnermost() && L.getExitingBlock() && none_of(L.blocks(), [](BasicBlock *Block) {
-               return any_of(*Block, [](Instruction &I) {
-                   return isa<CallBase>(I) && !isa<IntrinsicInst>(I);
-               });
-           });
-}
 
 // A copy of a header would give its loop a second entry.
 void Duplicator::findCopyable() {
@@ -76,9 +60,10 @@ void Duplicator::findCopyable() {
     Copyable.clear();
     for (BasicBlock &Block : F)
         if (canClone(&Block, Loops) && !Loops.isLoopHeader(&Block))
-            Copyable[&Block] = codeSize(Block);
+            Copyable[&Block] = Model.size(&Block);
+    // Clones would make it costlier for the vectoriser to turn branches into selects.
     for (Loop *L : Loops.getLoopsInPreorder())
-        if (!isEager() && mayVectorise(*L))
+        if (Model.fears(mayVectorise(*L)))
             for (BasicBlock *Block : L->blocks())
                 Copyable.erase(Block);
 }
@@ -87,7 +72,7 @@ void Duplicator::follow(ArrayRef<Way> Steps, double Runs) {
     unsigned Size = 0;
     for (size_t Last = 1; Last < Steps.size() && Last <= MostBlocks; Last++) {
         auto [Block, Index] = Steps[Last];
-        if (!Copyable.count(Block) || (Size += Copyable[Block]) > MostInstructions)
+        if (!Copyable.count(Block) || (Size += Copyable[Block]) > threshold(MaxPathClone))
             return;
         Instruction *Branch = Block->getTerminator();
         if (Branch->getNumSuccessors() < 2 || isa<InvokeInst>(Branch))
@@ -117,7 +102,8 @@ void Duplicator::weigh(Candidate &Next) const {
     }
     for (BasicBlock *Block : Next.Region)
         Next.Size += Copyable.lookup(Block);
-    Next.Folds = MostHere == Here && Here > LeastGain * Next.Size && foldsAtEnd(Next.Hottest);
+    Next.Folds = MostHere == Here && Model.pays(Here * COBRA_BRANCH_CYCLES, Next.Size) &&
+                 foldsAtEnd(Next.Hottest);
     Next.Gain = Next.Folds ? Here : MostHere + MostElsewhere - MostOverall;
 }
 
@@ -125,17 +111,13 @@ bool Duplicator::apply(const Candidate &Next) {
     if (any_of(Next.Region, [&](BasicBlock *Block) { return !Copyable.count(Block); }) ||
         Next.Region.contains(Next.Entry.first))
         return false;
-    if (Next.Size > MostInstructions || !Flow.canAfford(Next.Size)) {
-        if (Reported.insert(&Next.branch()).second)
-            reportMissed(Transform::Paths, Next.branch(),
-                         "an earlier branch foretells this one, but a copy of " + Twine(Next.Size) +
-                             " instructions is past the budget");
+    if (Next.Size > threshold(MaxPathClone) ||
+        Model.buy(Next.Gain * COBRA_BRANCH_CYCLES, Next.Size))
         return false;
-    }
     reportDone(Transform::Paths, Next.branch(),
                "copied " + Twine(Next.Size) + " instructions for a path on which this branch " +
                    (Next.Folds ? "is decided" : "leans the other way") + ", for " +
-                   Twine(uint64_t(Next.Gain)) + " runs");
+                   Twine(uint64_t(Next.Gain)) + " executions");
     Flow.split(Next.Entry, Next.Region.getArrayRef());
     return true;
 }
@@ -145,8 +127,9 @@ bool Duplicator::runRound() {
     Candidates.clear();
     // Splitting rewrites the flow's paths, and the candidates point into these.
     std::vector<CountedPath> Hot;
-    copy_if(Flow.paths(), std::back_inserter(Hot),
-            [&](const CountedPath &Path) { return Path.Runs > LeastGain / MostBlocks; });
+    copy_if(Flow.paths(), std::back_inserter(Hot), [&](const CountedPath &Path) {
+        return Path.Runs > 0 && Model.pays(Path.Runs * COBRA_BRANCH_CYCLES, 1.0 / MostBlocks);
+    });
     for (const CountedPath &Path : Hot)
         for (ArrayRef<Way> Rest = Path.Steps; Rest.size() > 1; Rest = Rest.drop_front())
             if (isa<BranchInst, SwitchInst>(Rest[0].first->getTerminator()) &&
@@ -155,7 +138,7 @@ bool Duplicator::runRound() {
     std::vector<Candidate *> Best;
     for (Candidate &Next : make_second_range(Candidates)) {
         weigh(Next);
-        if (isEager() || Next.Gain > LeastGain * Next.Size)
+        if (Model.pays(Next.Gain * COBRA_BRANCH_CYCLES, Next.Size))
             Best.push_back(&Next);
     }
     sort(Best, [](const Candidate *A, const Candidate *B) {
@@ -173,10 +156,10 @@ bool Duplicator::runRound() {
     return !Changed.empty();
 }
 
-void duplicateCorrelatedPaths(Evidence &Given) {
+void duplicateCorrelatedPaths(Evidence &Given, CostModel &Model) {
     if (!hasHotPaths(Given))
         return;
-    Duplicator Search(Given, Given.flow());
+    Duplicator Search(Given.flow(), Model);
     for (unsigned Round = 0; Round < Rounds && Search.runRound();)
         Round++;
 }

@@ -5,17 +5,11 @@
 #define COBRA_LLVM_PASS_TRANSFORMS_PATHS_CORRELATION_H
 
 #include "llvm-pass/feedback/Evidence.h"
-
-namespace llvm {
-class Loop;
-}
+#include "llvm-pass/transforms/CostModel.h"
 
 namespace cobra {
 
-// Copies in such a loop would make it costlier to turn its branches into selects.
-bool mayVectorise(const llvm::Loop &L);
-
-void duplicateCorrelatedPaths(Evidence &Given);
+void duplicateCorrelatedPaths(Evidence &Given, CostModel &Model);
 
 } // namespace cobra
 

@@ -2,7 +2,6 @@
 
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Legality.h"
-#include "llvm-pass/ir/Weights.h"
 #include "llvm-pass/transforms/Remarks.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -11,12 +10,6 @@
 using namespace llvm;
 
 namespace cobra {
-
-// Of the entries, this share must leave in the first trip.
-constexpr double LeastEarlyShare = 0.6;
-
-// For each instruction copied, they must be this share of the program's branches.
-constexpr double LeastExitsPerInstruction = 1e-5;
 
 // The hottest way in whose paths go on into the loop.
 static std::optional<Way> hottestEntry(const Loop &L, const PathFlow &Flow) {
@@ -57,37 +50,31 @@ static bool isCutOnlyAtHeader(const Loop &L, const PathFlow &Flow) {
     });
 }
 
-static void peel(const Loop &L, const LoopInfo &Loops, PathFlow &Flow, double LeastExits) {
+static void peel(const Loop &L, const LoopInfo &Loops, PathFlow &Flow, CostModel &Model) {
     std::optional<Way> Entry = hottestEntry(L, Flow);
-    if (!Entry || Flow.runs(*Entry) < LeastExits)
+    if (!Entry || !Model.pays(Flow.runs(*Entry) * COBRA_BRANCH_CYCLES, 1))
         return;
-    unsigned Size = 0;
-    for (BasicBlock *Block : L.blocks())
-        Size += codeSize(*Block);
+    unsigned Size = Model.size(L.getBlocks());
     double Exits = earlyExits(L, *Entry, Flow), Share = Exits / Flow.runs(*Entry);
-    if (!isEager() && (Share < LeastEarlyShare || Exits < LeastExits * Size))
+    if (Share < threshold(MinEarlyExit) || Size > threshold(MaxClone) ||
+        !canClone(L.getBlocks(), Loops) || !isCutOnlyAtHeader(L, Flow) ||
+        Model.buy(Exits * COBRA_BRANCH_CYCLES, Size))
         return;
-    Instruction &Place = *L.getHeader()->getTerminator();
-    std::string Reason = std::to_string(int(100 * Share)) + "% of entries end in the first trip";
-    if (!canClone(L.getBlocks(), Loops) || !isCutOnlyAtHeader(L, Flow))
-        return reportMissed(Transform::Trips, Place, Reason + ", but it cannot be copied");
-    if (!Flow.canAfford(Size))
-        return reportMissed(Transform::Trips, Place, Reason + ", but a copy is past the budget");
-    reportDone(Transform::Trips, Place, "peeled a loop: " + Reason);
+    reportDone(Transform::Trips, *L.getHeader()->getTerminator(),
+               "peeled the first iteration of a loop, which ends there " + Twine(int(100 * Share)) +
+                   "% of the time");
     Flow.split(*Entry, L.getBlocks());
 }
 
-void peelFirstTrips(Evidence &Given) {
+void peelFirstIterations(Evidence &Given, CostModel &Model) {
     if (!hasHotPaths(Given))
         return;
     DominatorTree Dominators(Given.Form.F);
     LoopInfo Loops(Dominators);
-    double LeastExits =
-        isEager() ? 0 : LeastExitsPerInstruction * allBranchRuns(*Given.Form.F.getParent());
     // Innermost loops share no block, so peeling one leaves the others as they were found.
     for (Loop *L : Loops.getLoopsInPreorder())
         if (L->isInnermost())
-            peel(*L, Loops, Given.flow(), LeastExits);
+            peel(*L, Loops, Given.flow(), Model);
 }
 
 } // namespace cobra

@@ -4,10 +4,11 @@
 #define COBRA_LLVM_PASS_TRANSFORMS_PATHS_PEELING_H
 
 #include "llvm-pass/feedback/Evidence.h"
+#include "llvm-pass/transforms/CostModel.h"
 
 namespace cobra {
 
-void peelFirstTrips(Evidence &Given);
+void peelFirstIterations(Evidence &Given, CostModel &Model);
 
 } // namespace cobra
 

@@ -6,7 +6,7 @@ using namespace llvm;
 
 namespace cobra {
 
-// A phase with less of a region's work may have it only from a blurred border.
+// A phase with less of a region's work may have it only from a blurred boundary.
 constexpr double LeastShare = 0.03;
 
 // Each version costs a sample in every trial.

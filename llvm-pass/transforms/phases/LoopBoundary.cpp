@@ -1,7 +1,7 @@
 #include "llvm-pass/transforms/phases/LoopBoundary.h"
 
-#include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Cloning.h"
+#include "llvm-pass/ir/Compat.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Dominators.h"
@@ -34,19 +34,19 @@ static SetVector<Value *> partsOf(const Loop &L) {
     return Parts;
 }
 
-Border::Border(const Loop &L) : Test(L.getHeader()->getTerminator()) {
+LoopBoundary::LoopBoundary(const Loop &L) : Test(L.getHeader()->getTerminator()) {
     append_range(Parts, partsOf(L));
 }
 
-Border Border::in(const ValueToValueMapTy &Map) const {
-    Border Copy = *this;
+LoopBoundary LoopBoundary::in(const ValueToValueMapTy &Map) const {
+    LoopBoundary Copy = *this;
     for (WeakVH &Part : Copy.Parts)
         Part = &*Map.lookup(Part);
     Copy.Test = &*Map.lookup(Test);
     return Copy;
 }
 
-const Loop *Border::loop(FunctionAnalysisManager &Analyses) const {
+const Loop *LoopBoundary::loop(FunctionAnalysisManager &Analyses) const {
     if (is_contained(Parts, nullptr))
         return nullptr;
     auto *Header = cast<BasicBlock>(Parts.front());
@@ -61,7 +61,7 @@ const Loop *Border::loop(FunctionAnalysisManager &Analyses) const {
     return IsSame ? L : nullptr;
 }
 
-LoopCopy Border::bringTo(const Border &Home, FunctionAnalysisManager &Analyses) const {
+LoopCopy LoopBoundary::bringTo(const LoopBoundary &Home, FunctionAnalysisManager &Analyses) const {
     const Loop &L = *loop(Analyses);
     auto *HomeHeader = cast<BasicBlock>(Home.Parts.front());
     DenseMap<Value *, Value *> OwnPart;

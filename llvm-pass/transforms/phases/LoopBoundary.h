@@ -1,5 +1,5 @@
-// All that joins a loop to the rest of its function. Copies of a loop whose borders are intact can
-// stand in for each other, whatever was done inside them.
+// All that joins a loop to the rest of its function. Copies of a loop whose boundaries are intact
+// can stand in for each other, whatever was done inside them.
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_PHASES_LOOPBOUNDARY_H
 #define COBRA_LLVM_PASS_TRANSFORMS_PHASES_LOOPBOUNDARY_H
 
@@ -15,20 +15,20 @@ struct LoopCopy {
     bool HasOwnTest = false; // the header does not end as the general loop's does
 };
 
-class Border {
+class LoopBoundary {
 public:
     // The loop's values must leave it through phis.
-    explicit Border(const llvm::Loop &L);
+    explicit LoopBoundary(const llvm::Loop &L);
 
     // The same in a copy of the function.
-    Border in(const llvm::ValueToValueMapTy &Map) const;
+    LoopBoundary in(const llvm::ValueToValueMapTy &Map) const;
 
-    // Null if the loop is gone, or has another border now.
+    // Null if the loop is gone, or has another boundary now.
     const llvm::Loop *loop(llvm::FunctionAnalysisManager &Analyses) const;
 
     // Copies this loop beside `Home`'s, whose values it uses and by whose exits it leaves. Its
     // header's phis keep only their ways from within.
-    LoopCopy bringTo(const Border &Home, llvm::FunctionAnalysisManager &Analyses) const;
+    LoopCopy bringTo(const LoopBoundary &Home, llvm::FunctionAnalysisManager &Analyses) const;
 
 private:
     // The header, the values that come in, the exits, and the phis of the header and the exits.

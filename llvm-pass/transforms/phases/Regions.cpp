@@ -5,7 +5,7 @@
 #include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/ir/LoopValue.h"
 #include "llvm-pass/ir/Names.h"
-#include "llvm-pass/ir/Weights.h"
+#include "llvm-pass/transforms/CostModel.h"
 #include "llvm-pass/transforms/Remarks.h"
 #include "llvm-pass/transforms/phases/Clusters.h"
 #include "llvm-pass/transforms/phases/Work.h"
@@ -17,21 +17,11 @@ using namespace llvm;
 namespace cobra {
 namespace {
 
-// Instructions in a run of the loop. Picking a version takes about a dozen.
-constexpr double ShortestRun = 1500;
-
-// Of the program's work. A region or a phase with less cannot gain what can be measured.
-constexpr double LeastShare = 0.01;
+// Of the program's time. A phase with less has too few samples to tell what it wants.
+constexpr double ShortestPhase = 0.01;
 
 // A branch, a miss or a division costs some ten instructions when it is treated badly.
 constexpr double MostWorkAnExecution = 150;
-
-// Versions may add this part of the program's size, or else a few kilobytes. A region gets what
-// it has of the work, so files need not know of each other.
-constexpr double GrowthShare = 0.15, LeastGrowth = 4000;
-
-// Larger loops are interpreters and the like, whose turns differ too much to be timed.
-constexpr unsigned LargestRegion = 1000;
 
 constexpr size_t MostPhases = 16;
 
@@ -44,18 +34,19 @@ struct Phase {
 class Planner {
 public:
     Planner(const Training &Trained, FunctionAnalysisManager &Analyses)
-        : Trained(Trained), Analyses(Analyses), Program(Trained) {}
+        : Trained(Trained), Analyses(Analyses) {}
 
     void add(const Evidence &Given);
     std::vector<PlannedRegion> plan();
 
 private:
     bool isLong(const Loop &L) const {
-        return Whole.in(L.getBlocks()) >= ShortestRun * Whole.entries(L);
+        return Whole.in(L.getBlocks()) >= threshold(MinRegionWork) * Whole.entries(L);
     }
-    double shareOf(const Loop &L) const {
-        return Whole.in(L.getBlocks()) / std::max(Program.Executed, 1.0);
+    double expectedGain(const Loop &L) const {
+        return threshold(PhaseGain) * Whole.in(L.getBlocks()) / COBRA_INSTRUCTIONS_PER_CYCLE;
     }
+
     SmallVector<Loop *> loopsOf(Function &F) const;
     void findCallees(ArrayRef<BasicBlock *> Blocks, SetVector<Function *> &Found) const;
     void readPhases();
@@ -64,7 +55,6 @@ private:
 
     const Training &Trained;
     FunctionAnalysisManager &Analyses;
-    ProgramSize Program;
     MapVector<Function *, const Evidence *> Subjects;
     Work Whole;
     std::optional<std::vector<Phase>> Phases; // read when the first hot loop is found
@@ -79,19 +69,18 @@ static bool canCopyFunction(const Function &F) {
 }
 
 void Planner::add(const Evidence &Given) {
-    if (Given.Exact.empty() || (!Given.Known.hasRun() && !isEager()) ||
-        !canCopyFunction(Given.Form.F))
+    if (!hasHotPaths(Given) || !canCopyFunction(Given.Form.F))
         return;
     Whole.add(Given.Form, Given.Known);
     Subjects[&Given.Form.F] = &Given;
 }
 
-// The innermost loops that run long enough. Eager mode takes inner and outer ones by turns.
+// The innermost loops that run long enough. Forcing takes inner and outer ones by iterations.
 SmallVector<Loop *> Planner::loopsOf(Function &F) const {
     SmallVector<Loop *> Found = Analyses.getResult<LoopAnalysis>(F).getLoopsInPreorder();
     auto IsLong = [&](const Loop *L) { return isLong(*L); };
     erase_if(Found, [&](const Loop *L) {
-        if (isEager())
+        if (isForcing())
             return nameHash(F) % 2 ? !L->isOutermost() : !L->isInnermost();
         return !IsLong(L) || any_of(drop_begin(L->getLoopsInPreorder()), IsLong);
     });
@@ -106,10 +95,10 @@ void Planner::findCallees(ArrayRef<BasicBlock *> Blocks, SetVector<Function *> &
             auto *Call = dyn_cast<CallBase>(&I);
             Function *Callee = Call ? Call->getCalledFunction() : nullptr;
             if (Callee && Subjects.count(Callee) && !mayBePreempted(*Callee) &&
-                (isEager() ||
-                 (Subjects.lookup(Callee)->Summary.isHotCount(uint64_t(Whole.runs(*Block))) &&
-                  loopsOf(*Callee).empty())) &&
-                Found.size() < (isEager() ? 1 : MostCallees) && Found.insert(Callee))
+                !CostModel::fears(
+                    !Subjects.lookup(Callee)->Summary.isHotCount(uint64_t(Whole.runs(*Block))) ||
+                    !loopsOf(*Callee).empty()) &&
+                Found.size() < (isForcing() ? 1 : MostCallees) && Found.insert(Callee))
                 findCallees(to_vector(make_pointer_range(*Callee)), Found);
         }
     }
@@ -120,7 +109,8 @@ static SmallVector<uint32_t> longestPhases(const cobra_observations &Seen) {
     for (const cobra_phase &Each : ArrayRef(Seen.phases, Seen.phase_count))
         All += double(Each.cpu_ns);
     SmallVector<uint32_t> Ids = to_vector(seq(Seen.phase_count));
-    erase_if(Ids, [&](uint32_t Id) { return double(Seen.phases[Id].cpu_ns) <= LeastShare * All; });
+    erase_if(Ids,
+             [&](uint32_t Id) { return double(Seen.phases[Id].cpu_ns) <= ShortestPhase * All; });
     sort(Ids, [&](uint32_t A, uint32_t B) {
         return std::tie(Seen.phases[B].cpu_ns, A) < std::tie(Seen.phases[A].cpu_ns, B);
     });
@@ -195,7 +185,7 @@ const char *Planner::planRegion(const Loop &L, PlannedRegion &Region) {
         Region.Versions.push_back({Ids, Share});
     if (Region.Versions.size() >= 2) {
         dropAgreedCallees(Region.Callees, Found);
-    } else if (isEager()) {
+    } else if (isForcing()) {
         Region.Versions.assign(2, {{}, 0.4});
         Region.Reason = "nothing";
     } else {
@@ -203,15 +193,17 @@ const char *Planner::planRegion(const Loop &L, PlannedRegion &Region) {
                    ? "training saw fewer than two phases"
                    : "its phases want the same code, but for values that guards tell apart";
     }
-    unsigned Size = codeSize(L.getBlocks());
-    for (const Function *Callee : Region.Callees)
-        Size += codeSize(*Callee);
-    double Allowed = shareOf(L) * std::max(GrowthShare * Program.Written, LeastGrowth);
-    if (!isEager())
-        Region.Versions.truncate(std::min(Region.Versions.size(), size_t(Allowed / Size)));
-    return Size > LargestRegion || Region.Versions.empty()
-               ? "it is too large for its share of the work"
-               : nullptr;
+    CostModel Model(*Region.Home, Analyses);
+    unsigned Size = Model.size(L.getBlocks());
+    for (Function *Callee : Region.Callees)
+        Size += CostModel(*Callee, Analyses).size();
+    if (Size > threshold(MaxRegionSize))
+        return "it is too large";
+    const char *WhyNot = nullptr;
+    erase_if(Region.Versions, [&](const PlannedVersion &Version) {
+        return WhyNot = Model.buy(expectedGain(L) * Version.Share, Size);
+    });
+    return Region.Versions.empty() ? WhyNot : nullptr;
 }
 
 std::vector<PlannedRegion> Planner::plan() {
@@ -221,7 +213,8 @@ std::vector<PlannedRegion> Planner::plan() {
     for (Function *F : make_first_range(Subjects)) {
         size_t Before = Regions.size();
         for (const Loop *L : loopsOf(*F)) {
-            if (shareOf(*L) < LeastShare && !isEager())
+            if (CostModel Model(*F, Analyses);
+                !Model.pays(expectedGain(*L), Model.size(L->getBlocks())))
                 continue;
             PlannedRegion Region = {F, L->getHeader(), {}, {}, {}};
             const char *WhyNot = Regions.size() - Before == MostInFunction

@@ -1,9 +1,9 @@
 #include "llvm-pass/transforms/phases/Slot.h"
 
-#include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/instrument/probes/Lookups.h"
+#include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Names.h"
-#include "llvm-pass/transforms/Remarks.h"
+#include "llvm-pass/ir/Thresholds.h"
 
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -83,13 +83,13 @@ Value *Slot::beginStretch(IRBuilder<> &Builder) const {
     Value *Given = callRuntime(Builder, COBRA_SPELL(COBRA_BEGIN_STRETCH), Builder.getInt64Ty(),
                                {field(Builder, 0), Builder.CreateGlobalString(Name, "cobra.region"),
                                 Builder.getInt32(VersionCount),
-                                Builder.getInt32(isEager() ? COBRA_RESTLESS : 0)});
+                                Builder.getInt32(isForcing() ? COBRA_RESTLESS : 0)});
     Builder.CreateBr(Ready);
     Builder.SetInsertPoint(Ready);
-    PHINode *Turns = Builder.CreatePHI(Builder.getInt64Ty(), 2, "cobra.turns");
-    Turns->addIncoming(Left, Start);
-    Turns->addIncoming(Given, Ask);
-    return Turns;
+    PHINode *Iterations = Builder.CreatePHI(Builder.getInt64Ty(), 2, "cobra.turns");
+    Iterations->addIncoming(Left, Start);
+    Iterations->addIncoming(Given, Ask);
+    return Iterations;
 }
 
 Value *Slot::version(IRBuilder<> &Builder) const {

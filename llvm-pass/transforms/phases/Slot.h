@@ -10,8 +10,8 @@ class Slot {
 public:
     Slot(llvm::Function &F, const llvm::DebugLoc &Place, unsigned VersionCount);
 
-    // Returns how many turns may run. The builder is at the end of an unfinished block, and is left
-    // at the end of another.
+    // Returns how many iterations may run. The builder is at the end of an unfinished block, and is
+    // left at the end of another.
     llvm::Value *beginStretch(llvm::IRBuilder<> &Builder) const;
     llvm::Value *version(llvm::IRBuilder<> &Builder) const;
     void endStretch(llvm::IRBuilder<> &Builder, llvm::Value *Done) const;

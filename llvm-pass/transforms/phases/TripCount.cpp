@@ -41,7 +41,7 @@ static int64_t stepOf(PHINode &Counter, const Loop &L, const CastInst *Widening)
     return all_equal(Steps) ? Steps.front() : 0;
 }
 
-std::optional<TurnCount> TurnCount::of(const Loop &L, FunctionAnalysisManager &Analyses) {
+std::optional<TripCount> TripCount::of(const Loop &L, FunctionAnalysisManager &Analyses) {
     BasicBlock *Header = L.getHeader();
     auto *Branch = dyn_cast<BranchInst>(Header->getTerminator());
     auto *Test =
@@ -66,12 +66,12 @@ std::optional<TurnCount> TurnCount::of(const Loop &L, FunctionAnalysisManager &A
             continue;
         std::optional<LoopValue> Bound = LoopValue::of(*Test->getOperand(1 - Side), L, Analyses);
         if (Bound && Bound->isKept(nullptr, Analyses))
-            return TurnCount{Counter, Step, Seen, isa<SExtInst>(Compared), *Bound};
+            return TripCount{Counter, Step, Seen, isa<SExtInst>(Compared), *Bound};
     }
     return std::nullopt;
 }
 
-Value *TurnCount::surelyLeft(IRBuilder<> &Builder, Value *Now, Value *Limit, Value *Most) const {
+Value *TripCount::surelyLeft(IRBuilder<> &Builder, Value *Now, Value *Limit, Value *Most) const {
     Now = Builder.CreateFreeze(Now);
     if (Now->getType()->isIntegerTy())
         Now = Builder.CreateIntCast(Now, Limit->getType(), IsSignExtended);
@@ -87,7 +87,7 @@ Value *TurnCount::surelyLeft(IRBuilder<> &Builder, Value *Now, Value *Limit, Val
     Gap = Builder.CreateZExt(Gap, Builder.getInt64Ty());
     if (!CmpInst::isTrueWhenEqual(GoesOn))
         Gap = Builder.CreateSub(Gap, One);
-    // The turns after the first are bounded before it is added, since the sum might wrap.
+    // The iterations after the first are bounded before it is added, since the sum might wrap.
     Value *Later = Builder.CreateBinaryIntrinsic(
         Intrinsic::umin, Builder.CreateUDiv(Gap, Builder.getInt64(std::abs(Step))),
         Builder.CreateSub(Most, One));

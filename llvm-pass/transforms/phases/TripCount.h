@@ -1,5 +1,5 @@
 // How many turns a loop has left, for one whose header compares a counter with a fixed bound. Such
-// a loop can be cut into stretches by moving the bound, which costs its turns nothing.
+// a loop can be cut into stretches by moving the bound, which costs its iterations nothing.
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_PHASES_TRIPCOUNT_H
 #define COBRA_LLVM_PASS_TRANSFORMS_PHASES_TRIPCOUNT_H
 
@@ -7,9 +7,9 @@
 
 namespace cobra {
 
-struct TurnCount {
-    // The header of such a loop has no effect, so it may run twice for one turn.
-    static std::optional<TurnCount> of(const llvm::Loop &L,
+struct TripCount {
+    // The header of such a loop has no effect, so it may run twice for one iteration.
+    static std::optional<TripCount> of(const llvm::Loop &L,
                                        llvm::FunctionAnalysisManager &Analyses);
 
     // At most `Most` turns that surely pass the header's test, starting with the counter at `Now`.

@@ -2,9 +2,9 @@
 
 #include "llvm-pass/instrument/probes/LowerProbes.h"
 #include "llvm-pass/ir/Weights.h"
+#include "llvm-pass/transforms/CostModel.h"
 
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/ProfDataUtils.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -19,23 +19,12 @@ constexpr double LeastShare = 0.15;
 // Pauses are weighted as this rare beside real exits, so that they leave the counts as they were.
 constexpr uint32_t ExitsAPause = 16;
 
-// Each exit that ends a stretch takes code. One that does not only leaves its turns uncounted.
+// Each exit that ends a stretch takes code. One that does not only leaves its iterations uncounted.
 constexpr size_t MostCountedExits = 8;
 
-static double turnsARun(const Loop &L, FunctionAnalysisManager &Analyses) {
-    auto &Frequencies = Analyses.getResult<BlockFrequencyAnalysis>(*L.getHeader()->getParent());
-    auto Of = [&](const BasicBlock *Block) {
-        return double(Frequencies.getBlockFreq(Block).getFrequency());
-    };
-    double Before = 0;
-    for (const BasicBlock *From : predecessors(L.getHeader()))
-        Before += L.contains(From) ? 0 : Of(From);
-    return Of(L.getHeader()) / std::max(Before, 1.0);
-}
-
 VersionedLoop::VersionedLoop(const Loop &General, FunctionAnalysisManager &Analyses)
-    : Counted(TurnCount::of(General, Analyses)), Place(General.getStartLoc()),
-      TurnsARun(turnsARun(General, Analyses)) {
+    : Counted(TripCount::of(General, Analyses)), Place(General.getStartLoc()),
+      MeanTripCount(CostModel(*General.getHeader()->getParent(), Analyses).tripCount(General)) {
     BasicBlock *Header = General.getHeader();
     add({Header, SmallVector<PHINode *>(make_pointer_range(Header->phis())),
          SmallVector<BasicBlock *>(General.blocks())},
@@ -50,8 +39,9 @@ void VersionedLoop::add(LoopCopy Copy, double Share) {
     Versions.push_back({std::move(Copy), std::max(Share, LeastShare)});
 }
 
-// Makes the way from the general loop's entries into every version. Returns the stretch's turns.
-Value *VersionedLoop::openGate(const Slot &Own) {
+// Makes the way from the general loop's entries into every version. Returns the stretch's
+// iterations.
+Value *VersionedLoop::buildSelector(const Slot &Own) {
     const LoopCopy &General = Versions.front().Copy;
     Function *F = General.Header->getParent();
     SetVector<BasicBlock *> Entries;
@@ -59,36 +49,36 @@ Value *VersionedLoop::openGate(const Slot &Own) {
         if (!holds(From))
             Entries.insert(From);
     BasicBlock *Before = SplitBlockPredecessors(General.Header, Entries.getArrayRef(), ".before");
-    Gate = BasicBlock::Create(F->getContext(), "cobra.gate", F, General.Header);
-    Before->getTerminator()->setSuccessor(0, Gate);
+    Selector = BasicBlock::Create(F->getContext(), "cobra.selector", F, General.Header);
+    Before->getTerminator()->setSuccessor(0, Selector);
     IRBuilder<> Builder(Before->getTerminator());
     Builder.SetCurrentDebugLocation(Place);
     Value *Limit = Counted ? Counted->Bound.readEarly(Builder) : nullptr;
-    Builder.SetInsertPoint(Gate);
+    Builder.SetInsertPoint(Selector);
     for (PHINode *Phi : General.State) {
-        AtGate.push_back(Builder.CreatePHI(Phi->getType(), 2));
-        AtGate.back()->addIncoming(Phi->removeIncomingValue(Before), Before);
+        AtSelector.push_back(Builder.CreatePHI(Phi->getType(), 2));
+        AtSelector.back()->addIncoming(Phi->removeIncomingValue(Before), Before);
     }
-    Value *Turns = Own.beginStretch(Builder);
+    Value *Iterations = Own.beginStretch(Builder);
     if (Counted)
-        Turns = Counted->surelyLeft(
-            Builder, AtGate[find(General.State, Counted->Counter) - General.State.begin()], Limit,
-            Turns);
+        Iterations = Counted->surelyLeft(
+            Builder, AtSelector[find(General.State, Counted->Counter) - General.State.begin()],
+            Limit, Iterations);
     SwitchInst *Choice = Builder.CreateSwitch(Own.version(Builder), General.Header);
     SmallVector<double> Shares;
     for (auto [Number, Each] : enumerate(Versions)) {
         if (Number)
             Choice->addCase(Builder.getInt64(Number), Each.Copy.Header);
-        for (auto [Phi, Now] : zip(Each.Copy.State, AtGate))
+        for (auto [Phi, Now] : zip(Each.Copy.State, AtSelector))
             Phi->addIncoming(Now, Choice->getParent());
         Shares.push_back(Each.Share);
     }
     setShares(*Choice, Shares);
-    return Turns;
+    return Iterations;
 }
 
-// Sends a version to the pause after `Turns` turns. Returns the block that goes there.
-BasicBlock *VersionedLoop::limitTurns(Version &Each, Value *Turns) {
+// Sends a version to the pause after `Iterations` iterations. Returns the block that goes there.
+BasicBlock *VersionedLoop::limitIterations(Version &Each, Value *Iterations) {
     BasicBlock *Header = Each.Copy.Header;
     IRBuilder<> Builder(Header, Header->begin());
     // It counts down, as a prefetch's look ahead does, so that the two share a register.
@@ -96,16 +86,16 @@ BasicBlock *VersionedLoop::limitTurns(Version &Each, Value *Turns) {
     Builder.SetInsertPoint(Header, Header->getFirstInsertionPt());
     Builder.SetCurrentDebugLocation(Place);
     Value *Later = Builder.CreateNSWSub(Left, Builder.getInt64(1));
-    Each.Done = Builder.CreateSub(Turns, Later);
+    Each.Done = Builder.CreateSub(Iterations, Later);
     for (BasicBlock *From : predecessors(Header))
-        Left->addIncoming(holds(From) ? Later : Turns, From);
-    Value *HasTurn = Builder.CreateIsNotNull(Left);
+        Left->addIncoming(holds(From) ? Later : Iterations, From);
+    Value *HasIteration = Builder.CreateIsNotNull(Left);
     MDBuilder Weights(Header->getContext());
-    auto Passes = uint32_t(std::clamp(TurnsARun * ExitsAPause, 1024.0, double(INT32_MAX)));
+    auto Passes = uint32_t(std::clamp(MeanTripCount * ExitsAPause, 1024.0, double(INT32_MAX)));
     if (!Counted) {
         BasicBlock *Rest = Header->splitBasicBlock(Builder.GetInsertPoint());
         Owner[Rest] = Owner.lookup(Header);
-        ReplaceInstWithInst(Header->getTerminator(), BranchInst::Create(Rest, Pause, HasTurn));
+        ReplaceInstWithInst(Header->getTerminator(), BranchInst::Create(Rest, Pause, HasIteration));
         Header->getTerminator()->setMetadata(LLVMContext::MD_prof,
                                              Weights.createBranchWeights(Passes, 1));
         return Header;
@@ -125,7 +115,7 @@ BasicBlock *VersionedLoop::limitTurns(Version &Each, Value *Turns) {
     Builder.CreateCondBr(Test->getCondition(), Pause, Exit,
                          Weights.createBranchWeights(1, ExitsAPause));
     Exit->replacePhiUsesWith(Header, Check);
-    Test->setCondition(HasTurn);
+    Test->setCondition(HasIteration);
     Test->setSuccessor(1, Check);
     // A phase may have seen no end of the loop, which would make it look short.
     uint64_t Stays, Leaves;
@@ -146,7 +136,7 @@ void VersionedLoop::endStretchAt(BasicBlock &Block, const Slot &Own) {
     Own.endStretch(Builder, Done);
 }
 
-void VersionedLoop::addGate() {
+void VersionedLoop::addSelector() {
     Function &F = *Versions.front().Copy.Header->getParent();
     if (!Place && F.getSubprogram())
         Place = DILocation::get(F.getContext(), 0, 0, F.getSubprogram());
@@ -156,15 +146,15 @@ void VersionedLoop::addGate() {
             if (!holds(Next) && !Next->isEHPad() && !isa<UnreachableInst>(Next->getTerminator()))
                 Exits.insert(Next);
     Slot Own(F, Place, Versions.size());
-    Value *Turns = openGate(Own);
+    Value *Iterations = buildSelector(Own);
     Pause = BasicBlock::Create(F.getContext(), "cobra.pause", &F);
     IRBuilder<> Builder(Pause);
-    for (PHINode *Phi : AtGate)
+    for (PHINode *Phi : AtSelector)
         Phi->addIncoming(AtPause.emplace_back(Builder.CreatePHI(Phi->getType(), Versions.size())),
                          Pause);
-    Builder.CreateBr(Gate);
+    Builder.CreateBr(Selector);
     for (Version &Each : Versions) {
-        BasicBlock *From = limitTurns(Each, Turns);
+        BasicBlock *From = limitIterations(Each, Iterations);
         for (auto [Phi, Now] : zip(AtPause, Each.Copy.State))
             Phi->addIncoming(Now, From);
     }

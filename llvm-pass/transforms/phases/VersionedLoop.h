@@ -14,27 +14,27 @@ public:
     VersionedLoop(const llvm::Loop &General, llvm::FunctionAnalysisManager &Analyses);
 
     void add(LoopCopy Version, double Share);
-    void addGate();
+    void addSelector();
 
 private:
     struct Version {
         LoopCopy Copy;
         double Share;
-        llvm::Value *Done = nullptr; // the turns begun in this stretch
+        llvm::Value *Done = nullptr; // the iterations begun in this stretch
     };
 
     bool holds(const llvm::BasicBlock *Block) const { return Owner.count(Block); }
-    llvm::Value *openGate(const Slot &Own);
-    llvm::BasicBlock *limitTurns(Version &Each, llvm::Value *Turns);
+    llvm::Value *buildSelector(const Slot &Own);
+    llvm::BasicBlock *limitIterations(Version &Each, llvm::Value *Iterations);
     void endStretchAt(llvm::BasicBlock &Block, const Slot &Own);
 
     std::vector<Version> Versions; // the general one first
     llvm::DenseMap<const llvm::BasicBlock *, size_t> Owner;
-    std::optional<TurnCount> Counted;
+    std::optional<TripCount> Counted;
     llvm::DebugLoc Place;
-    double TurnsARun;
-    llvm::BasicBlock *Gate = nullptr, *Pause = nullptr;
-    llvm::SmallVector<llvm::PHINode *> AtGate, AtPause; // the state
+    double MeanTripCount;
+    llvm::BasicBlock *Selector = nullptr, *Pause = nullptr;
+    llvm::SmallVector<llvm::PHINode *> AtSelector, AtPause; // the state
 };
 
 } // namespace cobra

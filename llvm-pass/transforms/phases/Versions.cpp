@@ -67,7 +67,7 @@ void PhaseVersions::cloneCallees(const PlannedRegion &Region, unsigned Number) {
 PhaseVersions::Pending PhaseVersions::cloneHome(const PlannedRegion &Region) {
     Function &F = *Region.Home;
     Pending Result = {
-        &Region, Border(*Analyses.getResult<LoopAnalysis>(F).getLoopFor(Region.Header)), {}};
+        &Region, LoopBoundary(*Analyses.getResult<LoopAnalysis>(F).getLoopFor(Region.Header)), {}};
     for (auto [Number, Version] : enumerate(Region.Versions)) {
         ValueToValueMapTy Map;
         Function *Clone = cloneAsScratch(F, Map, versionName(F, Number));
@@ -95,7 +95,8 @@ void PhaseVersions::install() {
         install(*F, Cloned);
 }
 
-// All loops are brought in before any gets its gate, which would move the borders of the others.
+// All loops are brought in before any gets its selector, which would move the boundaries of the
+// others.
 void PhaseVersions::install(Function &F, ArrayRef<Pending> Cloned) {
     std::vector<VersionedLoop> Ready;
     for (const Pending &Each : Cloned) {
@@ -114,7 +115,7 @@ void PhaseVersions::install(Function &F, ArrayRef<Pending> Cloned) {
             New.add(Copy.second.bringTo(Each.General, Analyses), Version.Share);
     }
     for (VersionedLoop &Each : Ready)
-        Each.addGate();
+        Each.addSelector();
     for (const Pending &Each : Cloned) {
         for (Function *Copy : make_first_range(Each.Versions)) {
             Analyses.clear(*Copy, Copy->getName());

@@ -22,8 +22,8 @@ public:
 private:
     struct Pending {
         const PlannedRegion *Region;
-        Border General;
-        std::vector<std::pair<llvm::Function *, Border>> Versions;
+        LoopBoundary General;
+        std::vector<std::pair<llvm::Function *, LoopBoundary>> Versions;
     };
 
     void addEvidence(llvm::Function &Clone, llvm::Function &Original,

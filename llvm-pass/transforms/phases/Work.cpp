@@ -1,6 +1,6 @@
 #include "llvm-pass/transforms/phases/Work.h"
 
-#include "llvm-pass/ir/Weights.h"
+#include "llvm-pass/ir/Instructions.h"
 
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/InstrTypes.h"
@@ -28,7 +28,7 @@ double Work::entries(const Loop &L) const {
 double Work::in(const BasicBlock &Block) const {
     if (runs(Block) == 0)
         return 0;
-    double Once = codeSize(Block);
+    double Once = count_if(Block, isOperation) + 1;
     for (const Instruction &I : Block)
         if (const auto *Call = dyn_cast<CallBase>(&I); Call && Call->getCalledFunction())
             Once += perCall(*Call->getCalledFunction());
@@ -51,9 +51,5 @@ double Work::perCall(const Function &F) const {
         Sum += in(Block);
     return PerCall[&F] = Sum / std::max(runs(F.getEntryBlock()), 1.0);
 }
-
-ProgramSize::ProgramSize(const Training &Trained)
-    : Written(Trained.summary().written_instructions),
-      Executed(Trained.summary().executed_instructions) {}
 
 } // namespace cobra

@@ -29,13 +29,6 @@ private:
     mutable llvm::DenseMap<const llvm::Function *, double> PerCall;
 };
 
-// The instructions of the whole program, and how many it executed.
-struct ProgramSize {
-    explicit ProgramSize(const Training &Trained);
-
-    double Written = 0, Executed = 0;
-};
-
 } // namespace cobra
 
 #endif

@@ -22,7 +22,7 @@ bool isQuiet(const Instruction &I) {
            (Call->hasFnAttr(Attribute::NoFree) && Call->hasFnAttr(Attribute::NoSync));
 }
 
-static bool hasOnlyFiniteCycles(const Loop &L, const Surroundings &Around) {
+static bool hasOnlyFiniteCycles(const Loop &L, const LoopAnalyses &Around) {
     LoopBlocksRPO Order(const_cast<Loop *>(&L));
     Order.perform(&Around.Loops);
     if (containsIrreducibleCFG<const BasicBlock *>(Order, Around.Loops))
@@ -34,7 +34,7 @@ static bool hasOnlyFiniteCycles(const Loop &L, const Surroundings &Around) {
     });
 }
 
-const SCEV *certainRepeats(const Loop &L, const Surroundings &Around) {
+const SCEV *certainRepeats(const Loop &L, const LoopAnalyses &Around) {
     if (L.getExitingBlock() != L.getLoopLatch())
         return nullptr;
     for (const BasicBlock *Block : L.blocks())
@@ -59,7 +59,7 @@ static bool dependsOnData(Value *V, const Loop &L) {
     return false;
 }
 
-std::optional<EndTest> endTestOf(const Loop &L, const Surroundings &Around) {
+std::optional<EndTest> endTestOf(const Loop &L, const LoopAnalyses &Around) {
     SmallVector<Loop::Edge> Exits;
     L.getExitEdges(Exits);
     erase_if(Exits, [](Loop::Edge Exit) {
@@ -106,7 +106,7 @@ static bool alwaysLeadsTo(const BasicBlock *From, const BasicBlock *To, const Lo
 }
 
 std::optional<Conditions> conditionsToRun(const BasicBlock *Block, const Loop &L,
-                                          const Surroundings &Around) {
+                                          const LoopAnalyses &Around) {
     Conditions Found;
     while (Block != L.getHeader()) {
         const BasicBlock *Above = Around.Tree.getNode(Block)->getIDom()->getBlock();
@@ -121,7 +121,7 @@ std::optional<Conditions> conditionsToRun(const BasicBlock *Block, const Loop &L
     return Found;
 }
 
-bool mayOverwrite(const Loop &L, const LoadInst &Load, const Surroundings &Around) {
+bool mayOverwrite(const Loop &L, const LoadInst &Load, const LoopAnalyses &Around) {
     // Of the load's tags only the type is kept: a `restrict` scope may last for one iteration.
     AAMDNodes Type;
     Type.TBAA = Load.getAAMetadata().TBAA;

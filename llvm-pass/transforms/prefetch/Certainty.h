@@ -18,7 +18,7 @@ bool isQuiet(const llvm::Instruction &I);
 
 // How often the loop will go back to its header, if each of those iterations is sure to come, and
 // nothing in them can map, free or publish memory. Otherwise null.
-const llvm::SCEV *certainRepeats(const llvm::Loop &L, const Surroundings &Around);
+const llvm::SCEV *certainRepeats(const llvm::Loop &L, const LoopAnalyses &Around);
 
 // The test at the end of each iteration: the loop goes on until `Counter` reaches `Limit`.
 struct EndTest {
@@ -29,15 +29,15 @@ struct EndTest {
 };
 
 // Nothing if data may end the loop sooner, as a sentinel does. An exception or an abort may.
-std::optional<EndTest> endTestOf(const llvm::Loop &L, const Surroundings &Around);
+std::optional<EndTest> endTestOf(const llvm::Loop &L, const LoopAnalyses &Around);
 
 // For a loop with certain repeats: an iteration in which all of these hold runs `Block`, in the
 // first iteration of any inner loop around it. The outermost comes first.
 std::optional<Conditions> conditionsToRun(const llvm::BasicBlock *Block, const llvm::Loop &L,
-                                          const Surroundings &Around);
+                                          const LoopAnalyses &Around);
 
 // Whether any iteration may write what `Load` reads in any other.
-bool mayOverwrite(const llvm::Loop &L, const llvm::LoadInst &Load, const Surroundings &Around);
+bool mayOverwrite(const llvm::Loop &L, const llvm::LoadInst &Load, const LoopAnalyses &Around);
 
 // Whether the page that `Load` read is still there just after `Later`, which it dominates.
 bool staysMapped(const llvm::LoadInst &Load, const llvm::Instruction &Later);

@@ -12,11 +12,7 @@ using namespace llvm;
 
 namespace cobra {
 
-constexpr uint64_t LineBytes = 64;
-// A loop that spins on a lock reads far more often than it writes, and must not take the line.
-constexpr double LeastWrittenPart = 0.5;
-
-bool mayBeShared(const Note &Stalled) {
+bool mayBeShared(const NotedStall &Stalled) {
     return isOn(Transform::Coherence) && Stalled.Cost.Kind != COBRA_MISS_CAPACITY;
 }
 
@@ -37,7 +33,7 @@ bool areNeighbours(const Value *A, const Value *B, const DataLayout &Layout) {
             ElementB->collectOffset(Layout, Bits, IndexesB, OffsetB) && equal(IndexesA, IndexesB))
             A = B;
     }
-    return A == B && (OffsetA - OffsetB).abs().ult(LineBytes);
+    return A == B && (OffsetA - OffsetB).abs().ult(COBRA_CACHE_LINE_BYTES);
 }
 
 static const Value *addressWrittenBy(const Instruction &I) {
@@ -46,7 +42,7 @@ static const Value *addressWrittenBy(const Instruction &I) {
     return isa<AtomicRMWInst, AtomicCmpXchgInst>(I) ? I.getOperand(0) : nullptr;
 }
 
-bool willBeWritten(const Note &Stalled, const Surroundings &Around) {
+bool willBeWritten(const NotedStall &Stalled, const LoopAnalyses &Around) {
     if (Stalled.Cost.Writes)
         return true;
     BasicBlock *Own = Stalled.At->getParent();
@@ -60,7 +56,7 @@ bool willBeWritten(const Note &Stalled, const Surroundings &Around) {
             if (Later.size() < MostBlocks)
                 Later.push_back(Child->getBlock());
     return any_of(Later, [&](const BasicBlock *Block) {
-        return (isEager() || Around.runsPer(Block, Own) >= LeastWrittenPart) &&
+        return Around.Model.runsPer(Block, Own) >= threshold(MinWritten) &&
                any_of(*Block, [&](const Instruction &I) {
                    const Value *Written = addressWrittenBy(I);
                    return Written && (Block != Own || Stalled.At->comesBefore(&I)) &&
@@ -88,7 +84,7 @@ void createPrefetch(IRBuilder<> &Builder, Value *Address, bool IsExclusive) {
                              Builder.getInt32(IntoAllLevels), Builder.getInt32(Data)});
 }
 
-void claimLine(const Note &Stalled, const Surroundings &Around) {
+void claimLine(const NotedStall &Stalled, const LoopAnalyses &Around) {
     if (Stalled.Cost.Writes)
         return reportMissed(Transform::Coherence, *Stalled.At,
                             "a write already takes its line in one step; share it less");
@@ -99,7 +95,7 @@ void claimLine(const Note &Stalled, const Surroundings &Around) {
     reportDone(Transform::Coherence, *Stalled.At, "fetches a shared line for writing");
 }
 
-void dropOverrunningPrefetches(const Note &Stalled, const Surroundings &Around) {
+void dropOverrunningPrefetches(const NotedStall &Stalled, const LoopAnalyses &Around) {
     ScalarEvolution &Evolution = Around.Evolution;
     const auto *Walk = dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(Stalled.Address));
     if (!Walk)

@@ -2,18 +2,18 @@
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_PREFETCH_COHERENCE_H
 #define COBRA_LLVM_PASS_TRANSFORMS_PREFETCH_COHERENCE_H
 
-#include "llvm-pass/transforms/prefetch/StallNotes.h"
 #include "llvm-pass/transforms/prefetch/LoopAnalyses.h"
+#include "llvm-pass/transforms/prefetch/StallNotes.h"
 
 #include "llvm/IR/IRBuilder.h"
 
 namespace cobra {
 
 // Whether its misses may be of lines that another core holds.
-bool mayBeShared(const Note &Stalled);
+bool mayBeShared(const NotedStall &Stalled);
 
 // Whether the access, or one that usually follows it, writes the line.
-bool willBeWritten(const Note &Stalled, const Surroundings &Around);
+bool willBeWritten(const NotedStall &Stalled, const LoopAnalyses &Around);
 
 // Whether two addresses differ by less than a cache line.
 bool areNeighbours(const llvm::Value *A, const llvm::Value *B, const llvm::DataLayout &Layout);
@@ -22,11 +22,11 @@ bool areNeighbours(const llvm::Value *A, const llvm::Value *B, const llvm::DataL
 void createPrefetch(llvm::IRBuilder<> &Builder, llvm::Value *Address, bool IsExclusive);
 
 // Before a load of a shared line that is about to be written.
-void claimLine(const Note &Stalled, const Surroundings &Around);
+void claimLine(const NotedStall &Stalled, const LoopAnalyses &Around);
 
 // Erases the program's own prefetches that run ahead of a shared access in its array, and so past
 // the end of this thread's part of it.
-void dropOverrunningPrefetches(const Note &Stalled, const Surroundings &Around);
+void dropOverrunningPrefetches(const NotedStall &Stalled, const LoopAnalyses &Around);
 
 } // namespace cobra
 

@@ -19,15 +19,13 @@ static cl::opt<Reach> ChosenReach("cobra-prefetch-distance", cl::init(Reach::Usu
                                              clEnumValN(Reach::Usual, "usual", "As measured"),
                                              clEnumValN(Reach::Far, "far", "Twice as far")));
 
-// In iterations. The processor looks as far as the first by itself, and has no room for more misses
-// than the second.
-constexpr double ShortestDistance = 4, LongestDistance = 48;
+constexpr double ShortestDistance = 4; // in iterations; the processor looks so far by itself
 
 // By a prefetch of the same line, or of the same access before its inner loop was entered.
-static bool isCovered(const Target &Aim, ArrayRef<Fetch> Fetches, const Surroundings &Around) {
-    const Note &Own = *Aim.Stalled;
+static bool isCovered(const Target &Aim, ArrayRef<Fetch> Fetches, const LoopAnalyses &Around) {
+    const NotedStall &Own = *Aim.Stalled;
     return any_of(Fetches, [&](const Fetch &Earlier) {
-        const Note &Other = *Earlier.Aim.Stalled;
+        const NotedStall &Other = *Earlier.Aim.Stalled;
         return &Earlier.Aim.Seen->L == &Aim.Seen->L &&
                (areNeighbours(Earlier.Aim.Address, Aim.Address,
                               Own.At->getModule()->getDataLayout()) ||
@@ -37,10 +35,10 @@ static bool isCovered(const Target &Aim, ArrayRef<Fetch> Fetches, const Surround
     });
 }
 
-static std::vector<Fetch> chooseFetches(ArrayRef<Note> Notes, TargetFinder &Finder,
-                                        const Surroundings &Around) {
+static std::vector<Fetch> chooseFetches(ArrayRef<NotedStall> Notes, TargetFinder &Finder,
+                                        const LoopAnalyses &Around) {
     std::vector<Fetch> Fetches;
-    for (const Note &Stalled : Notes) {
+    for (const NotedStall &Stalled : Notes) {
         bool IsShared = mayBeShared(Stalled);
         if (IsShared && Stalled.Cost.Kind == COBRA_MISS_FALSE_SHARING)
             reportMissed(Transform::Prefetch, *Stalled.At,
@@ -60,7 +58,7 @@ static std::vector<Fetch> chooseFetches(ArrayRef<Note> Notes, TargetFinder &Find
 // A load on the way to another prefetch's address has to arrive one miss earlier than that one.
 static unsigned distanceOf(const Target &Aim, ArrayRef<Fetch> Fetches) {
     unsigned Depth = Aim.forecast().Depth, Deepest = Depth, Shallowest = Depth;
-    double OneMiss = LongestDistance, Furthest = Aim.Furthest;
+    double OneMiss = threshold(MaxDistance), Furthest = Aim.Furthest;
     for (const Fetch &Other : Fetches) {
         if (Other.Aim.Seen == Aim.Seen) {
             Deepest = std::max(Deepest, Other.Aim.forecast().Depth);
@@ -100,8 +98,8 @@ static void addToGroup(const Fetch &Next, std::vector<FetchGroup> &Groups) {
     Same->Fetches.insert(Leads ? Same->Fetches.begin() : Same->Fetches.end(), Next);
 }
 
-std::vector<FetchGroup> planFetches(ArrayRef<Note> Notes, TargetFinder &Finder,
-                                    const Surroundings &Around) {
+std::vector<FetchGroup> planFetches(ArrayRef<NotedStall> Notes, TargetFinder &Finder,
+                                    const LoopAnalyses &Around) {
     std::vector<Fetch> Fetches = chooseFetches(Notes, Finder, Around);
     std::vector<FetchGroup> Groups;
     for (Fetch &Next : Fetches) {

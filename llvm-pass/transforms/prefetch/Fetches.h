@@ -21,8 +21,8 @@ struct FetchGroup {
 };
 
 // Changes no code, and makes the remarks.
-std::vector<FetchGroup> planFetches(llvm::ArrayRef<Note> Notes, TargetFinder &Finder,
-                                    const Surroundings &Around);
+std::vector<FetchGroup> planFetches(llvm::ArrayRef<NotedStall> Notes, TargetFinder &Finder,
+                                    const LoopAnalyses &Around);
 
 } // namespace cobra
 

@@ -1,5 +1,6 @@
 #include "llvm-pass/transforms/prefetch/LookAhead.h"
 
+#include "llvm-pass/ir/CApi.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/ir/Weights.h"
@@ -11,7 +12,7 @@ using namespace llvm;
 
 namespace cobra {
 
-constexpr uint64_t SmallestPage = 4096;
+constexpr uint64_t SmallestPage = COBRA_PAGE_BYTES;
 
 // The iterations that follow this one. `AtLatch` is that count as this one ends, if it may change.
 static Value *countDown(const Loop &L, Value *Repeats, Value *AtLatch = nullptr) {
@@ -64,7 +65,7 @@ Value *LookAhead::countDownToLimit(SCEVExpander &Expander, ScalarEvolution &Evol
     return countDown(L, stepsBetween(First, Limit, *Test, Builder));
 }
 
-LookAhead::LookAhead(Foresight &Seen, ArrayRef<Value *> Addresses, ScalarEvolution &Evolution)
+LookAhead::LookAhead(LookAheadSlice &Seen, ArrayRef<Value *> Addresses, ScalarEvolution &Evolution)
     : Seen(Seen) {
     Instruction *BeforeLoop = Seen.L.getLoopPreheader()->getTerminator();
     SCEVExpander Expander = makeExpander(Evolution, "ahead");

@@ -13,7 +13,7 @@ class LookAhead {
 public:
     // Writes what `Addresses` need before the loop. It adds no block, and is the last to use the
     // analyses.
-    LookAhead(Foresight &Seen, llvm::ArrayRef<llvm::Value *> Addresses,
+    LookAhead(LookAheadSlice &Seen, llvm::ArrayRef<llvm::Value *> Addresses,
               llvm::ScalarEvolution &Evolution);
 
     // The address `Distance` iterations on. All calls must build at one place, past its `After`.
@@ -24,7 +24,7 @@ private:
     llvm::Value *countDownToLimit(llvm::SCEVExpander &Expander, llvm::ScalarEvolution &Evolution);
     llvm::Value *advance(llvm::Value *Counter, unsigned Distance, llvm::IRBuilder<> &Builder);
 
-    Foresight &Seen;
+    LookAheadSlice &Seen;
     llvm::Value *RepeatsLeft = nullptr;
     llvm::DenseMap<llvm::Value *, llvm::Value *> Steps;
     llvm::DenseMap<std::pair<llvm::Value *, unsigned>, llvm::Value *> Written;

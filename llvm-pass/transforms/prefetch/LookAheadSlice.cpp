@@ -2,7 +2,6 @@
 
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Legality.h"
-#include "llvm-pass/transforms/Remarks.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -31,15 +30,15 @@ static Forecast unknown(const char *WhyNot) {
     return Result;
 }
 
-bool Foresight::isOwn(const Instruction &I) const {
+bool LookAheadSlice::isOwn(const Instruction &I) const {
     return Around.Loops.getLoopFor(I.getParent()) == &L;
 }
 
-bool Foresight::alwaysRuns(const Instruction &I) const {
+bool LookAheadSlice::alwaysRuns(const Instruction &I) const {
     return isOwn(I) && Around.Tree.dominates(I.getParent(), L.getLoopLatch());
 }
 
-Forecast Foresight::derive(Forecast::Method How, ArrayRef<Value *> Inputs) {
+Forecast LookAheadSlice::derive(Forecast::Method How, ArrayRef<Value *> Inputs) {
     Forecast Result;
     Result.How = How;
     Result.Like = Forecast::Exact;
@@ -61,7 +60,7 @@ Forecast Foresight::derive(Forecast::Method How, ArrayRef<Value *> Inputs) {
     return Result;
 }
 
-Forecast Foresight::keep(Instruction &I, bool IsExact) {
+Forecast LookAheadSlice::keep(Instruction &I, bool IsExact) {
     Forecast Result = derive(Forecast::Keep, {});
     Result.Like = IsExact ? Forecast::Exact : Forecast::Guess;
     // Nothing can come between phis, so the last stands for them all.
@@ -69,14 +68,14 @@ Forecast Foresight::keep(Instruction &I, bool IsExact) {
     return Result;
 }
 
-Forecast Foresight::guess(Value *Likely) {
+Forecast LookAheadSlice::guess(Value *Likely) {
     Forecast Result = derive(Forecast::Follow, Likely);
     Result.Like = Forecast::Guess;
     return Result;
 }
 
 // As is a vector's base, when the loop loads it again after each call or store.
-bool Foresight::onlyCarriesSteadyValues(PHINode &Phi) {
+bool LookAheadSlice::onlyCarriesSteadyValues(PHINode &Phi) {
     SetVector<Value *> Carried;
     Carried.insert(&Phi);
     for (size_t Next = 0; Next < Carried.size(); Next++) {
@@ -91,7 +90,7 @@ bool Foresight::onlyCarriesSteadyValues(PHINode &Phi) {
     return true;
 }
 
-Forecast Foresight::ofHeaderPhi(PHINode &Phi) {
+Forecast LookAheadSlice::ofHeaderPhi(PHINode &Phi) {
     ScalarEvolution &Evolution = Around.Evolution;
     const auto *Counter = Evolution.isSCEVable(Phi.getType())
                               ? dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(&Phi))
@@ -109,7 +108,7 @@ Forecast Foresight::ofHeaderPhi(PHINode &Phi) {
     return Result;
 }
 
-Forecast Foresight::ofPhi(PHINode &Phi) {
+Forecast LookAheadSlice::ofPhi(PHINode &Phi) {
     BasicBlock *Block = Phi.getParent();
     if (isOwn(Phi) && !Block->isEHPad() && onlyCarriesSteadyValues(Phi))
         return keep(Phi, false);
@@ -122,16 +121,16 @@ Forecast Foresight::ofPhi(PHINode &Phi) {
                       : unknown("its loop has several entries");
     }
     BasicBlock *Likeliest = *max_element(Phi.blocks(), [&](BasicBlock *A, BasicBlock *B) {
-        return Around.runsPer(A, Block) < Around.runsPer(B, Block);
+        return Around.Model.runsPer(A, Block) < Around.Model.runsPer(B, Block);
     });
     const Loop *Left = Around.Loops.getLoopFor(Likeliest);
-    if (Left && !Left->contains(Block) && !isEager() &&
-        (!Left->getLoopPreheader() || Around.tripsOf(*Left) > MostTripsOfSearch))
+    if (Left && !Left->contains(Block) &&
+        CostModel::fears(Around.Model.tripCount(*Left) > MostTripsOfSearch))
         return unknown("an inner loop computes its address");
     return guess(Phi.getIncomingValueForBlock(Likeliest));
 }
 
-Forecast Foresight::ofCertainLoad(LoadInst &Load) {
+Forecast LookAheadSlice::ofCertainLoad(LoadInst &Load) {
     std::optional<Conditions> Guards =
         End.Repeats ? conditionsToRun(Load.getParent(), L, Around) : std::nullopt;
     if (!Guards)
@@ -164,7 +163,7 @@ static bool isPlainScalar(const LoadInst &Load) {
            Load.getModule()->getDataLayout().getTypeStoreSize(Loaded) <= sizeof(uint64_t);
 }
 
-Forecast Foresight::ofBoundedLoad(LoadInst &Load) {
+Forecast LookAheadSlice::ofBoundedLoad(LoadInst &Load) {
     if (!End.Repeats && !End.Test)
         return unknown("it needs a load past where the loop may stop");
     Value *Address = Load.getPointerOperand();
@@ -174,7 +173,7 @@ Forecast Foresight::ofBoundedLoad(LoadInst &Load) {
     // Other processors may check each access against a tag of its own.
     bool HasOnlyPages = Triple(Load.getModule()->getTargetTriple()).isX86();
     if (!HasOnlyPages || !alwaysRuns(Load) || !FollowsCounters ||
-        (of(Address).Stride > LongestStrideInPage && !isEager()))
+        CostModel::fears(of(Address).Stride > LongestStrideInPage))
         return unknown("it needs a load that a later iteration may not make");
     Forecast Result = derive(Forecast::LoadBounded, Address);
     if (Result.After && !Around.Tree.dominates(Result.After, &Load))
@@ -185,7 +184,7 @@ Forecast Foresight::ofBoundedLoad(LoadInst &Load) {
     return Result;
 }
 
-Forecast Foresight::ofLoad(LoadInst &Load) {
+Forecast LookAheadSlice::ofLoad(LoadInst &Load) {
     if (!isPlainScalar(Load))
         return unknown("its address comes from a volatile, atomic or vector load");
     const Forecast &Address = of(Load.getPointerOperand());
@@ -204,7 +203,7 @@ Forecast Foresight::ofLoad(LoadInst &Load) {
                    : unknown("a sanitizer would check the load that looks ahead");
 }
 
-double Foresight::strideOf(Instruction &I) {
+double LookAheadSlice::strideOf(Instruction &I) {
     auto Stride = [&](unsigned Operand) { return of(I.getOperand(Operand)).Stride; };
     if (isa<CastInst, FreezeInst>(I))
         return Stride(0);
@@ -253,7 +252,7 @@ static bool canRunEarly(const Instruction &I) {
     return !isa<CallBase>(I) && !I.mayReadOrWriteMemory() && isSafeToSpeculativelyExecute(&I);
 }
 
-Forecast Foresight::ofOperation(Instruction &I) {
+Forecast LookAheadSlice::ofOperation(Instruction &I) {
     if (!canRunEarly(I))
         return unknown("its address comes from a call or an atomic operation");
     Forecast Result = derive(Forecast::Compute, to_vector(I.operand_values()));
@@ -270,7 +269,7 @@ Forecast Foresight::ofOperation(Instruction &I) {
     return Result;
 }
 
-const Forecast &Foresight::of(Value *V) {
+const Forecast &LookAheadSlice::of(Value *V) {
     // Until it is filled in, the entry tells a cycle that the value is unknown.
     auto [Entry, IsNew] = Known.try_emplace(V);
     Forecast &Result = Entry->second;
@@ -290,7 +289,7 @@ const Forecast &Foresight::of(Value *V) {
     return Result;
 }
 
-SmallVector<Value *> Foresight::sliceOf(Value *V) {
+SmallVector<Value *> LookAheadSlice::sliceOf(Value *V) {
     SetVector<Value *, SmallVector<Value *>> Slice;
     Slice.insert(V);
     for (size_t Next = 0; Next < Slice.size(); Next++)
@@ -299,7 +298,7 @@ SmallVector<Value *> Foresight::sliceOf(Value *V) {
     return Slice.takeVector();
 }
 
-const char *Foresight::obstacleTo(Value *V) {
+const char *LookAheadSlice::obstacleTo(Value *V) {
     const Forecast &Whole = of(V);
     if (!Whole)
         return Whole.WhyNot;

@@ -41,7 +41,7 @@ struct Forecast {
     explicit operator bool() const { return How != Unknown; }
 };
 
-class Foresight;
+class LookAheadSlice;
 
 // Where looking ahead must stop. With none of these, it makes no load.
 struct Horizon {
@@ -49,13 +49,13 @@ struct Horizon {
     std::optional<EndTest> Test;
     // For the rows of a sparse matrix: the test's limit is that of a later row, which is what the
     // outer loop foresees of `RowEnd`.
-    Foresight *Outer = nullptr;
+    LookAheadSlice *Outer = nullptr;
     llvm::Value *RowEnd = nullptr;
 };
 
-class Foresight {
+class LookAheadSlice {
 public:
-    Foresight(const llvm::Loop &L, Horizon End, const Surroundings &Around)
+    LookAheadSlice(const llvm::Loop &L, Horizon End, const LoopAnalyses &Around)
         : L(L), End(End), Around(Around) {}
 
     // The same, and no other, for as long as this object lives.
@@ -85,7 +85,7 @@ private:
     bool alwaysRuns(const llvm::Instruction &I) const;
     bool isOwn(const llvm::Instruction &I) const;
 
-    const Surroundings &Around;
+    const LoopAnalyses &Around;
     std::map<llvm::Value *, Forecast> Known;
     unsigned Nesting = 0;
 };

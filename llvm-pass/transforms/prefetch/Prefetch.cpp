@@ -33,7 +33,7 @@ static bool mayGrow(const FetchGroup &Group) {
 
 // The loops that get a plain copy, each with the group that decides for all of those in it.
 static MapVector<Loop *, const FetchGroup *> loopsToCopy(ArrayRef<FetchGroup> Groups,
-                                                         const LoopInfo &Loops) {
+                                                         const LoopAnalyses &Around) {
     MapVector<Loop *, const FetchGroup *> Judges;
     for (const FetchGroup &Group : Groups)
         if (auto &Judge = Judges[Group.lead().Whole];
@@ -42,9 +42,17 @@ static MapVector<Loop *, const FetchGroup *> loopsToCopy(ArrayRef<FetchGroup> Gr
     Judges.remove_if([&](const auto &Entry) {
         const Loop *L = Entry.first;
         return !missesOnlyWhenSpread(*Entry.second) || mayGrow(*Entry.second) ||
-               !PlainCopy::canBeMadeOf(*L, Loops) || any_of(Groups, [&](const FetchGroup &Group) {
+               !PlainCopy::canBeMadeOf(*L, Around.Loops) ||
+               any_of(Groups, [&](const FetchGroup &Group) {
                    return Group.lead().Whole != L && L->contains(Group.lead().Whole);
                });
+    });
+    // In a larger loop a branch around the prefetches is not felt, and two clones would be.
+    Judges.remove_if([&](const auto &Entry) {
+        CostModel &Model = Around.Model;
+        double Iterations = std::max(1.0, Model.runs(*Entry.first->getHeader()));
+        unsigned Size = Model.size(Entry.first->getBlocks());
+        return Size > threshold(MaxClone) || Model.buy(Iterations * COBRA_BRANCH_CYCLES, 2 * Size);
     });
     return Judges;
 }
@@ -69,8 +77,8 @@ static Value *writeFetches(const FetchGroup &Group, LookAhead &Writer, IRBuilder
     return mayReadUnwritten(Lead) ? Writer.address(Lead.Address, 0, Builder) : Address;
 }
 
-static void writeGroups(Function &F, ArrayRef<FetchGroup> Groups, const Surroundings &Around) {
-    auto Judges = loopsToCopy(Groups, Around.Loops);
+static void writeGroups(Function &F, ArrayRef<FetchGroup> Groups, const LoopAnalyses &Around) {
+    auto Judges = loopsToCopy(Groups, Around);
     std::vector<LookAhead> Writers;
     for (const FetchGroup &Group : Groups)
         Writers.emplace_back(
@@ -82,12 +90,12 @@ static void writeGroups(Function &F, ArrayRef<FetchGroup> Groups, const Surround
     std::map<const Loop *, PlainCopy> Copies;
     for (Loop *L : make_first_range(Judges))
         Copies.try_emplace(L, *L, Around);
-    auto NeedsGate = [&](const FetchGroup &Group) {
+    auto NeedsThrottle = [&](const FetchGroup &Group) {
         return !Judges.count(Group.lead().Whole) && missesOnlyWhenSpread(Group);
     };
     DenseMap<const FetchGroup *, Value *> Addresses;
     for (auto [Group, Writer] : zip(Groups, Writers))
-        if (IRBuilder<> Builder(Group.Before); !NeedsGate(Group))
+        if (IRBuilder<> Builder(Group.Before); !NeedsThrottle(Group))
             Addresses[&Group] = writeFetches(Group, Writer, Builder);
     for (auto [L, Judge] : Judges)
         Copies.at(L).judgeBy(Addresses[Judge], *Judge->Before, State);
@@ -95,45 +103,46 @@ static void writeGroups(Function &F, ArrayRef<FetchGroup> Groups, const Surround
         auto Write = [&](IRBuilder<> &At) {
             return writeFetches(Groups[Index], Writers[Index], At);
         };
-        if (NeedsGate(Groups[Index]))
-            insertGate(*Groups[Index].Before, Write, State);
+        if (NeedsThrottle(Groups[Index]))
+            insertThrottle(*Groups[Index].Before, Write, State);
     }
     State.promote();
 }
 
-static void insertPrefetches(Function &F, const Surroundings &Around) {
-    std::vector<Note> Notes = notesOf(F);
-    erase_if(Notes, [&](const Note &Stalled) {
+static void insertPrefetches(Function &F, const LoopAnalyses &Around) {
+    std::vector<NotedStall> Notes = notesOf(F);
+    erase_if(Notes, [&](const NotedStall &Stalled) {
         bool IsLegal = mayTransform(*Stalled.At->getParent(), Around.Loops);
         if (!IsLegal)
             reportMissed(Transform::Prefetch, *Stalled.At,
                          "a pragma or an attribute says how to compile it");
         return !IsLegal;
     });
-    for (const Note &Stalled : make_filter_range(Notes, mayBeShared))
-        if (Stalled.Cost.Kind != COBRA_MISS_UNKNOWN || isEager())
+    for (const NotedStall &Stalled : make_filter_range(Notes, mayBeShared))
+        if (!CostModel::fears(Stalled.Cost.Kind == COBRA_MISS_UNKNOWN))
             dropOverrunningPrefetches(Stalled, Around);
     TargetFinder Finder(Around);
     std::vector<FetchGroup> Groups;
     if (isOn(Transform::Prefetch))
         Groups = planFetches(Notes, Finder, Around);
-    for (const Note &Stalled : make_filter_range(Notes, mayBeShared))
+    for (const NotedStall &Stalled : make_filter_range(Notes, mayBeShared))
         claimLine(Stalled, Around);
     if (!Groups.empty())
         writeGroups(F, Groups, Around);
 }
 
 bool prefetchStalls(Function &F, FunctionAnalysisManager &Analyses) {
-    if (!hasNotes(F) && !isEager())
+    if (!hasNotes(F) && !isForcing())
         return false;
     FunctionPassManager Canonical;
     Canonical.addPass(LoopSimplifyPass());
     Canonical.addPass(LCSSAPass());
     Canonical.run(F, Analyses);
-    insertPrefetches(
-        F, {Analyses.getResult<LoopAnalysis>(F), Analyses.getResult<DominatorTreeAnalysis>(F),
-            Analyses.getResult<ScalarEvolutionAnalysis>(F), Analyses.getResult<AAManager>(F),
-            Analyses.getResult<BlockFrequencyAnalysis>(F)});
+    CostModel Model(F, Analyses);
+    insertPrefetches(F, {Analyses.getResult<LoopAnalysis>(F),
+                         Analyses.getResult<DominatorTreeAnalysis>(F),
+                         Analyses.getResult<ScalarEvolutionAnalysis>(F),
+                         Analyses.getResult<AAManager>(F), Model});
     eraseNotes(F);
     return true;
 }

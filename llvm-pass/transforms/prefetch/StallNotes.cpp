@@ -2,8 +2,9 @@
 
 #include "llvm-pass/feedback/Scramble.h"
 #include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/ir/Notes.h"
+#include "llvm-pass/ir/Thresholds.h"
 #include "llvm-pass/shape/Points.h"
-#include "llvm-pass/transforms/Remarks.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
@@ -15,8 +16,9 @@ using namespace llvm;
 
 namespace cobra {
 
-// The annotation's text is an array of these, and its file, which clang always gives, is null.
-enum Field { KindField, WritesField, LostField, LatencyField, WorkField, FieldCount };
+// The note has one row, whose subject is the kind of miss.
+enum Figure { WritesFigure, LostFigure, LatencyFigure, WorkFigure };
+// Clang's own annotations always have a file.
 enum Operand { AddressOperand, TextOperand, FileOperand };
 
 static Value *plainAddressOf(Instruction &Access) {
@@ -33,19 +35,15 @@ static void addNote(const StalledAccess &Stalled) {
         return;
     const Stall &Cost = Stalled.Cost;
     IRBuilder<> Builder(Stalled.Access);
-    std::array<double, FieldCount> Fields = {static_cast<double>(Cost.Kind),
-                                             static_cast<double>(Cost.Writes), Cost.Lost,
-                                             Cost.Latency, Cost.Work};
-    Constant *Content = ConstantDataArray::get(Builder.getContext(), Fields);
-    auto *Text = new GlobalVariable(*Stalled.Access->getModule(), Content->getType(), true,
-                                    GlobalValue::PrivateLinkage, Content, "cobra.stall");
-    Text->setSection("llvm.metadata");
     PointerType *Pointer = Builder.getPtrTy();
     Constant *Null = ConstantPointerNull::get(Pointer);
     CallInst *Call = Builder.CreateIntrinsic(Intrinsic::var_annotation, {Pointer, Pointer},
-                                             {Address, Text, Null, Builder.getInt32(0), Null});
+                                             {Address, Null, Null, Builder.getInt32(0), Null});
     Call->addParamAttr(AddressOperand, noCapture(Builder.getContext()));
     Call->addParamAttr(AddressOperand, Attribute::ReadNone);
+    Call->addFnAttr(Attribute::NoMerge);
+    setNote(*Call, {{Builder.getInt32(Cost.Kind),
+                     {double(Cost.Writes), Cost.Lost, Cost.Latency, Cost.Work}}});
 }
 
 static std::vector<StalledAccess> inventStalls(const Shape &Form, Scrambler &Noise) {
@@ -77,28 +75,16 @@ bool hasNotes(const Function &F) {
            any_of(instructions(F), isNote);
 }
 
-static std::optional<Note> readNote(Instruction &I) {
-    // Two notes may have been merged, where the arms of a branch end alike.
-    SmallVector<const Value *> Texts;
-    getUnderlyingObjects(I.getOperand(TextOperand), Texts);
-    const auto *Global = Texts.empty() ? nullptr : dyn_cast<GlobalVariable>(Texts.front());
-    const auto *Fields = Global && Global->hasInitializer()
-                             ? dyn_cast<ConstantDataArray>(Global->getInitializer())
-                             : nullptr;
-    if (!Fields)
-        return std::nullopt;
-    auto Get = [&](Field Index) { return Fields->getElementAsDouble(Index); };
-    Stall Cost = {static_cast<cobra_miss_kind>(Get(KindField)), Get(WritesField) != 0,
-                  Get(LostField), Get(LatencyField), Get(WorkField)};
-    return Note{&I, I.getOperand(AddressOperand), Cost, Global};
-}
-
-std::vector<Note> notesOf(Function &F) {
-    std::vector<Note> Notes;
+std::vector<NotedStall> notesOf(Function &F) {
+    std::vector<NotedStall> Notes;
     for (Instruction &I : instructions(F)) {
-        if (std::optional<Note> Read = isNote(I) ? readNote(I) : std::nullopt)
-            Notes.push_back(*Read);
-        else if (Value *Address = isEager() ? plainAddressOf(I) : nullptr)
+        for (const auto &[Kind, Figures] : isNote(I) ? noteOn(I) : Note()) {
+            Stall Cost = {static_cast<cobra_miss_kind>(cast<ConstantInt>(Kind)->getZExtValue()),
+                          Figures[WritesFigure] != 0, Figures[LostFigure], Figures[LatencyFigure],
+                          Figures[WorkFigure]};
+            Notes.push_back({&I, I.getOperand(AddressOperand), Cost, noteNode(I)});
+        }
+        if (Value *Address = isForcing() ? plainAddressOf(I) : nullptr)
             Notes.push_back({&I, Address, {COBRA_MISS_UNKNOWN, !isa<LoadInst>(I)}, &I});
     }
     return Notes;
@@ -108,7 +94,7 @@ static bool eraseNotesIf(Function &F, function_ref<bool(const Value *)> IsUnwant
     SmallVector<WeakTrackingVH> Operands;
     for (Instruction &I : make_early_inc_range(instructions(F))) {
         if (isNote(I) && IsUnwanted(I.getOperand(AddressOperand))) {
-            Operands.append({I.getOperand(AddressOperand), I.getOperand(TextOperand)});
+            Operands.push_back(I.getOperand(AddressOperand));
             I.eraseFromParent();
         }
     }

@@ -1,8 +1,8 @@
 // Carries a stall from the function that was counted to the loop that it ends up in.
 //
-// A note is a call of llvm.var.annotation on the address, just before the access. Inlining and
-// unrolling copy it, and it costs nothing in their models. Metadata would be lost whenever two
-// loads are merged.
+// The note is on a call of llvm.var.annotation, just before the access. Inlining and unrolling
+// clone that call, and it costs nothing in their models. On a load it would be lost when two are
+// merged.
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_PREFETCH_STALLNOTES_H
 #define COBRA_LLVM_PASS_TRANSFORMS_PREFETCH_STALLNOTES_H
 
@@ -10,11 +10,11 @@
 
 namespace cobra {
 
-struct Note {
+struct NotedStall {
     llvm::Instruction *At;
     llvm::Value *Address;
     Stall Cost;
-    const llvm::Value *Origin; // the same in all copies of one note
+    const void *Origin; // the same in all copies of one note
 };
 
 // It changes no block or edge, so the evidence stays good.
@@ -22,8 +22,8 @@ void noteStalls(const Evidence &Given);
 
 bool hasNotes(const llvm::Function &F);
 
-// In eager mode, also one for each load and store in the function.
-std::vector<Note> notesOf(llvm::Function &F);
+// When tests force transforms, also one for each load and store in the function.
+std::vector<NotedStall> notesOf(llvm::Function &F);
 
 void eraseNotes(llvm::Function &F);
 

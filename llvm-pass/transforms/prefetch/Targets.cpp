@@ -2,7 +2,6 @@
 
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Instructions.h"
-#include "llvm-pass/transforms/Remarks.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -12,31 +11,14 @@ using namespace llvm;
 
 namespace cobra {
 
-// A miss to memory that also misses the TLB. The clock sees only the part that was not overlapped.
-constexpr double UsualLatencyNs = 150;
-// Three instructions a cycle, at 3 GHz.
-constexpr double InstructionNs = 0.11;
-
 // The measured work includes the counting, and misses that the clock blamed on no load. A distance
 // that is too long also costs far less than one that is too short.
 constexpr double LastingPartOfWork = 1 / 3.0;
 
-// Each is loaded again for every later one, so the cost grows with the square.
-constexpr unsigned MostLoadsOnTheWay = 2;
-// A load that ranges over no more bytes than this hits the cache.
-constexpr uint64_t SmallTableBytes = 64 << 10;
-// The hardware follows strides up to this.
-constexpr double LongestFollowedStride = 256;
-// A loop with fewer trips ends before its own prefetches arrive.
-constexpr double FewestTrips = 8;
-// From a longer inner loop, the first iteration is too small a part to be worth foreseeing.
-constexpr double MostTripsFromOutside = 32;
 // With more, little is lost by stopping at the end of each row.
 constexpr double MostTripsOfRow = 256;
 // The look ahead may spend this part of a loop, or of a page, past its end.
 constexpr double WastedPartOfLoop = 1 / 3.0, WastedBytesOfPage = 512;
-// Of prefetches, the part whose access must then happen. The others only take bandwidth.
-constexpr double LeastUsedPart = 0.2;
 
 namespace {
 
@@ -110,38 +92,39 @@ Horizon TargetFinder::horizonOf(const Loop &L, bool RunsOn) {
         End.Repeats = nullptr;
     if (!RunsOn || !End.Test)
         return End;
-    End.Outer = &foresightOf(*L.getParentLoop(), false);
+    End.Outer = &sliceFor(*L.getParentLoop(), false);
     End.RowEnd = rowEndOf(L, End.Test->Limit, Around.Tree);
     bool IsKnown = End.RowEnd && !End.Outer->obstacleTo(End.RowEnd) &&
                    RowStart(L, Around.Evolution).runsOn(End.Test->Counter);
     return IsKnown ? End : Horizon();
 }
 
-Foresight &TargetFinder::foresightOf(const Loop &L, bool RunsOn) {
-    if (auto Found = Foresights.find({&L, RunsOn}); Found != Foresights.end())
+LookAheadSlice &TargetFinder::sliceFor(const Loop &L, bool RunsOn) {
+    if (auto Found = Slices.find({&L, RunsOn}); Found != Slices.end())
         return Found->second;
-    return Foresights.try_emplace({&L, RunsOn}, L, horizonOf(L, RunsOn), Around).first->second;
+    return Slices.try_emplace({&L, RunsOn}, L, horizonOf(L, RunsOn), Around).first->second;
 }
 
 // The measured time leaves out whatever the access's function was inlined into.
-double TargetFinder::iterationTime(const Note &Stalled, const Loop &L) const {
-    double Instructions = 0;
+double TargetFinder::iterationTime(const NotedStall &Stalled, const Loop &L) const {
+    double Cycles = 0;
     for (const BasicBlock *Block : L.blocks())
-        Instructions += Around.runsPer(Block, L.getHeader()) *
-                        static_cast<double>(Block->size() - count_if(*Block, isMarker));
-    return std::max(InstructionNs * Instructions,
+        for (const Instruction &I : *Block)
+            Cycles += Around.Model.runsPer(Block, L.getHeader()) * Around.Model.cycles(I);
+    return std::max(Cycles / COBRA_GIGAHERTZ,
                     LastingPartOfWork * Stalled.Cost.Work *
-                        Around.runsPer(Stalled.At->getParent(), L.getHeader()));
+                        Around.Model.runsPer(Stalled.At->getParent(), L.getHeader()));
 }
 
-// How often the foreseen execution of the access happens: that in the first trip of inner loops.
-static double firstRunsPer(const Note &Stalled, const Loop &L, const BasicBlock *Unit,
-                           const Surroundings &Around) {
+// How often the foreseen execution of the access happens: that in the first iteration of inner
+// loops.
+static double firstRunsPer(const NotedStall &Stalled, const Loop &L, const BasicBlock *Unit,
+                           const LoopAnalyses &Around) {
     const BasicBlock *Block = Stalled.At->getParent();
-    double Runs = Around.runsPer(Block, Unit);
+    double Runs = Around.Model.runsPer(Block, Unit);
     for (const Loop *Inner = Around.Loops.getLoopFor(Block); Inner != &L;
          Inner = Inner->getParentLoop())
-        Runs /= std::max(1.0, Around.tripsOf(*Inner));
+        Runs /= std::max(1.0, Around.Model.tripCount(*Inner));
     return Runs;
 }
 
@@ -151,16 +134,16 @@ static Target refuse(const char *WhyNot) {
     return None;
 }
 
-Target TargetFinder::inLoop(const Note &Stalled, Loop &L, bool RunsOn) {
-    Foresight &Seen = foresightOf(L, RunsOn);
+Target TargetFinder::inLoop(const NotedStall &Stalled, Loop &L, bool RunsOn) {
+    LookAheadSlice &Seen = sliceFor(L, RunsOn);
     if (const char *Obstacle = Seen.obstacleTo(Stalled.Address))
         return refuse(Obstacle);
     const Forecast &Whole = Seen.of(Stalled.Address);
     if (Whole.Stride == 0)
         return refuse("its address does not follow a loop's counter");
     const BasicBlock *Place = Whole.After ? Whole.After->getParent() : L.getHeader();
-    double Lost = Stalled.Cost.Lost * Around.runsPer(Stalled.At->getParent(), L.getHeader());
-    double Latency = std::max({UsualLatencyNs, Stalled.Cost.Latency, Stalled.Cost.Lost});
+    double Lost = Stalled.Cost.Lost * Around.Model.runsPer(Stalled.At->getParent(), L.getHeader());
+    double Latency = std::max({COBRA_MEMORY_LATENCY_NS, Stalled.Cost.Latency, Stalled.Cost.Lost});
     Target Found = {&Stalled,
                     Stalled.Address,
                     &Seen,
@@ -170,36 +153,37 @@ Target TargetFinder::inLoop(const Note &Stalled, Loop &L, bool RunsOn) {
                     Latency / iterationTime(Stalled, L)};
     Found.IsStrided = isa<SCEVAddRecExpr>(Around.Evolution.getSCEV(Stalled.Address)) &&
                       Around.Loops.getLoopFor(Stalled.At->getParent()) == &L;
-    if (isEager())
-        return Found;
-
-    if (Whole.Stride <= LongestFollowedStride)
+    const CostModel &Model = Around.Model;
+    if (Model.fears(Whole.Stride <= COBRA_STREAM_STRIDE_BYTES))
         return refuse("the hardware follows its stride");
-    if (Whole.Depth > MostLoadsOnTheWay)
+    if (Whole.Depth > threshold(MaxLoadDepth))
         return refuse("too many loads lead to it");
-    if (!RunsOn && Around.tripsOf(L) < FewestTrips)
+    if (!RunsOn && Model.tripCount(L) < threshold(MinTripCount))
         return refuse("its loop is too short");
-    if (firstRunsPer(Stalled, L, Place, Around) < LeastUsedPart)
+    if (firstRunsPer(Stalled, L, Place, Around) < threshold(MinPrefetchUse))
         return refuse("too few iterations reach it");
-    if (!RunsOn)
-        Found.Furthest = WastedPartOfLoop * Around.tripsOf(L);
-    double Cost = 0;
-    for (Value *Part : Seen.sliceOf(Stalled.Address)) {
+    if (Model.fears(!RunsOn))
+        Found.Furthest = WastedPartOfLoop * Model.tripCount(L);
+    double Cycles = 0;
+    SmallVector<Value *> Slice = Seen.sliceOf(Stalled.Address);
+    for (Value *Part : Slice) {
         const Forecast &Plan = Seen.of(Part);
-        Cost += Plan.How == Forecast::Keep || Plan.How == Forecast::Follow ? 0 : InstructionNs;
-        if (Plan.How == Forecast::LoadBounded)
+        if (Plan.How != Forecast::Keep && Plan.How != Forecast::Follow)
+            Cycles += 1 / COBRA_INSTRUCTIONS_PER_CYCLE;
+        if (Model.fears(Plan.How == Forecast::LoadBounded))
             Found.Furthest = std::min(
                 Found.Furthest, WastedBytesOfPage / std::max(1.0, Seen.of(Plan.Inputs[0]).Stride));
     }
-    return Cost * Around.runsPer(Place, L.getHeader()) < Found.Gain
+    double Saved = Found.Gain * COBRA_GIGAHERTZ - Cycles * Model.runsPer(Place, L.getHeader());
+    return Model.pays(Saved * std::max(1.0, Model.runs(*L.getHeader())), double(Slice.size()))
                ? Found
                : refuse("computing its address twice would cost more than the stall");
 }
 
 // Looks on past the end of a short loop, into the rows that the outer loop will come to.
-Target TargetFinder::acrossRows(const Note &Stalled, Loop &L) {
+Target TargetFinder::acrossRows(const NotedStall &Stalled, Loop &L) {
     if (!L.getParentLoop() || !L.getParentLoop()->isLoopSimplifyForm() ||
-        Around.tripsOf(L) > MostTripsOfRow)
+        Around.Model.tripCount(L) > MostTripsOfRow)
         return {};
     Target Found = inLoop(Stalled, L, true);
     if (!Found.Seen)
@@ -212,7 +196,7 @@ Target TargetFinder::acrossRows(const Note &Stalled, Loop &L) {
     return RunsOn ? Found : Target();
 }
 
-Target TargetFinder::find(const Note &Stalled) {
+Target TargetFinder::find(const NotedStall &Stalled) {
     const char *WhyNot = nullptr;
     for (Loop *L = Around.Loops.getLoopFor(Stalled.At->getParent()); L && L->isLoopSimplifyForm();
          L = L->getParentLoop()) {
@@ -221,10 +205,10 @@ Target TargetFinder::find(const Note &Stalled) {
             Found = inLoop(Stalled, *L, false);
         if (Found.Seen)
             return Found;
-        bool IsShort = Around.tripsOf(*L) <= MostTripsFromOutside;
+        bool IsShort = Around.Model.tripCount(*L) <= threshold(MaxInnerTripCount);
         if (!WhyNot || !IsShort)
             WhyNot = Found.WhyNot;
-        if (!IsShort && !isEager())
+        if (!IsShort)
             break;
     }
     return refuse(WhyNot ? WhyNot : "it is in no loop of this function");
@@ -235,10 +219,10 @@ static bool staysInSmallTable(const Target &Aim, ScalarEvolution &Evolution) {
     const auto *Table = dyn_cast<GlobalVariable>(getUnderlyingObject(Address));
     if (Table && !Table->isDeclaration())
         return Table->getParent()->getDataLayout().getTypeAllocSize(Table->getValueType()) <=
-               SmallTableBytes;
+               2 * COBRA_L1_BYTES;
     const SCEV *Offset = Evolution.removePointerBase(Evolution.getSCEV(Address));
     return Aim.Seen->of(getUnderlyingObject(Address)).Stride == 0 &&
-           Evolution.getUnsignedRangeMax(Offset).ule(SmallTableBytes);
+           Evolution.getUnsignedRangeMax(Offset).ule(2 * COBRA_L1_BYTES);
 }
 
 std::vector<Target> TargetFinder::stepsTo(const Target &Aim) const {
@@ -249,7 +233,7 @@ std::vector<Target> TargetFinder::stepsTo(const Target &Aim) const {
         Target Step = Aim;
         Step.Address = getLoadStorePointerOperand(Part);
         Step.Gain = 0;
-        if (Step.forecast().Stride > LongestFollowedStride &&
+        if (Step.forecast().Stride > COBRA_STREAM_STRIDE_BYTES &&
             !staysInSmallTable(Step, Around.Evolution))
             Steps.push_back(Step);
     }

@@ -9,9 +9,9 @@
 namespace cobra {
 
 struct Target {
-    const Note *Stalled = nullptr;
+    const NotedStall *Stalled = nullptr;
     llvm::Value *Address = nullptr; // the note's, or that of a load on the way to it
-    Foresight *Seen = nullptr;      // null if there is no way
+    LookAheadSlice *Seen = nullptr; // null if there is no way
     const char *WhyNot = nullptr;
     llvm::Loop *Whole = nullptr; // the loop looked ahead in, or the one whose rows that walks
     double Gain = 0;             // nanoseconds, in an iteration
@@ -25,23 +25,23 @@ struct Target {
 
 class TargetFinder {
 public:
-    explicit TargetFinder(const Surroundings &Around) : Around(Around) {}
+    explicit TargetFinder(const LoopAnalyses &Around) : Around(Around) {}
 
     // The result points into this object, and at the note.
-    Target find(const Note &Stalled);
+    Target find(const NotedStall &Stalled);
 
     // The loads on the way to a target that may miss too. Their stalls can hide behind its own.
     std::vector<Target> stepsTo(const Target &Aim) const;
 
 private:
     Horizon horizonOf(const llvm::Loop &L, bool RunsOn);
-    Foresight &foresightOf(const llvm::Loop &L, bool RunsOn);
-    Target inLoop(const Note &Stalled, llvm::Loop &L, bool RunsOn);
-    Target acrossRows(const Note &Stalled, llvm::Loop &L);
-    double iterationTime(const Note &Stalled, const llvm::Loop &L) const;
+    LookAheadSlice &sliceFor(const llvm::Loop &L, bool RunsOn);
+    Target inLoop(const NotedStall &Stalled, llvm::Loop &L, bool RunsOn);
+    Target acrossRows(const NotedStall &Stalled, llvm::Loop &L);
+    double iterationTime(const NotedStall &Stalled, const llvm::Loop &L) const;
 
-    const Surroundings &Around;
-    std::map<std::pair<const llvm::Loop *, bool>, Foresight> Foresights;
+    const LoopAnalyses &Around;
+    std::map<std::pair<const llvm::Loop *, bool>, LookAheadSlice> Slices;
 };
 
 } // namespace cobra

@@ -1,8 +1,8 @@
 #include "llvm-pass/transforms/prefetch/Throttle.h"
 
+#include "llvm-pass/ir/Cloning.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Instructions.h"
-#include "llvm-pass/ir/Cloning.h"
 #include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/ir/Weights.h"
 #include "llvm-pass/transforms/prefetch/LookAhead.h"
@@ -14,17 +14,18 @@ using namespace llvm;
 
 namespace cobra {
 
-// A table of this size stays in a second-level cache, whose hits the processor hides by itself.
-constexpr uint64_t NearBytes = 1 << 20;
+// The processor hides the hits of a second-level cache by itself.
+constexpr uint64_t NearBytes = COBRA_L2_BYTES;
 
-// One signed counter falls at each iteration, and the gate is open while it is negative. A distant
-// address sets it a little above the least integer. So after a run of near ones it wraps round to
-// the greatest, and the gate stays shut until it has come down to zero.
-void insertGate(Instruction &Before, function_ref<Value *(IRBuilder<> &)> Prefetch,
-                Variables &State) {
+// One signed counter falls at each iteration, and the throttle is open while it is negative. A
+// distant address sets it a little above the least integer. So after a run of near ones it wraps
+// round to the greatest, and the throttle stays shut until it has come down to zero.
+void insertThrottle(Instruction &Before, function_ref<Value *(IRBuilder<> &)> Prefetch,
+                    Variables &State) {
     // In iterations. Where one access in twenty is distant, a run this long is still rare.
     constexpr uint32_t Patience = 128;
-    // The gate is then open for a sixty-fourth of the time, and soon sees that a table has grown.
+    // The throttle is then open for a sixty-fourth of the time, and soon sees that a table has
+    // grown.
     constexpr uint32_t Rest = 64 * Patience;
     constexpr uint32_t Least = uint32_t{1} << 31, Tick = Least / Rest;
     constexpr uint32_t WideAwake = Least + Patience * Tick;
@@ -33,7 +34,8 @@ void insertGate(Instruction &Before, function_ref<Value *(IRBuilder<> &)> Prefet
     BasicBlock &Entry = Before.getFunction()->getEntryBlock();
     AllocaInst *Counter = State.add(Builder.getInt32(WideAwake), Entry);
     AllocaInst *Previous = State.add(Builder.getInt64(0), Entry);
-    Value *Count = Builder.CreateSub(State.read(Builder, Counter), Builder.getInt32(Tick), "gate");
+    Value *Count =
+        Builder.CreateSub(State.read(Builder, Counter), Builder.getInt32(Tick), "throttle");
     Builder.CreateStore(Count, Counter);
     // Training saw it open, but it is when it is shut that a jump would be felt.
     MDNode *Weights = MDBuilder(Builder.getContext()).createBranchWeights(1, 2);
@@ -45,7 +47,7 @@ void insertGate(Instruction &Before, function_ref<Value *(IRBuilder<> &)> Prefet
     Value *Jump = Builder.CreateSub(Address, State.read(Builder, Previous));
     Value *IsNear = Builder.CreateICmpULT(Builder.CreateAdd(Jump, Builder.getInt64(NearBytes)),
                                           Builder.getInt64(2 * NearBytes));
-    // The mask matters only when the gate has just opened, and leaves it one run of patience.
+    // The mask matters only when the throttle has just opened, and leaves it one run of patience.
     Value *Drowsier = Builder.CreateAnd(Count, WideAwake - 1);
     Builder.CreateStore(createChoice(Builder, IsNear, Drowsier, Builder.getInt32(WideAwake)),
                         Counter);
@@ -53,13 +55,10 @@ void insertGate(Instruction &Before, function_ref<Value *(IRBuilder<> &)> Prefet
 }
 
 bool PlainCopy::canBeMadeOf(const Loop &L, const LoopInfo &Loops) {
-    // In a larger loop a gate is not felt, and a copy would be.
-    constexpr size_t MostInstructions = 200;
     if (!L.isLoopSimplifyForm() || !canClone(L.getBlocks(), Loops))
         return false;
     const Instruction *Back = L.getLoopLatch()->getTerminator();
-    return codeSize(L.getBlocks()) <= MostInstructions && isa<BranchInst>(Back) &&
-           count(successors(Back), L.getHeader()) == 1;
+    return isa<BranchInst>(Back) && count(successors(Back), L.getHeader()) == 1;
 }
 
 // Returns the clone's preheader.
@@ -68,7 +67,7 @@ BasicBlock *PlainCopy::clone(const char *Suffix) const {
     return cloneLoop(L, Map, Around.Tree, Around.Loops, Suffix).front();
 }
 
-PlainCopy::PlainCopy(Loop &L, const Surroundings &Around)
+PlainCopy::PlainCopy(Loop &L, const LoopAnalyses &Around)
     : L(L), Around(Around), Start(L.getLoopPreheader()) {
     isolateLoop(L, Around.Tree, Around.Loops);
     Plain = clone(".plain");

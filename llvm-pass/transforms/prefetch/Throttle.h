@@ -12,18 +12,19 @@ namespace cobra {
 
 // A branch around the prefetches, which opens and shuts as the addresses change. `Prefetch` writes
 // the code behind it, and returns the address to judge by. It splits the block.
-void insertGate(llvm::Instruction &Before,
-                llvm::function_ref<llvm::Value *(llvm::IRBuilder<> &)> Prefetch, Variables &State);
+void insertThrottle(llvm::Instruction &Before,
+                    llvm::function_ref<llvm::Value *(llvm::IRBuilder<> &)> Prefetch,
+                    Variables &State);
 
 // A copy of a loop as it was, which takes over if the first addresses lie close together. If not,
-// one with the prefetches does. Unlike a gate they cost nothing from then on, but the choice is
+// one with the prefetches does. Unlike a throttle they cost nothing from then on, but the choice is
 // made only once each time that the loop is entered.
 class PlainCopy {
 public:
     static bool canBeMadeOf(const llvm::Loop &L, const llvm::LoopInfo &Loops);
 
     // The loop must not have its prefetches yet.
-    PlainCopy(llvm::Loop &L, const Surroundings &Around);
+    PlainCopy(llvm::Loop &L, const LoopAnalyses &Around);
 
     // The loop must have them now, and still the same blocks. Splits the block.
     void judgeBy(llvm::Value *Address, llvm::Instruction &Before, Variables &State) const;
@@ -33,7 +34,7 @@ private:
     void addTurn(llvm::AllocaInst *Verdict) const;
 
     llvm::Loop &L;
-    const Surroundings &Around;
+    const LoopAnalyses &Around;
     llvm::BasicBlock *Start; // runs before the loop
     llvm::BasicBlock *Plain; // the preheader of the copy
 };

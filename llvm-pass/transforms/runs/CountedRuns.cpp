@@ -4,8 +4,6 @@
 #include "llvm-pass/ir/Cloning.h"
 #include "llvm-pass/ir/Compat.h"
 
-#include "llvm/IR/MDBuilder.h"
-
 extern "C" {
 #include "analysis/sequences.h"
 }
@@ -93,17 +91,6 @@ std::vector<Way> retrace(ArrayRef<Way> Counted) {
 BasicBlock *copyTarget(Way Entry) {
     cloneForEdge(Entry, targetOf(Entry), [](Way) { return true; });
     return targetOf(Entry);
-}
-
-// No way gets a weight of zero: what a run rules out is rare there, and not dead.
-void setWeights(Instruction &Branch, ArrayRef<double> Runs) {
-    constexpr double Scale = 1 << 20;
-    double Most = std::max(1.0, *max_element(Runs));
-    SmallVector<uint32_t> Weights;
-    for (double Next : Runs)
-        Weights.push_back(std::max(1.0, Next / Most * Scale));
-    Branch.setMetadata(LLVMContext::MD_prof,
-                       MDBuilder(Branch.getContext()).createBranchWeights(Weights));
 }
 
 } // namespace cobra

@@ -37,9 +37,6 @@ std::vector<Way> retrace(llvm::ArrayRef<Way> Counted);
 // Gives `Entry` a copy of its target, and returns that.
 llvm::BasicBlock *copyTarget(Way Entry);
 
-// Any counts will do. The branch or switch must have as many successors.
-void setWeights(llvm::Instruction &Branch, llvm::ArrayRef<double> Runs);
-
 } // namespace cobra
 
 #endif

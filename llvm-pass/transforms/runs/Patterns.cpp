@@ -22,11 +22,6 @@ namespace cobra {
 using Run = CountedRuns::Run;
 
 constexpr size_t LongestPeriod = 16;
-constexpr unsigned MostUnrolled = 256; // in all copies of a function
-// Of the loop's trips, this share must lie in whole rounds.
-constexpr double LeastPatternShare = 0.7;
-// For each instruction copied, the trips must be this share of the program's branches.
-constexpr double LeastTripsPerInstruction = 1e-5;
 
 namespace {
 
@@ -34,7 +29,7 @@ struct Pattern {
     std::vector<Way> Steps;                       // of one round, from the header back to it
     std::vector<llvm::SmallVector<double>> Taken; // by step: how often its block goes each way
     size_t Period;
-    double Rounds, Share; // in training; and their share of the loop's trips
+    double Rounds, Share; // in training; and their share of the loop's iterations
 };
 
 } // namespace
@@ -55,8 +50,8 @@ static Run findCircle(const CountedRuns &Runs, Run Seen) {
     return {};
 }
 
-// A loop that is out of step tries again after each trip that strays. Only from the least rotation
-// is that sure never to skip the start of a round.
+// A loop that is out of step tries again after each iteration that strays. Only from the least
+// rotation is that sure never to skip the start of a round.
 static Run leastRotation(Run Circle) {
     Run Least = Circle;
     for (size_t Turn = 1; Turn < Circle.size(); Turn++) {
@@ -74,7 +69,8 @@ static Run before(const Run &Circle, size_t Place, size_t Memory) {
     return Found;
 }
 
-// Adds one trip. Of the paths that may come there, each counts at a branch until it has strayed.
+// Adds one iteration. Of the paths that may come there, each counts at a branch until it has
+// strayed.
 static void addTrip(Pattern &Found, const CountedRuns &Runs, uint32_t Id, const Run &Before) {
     ArrayRef<Way> Own = Runs.stepsOf(Id);
     size_t First = Found.Steps.size();
@@ -101,7 +97,7 @@ static bool isTripOf(const BasicBlock *Header, ArrayRef<Way> Steps) {
 }
 
 // At most one for each loop.
-static std::vector<Pattern> findPatterns(const Function &F, const CountedRuns &Runs) {
+static std::vector<Pattern> findPatterns(const CountedRuns &Runs, const CostModel &Model) {
     struct Trips {
         double Count = 0, HottestCount = 0;
         Run Hottest;
@@ -116,13 +112,13 @@ static std::vector<Pattern> findPatterns(const Function &F, const CountedRuns &R
         if (Ids.size() == Runs.longest() && Count > Loop.HottestCount)
             std::tie(Loop.Hottest, Loop.HottestCount) = std::tie(Ids, Count);
     }
-    double LeastTrips = isEager() ? 0 : LeastTripsPerInstruction * allBranchRuns(*F.getParent());
     std::vector<Pattern> Patterns;
     for (auto &[Header, Loop] : ByHeader) {
-        if (Loop.Hottest.empty() || Loop.Count <= LeastTrips)
+        if (Loop.Hottest.empty() || Loop.Count == 0 ||
+            !Model.pays(Loop.Count * COBRA_BRANCH_CYCLES, 1))
             continue;
         Run Circle = leastRotation(findCircle(Runs, Loop.Hottest));
-        if (isEager() && Circle.size() < 2)
+        if (isForcing() && Circle.size() < 2)
             Circle.assign(2, Loop.Hottest.back());
         auto IsTrip = [&, Header = Header](uint32_t Id) {
             return isTripOf(Header, Runs.stepsOf(Id));
@@ -133,20 +129,13 @@ static std::vector<Pattern> findPatterns(const Function &F, const CountedRuns &R
         for (auto [Place, Id] : enumerate(Circle))
             addTrip(Found, Runs, Id, before(Circle, Place, Runs.longest() - 1));
         Found.Share = std::min(1.0, Found.Rounds * double(Found.Period) / Loop.Count);
-        if (isEager() || Found.Share >= LeastPatternShare)
+        if (Found.Share >= threshold(MinPattern))
             Patterns.push_back(std::move(Found));
     }
     return Patterns;
 }
 
-static unsigned sizeAlong(ArrayRef<Way> Steps) {
-    unsigned Size = 0;
-    for (Way Step : Steps)
-        Size += codeSize(*Step.first);
-    return Size;
-}
-
-// Then its trips cannot be counted in advance, which the vectoriser needs.
+// Then its iterations cannot be counted in advance, which the vectoriser needs.
 static bool endsOnData(const Loop &L) {
     SetVector<const Instruction *> Inputs;
     Inputs.insert(L.getExitingBlock()->getTerminator());
@@ -159,7 +148,7 @@ static bool endsOnData(const Loop &L) {
     });
 }
 
-static const char *whyNotUnroll(const Pattern &Found, ArrayRef<Way> Steps, unsigned Budget) {
+static const char *whyNotUnroll(const Pattern &Found, ArrayRef<Way> Steps, CostModel &Model) {
     BasicBlock *Header = Found.Steps.front().first;
     DominatorTree Dominators(*Header->getParent());
     LoopInfo Loops(Dominators);
@@ -174,56 +163,53 @@ static const char *whyNotUnroll(const Pattern &Found, ArrayRef<Way> Steps, unsig
         return "it goes through an inner loop";
     if (hasUnrollTransformation(&L) != TM_Unspecified)
         return "the source or a flag says how to unroll it";
-    if (sizeAlong(Steps) > Budget)
-        return "the copies are past the budget";
-    if (isEager())
-        return nullptr;
-    if (Found.Rounds * double(Found.Period) <
-        LeastTripsPerInstruction * sizeAlong(Steps) * allBranchRuns(*Header->getModule()))
-        return "it runs too seldom for its size";
-    return mayVectorise(L) && !endsOnData(L) ? "it might be vectorised" : nullptr;
+    unsigned Size = Model.size(to_vector(make_first_range(Steps)));
+    if (Size > threshold(MaxClone))
+        return "one round of the pattern is too long";
+    if (Model.fears(mayVectorise(L) && !endsOnData(L)))
+        return "it might be vectorised";
+    return Model.buy(Found.Rounds * double(Found.Period) * COBRA_BRANCH_CYCLES, Size);
 }
 
-// The header's phis stay in a gate, whose second way keeps all of the old body alive as a model.
-// A clone of the gate goes on by that way, since the first already leads to the first clone.
+// The header is split after its phis. The second way out of that head keeps all of the old body
+// alive as a model. A clone of the head goes on by that way, since the first leads to the first
+// clone.
 static void copyRound(const Pattern &Found, ArrayRef<Way> Steps) {
-    BasicBlock *Gate = Steps.front().first;
-    BasicBlock *Body = Gate->splitBasicBlock(Gate->getFirstNonPHI(), Gate->getName() + ".trip");
-    Gate->getTerminator()->eraseFromParent();
-    IRBuilder<> Builder(Gate);
+    BasicBlock *Head = Steps.front().first;
+    BasicBlock *Body = Head->splitBasicBlock(Head->getFirstNonPHI(), Head->getName() + ".trip");
+    Head->getTerminator()->eraseFromParent();
+    IRBuilder<> Builder(Head);
     Builder.CreateCondBr(Builder.getTrue(), Body, Body);
-    SmallVector<BasicBlock *> Gates = {Gate};
-    Way Last(Gate, 0);
+    SmallVector<BasicBlock *> Heads = {Head};
+    Way Last(Head, 0);
     for (auto [Step, Taken] : zip(Steps, Found.Taken)) {
-        if (targetOf(Last) == Gate) {
+        if (targetOf(Last) == Head) {
             Last.first->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
-            Last = {Gates.emplace_back(copyTarget(Last)), 1};
+            Last = {Heads.emplace_back(copyTarget(Last)), 1};
             cast<BranchInst>(Last.first->getTerminator())->setCondition(Builder.getFalse());
         }
         Last = {copyTarget(Last), Step.second};
         if (Taken.size() > 1 && !isa<InvokeInst>(Last.first->getTerminator()))
-            setWeights(*Last.first->getTerminator(), Taken);
+            setShares(*Last.first->getTerminator(), Taken);
     }
-    for (BasicBlock *Block : Gates)
+    for (BasicBlock *Block : Heads)
         ConstantFoldTerminator(Block);
 }
 
-void unrollAlongPatterns(const Evidence &Given) {
+void unrollAlongPatterns(const Evidence &Given, CostModel &Model) {
     if (!hasHotPaths(Given))
         return;
-    std::vector<Pattern> Patterns = findPatterns(Given.Form.F, CountedRuns(Given));
-    unsigned Budget = MostUnrolled;
+    std::vector<Pattern> Patterns = findPatterns(CountedRuns(Given), Model);
     for (const Pattern &Found : Patterns) {
         std::vector<Way> Steps = retrace(Found.Steps);
         Instruction &Place = *Found.Steps.front().first->getTerminator();
         std::string What = "a loop that repeats " + std::to_string(Found.Period) + " paths in " +
-                           std::to_string(int(100 * Found.Share + 0.5)) + "% of its trips";
-        if (const char *Cause = whyNotUnroll(Found, Steps, Budget)) {
+                           std::to_string(int(100 * Found.Share + 0.5)) + "% of its iterations";
+        if (const char *Cause = whyNotUnroll(Found, Steps, Model)) {
             reportMissed(Transform::Runs, Place, "left " + What + ": " + Cause);
             continue;
         }
         reportDone(Transform::Runs, Place, "unrolled " + What);
-        Budget -= sizeAlong(Steps);
         copyRound(Found, Steps);
     }
     if (!Patterns.empty())

@@ -1,5 +1,6 @@
 #include "llvm-pass/transforms/selects/Branching.h"
 
+#include "llvm-pass/transforms/CostModel.h"
 #include "llvm-pass/transforms/Remarks.h"
 #include "llvm-pass/transforms/selects/Dependence.h"
 #include "llvm-pass/transforms/selects/Predictability.h"
@@ -54,9 +55,9 @@ static void makeBranch(SelectInst &First) {
 
 static bool isCandidate(const Instruction &I) {
     const auto *Select = dyn_cast<SelectInst>(&I);
-    // Eager mode leaves half of them, or no select would be left to test.
+    // Forcing leaves half of them, or no select would be left to test.
     return Select && !Select->getCondition()->getType()->isVectorTy() &&
-           (isRegular(I) || (isEager() && I.hasOneUse()));
+           (isRegular(I) || (isForcing() && I.hasOneUse()));
 }
 
 bool branchOnRegularSelects(Function &F) {
@@ -66,7 +67,7 @@ bool branchOnRegularSelects(Function &F) {
         auto *Select = cast_or_null<SelectInst>(Next);
         if (!Select)
             continue;
-        if (!isEager() && !steersLoadFor(*Select, *Select->getCondition())) {
+        if (CostModel::fears(!steersLoadFor(*Select, *Select->getCondition()))) {
             reportMissed(Transform::Selects, *Select,
                          "kept a select with a regular pattern: no load waits for it");
             continue;

@@ -1,5 +1,7 @@
 #include "llvm-pass/transforms/selects/Dependence.h"
 
+#include "llvm-pass/ir/Instructions.h"
+
 #include "llvm/ADT/SetVector.h"
 
 using namespace llvm;
@@ -27,21 +29,13 @@ bool steersLoadFor(const Instruction &Result, const Value &Condition) {
     return feeds(Result, Condition, /*OnlyViaLoad=*/true);
 }
 
-static unsigned cyclesOf(const Instruction &I) {
-    if (I.isIntDivRem())
-        return isa<Constant>(I.getOperand(1)) ? 5 : 14;
-    if (isa<LoadInst>(I))
-        return 5;
-    return I.getOpcode() == Instruction::Mul ? 3 : !isa<CastInst, FreezeInst>(I);
-}
-
 unsigned carriedCycles(const PHINode &Result, const BasicBlock &Arm) {
     DenseMap<const Value *, unsigned> ReadyAt;
     for (const Instruction &I : Arm) {
         for (const Value *Operand : I.operand_values()) {
             if (!feeds(Result, *Operand, /*OnlyViaLoad=*/false))
                 continue;
-            unsigned Ready = std::max(ReadyAt.lookup(&I), ReadyAt.lookup(Operand) + cyclesOf(I));
+            unsigned Ready = std::max(ReadyAt.lookup(&I), ReadyAt.lookup(Operand) + latencyOf(I));
             ReadyAt[&I] = Ready;
         }
     }

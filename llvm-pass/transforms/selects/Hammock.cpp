@@ -1,5 +1,6 @@
 #include "llvm-pass/transforms/selects/Hammock.h"
 
+#include "llvm-pass/ir/CApi.h"
 #include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/transforms/selects/Dependence.h"
 
@@ -46,7 +47,7 @@ bool selectsWouldSlowLoop(const Hammock &Fork, double MispredictionRate) {
         }
         Branching = std::max(Branching, Mean);
     }
-    return Selecting > Branching + MispredictionCycles * MispredictionRate;
+    return Selecting > Branching + COBRA_MISPREDICTION_CYCLES * MispredictionRate;
 }
 
 } // namespace cobra

@@ -7,8 +7,6 @@
 
 namespace cobra {
 
-constexpr double MispredictionCycles = 15;
-
 // A branch whose arms, of one block or none, meet again at once.
 struct Hammock {
     llvm::BranchInst *Branch;
@@ -25,7 +23,7 @@ struct Hammock {
 // `Branch` has a condition.
 std::optional<Hammock> hammockAt(llvm::BranchInst &Branch);
 
-// A select waits for the slower arm in every trip of a loop, and a branch only for the one it
+// A select waits for the slower arm in every iteration of a loop, and a branch only for the one it
 // takes.
 bool selectsWouldSlowLoop(const Hammock &Fork, double MispredictionRate);
 

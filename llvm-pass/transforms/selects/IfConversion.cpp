@@ -20,9 +20,6 @@ using namespace llvm;
 namespace cobra {
 namespace {
 
-// Costs are in instructions' worth of time, at 3 a cycle.
-constexpr double MispredictionCost = 3 * MispredictionCycles, DivisionCost = 30, ByConstantCost = 5,
-                 AccessCost = 3;
 constexpr unsigned SlotBytes = 16;
 
 class Converter {
@@ -49,37 +46,36 @@ static bool fitsSlot(Instruction &Access) {
            !Size.isScalable() && Size <= SlotBytes && getLoadStoreAlignment(&Access) <= SlotBytes;
 }
 
-// Nothing if it cannot be made harmless. Floating-point work could raise a flag that was clear.
-static std::optional<double> costOf(Instruction &I) {
+// Floating-point work could raise a flag that was clear.
+static bool canRunUnchosen(Instruction &I) {
     if (I.isDebugOrPseudoInst() || I.isTerminator())
-        return 0;
+        return true;
     if (isa<LoadInst, StoreInst>(I))
-        return fitsSlot(I) ? std::optional(AccessCost) : std::nullopt;
-    if (I.isIntDivRem() && !I.getType()->isVectorTy())
-        return isa<Constant>(I.getOperand(1)) ? ByConstantCost : DivisionCost;
-    if (!isSafeToSpeculativelyExecute(&I) || I.mayReadOrWriteMemory() || mayRaiseFpException(I))
-        return std::nullopt;
-    return isa<CastInst, FreezeInst>(I) ? 0 : 1;
+        return fitsSlot(I);
+    return (I.isIntDivRem() && !I.getType()->isVectorTy()) ||
+           (isSafeToSpeculativelyExecute(&I) && !I.mayReadOrWriteMemory() &&
+            !mayRaiseFpException(I));
 }
 
-// What a run of the branch would cost more.
-static std::optional<double> costOf(const Hammock &Fork) {
+// The cycles that a run of the branch would take more.
+static double costOf(const Hammock &Fork, const CostModel &Model) {
+    constexpr double Select = 1 / COBRA_INSTRUCTIONS_PER_CYCLE;
     uint64_t Weights[2] = {1, 1};
     extractBranchWeights(*Fork.Branch, Weights[0], Weights[1]);
     double Cost = 0, All = double(Weights[0] + Weights[1] + 1);
     for (int Side : {0, 1}) {
         if (!Fork.Arms[Side])
             continue;
-        for (Instruction &I : *Fork.Arms[Side]) {
-            std::optional<double> Own = costOf(I);
-            if (!Own)
-                return std::nullopt;
-            Cost += *Own * double(Weights[!Side]) / All + isa<LoadInst, StoreInst>(I);
+        for (Instruction &I : drop_end(*Fork.Arms[Side])) {
+            // An access also needs its address in a register, and a select of that.
+            bool IsAccess = isa<LoadInst, StoreInst>(I);
+            double Own = Model.cycles(I) + 2 * Select * IsAccess;
+            Cost += Own * double(Weights[!Side]) / All + Select * IsAccess;
         }
     }
     for (PHINode &Phi : Fork.Join->phis())
-        Cost += Phi.getIncomingValueForBlock(Fork.source(0)) !=
-                Phi.getIncomingValueForBlock(Fork.source(1));
+        Cost += Select * (Phi.getIncomingValueForBlock(Fork.source(0)) !=
+                          Phi.getIncomingValueForBlock(Fork.source(1)));
     return Cost;
 }
 
@@ -141,28 +137,29 @@ void Converter::convert(const Hammock &Fork) {
             DeleteDeadBlock(Arm);
 }
 
-// Empty if it should be converted.
-static StringRef objection(const std::optional<Hammock> &Fork) {
+static const char *whyIllegal(const std::optional<Hammock> &Fork) {
     if (!Fork)
         return "its arms do not meet again at once";
-    std::optional<double> Cost = costOf(*Fork);
-    if (!Cost)
-        return "an arm cannot run when it is not chosen";
-    if (isEager())
-        return "";
-    double Rate = mispredictionRate(*Fork->Branch);
-    if (*Cost > MispredictionCost * Rate)
-        return "running both arms would cost more";
-    if (selectsWouldSlowLoop(*Fork, Rate))
-        return "every trip of the loop would wait for the slower arm";
-    if (waitsForMemory(*Fork->Branch) && any_of(Fork->Join->phis(), [&](PHINode &Phi) {
-            return steersLoadFor(Phi, *Fork->Branch->getCondition());
-        }))
-        return "guessing lets the next cache miss start early";
-    return "";
+    return all_of(Fork->Arms, [](BasicBlock *Arm) { return !Arm || all_of(*Arm, canRunUnchosen); })
+               ? nullptr
+               : "an arm cannot run when it is not chosen";
 }
 
-bool convertUnpredictableBranches(Function &F) {
+static const char *whyUnprofitable(const Hammock &Fork, const CostModel &Model) {
+    double Rate = mispredictionRate(*Fork.Branch);
+    if (Model.fears(costOf(Fork, Model) > COBRA_MISPREDICTION_CYCLES * Rate))
+        return "running both arms would cost more";
+    if (Model.fears(selectsWouldSlowLoop(Fork, Rate)))
+        return "every iteration would wait for the slower arm";
+    auto SteersLoad = [&](PHINode &Phi) {
+        return steersLoadFor(Phi, *Fork.Branch->getCondition());
+    };
+    return Model.fears(waitsForMemory(*Fork.Branch) && any_of(Fork.Join->phis(), SteersLoad))
+               ? "guessing lets the next cache miss start early"
+               : nullptr;
+}
+
+bool convertUnpredictableBranches(Function &F, const CostModel &Model) {
     // It would take the value that is loaded from the slot for a fault.
     if (F.hasFnAttribute(Attribute::SanitizeMemory))
         return false;
@@ -172,12 +169,15 @@ bool convertUnpredictableBranches(Function &F) {
     for (WeakVH &Next : SmallVector<WeakVH>(post_order(&F))) {
         auto *Block = cast_or_null<BasicBlock>(Next);
         auto *Branch = Block ? dyn_cast<BranchInst>(Block->getTerminator()) : nullptr;
-        if (!Branch || Branch->isUnconditional() || (!isEager() && !mispredictionRate(*Branch)))
+        if (!Branch || Branch->isUnconditional() ||
+            mispredictionRate(*Branch) < threshold(MinMisprediction))
             continue;
         std::optional<Hammock> Fork = hammockAt(*Branch);
         std::string Fact = "a branch that is mispredicted in about " +
-                           std::to_string(int(100 * mispredictionRate(*Branch))) + "% of its runs";
-        if (StringRef WhyNot = objection(Fork); !WhyNot.empty()) {
+                           std::to_string(int(100 * mispredictionRate(*Branch))) +
+                           "% of its executions";
+        const char *WhyNot = whyIllegal(Fork);
+        if (WhyNot || (WhyNot = whyUnprofitable(*Fork, Model))) {
             reportMissed(Transform::Selects, *Branch, "kept " + Fact + ": " + WhyNot);
             continue;
         }

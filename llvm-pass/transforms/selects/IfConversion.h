@@ -4,11 +4,13 @@
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_SELECTS_IFCONVERSION_H
 #define COBRA_LLVM_PASS_TRANSFORMS_SELECTS_IFCONVERSION_H
 
+#include "llvm-pass/transforms/CostModel.h"
+
 #include "llvm/IR/Function.h"
 
 namespace cobra {
 
-bool convertUnpredictableBranches(llvm::Function &F);
+bool convertUnpredictableBranches(llvm::Function &F, const CostModel &Model);
 
 } // namespace cobra
 

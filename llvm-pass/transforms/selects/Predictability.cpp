@@ -3,6 +3,8 @@
 #include "llvm-pass/feedback/Stalls.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Legality.h"
+#include "llvm-pass/ir/Notes.h"
+#include "llvm-pass/ir/Thresholds.h"
 #include "llvm-pass/shape/Points.h"
 #include "llvm-pass/transforms/selects/Hammock.h"
 
@@ -18,12 +20,6 @@ namespace cobra {
 
 // Fewer outcomes than this cannot tell a pattern from luck.
 constexpr uint64_t LeastWatched = 32;
-constexpr double LeastUnpredictable = 0.08, MostRegular = 0.02;
-
-// A load that loses this long has gone to memory, where running ahead on a guess pays.
-constexpr double MemoryStallNs = 10;
-
-constexpr StringLiteral RegularKind = "cobra.regular";
 
 template <typename Reader>
 static cobra_outcomes sumOutcomes(const Evidence &Given, Reader Read, uint32_t Index) {
@@ -41,27 +37,25 @@ static void note(Instruction &Fork, cobra_outcomes Seen, double OneWay, double R
         return;
     double Share = std::min(OneWay / Runs, 1.0);
     double Rate = cobra_misprediction_rate(Seen, std::min(Share, 1 - Share));
-    LLVMContext &Context = Fork.getContext();
-    auto *Percent = ConstantInt::get(Type::getInt32Ty(Context), uint64_t(100 * Rate));
+    NoteRow Row = {ConstantInt::getBool(Fork.getContext(), Waits), {std::floor(100 * Rate) / 100}};
     // LLVM's own passes would make selects of a marked branch, however slow, and whatever
     // floating-point exceptions its arms raise.
     auto *Branch = dyn_cast<BranchInst>(&Fork);
     std::optional<Hammock> Arms = Branch ? hammockAt(*Branch) : std::nullopt;
-    if (Rate >= LeastUnpredictable &&
-        !(Arms && (Arms->mayRaiseFpException() || selectsWouldSlowLoop(*Arms, Rate))))
-        Fork.setMetadata(
-            LLVMContext::MD_unpredictable,
-            MDNode::get(Context, {ConstantAsMetadata::get(Percent),
-                                  ConstantAsMetadata::get(ConstantInt::getBool(Context, Waits))}));
-    else if (Rate <= MostRegular && isa<SelectInst>(Fork))
-        Fork.setMetadata(RegularKind, MDNode::get(Context, {}));
+    if (Rate <= threshold(MaxRegular) && isa<SelectInst>(Fork)) {
+        setNote(Fork, Row);
+    } else if (Rate >= threshold(MinMisprediction) &&
+               !(Arms && (Arms->mayRaiseFpException() || selectsWouldSlowLoop(*Arms, Rate)))) {
+        setNote(Fork, Row);
+        markUnpredictable(Fork);
+    }
 }
 
 void notePredictability(const Evidence &Given) {
     const Shape &Form = Given.Form;
     DenseSet<const BasicBlock *> Waiting;
     for (const StalledAccess &Next : Given.Stalled.of(Given))
-        if (Next.Cost.Lost > MemoryStallNs)
+        if (Next.Cost.Lost > COBRA_OVERLAPPED_MISS_NS / 3)
             Waiting.insert(Next.Access->getParent());
     for (uint32_t Node : Form.nodes()) {
         auto *Branch = dyn_cast<BranchInst>(Form.Blocks[Node]->getTerminator());
@@ -75,29 +69,24 @@ void notePredictability(const Evidence &Given) {
         if (Info.kind == COBRA_SITE_SELECT)
             note(*Place.At, sumOutcomes(Given, cobra_select_outcomes, Index), Site.Total,
                  Site.Executions, /*Waits=*/false);
-    for (auto [Select, Leader] : Form.FollowingSelects)
-        Select->copyMetadata(
-            *Leader, {LLVMContext::MD_unpredictable, Form.F.getContext().getMDKindID(RegularKind)});
-}
-
-// The programmer's own mark has no operands.
-static uint64_t noted(const Instruction &Fork, unsigned Index) {
-    const MDNode *Note = Fork.getMetadata(LLVMContext::MD_unpredictable);
-    return Note && Note->getNumOperands() == 2
-               ? mdconst::extract<ConstantInt>(Note->getOperand(Index))->getZExtValue()
-               : 0;
+    for (auto [Select, Leader] : Form.FollowingSelects) {
+        setNote(*Select, noteOn(*Leader));
+        Select->copyMetadata(*Leader, LLVMContext::MD_unpredictable);
+    }
 }
 
 double mispredictionRate(const Instruction &Fork) {
-    return double(noted(Fork, 0)) / 100;
+    Note Rows = noteOn(Fork);
+    return Rows.empty() ? 0 : Rows[0].Figures[0];
 }
 
 bool waitsForMemory(const Instruction &Fork) {
-    return noted(Fork, 1);
+    Note Rows = noteOn(Fork);
+    return !Rows.empty() && Rows[0].Subject->isOneValue();
 }
 
 bool isRegular(const Instruction &Select) {
-    return Select.hasMetadata(RegularKind);
+    return noteNode(Select) && mispredictionRate(Select) <= threshold(MaxRegular);
 }
 
 } // namespace cobra

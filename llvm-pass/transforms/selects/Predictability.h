@@ -1,4 +1,4 @@
-// Carries what the monitor saw of each branch and select to the end of the pipeline, as metadata.
+// Carries what the monitor saw of each branch and select to the end of the pipeline, in a note.
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_SELECTS_PREDICTABILITY_H
 #define COBRA_LLVM_PASS_TRANSFORMS_SELECTS_PREDICTABILITY_H
 

@@ -1,5 +1,6 @@
 #include "llvm-pass/transforms/values/Reciprocals.h"
 
+#include "llvm-pass/ir/CApi.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/ir/LoopValue.h"
@@ -16,8 +17,7 @@ using namespace llvm;
 
 namespace cobra {
 
-// Divisions for each entry of the loop. Fewer do not repay the one that makes the reciprocal.
-constexpr double FewestDivisions = 8;
+constexpr unsigned AddedSize = 16; // before the loop and in it
 
 namespace {
 
@@ -126,31 +126,22 @@ static void rewrite(const Division &Found) {
     RecursivelyDeleteTriviallyDeadInstructionsPermissive(Results);
 }
 
-// The innermost loop around the division that repays a reciprocal.
-static Loop *loopFor(const Instruction &I, double Executions, FunctionAnalysisManager &Analyses) {
-    const LoopInfo &Loops =
-        Analyses.getResult<LoopAnalysis>(const_cast<Function &>(*I.getFunction()));
-    Loop *L = mayTransform(*I.getParent(), Loops) ? Loops.getLoopFor(I.getParent()) : nullptr;
-    while (L && !isEager() && Executions < FewestDivisions * entriesOf(*L, Analyses))
-        L = L->getParentLoop();
-    return L;
-}
-
-void useReciprocals(Function &F, double FewestExecutions, FunctionAnalysisManager &Analyses) {
+void useReciprocals(CostModel &Model) {
+    Function &F = Model.F;
+    FunctionAnalysisManager &Analyses = Model.Analyses;
     if (!F.getParent()->getDataLayout().isLegalInteger(64))
         return;
     auto &Dominators = Analyses.getResult<DominatorTreeAnalysis>(F);
     auto &Loops = Analyses.getResult<LoopAnalysis>(F);
-    SmallVector<std::pair<Instruction *, Loop *>> Hot;
+    SmallVector<std::tuple<Instruction *, Loop *, double>> Hot;
     for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
         for (Instruction &I : make_filter_range(*Block, hasVariableDivisor))
-            if (double Runs = runsOf(*Block, Analyses.getResult<BlockFrequencyAnalysis>(F));
-                Runs >= FewestExecutions)
-                if (Loop *L = loopFor(I, Runs, Analyses))
-                    Hot.emplace_back(&I, L);
+            if (double Runs = Model.runs(*Block); Model.isHot(Runs) && mayTransform(*Block, Loops))
+                if (Loop *L = Model.firstLongLoop(Loops.getLoopFor(Block), Runs))
+                    Hot.emplace_back(&I, L, Runs);
 
     std::vector<Division> Divisions;
-    for (auto [I, L] : Hot) {
+    for (auto [I, L, Runs] : Hot) {
         auto Twin = find_if(Divisions, [&, I = I](const Division &Earlier) {
             const Instruction *First = Earlier.Operations.front();
             return isSigned(*First) == isSigned(*I) &&
@@ -163,6 +154,7 @@ void useReciprocals(Function &F, double FewestExecutions, FunctionAnalysisManage
         }
         std::optional<LoopValue> Divisor = LoopValue::of(*I->getOperand(1), *L, Analyses);
         if (!Divisor || Divisor->isStoredTo() ||
+            Model.buy(Runs * (COBRA_DIVIDE_CYCLES - 2 * COBRA_MULTIPLY_CYCLES), AddedSize) ||
             (!L->getLoopPreheader() &&
              !InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, /*PreserveLCSSA=*/false)))
             continue;

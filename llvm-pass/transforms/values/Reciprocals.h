@@ -9,16 +9,14 @@
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_VALUES_RECIPROCALS_H
 #define COBRA_LLVM_PASS_TRANSFORMS_VALUES_RECIPROCALS_H
 
-#include "llvm/IR/PassManager.h"
+#include "llvm-pass/transforms/CostModel.h"
 
 namespace cobra {
 
 // Whether it is a division that this could replace.
 bool hasVariableDivisor(const llvm::Instruction &I);
 
-// Takes the divisions that ran at least so often.
-void useReciprocals(llvm::Function &F, double FewestExecutions,
-                    llvm::FunctionAnalysisManager &Analyses);
+void useReciprocals(CostModel &Model);
 
 } // namespace cobra
 

@@ -1,8 +1,8 @@
 #include "llvm-pass/transforms/values/ValueGuards.h"
 
 #include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/ir/Thresholds.h"
 #include "llvm-pass/ir/Weights.h"
-#include "llvm-pass/transforms/Remarks.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
@@ -15,18 +15,14 @@ namespace cobra {
 // A longer chain of tests costs what a division does.
 constexpr size_t MostGuards = 3;
 
-// A recent processor divides in about the time of half a mispredicted branch, so a guard must
-// seldom be wrong. libc branches on a size too, so there a guard adds few mispredictions.
-constexpr double LeastDivisorShare = 0.9, LeastSizeShare = 0.6;
-
 // Of the executions, those in which the first `Count` values are right, supposing that a
 // processor predicts the commonest of each phase.
 static double predictedShare(const ValueNote &Note, size_t Count) {
     double Sum = 0;
-    for (size_t Phase : seq(Note.Values.front().ByPhase.size())) {
+    for (size_t Phase : seq(Note.Values.front().Figures.size())) {
         double Commonest = 0;
         for (const HotValue &Hot : ArrayRef(Note.Values).take_front(Count))
-            Commonest = std::max(Commonest, Hot.ByPhase[Phase]);
+            Commonest = std::max(Commonest, Hot.Figures[Phase]);
         Sum += Commonest;
     }
     return Sum;
@@ -44,9 +40,8 @@ bool canGuard(const ValueSite &Site) {
 
 size_t valuesToGuard(const ValueSite &Site) {
     size_t Most = canGuard(Site) ? std::min(Site.Note.Values.size(), MostGuards) : 0;
-    if (isEager())
-        return Most;
-    double Least = Site.Kind == ValueKind::Size ? LeastSizeShare : LeastDivisorShare;
+
+    double Least = threshold(Site.Kind == ValueKind::Size ? MinSizeShare : MinDivisorShare);
     for (size_t Count = 1; Count <= Most; Count++)
         if (predictedShare(Site.Note, Count) >= Least)
             return Count;
@@ -89,14 +84,14 @@ static void guard(const ValueSite &Site, Constant &Held, double Share) {
 }
 
 void guardOperation(const ValueSite &Site, size_t ValueCount) {
-    ValueNote().writeTo(*Site.At);
+    setNote(*Site.At, {});
     double Left = 1;
     for (const HotValue &Hot : ArrayRef(Site.Note.Values).take_front(ValueCount)) {
         // The general operation must not look cold: other inputs may have other values.
         constexpr double SurestGuard = 0.98;
-        guard(Site, *Hot.Value,
-              std::min(Hot.share() / std::max(Left, 1 - SurestGuard), SurestGuard));
-        Left -= Hot.share();
+        guard(Site, *Hot.Subject,
+              std::min(shareOf(Hot) / std::max(Left, 1 - SurestGuard), SurestGuard));
+        Left -= shareOf(Hot);
     }
 }
 

@@ -20,23 +20,17 @@ using namespace llvm;
 namespace cobra {
 namespace {
 
-// In a larger copy, with its callback, one operation matters too little.
-constexpr unsigned LargestCopy = 200;
-
-// Executions an entry. Fewer do not repay a test that may be mispredicted.
-constexpr double FewestExecutions = 8;
-
 // The general loop is weighted at least so, or untrained values would get code built for size.
 constexpr double LeastGeneralShare = 0.05;
 
 class LoopCopier {
 public:
-    LoopCopier(const ValueSite &Site, Loop &L, const LoopValue &Operand, CopyState &State,
-               FunctionAnalysisManager &Analyses)
+    LoopCopier(const ValueSite &Site, Loop &L, const LoopValue &Operand, Untestable &Tried,
+               CostModel &Model)
         : Site(Site), Chosen(Site), F(*Site.At->getFunction()), L(L), Operand(Operand),
-          State(State), Analyses(Analyses) {}
+          Tried(Tried), Model(Model), Analyses(Model.Analyses) {}
 
-    const char *choose();
+    const char *choose(double Executions);
     void copy();
 
 private:
@@ -51,7 +45,8 @@ private:
     Function &F;
     Loop &L;
     const LoopValue &Operand;
-    CopyState &State;
+    Untestable &Tried;
+    CostModel &Model;
     FunctionAnalysisManager &Analyses;
     SmallVector<CallBase *> MadeDirect;
     MapVector<Constant *, BasicBlock *>
@@ -61,26 +56,30 @@ private:
 
 } // namespace
 
-const char *LoopCopier::choose() {
-    // The first turn must see the value that was tested, since the test trusts that turn's loads.
+const char *LoopCopier::choose(double Executions) {
+    // The first iteration must see the value that was tested, since the test trusts that
+    // iteration's loads.
     auto IsTestable = [&](StoreInst &Store) {
-        return Operand.onlyField() && !State.Untestable.count(Site.At) &&
+        return Operand.onlyField() && !Tried.count(Site.At) &&
                Operand.isReadBefore(Store, Analyses) && walksArray(Store, L, Analyses);
     };
     const char *WhyNot = nullptr;
     auto Refusal = [&](const HotValue &Hot) -> const char * {
-        auto *Target = dyn_cast<Function>(Hot.Value);
+        auto *Target = dyn_cast<Function>(Hot.Subject);
         if (const char *Cause =
                 Target ? whyNotInline(cast<CallBase>(*Site.At), *Target, Analyses) : nullptr)
             return Cause;
-        unsigned Size = codeSize(Operand.liveBlocks(*Hot.Value)) + (Target ? codeSize(*Target) : 0);
-        if (Size > State.Budget || (Size > LargestCopy && !isEager()))
+        unsigned Size = Model.size(Operand.liveBlocks(*Hot.Subject)) +
+                        (Target ? CostModel(*Target, Analyses).size() : 0);
+        if (Size > threshold(MaxClone))
             return "the loop is too large to copy";
-        if (!Operand.isKept(Hot.Value, Analyses, IsTestable))
+        if (!Operand.isKept(Hot.Subject, Analyses, IsTestable))
             return "the loop may change it";
-        if (!Operand.isKept(Hot.Value, Analyses))
-            Doubtful[Hot.Value] = nullptr;
-        State.Budget -= Size;
+        // A call, a division and a short copy in libc all take about as long as a division.
+        if (const char *Cause = Model.buy(Executions * shareOf(Hot) * COBRA_DIVIDE_CYCLES, Size))
+            return Cause;
+        if (!Operand.isKept(Hot.Subject, Analyses))
+            Doubtful[Hot.Subject] = nullptr;
         return nullptr;
     };
     erase_if(Chosen.Note.Values, [&](const HotValue &Hot) { return WhyNot = Refusal(Hot); });
@@ -92,21 +91,21 @@ BasicBlock *LoopCopier::makeCopy(const HotValue &Hot) {
     SmallVector<BasicBlock *> Blocks =
         cloneLoop(L, Map, Analyses.getResult<DominatorTreeAnalysis>(F),
                   Analyses.getResult<LoopAnalysis>(F), ".copy");
-    for (BasicBlock *Block : Operand.liveBlocks(*Hot.Value)) {
+    for (BasicBlock *Block : Operand.liveBlocks(*Hot.Subject)) {
         for (Instruction &I : *Block) {
             auto &Copy = cast<Instruction>(*Map[&I]);
             for (auto [Old, New] : zip(I.operands(), Copy.operands()))
-                if (Constant *Known = Operand.fold(*Old, *Hot.Value))
+                if (Constant *Known = Operand.fold(*Old, *Hot.Subject))
                     New = Known;
             if (ValueNote::isOn(I))
-                ValueNote::of(I).given(Site.Note, Hot).writeTo(Copy);
+                setNote(Copy, ValueNote::of(I).given(Site.Note, Hot).Values);
             auto *Call = dyn_cast<CallBase>(&Copy);
             if (Call && cast<CallBase>(I).isIndirectCall() && Call->getCalledFunction())
                 MadeDirect.push_back(Call);
         }
     }
-    if (Doubtful.count(Hot.Value)) {
-        Doubtful[Hot.Value] = Blocks.front();
+    if (Doubtful.count(Hot.Subject)) {
+        Doubtful[Hot.Subject] = Blocks.front();
         DoubtfulBlocks.append(Blocks);
     }
     return Blocks.front();
@@ -133,9 +132,9 @@ void LoopCopier::addCopies(BasicBlock *Test, BasicBlock *General, double General
         bool IsLast = &Hot == &Chosen.Note.Values.back();
         auto *Next = IsLast ? General : BasicBlock::Create(F.getContext(), "", &F, General);
         Builder.SetInsertPoint(std::exchange(Test, Next));
-        Value *Holds = Builder.CreateICmpEQ(Early, Hot.Value);
-        Left -= Hot.share();
-        setShares(*Builder.CreateCondBr(Holds, makeCopy(Hot), Next), {Hot.share(), Left});
+        Value *Holds = Builder.CreateICmpEQ(Early, Hot.Subject);
+        Left -= shareOf(Hot);
+        setShares(*Builder.CreateCondBr(Holds, makeCopy(Hot), Next), {shareOf(Hot), Left});
     }
 }
 
@@ -159,7 +158,7 @@ void LoopCopier::addOverlapTests(const MemoryLocation &Field, BasicBlock *Genera
         Value *IsClear = IsLoop ? testForNoOverlap(*Copy, Field, Analyses) : nullptr;
         if (!IsClear) {
             IsClear = ConstantInt::getFalse(F.getContext());
-            erase_if(Chosen.Note.Values, [Lost = Held](auto &Hot) { return Hot.Value == Lost; });
+            erase_if(Chosen.Note.Values, [Lost = Held](auto &Hot) { return Hot.Subject == Lost; });
         }
         ReplaceInstWithInst(Entry->getTerminator(), BranchInst::Create(Header, General, IsClear));
         setShares(*Entry->getTerminator(), {1 - OverlappingShare, OverlappingShare});
@@ -173,7 +172,7 @@ void LoopCopier::copy() {
     std::optional<MemoryLocation> Field = Operand.onlyField();
     double GeneralShare = 1;
     for (const HotValue &Hot : Chosen.Note.Values)
-        GeneralShare -= Hot.share();
+        GeneralShare -= shareOf(Hot);
     BasicBlock *Test = L.getLoopPreheader();
     BasicBlock *General =
         SplitBlock(Test, Test->getTerminator(), &Dominators, &Loops, nullptr, "cobra.general");
@@ -185,45 +184,35 @@ void LoopCopier::copy() {
     if (Field && !Doubtful.empty())
         addOverlapTests(*Field, General);
     if (Chosen.Note.Values.empty()) {
-        State.Untestable[Site.At] = true;
+        Tried[Site.At] = true;
     } else {
         reportDone(Transform::Values, *Site.At,
                    Twine("copied the loop for the ") + Site.noun() + " " +
                        Chosen.spell(Chosen.Note.Values.size()));
         for (Instruction *At : Settled)
-            ValueNote().writeTo(*At);
+            setNote(*At, {});
     }
     Analyses.invalidate(F, PreservedAnalyses::none());
 }
 
-// A constant stride saves nothing unless the loop is then vectorised.
-static bool mayVectorise(const Loop &L) {
-    auto Calls = [](const Instruction &I) { return isa<CallBase>(I) && !isa<IntrinsicInst>(I); };
-    return L.isInnermost() && L.getExitingBlock() &&
-           none_of(L.blocks(), [&](const BasicBlock *Block) { return any_of(*Block, Calls); });
-}
-
-const char *copyLoopByValue(const ValueSite &Site, double Executions, CopyState &State,
-                            FunctionAnalysisManager &Analyses) {
-    const LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(*Site.At->getFunction());
-    Loop *L = Loops.getLoopFor(Site.At->getParent());
+const char *copyLoopByValue(const ValueSite &Site, double Executions, Untestable &Tried,
+                            CostModel &Model) {
+    FunctionAnalysisManager &Analyses = Model.Analyses;
+    const LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(Model.F);
+    Loop *Innermost = Loops.getLoopFor(Site.At->getParent()),
+         *L = Model.firstLongLoop(Innermost, Executions);
     if (!L)
-        return "it is in no loop";
-    if (!isEager()) {
-        if (Site.Kind == ValueKind::Stride && !mayVectorise(*L))
-            return "the loop would not be vectorised";
-        while (L && Executions < FewestExecutions * entriesOf(*L, Analyses))
-            L = Site.Kind == ValueKind::Stride ? nullptr : L->getParentLoop();
-        if (!L)
-            return "the loop is too short";
-    }
+        return Innermost ? "its loop has too few iterations" : "it is not in a loop";
+    // A constant stride saves nothing otherwise.
+    if (Model.fears(Site.Kind == ValueKind::Stride && (L != Innermost || !mayVectorise(*L))))
+        return "the loop would not be vectorised";
     std::optional<LoopValue> Operand = LoopValue::of(*Site.Operand, *L, Analyses);
     if (!Operand)
         return "it is not known before the loop";
     if (!canClone(L->getBlocks(), Loops))
         return "the loop cannot be copied";
-    LoopCopier Copier(Site, *L, *Operand, State, Analyses);
-    if (const char *WhyNot = Copier.choose())
+    LoopCopier Copier(Site, *L, *Operand, Tried, Model);
+    if (const char *WhyNot = Copier.choose(Executions))
         return WhyNot;
     Copier.copy();
     return nullptr;

@@ -2,8 +2,8 @@
 
 #include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/ir/Names.h"
+#include "llvm-pass/ir/Thresholds.h"
 #include "llvm-pass/shape/Strides.h"
-#include "llvm-pass/transforms/Remarks.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Dominators.h"
@@ -15,86 +15,50 @@ using namespace llvm;
 
 namespace cobra {
 
-constexpr StringLiteral NoteKind = "cobra.values";
-
-// Below the least share, code for a value is not worth its size.
 constexpr size_t MostValues = 16;
-constexpr double LeastShare = 0.03;
 
 // A longer operation is no faster inline than in libc.
 constexpr uint64_t LargestSize = 128;
 
-// Past this the vectoriser makes no wide loads of a strided access.
-constexpr int64_t LongestStride = 8;
-
-double HotValue::share() const {
-    return std::accumulate(ByPhase.begin(), ByPhase.end(), 0.0);
+double shareOf(const HotValue &Hot) {
+    return std::accumulate(Hot.Figures.begin(), Hot.Figures.end(), 0.0);
 }
 
 bool ValueNote::isOn(const Instruction &I) {
-    return I.hasMetadataOtherThanDebugLoc() && I.hasMetadata(NoteKind);
-}
-
-ValueNote ValueNote::of(const Instruction &I) {
-    ValueNote Note;
-    if (!isOn(I))
-        return Note;
-    for (const MDOperand &Row : I.getMetadata(NoteKind)->operands()) {
-        ArrayRef<MDOperand> Fields = cast<MDNode>(Row)->operands();
-        // A function that has been deleted leaves null.
-        HotValue Hot = {mdconst::extract_or_null<Constant>(Fields.front()), {}};
-        for (const MDOperand &Share : Fields.drop_front())
-            Hot.ByPhase.push_back(
-                mdconst::extract<ConstantFP>(Share)->getValue().convertToDouble());
-        if (Hot.Value)
-            Note.Values.push_back(Hot);
-    }
-    return Note;
-}
-
-void ValueNote::writeTo(Instruction &I) const {
-    LLVMContext &Context = I.getContext();
-    SmallVector<Metadata *> Rows;
-    for (const HotValue &Hot : Values) {
-        SmallVector<Metadata *> Fields = {ConstantAsMetadata::get(Hot.Value)};
-        for (double Share : Hot.ByPhase)
-            Fields.push_back(ConstantAsMetadata::get(ConstantFP::get(Context, APFloat(Share))));
-        Rows.push_back(MDNode::get(Context, Fields));
-    }
-    I.setMetadata(NoteKind, Rows.empty() ? nullptr : MDNode::get(Context, Rows));
+    return noteNode(I) && !isa<BranchInst, SelectInst>(I);
 }
 
 double ValueNote::shareWithin(const HotValue &Hot, unsigned Phase) const {
     double All = 0;
     for (const HotValue &Each : Values)
-        All += Each.ByPhase[Phase];
-    return All > 0 ? Hot.ByPhase[Phase] / All : 0;
+        All += Each.Figures[Phase];
+    return All > 0 ? Hot.Figures[Phase] / All : 0;
 }
 
 static void keepHottest(ValueNote &Note) {
     erase_if(Note.Values,
-             [](const HotValue &Hot) { return Hot.share() < LeastShare && !isEager(); });
+             [](const HotValue &Hot) { return shareOf(Hot) < threshold(MinValueShare); });
     // Ties keep their order.
     std::multimap<double, HotValue, std::greater<>> Ranked;
     for (const HotValue &Hot : Note.Values)
-        Ranked.emplace(Hot.share(), Hot);
-    Note.Values = to_vector<4>(make_second_range(Ranked));
+        Ranked.emplace(shareOf(Hot), Hot);
+    Note.Values = to_vector<2>(make_second_range(Ranked));
     Note.Values.truncate(std::min(Note.Values.size(), MostValues));
 }
 
 ValueNote ValueNote::given(const ValueNote &Other, const HotValue &Held) const {
-    if (Values.empty() || Values.front().ByPhase.size() != Held.ByPhase.size())
+    if (Values.empty() || Values.front().Figures.size() != Held.Figures.size())
         return *this;
     ValueNote Result = *this;
     double Before = 0, After = 0;
     for (HotValue &Hot : Result.Values) {
-        Before += Hot.share();
-        for (auto [Phase, Share] : enumerate(Hot.ByPhase))
+        Before += shareOf(Hot);
+        for (auto [Phase, Share] : enumerate(Hot.Figures))
             Share *= Other.shareWithin(Held, Phase);
-        After += Hot.share();
+        After += shareOf(Hot);
     }
     for (HotValue &Hot : Result.Values)
-        for (double &Share : Hot.ByPhase)
+        for (double &Share : Hot.Figures)
             Share *= After > 0 ? Before / After : 0;
     keepHottest(Result);
     return Result;
@@ -114,12 +78,12 @@ static SmallVector<double, 4> samplesByPhase(const Evidence &Given, uint32_t Tab
 
 // Turns each value's samples into shares that add up to what its table says.
 static void spreadOverPhases(ValueNote &Note, ArrayRef<double> Shares) {
-    bool KnowsPhases = all_of(Note.Values, [](const HotValue &Hot) { return Hot.share() > 0; });
+    bool KnowsPhases = all_of(Note.Values, [](const HotValue &Hot) { return shareOf(Hot) > 0; });
     for (auto [Hot, Share] : zip(Note.Values, Shares)) {
         if (!KnowsPhases)
-            Hot.ByPhase = {1};
-        double Samples = Hot.share();
-        for (double &Part : Hot.ByPhase)
+            Hot.Figures = {1};
+        double Samples = shareOf(Hot);
+        for (double &Part : Hot.Figures)
             Part *= Share / Samples;
     }
 }
@@ -129,8 +93,8 @@ static bool isWorthNoting(uint32_t Kind, uint64_t Value) {
     if (Kind == COBRA_SITE_MEMORY_SIZE)
         return Value > 8 && Value <= LargestSize && !isPowerOf2_64(Value);
     auto Signed = static_cast<int64_t>(Value);
-    return Kind != COBRA_SITE_STRIDE || isEager() ||
-           (Signed >= -1 && Signed <= LongestStride && Signed != 0);
+    return Kind != COBRA_SITE_STRIDE ||
+           (Signed >= -1 && double(Signed) <= threshold(MaxStride) && Signed != 0);
 }
 
 static double knownShare(const SiteCounts &Site) {
@@ -143,8 +107,8 @@ static double knownShare(const SiteCounts &Site) {
 // A table has few places. Where phases brought more values, the monitor's samples have them all.
 static SiteCounts fullestCounts(const Evidence &Given, const SiteCounts &Site, uint32_t Table) {
     const cobra_observations &Seen = Given.Trained.observations();
-    if (knownShare(Site) > 1 - LeastShare || !Given.Summary.isHotCount(Site.Executions) ||
-        Seen.phase_count < 2)
+    if (knownShare(Site) > 1 - threshold(MinValueShare) ||
+        !Given.Summary.isHotCount(Site.Executions) || Seen.phase_count < 2)
         return Site;
     SiteCounts Sampled = {};
     for (const cobra_record *Record : Given.Exact) {
@@ -176,7 +140,7 @@ static ValueNote makeNote(const Evidence &Given, uint32_t Kind, const SiteCounts
     Type *Wide = Type::getInt64Ty(Given.Form.F.getContext());
     for (auto [Value, Weight] : Site.Weights) {
         double Share = Weight ? double(Weight) / double(std::max(Weight, Site.Total)) : 0;
-        if ((Share < LeastShare && !isEager()) || !isWorthNoting(Kind, Value))
+        if (Share < threshold(MinValueShare) || !isWorthNoting(Kind, Value))
             continue;
         if (Constant *Known = Kind == COBRA_SITE_CALL_TARGET ? Given.Trained.target(Value)
                                                              : ConstantInt::get(Wide, Value)) {
@@ -193,7 +157,7 @@ static void noteStride(const ValueNote &Note, const Site &Place) {
     DominatorTree Dominators(*Place.At->getFunction());
     LoopInfo Loops(Dominators);
     for (Instruction *Access : stridesAfter(*Place.At->getParent(), Loops).lookup(Place.Observed))
-        Note.writeTo(*Access);
+        setNote(*Access, Note.Values);
 }
 
 void noteValues(const Evidence &Given) {
@@ -204,7 +168,7 @@ void noteValues(const Evidence &Given) {
         uint32_t Table = NextTable++;
         ValueNote Note = makeNote(Given, Info.kind, fullestCounts(Given, Site, Table), Table);
         if (Info.kind != COBRA_SITE_STRIDE)
-            Note.writeTo(*Place.At);
+            setNote(*Place.At, Note.Values);
         else if (!Note.Values.empty())
             noteStride(Note, Place);
     }
@@ -249,7 +213,7 @@ std::optional<ValueSite> ValueSite::of(Instruction &I, const LoopInfo &Loops) {
         return std::nullopt;
     ValueSite Site = {&I, Kind, Operand, {}};
     for (HotValue &Hot : ValueNote::of(I).Values)
-        if ((Hot.Value = fit(Site, Hot.Value)))
+        if ((Hot.Subject = fit(Site, Hot.Subject)))
             Site.Note.Values.push_back(Hot);
     return Site.Note.Values.empty() ? std::nullopt : std::optional(Site);
 }
@@ -264,9 +228,9 @@ std::string ValueSite::spell(size_t ValueCount) const {
         !is_contained<unsigned>({Instruction::UDiv, Instruction::URem}, At->getOpcode());
     SmallVector<std::string> Words;
     for (const HotValue &Hot : ArrayRef(Note.Values).take_front(ValueCount)) {
-        const auto *Number = dyn_cast<ConstantInt>(Hot.Value);
+        const auto *Number = dyn_cast<ConstantInt>(Hot.Subject);
         Words.push_back(Number ? toString(Number->getValue(), 10, IsSigned)
-                               : shortName(Hot.Value->getName()));
+                               : shortName(Hot.Subject->getName()));
     }
     return join(Words, ", ");
 }

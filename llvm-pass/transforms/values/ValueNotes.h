@@ -3,26 +3,24 @@
 #define COBRA_LLVM_PASS_TRANSFORMS_VALUES_VALUENOTES_H
 
 #include "llvm-pass/feedback/Evidence.h"
+#include "llvm-pass/ir/Notes.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 
 namespace cobra {
 
-struct HotValue {
-    llvm::Constant *Value; // a 64-bit integer, or a function
-    // Its share of the site's executions, split over the phases. One entry if they are unknown.
-    llvm::SmallVector<double, 4> ByPhase;
+// Its subject is a 64-bit integer or a function. Its figures are its share of the site's
+// executions, split over the phases; there is only one if they are unknown.
+using HotValue = NoteRow;
 
-    double share() const;
-};
+double shareOf(const HotValue &Hot);
 
-// Hottest first. In the IR it is !cobra.values !{!{VALUE, double SHARE_IN_PHASE_0, ...}, ...}.
+// Hottest first.
 struct ValueNote {
-    llvm::SmallVector<HotValue, 4> Values;
+    Note Values;
 
-    static ValueNote of(const llvm::Instruction &I);
+    static ValueNote of(const llvm::Instruction &I) { return {noteOn(I)}; }
     static bool isOn(const llvm::Instruction &I);
-    void writeTo(llvm::Instruction &I) const; // an empty note removes the old one
 
     // The share of `Hot` among the noted values, within one phase.
     double shareWithin(const HotValue &Hot, unsigned Phase) const;

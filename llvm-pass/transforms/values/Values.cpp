@@ -1,7 +1,6 @@
 #include "llvm-pass/transforms/values/Values.h"
 
 #include "llvm-pass/ir/Compat.h"
-#include "llvm-pass/ir/Weights.h"
 #include "llvm-pass/transforms/Remarks.h"
 #include "llvm-pass/transforms/values/Reciprocals.h"
 #include "llvm-pass/transforms/values/ValueGuards.h"
@@ -25,10 +24,6 @@ using namespace llvm;
 namespace cobra {
 namespace {
 
-// A site gains a few cycles an execution. With fewer than one execution in so many branches of the
-// whole program, that is lost in the noise.
-constexpr double MostBranchesAnExecution = 2000;
-
 struct HotSite {
     ValueSite Site;
     double Executions;
@@ -36,8 +31,7 @@ struct HotSite {
 
 class Specialiser {
 public:
-    Specialiser(Function &F, FunctionAnalysisManager &Analyses, double FewestExecutions)
-        : F(F), Analyses(Analyses), FewestExecutions(FewestExecutions) {}
+    explicit Specialiser(CostModel &Model) : F(Model.F), Analyses(Model.Analyses), Model(Model) {}
 
     void run();
 
@@ -50,8 +44,8 @@ private:
 
     Function &F;
     FunctionAnalysisManager &Analyses;
-    double FewestExecutions;
-    CopyState State;
+    CostModel &Model;
+    Untestable Tried;
     DenseMap<const Instruction *, const char *> WhyNoCopy;
 };
 
@@ -59,8 +53,7 @@ private:
 
 // Promotion leaves an indirect call only the executions that failed its tests.
 double Specialiser::executionsOf(const ValueSite &Site) const {
-    auto &Frequencies = Analyses.getResult<BlockFrequencyAnalysis>(F);
-    auto CountAt = [&](const Instruction &I) { return runsOf(*I.getParent(), Frequencies); };
+    auto CountAt = [&](const Instruction &I) { return Model.runs(*I.getParent()); };
     double Most = CountAt(*Site.At);
     if (Site.Kind != ValueKind::Target)
         return Most;
@@ -76,7 +69,7 @@ SmallVector<HotSite, 0> Specialiser::hotSites() const {
     std::multimap<std::pair<ValueKind, double>, HotSite> Ranked;
     for (Instruction &I : instructions(F))
         if (auto Site = ValueSite::of(I, Analyses.getResult<LoopAnalysis>(F)))
-            if (double Executions = executionsOf(*Site); Executions >= FewestExecutions)
+            if (double Executions = executionsOf(*Site); Model.isHot(Executions))
                 Ranked.insert({{Site->Kind, -Executions}, {*Site, Executions}});
     return to_vector<0>(make_second_range(Ranked));
 }
@@ -84,8 +77,7 @@ SmallVector<HotSite, 0> Specialiser::hotSites() const {
 bool Specialiser::copyOneLoop() {
     WhyNoCopy.clear();
     return any_of(hotSites(), [&](const HotSite &Hot) {
-        return !(WhyNoCopy[Hot.Site.At] =
-                     copyLoopByValue(Hot.Site, Hot.Executions, State, Analyses));
+        return !(WhyNoCopy[Hot.Site.At] = copyLoopByValue(Hot.Site, Hot.Executions, Tried, Model));
     });
 }
 
@@ -123,9 +115,9 @@ void Specialiser::guardOperations() {
             guardOperation(Now, Count);
         } else {
             reportMissed(Transform::Values, *Site.At,
-                         Twine("no copy of a loop for the ") + Site.noun() + ": " +
+                         Twine("did not specialise on the ") + Site.noun() + ": " +
                              WhyNoCopy.lookup(Site.At) +
-                             (canGuard(Now) ? "; no guard, as it would often be wrong" : ""));
+                             (canGuard(Now) ? ", and the value varies too much for a guard" : ""));
         }
     }
     Analyses.invalidate(F, PreservedAnalyses::none());
@@ -135,19 +127,17 @@ void Specialiser::run() {
     while (copyOneLoop())
         tidy();
     guardOperations();
-    useReciprocals(F, FewestExecutions, Analyses);
+    useReciprocals(Model);
 }
 
 bool specialiseOnValues(Function &F, FunctionAnalysisManager &Analyses) {
     if (none_of(instructions(F), ValueNote::isOn) &&
         !(F.hasProfileData() && any_of(instructions(F), hasVariableDivisor)))
         return false;
-    double Fewest =
-        isEager() ? 0 : std::max(1.0, allBranchRuns(*F.getParent()) / MostBranchesAnExecution);
-    if (!F.hasOptSize() && !F.isPresplitCoroutine())
-        Specialiser(F, Analyses, Fewest).run();
+    if (CostModel Model(F, Analyses); !F.hasOptSize() && !F.isPresplitCoroutine())
+        Specialiser(Model).run();
     for (Instruction &I : make_filter_range(instructions(F), ValueNote::isOn))
-        ValueNote().writeTo(I);
+        setNote(I, {});
     return true;
 }
 

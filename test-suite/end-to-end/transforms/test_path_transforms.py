@@ -48,7 +48,8 @@ def test_independent_or_distant_branches_are_left_alone(feedback, function):
 
 
 def test_only_a_search_that_mostly_ends_at_once_is_peeled(feedback):
-    assert "trips: short_search: peeled a loop: 90% of entries" in feedback.messages
+    peeled = "trips: short_search: peeled the first iteration of a loop, which ends there 90%"
+    assert peeled in feedback.messages
     assert "trips: long_search: peeled" not in feedback.messages
     assert {90, 80} <= set(branch_shares(feedback, "short_search"))
 

@@ -1,0 +1,35 @@
+// Carries evidence across inlining, as metadata on the instruction that it is about:
+//
+//     !cobra.note !{!{SUBJECT, double FIGURE, ...}, ...}
+//
+// The kind of instruction says what the rows mean.
+#ifndef COBRA_LLVM_PASS_IR_NOTES_H
+#define COBRA_LLVM_PASS_IR_NOTES_H
+
+#include "llvm/IR/Constant.h"
+#include "llvm/IR/Instruction.h"
+
+namespace cobra {
+
+struct NoteRow {
+    llvm::Constant *Subject;
+    llvm::SmallVector<double, 4> Figures;
+};
+
+using Note = llvm::SmallVector<NoteRow, 2>;
+
+// Null if it has no note. Clones of an instruction share theirs.
+llvm::MDNode *noteNode(const llvm::Instruction &I);
+
+Note noteOn(const llvm::Instruction &I);
+
+// No rows remove the note.
+void setNote(llvm::Instruction &I, llvm::ArrayRef<NoteRow> Rows);
+
+// Gives a noted branch or select LLVM's own mark, which also carries the note when LLVM iterations
+// one into the other.
+void markUnpredictable(llvm::Instruction &I);
+
+} // namespace cobra
+
+#endif
