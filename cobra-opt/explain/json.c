@@ -2,17 +2,13 @@
 
 #include "cobra-opt/explain/explanation.h"
 #include "cobra-opt/explain/wording.h"
-#include "cobra-opt/report/output/json_tree.h"
+#include "cobra-opt/report/output/json.h"
 
 #define SCHEMA 1
 
-static void set_string(json_object *object, const char *key, const char *text) {
-    cobra_set(object, key, cobra_json_text(text));
-}
-
 /* Frees the words. */
 static void set_words(json_object *object, const char *key, char *words) {
-    set_string(object, key, words);
+    cobra_json_text(object, key, words);
     free(words);
 }
 
@@ -20,11 +16,11 @@ static void set_words(json_object *object, const char *key, char *words) {
 static const cobra_cost_node *add_costs(json_object *costs, const cobra_account *account,
                                         const cobra_cost_node *node) {
     for (int depth = node->depth; node->name && node->depth == depth;) {
-        json_object *cost = cobra_set(costs, node->name, json_object_new_object());
-        cobra_set_real(cost, "cycles", cobra_node_cycles(account, node));
-        cobra_set(cost, "measured", json_object_new_boolean(cobra_node_is_measured(account, node)));
+        json_object *cost = cobra_json_object(costs, node->name);
+        cobra_json_real(cost, "cycles", cobra_node_cycles(account, node));
+        cobra_json_flag(cost, "measured", cobra_node_is_measured(account, node));
         if ((++node)->depth > depth)
-            node = add_costs(cobra_set(cost, "parts", json_object_new_object()), account, node);
+            node = add_costs(cobra_json_object(cost, "parts"), account, node);
     }
     return node;
 }
@@ -33,46 +29,44 @@ static void set_judged(json_object *object, const cobra_judged *judged,
                        const cobra_diagnosis *diagnosis) {
     const cobra_verdict *verdict = &judged->verdict;
     const cobra_cause *cause = cobra_verdict_cause(verdict, &judged->account);
-    set_string(object, "bottleneck", cobra_bottleneck_name(verdict));
+    cobra_json_text(object, "bottleneck", cobra_bottleneck_name(verdict));
     set_words(object, "advice", cobra_word_advice(judged, diagnosis));
     set_words(object, "evidence", cobra_word_evidence(judged));
     if (cause && cause->location) {
-        json_object *site = cobra_set(object, "site", json_object_new_object());
-        set_string(site, "file", cause->unit->strings[cause->location->file]);
-        cobra_set_count(site, "line", cause->location->line);
+        json_object *site = cobra_json_object(object, "site");
+        cobra_json_text(site, "file", cause->unit->strings[cause->location->file]);
+        cobra_json_count(site, "line", cause->location->line);
     }
-    cobra_set_real(object, "share", judged->share);
-    cobra_set_real(object, "at_stake", judged->share * cobra_verdict_stake(verdict));
-    cobra_set_real(object, "samples", verdict->grounds.samples);
-    cobra_set_real(object, "cycles", cobra_account_total(&judged->account));
-    add_costs(cobra_set(object, "costs", json_object_new_object()), &judged->account,
-              cobra_cost_nodes);
-    json_object *features = cobra_set(object, "features", json_object_new_object());
+    cobra_json_real(object, "share", judged->share);
+    cobra_json_real(object, "at_stake", judged->share * cobra_verdict_stake(verdict));
+    cobra_json_real(object, "samples", verdict->grounds.samples);
+    cobra_json_real(object, "cycles", cobra_account_total(&judged->account));
+    add_costs(cobra_json_object(object, "costs"), &judged->account, cobra_cost_nodes);
+    json_object *features = cobra_json_object(object, "features");
     for (cobra_class class = 0; class < COBRA_CLASSES; class ++)
-        cobra_set_real(features, cobra_feature_names[class], verdict->features[class]);
+        cobra_json_real(features, cobra_feature_names[class], verdict->features[class]);
 }
 
 static void name_part(json_object *part, const cobra_judged *judged) {
     if (!judged->context) {
-        cobra_set_count(part, "id", judged->phase);
+        cobra_json_count(part, "id", judged->phase);
         return;
     }
     const cobra_context *chain[COBRA_MAX_CONTEXT_DEPTH];
-    json_object *callers = cobra_set(part, "callers", json_object_new_array());
+    json_object *callers = cobra_json_array(part, "callers");
     for (uint32_t i = 0, count = cobra_context_chain(judged->context, chain); i + 1 < count; i++)
-        cobra_push(callers, cobra_json_name(chain[i]->name));
+        cobra_json_name(callers, NULL, chain[i]->name);
 }
 
 static json_object *new_function(const cobra_diagnosed *f, const cobra_diagnosis *diagnosis) {
     json_object *function = json_object_new_object();
-    cobra_set(function, "name", cobra_json_name(f->function->name));
-    set_string(function, "file", f->unit->strings[f->function->file]);
+    cobra_json_name(function, "name", f->function->name);
+    cobra_json_text(function, "file", f->unit->strings[f->function->file]);
     set_judged(function, &f->whole, diagnosis);
-    json_object *phases = cobra_set(function, "phases", json_object_new_array());
-    json_object *contexts = cobra_set(function, "contexts", json_object_new_array());
+    json_object *phases = cobra_json_array(function, "phases");
+    json_object *contexts = cobra_json_array(function, "contexts");
     for (const cobra_judged *judged = f->parts; judged < f->parts + f->part_count; judged++) {
-        json_object *part =
-            cobra_push(judged->context ? contexts : phases, json_object_new_object());
+        json_object *part = cobra_json_object(judged->context ? contexts : phases, NULL);
         name_part(part, judged);
         set_judged(part, judged, diagnosis);
     }
@@ -82,49 +76,49 @@ static json_object *new_function(const cobra_diagnosed *f, const cobra_diagnosis
 static json_object *new_program(const cobra_diagnosis *diagnosis) {
     cobra_grounds grounds = diagnosis->program.verdict.grounds;
     json_object *program = json_object_new_object();
-    set_string(program, "source",
-               diagnosis->is_rate_measured ? "pmu"
-               : grounds.has_clock         ? "timer"
-               : grounds.has_model         ? "model"
-                                           : "counts");
+    cobra_json_text(program, "source",
+                    diagnosis->is_rate_measured ? "pmu"
+                    : grounds.has_clock         ? "timer"
+                    : grounds.has_model         ? "model"
+                                                : "counts");
     set_words(program, "basis", cobra_word_basis(diagnosis));
-    cobra_set_real(program, "ghz", diagnosis->gigahertz);
+    cobra_json_real(program, "ghz", diagnosis->gigahertz);
     set_judged(program, &diagnosis->program, diagnosis);
     return program;
 }
 
 static json_object *new_mix(const cobra_mix *mix) {
     json_object *object = json_object_new_object();
-    cobra_set(object, "name", cobra_json_name(mix->name));
-    set_string(object, "binary", mix->binary);
-    set_string(object, "method", mix->is_from_branches ? "branch-records" : "paths");
-    cobra_set_real(object, "instructions", mix->instructions);
-    json_object *kinds = cobra_set(object, "kinds", json_object_new_object());
+    cobra_json_name(object, "name", mix->name);
+    cobra_json_text(object, "binary", mix->binary);
+    cobra_json_text(object, "method", mix->is_from_branches ? "branch-records" : "paths");
+    cobra_json_real(object, "instructions", mix->instructions);
+    json_object *kinds = cobra_json_object(object, "kinds");
     for (cobra_mix_kind kind = 0; kind < COBRA_MIX_KINDS; kind++)
-        cobra_set_real(kind < COBRA_MIX_READS ? kinds : object, cobra_mix_kind_names[kind],
-                       mix->kinds[kind]);
+        cobra_json_real(kind < COBRA_MIX_READS ? kinds : object, cobra_mix_kind_names[kind],
+                        mix->kinds[kind]);
     return object;
 }
 
 static json_object *new_experiment(const cobra_experiment *experiment) {
     bool is_pirate = experiment->kind == COBRA_PIRATE;
     json_object *object = json_object_new_object();
-    set_string(object, "command", experiment->command);
-    set_string(object, "finding", cobra_finding_name(experiment->finding));
-    set_string(object, "conclusion", experiment->conclusion.message);
-    cobra_set_count(object, "cache_bytes", experiment->cache_bytes);
-    json_object *points = cobra_set(object, "points", json_object_new_array());
+    cobra_json_text(object, "command", experiment->command);
+    cobra_json_text(object, "finding", cobra_finding_name(experiment->finding));
+    cobra_json_text(object, "conclusion", experiment->conclusion.message);
+    cobra_json_count(object, "cache_bytes", experiment->cache_bytes);
+    json_object *points = cobra_json_array(object, "points");
     for (size_t i = 0; i < experiment->point_count; i++) {
         const cobra_experiment_point *at = &experiment->points[i];
-        json_object *point = cobra_push(points, json_object_new_object());
-        cobra_set_real(point, is_pirate ? "bytes_left" : "bytes_taken_per_second",
-                       is_pirate ? (double)experiment->cache_bytes - at->taken : at->taken);
-        cobra_set_real(point, "seconds", at->seconds);
-        cobra_set_real(point, "spread", at->spread);
-        cobra_set_real(point, "speed", cobra_relative_speed(experiment, i));
+        json_object *point = cobra_json_object(points, NULL);
+        cobra_json_real(point, is_pirate ? "bytes_left" : "bytes_taken_per_second",
+                        is_pirate ? (double)experiment->cache_bytes - at->taken : at->taken);
+        cobra_json_real(point, "seconds", at->seconds);
+        cobra_json_real(point, "spread", at->spread);
+        cobra_json_real(point, "speed", cobra_relative_speed(experiment, i));
         if (is_pirate)
-            cobra_set_real(point, "pirate_misses", at->pirate_misses);
-        cobra_set(point, "valid", json_object_new_boolean(at->is_valid));
+            cobra_json_real(point, "pirate_misses", at->pirate_misses);
+        cobra_json_flag(point, "valid", at->is_valid);
     }
     return object;
 }
@@ -133,21 +127,21 @@ void cobra_write_json_explanation(FILE *out, const cobra_explanation *explanatio
     const cobra_diagnosis *diagnosis = explanation->diagnosis;
     fprintf(out, "{\"schema\":%d,\"functions\":[", SCHEMA);
     for (size_t i = 0; diagnosis && i < diagnosis->count; i++)
-        cobra_emit(out, i ? ",\n" : "\n", new_function(&diagnosis->functions[i], diagnosis));
+        cobra_json_write_item(out, i, new_function(&diagnosis->functions[i], diagnosis));
     fputs("\n]", out);
-    if (diagnosis)
-        cobra_emit(out, ",\n\"program\":", new_program(diagnosis));
     if (explanation->mixes) {
         fputs(",\n\"mixes\":[", out);
         for (size_t i = 0; i < explanation->mixes->count; i++)
-            cobra_emit(out, i ? ",\n" : "\n", new_mix(&explanation->mixes->items[i]));
+            cobra_json_write_item(out, i, new_mix(&explanation->mixes->items[i]));
         fputs("\n]", out);
     }
-    for (cobra_experiment_kind kind = 0; kind < COBRA_EXPERIMENT_KINDS; kind++) {
-        if (!explanation->experiments[kind])
-            continue;
-        fprintf(out, ",\n\"%s\":", cobra_experiment_name(kind));
-        cobra_emit(out, "", new_experiment(explanation->experiments[kind]));
-    }
+    json_object *members = json_object_new_object();
+    if (diagnosis)
+        cobra_json_add(members, "program", new_program(diagnosis));
+    for (cobra_experiment_kind kind = 0; kind < COBRA_EXPERIMENT_KINDS; kind++)
+        if (explanation->experiments[kind])
+            cobra_json_add(members, cobra_experiment_name(kind),
+                           new_experiment(explanation->experiments[kind]));
+    cobra_json_write_members(out, members);
     fputs("}\n", out);
 }

@@ -4,7 +4,7 @@
 
 #include "cobra-opt/export/formats.h"
 #include "cobra-opt/report/observed/phase_text.h"
-#include "cobra-opt/report/output/json_tree.h"
+#include "cobra-opt/report/output/json.h"
 #include "cobra-opt/report/output/print.h"
 #include "support/tally.h"
 
@@ -21,52 +21,44 @@ typedef struct {
     size_t event_count;
 } writer;
 
-static json_object *new_event(const char *type, json_object *name, uint64_t track,
-                              json_object *arguments) {
+static json_object *new_event(const char *type, uint64_t track) {
     json_object *event = json_object_new_object();
-    cobra_set(event, "ph", json_object_new_string(type));
-    cobra_set(event, "name", name);
-    cobra_set_count(event, "pid", PROCESS);
-    cobra_set_count(event, "tid", track);
-    cobra_set(event, "args", arguments);
+    cobra_json_text(event, "ph", type);
+    cobra_json_count(event, "pid", PROCESS);
+    cobra_json_count(event, "tid", track);
     return event;
 }
 
-static void write_event(writer *self, json_object *event) {
-    cobra_emit(self->out, self->event_count++ ? ",\n" : "\n", event);
-}
-
 static void write_name(writer *self, const char *what, uint64_t track, const char *name) {
-    json_object *arguments = json_object_new_object();
-    cobra_set(arguments, "name", cobra_json_text(name));
-    write_event(self, new_event("M", json_object_new_string(what), track, arguments));
+    json_object *event = new_event("M", track);
+    cobra_json_text(event, "name", what);
+    cobra_json_text(cobra_json_object(event, "args"), "name", name);
+    cobra_json_write_item(self->out, self->event_count++, event);
 }
 
 /* Both ends are rounded alike, so that neighbours never overlap. */
 static void write_span(writer *self, const cobra_span *span, uint64_t track) {
-    json_object *event = new_event("X", cobra_json_phase_title(self->observations, span->phase),
-                                   track, json_object_get(self->details[span->phase]));
-    cobra_set(event, "cat", json_object_new_string("phase"));
-    cobra_set_count(event, "ts", span->start_ns / NS_PER_US);
-    cobra_set_count(event, "dur", span->end_ns / NS_PER_US - span->start_ns / NS_PER_US);
-    write_event(self, event);
+    json_object *event = new_event("X", track);
+    cobra_json_phase_title(event, "name", self->observations, span->phase);
+    cobra_json_add(event, "args", json_object_get(self->details[span->phase]));
+    cobra_json_text(event, "cat", "phase");
+    cobra_json_count(event, "ts", span->start_ns / NS_PER_US);
+    cobra_json_count(event, "dur", span->end_ns / NS_PER_US - span->start_ns / NS_PER_US);
+    cobra_json_write_item(self->out, self->event_count++, event);
 }
 
 static bool describe_phase(writer *self, const cobra_catalog *whole, uint32_t id,
                            cobra_error *error) {
-    json_object *functions = json_object_new_array();
     self->details[id] = json_object_new_object();
-    cobra_set_count(self->details[id], "phase", id);
-    cobra_set(self->details[id], "hottest", functions);
+    cobra_json_count(self->details[id], "phase", id);
+    json_object *functions = cobra_json_array(self->details[id], "hottest");
     cobra_catalog phase = {.profile = whole->profile};
     bool ok = cobra_catalog_fill(&phase, &self->observations->phases[id].facts, error);
     for (size_t i = 0; ok && i < phase.ran_count && i < NAMED_FUNCTIONS; i++) {
         const cobra_entry *entry = &phase.entries[i];
-        json_object *function = json_object_new_object();
-        cobra_set(function, "name", cobra_json_name(entry->linker_name));
-        cobra_set(function, "share",
-                  json_object_new_string(cobra_share_figure(entry->work, phase.work).text));
-        cobra_push(functions, function);
+        json_object *function = cobra_json_object(functions, NULL);
+        cobra_json_name(function, "name", entry->linker_name);
+        cobra_json_text(function, "share", cobra_share_figure(entry->work, phase.work).text);
     }
     cobra_catalog_clear(&phase);
     return ok;

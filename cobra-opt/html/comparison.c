@@ -24,14 +24,15 @@ static size_t place_of(const cobra_catalog catalogs[2], const cobra_entry *entry
 static json_object *new_pair(const cobra_catalog catalogs[2], cobra_entry_pair pair,
                              difference_ref difference) {
     json_object *item = json_object_new_object();
-    json_object *ids = cobra_set(item, "ids", json_object_new_array());
+    json_object *ids = cobra_json_array(item, "ids");
     for (int side = 0; side < 2; side++)
-        cobra_push(ids, json_object_new_int64(ran_in(&catalogs[side], pair.sides[side])
-                                                  ? pair.sides[side] - catalogs[side].entries
-                                                  : -1));
-    cobra_set_real(item, "gap", difference ? difference->gap : 0);
+        cobra_json_add(ids, NULL,
+                       json_object_new_int64(ran_in(&catalogs[side], pair.sides[side])
+                                                 ? pair.sides[side] - catalogs[side].entries
+                                                 : -1));
+    cobra_json_real(item, "gap", difference ? difference->gap : 0);
     if (difference && difference->remark)
-        cobra_set(item, "remark", cobra_json_text(difference->remark));
+        cobra_json_text(item, "remark", difference->remark);
     return item;
 }
 
@@ -44,15 +45,16 @@ json_object *cobra_page_comparison(const cobra_page *page) {
         differences[place_of(catalogs, comparison.functions.items[i].entry)] =
             &comparison.functions.items[i];
     json_object *result = json_object_new_object();
-    cobra_set_real(result, "overlap", comparison.overlap);
-    json_object *list = cobra_set(result, "pairs", json_object_new_array());
+    cobra_json_real(result, "overlap", comparison.overlap);
+    json_object *list = cobra_json_array(result, "pairs");
     size_t count;
     cobra_entry_pair *pairs = cobra_pair_entries(catalogs, &count);
     for (size_t i = 0; i < count; i++) {
         const cobra_entry *a = pairs[i].sides[0], *b = pairs[i].sides[1];
         if (ran_in(&catalogs[0], a) || ran_in(&catalogs[1], b))
-            cobra_push(list,
-                       new_pair(catalogs, pairs[i], differences[place_of(catalogs, b ? b : a)]));
+            cobra_json_add(
+                list, NULL,
+                new_pair(catalogs, pairs[i], differences[place_of(catalogs, b ? b : a)]));
     }
     free(pairs);
     free(differences);

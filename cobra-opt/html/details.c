@@ -26,7 +26,7 @@ static json_object *member(json_object *object, uint64_t number, bool *is_new) {
     snprintf(key.text, sizeof key.text, "%llu", (unsigned long long)number);
     json_object *found = json_object_object_get(object, key.text);
     *is_new = !found;
-    return found ? found : cobra_set(object, key.text, json_object_new_object());
+    return found ? found : cobra_json_object(object, key.text);
 }
 
 static void keep_lines(const source_keeper *self, uint32_t file, uint32_t first, uint64_t last) {
@@ -34,7 +34,7 @@ static void keep_lines(const source_keeper *self, uint32_t file, uint32_t first,
     bool is_new;
     json_object *kept = member(self->files, file, &is_new);
     if (is_new)
-        cobra_set(kept, "path", cobra_json_text(path));
+        cobra_json_text(kept, "path", path);
     /* Asking for the first line even past the end is what notices a file that shrank. */
     uint32_t length = first ? cobra_source_length(self->sources, path) : 0;
     for (uint32_t line = first; first && line <= last && (line <= length || line == first);
@@ -45,14 +45,14 @@ static void keep_lines(const source_keeper *self, uint32_t file, uint32_t first,
             continue;
         char *text = cobra_source_text(self->sources, self->record->unit, path, line, WIDEST_LINE);
         if (text)
-            cobra_set(kept, key.text, cobra_json_text(text));
+            cobra_json_text(kept, key.text, text);
         free(text);
     }
 }
 
-static json_object *new_files(const cobra_record *record, cobra_sources *sources) {
+static void add_files(json_object *files, const cobra_record *record, cobra_sources *sources) {
     const cobra_function *function = record->function;
-    source_keeper self = {record, sources, json_object_new_object()};
+    source_keeper self = {record, sources, files};
     uint32_t last = function->line;
     for (uint32_t i = 0; i < function->location_count; i++) {
         const cobra_location *place = &function->locations[i];
@@ -65,85 +65,77 @@ static json_object *new_files(const cobra_record *record, cobra_sources *sources
     }
     keep_lines(&self, function->file, function->line,
                last - function->line < LONGEST_WHOLE_FUNCTION ? last : function->line);
-    return self.files;
 }
 
 /* Rows of a file and a line; for inlined code, also the place in the function's own code. */
-static json_object *new_places(const cobra_function *function) {
-    json_object *places = json_object_new_array();
+static void add_places(json_object *places, const cobra_function *function) {
     for (uint32_t i = 0; i < function->location_count; i++) {
-        json_object *place = cobra_push(places, json_object_new_array());
-        cobra_push_count(place, function->locations[i].file);
-        cobra_push_count(place, function->locations[i].line);
+        json_object *place = cobra_json_array(places, NULL);
+        cobra_json_count(place, NULL, function->locations[i].file);
+        cobra_json_count(place, NULL, function->locations[i].line);
         if (function->outermost[i] != i)
-            cobra_push_count(place, function->outermost[i]);
+            cobra_json_count(place, NULL, function->outermost[i]);
     }
-    return places;
 }
 
 /* Rows of a block's size, and then its places. */
-static json_object *new_blocks(const cobra_function *function) {
-    json_object *blocks = json_object_new_array();
+static void add_blocks(json_object *blocks, const cobra_function *function) {
     for (uint32_t node = 0; node < function->graph.node_count; node++) {
         const cobra_block *block = &function->blocks[node];
-        json_object *row = cobra_push(blocks, json_object_new_array());
-        cobra_push_count(row, block->size);
+        json_object *row = cobra_json_array(blocks, NULL);
+        cobra_json_count(row, NULL, block->size);
         for (uint32_t i = 0; i < block->line_count; i++)
-            cobra_push_count(row, function->block_lines[block->first_line + i]);
+            cobra_json_count(row, NULL, function->block_lines[block->first_line + i]);
     }
-    return blocks;
 }
 
 /* Rows of a source, a target, and whether the edge is cut. */
-static json_object *new_edges(const cobra_function *function) {
+static void add_edges(json_object *edges, const cobra_function *function) {
     const cobra_graph *graph = &function->graph;
-    json_object *edges = json_object_new_array();
     for (uint32_t node = 0; node < graph->node_count; node++) {
         for (uint32_t edge = graph->first_edge[node]; edge < graph->first_edge[node + 1]; edge++) {
-            json_object *row = cobra_push(edges, json_object_new_array());
-            cobra_push_count(row, node);
-            cobra_push_count(row, graph->target[edge]);
-            cobra_push_count(row, function->cut[edge]);
+            json_object *row = cobra_json_array(edges, NULL);
+            cobra_json_count(row, NULL, node);
+            cobra_json_count(row, NULL, graph->target[edge]);
+            cobra_json_count(row, NULL, function->cut[edge]);
         }
     }
-    return edges;
 }
 
 /* Rows of a path's id, its first block, and then its edges. */
-static json_object *new_paths(const cobra_variant *variant) {
-    json_object *paths = json_object_new_array();
+static void add_paths(json_object *paths, const cobra_variant *variant) {
     for (size_t i = 0; i < variant->record.path_count; i++) {
         cobra_path path = cobra_numbering_decode(variant->numbering, variant->record.paths[i].id);
-        json_object *row = cobra_push(paths, json_object_new_array());
-        cobra_push_count(row, variant->record.paths[i].id);
-        cobra_push_count(row, path.first_node);
+        json_object *row = cobra_json_array(paths, NULL);
+        cobra_json_count(row, NULL, variant->record.paths[i].id);
+        cobra_json_count(row, NULL, path.first_node);
         for (uint32_t step = 0; step < path.edge_count; step++)
-            cobra_push_count(row, path.edges[step]);
+            cobra_json_count(row, NULL, path.edges[step]);
     }
-    return paths;
 }
 
 static json_object *new_variant(const cobra_variant *variant, cobra_sources *sources) {
     const cobra_function *function = variant->record.function;
     json_object *item = json_object_new_object();
-    cobra_set(item, "shape", cobra_json_text(cobra_count_figure(function->shape_hash).text));
-    cobra_set_count(item, "file", function->file);
-    cobra_set_count(item, "line", function->line);
-    cobra_set(item, "files", new_files(&variant->record, sources));
-    cobra_set(item, "places", new_places(function));
-    cobra_set(item, "blocks", new_blocks(function));
-    cobra_set(item, "edges", new_edges(function));
-    cobra_set(item, "paths", new_paths(variant));
+    cobra_json_text(item, "shape", cobra_count_figure(function->shape_hash).text);
+    cobra_json_count(item, "file", function->file);
+    cobra_json_count(item, "line", function->line);
+    add_files(cobra_json_object(item, "files"), &variant->record, sources);
+    add_places(cobra_json_array(item, "places"), function);
+    add_blocks(cobra_json_array(item, "blocks"), function);
+    add_edges(cobra_json_array(item, "edges"), function);
+    add_paths(cobra_json_array(item, "paths"), variant);
     return item;
 }
 
 bool cobra_add_page_details(json_object *function, cobra_html_writer *writer,
                             const cobra_entry *entry, cobra_error *error) {
-    json_object *variants = cobra_set(function, "variants", json_object_new_array());
+    json_object *variants = cobra_json_array(function, "variants");
     for (const cobra_variant *variant = entry->variants;
          variant < entry->variants + entry->variant_count; variant++)
-        cobra_push(variants, variant->record.path_count ? new_variant(variant, &writer->sources)
-                                                        : json_object_new_object());
+        cobra_json_add(variants, NULL,
+                       variant->record.path_count ? new_variant(variant, &writer->sources)
+                                                  : json_object_new_object());
     cobra_text_buffer text;
     FILE *out = cobra_text_buffer_open(&text);
     cobra_report report = {.catalog = writer->profile->catalog,
@@ -153,7 +145,7 @@ bool cobra_add_page_details(json_object *function, cobra_html_writer *writer,
               cobra_print_correlations(out, entry, error) &&
               cobra_print_outcomes(out, entry, &writer->profile->findings->facts, error);
     cobra_print_values(out, writer->profile->catalog, entry);
-    cobra_set(function, "findings", cobra_json_text(cobra_text_buffer_close(&text)));
+    cobra_json_text(function, "findings", cobra_text_buffer_close(&text));
     free(text.text);
     return ok;
 }

@@ -9,34 +9,32 @@
 #define LEAST_SHARE 2e-5
 
 /* Rows of a caller's row, a name, the total with callees, and whether it was inlined. */
-static json_object *new_calls(const cobra_call_tree *tree) {
+static void add_calls(json_object *calls, const cobra_call_tree *tree) {
     double *totals = xcalloc(tree->count, sizeof *totals);
     size_t *rows = xcalloc(tree->count, sizeof *rows);
     for (size_t i = tree->count; i--;) {
         totals[i] += (double)tree->calls[i].own;
         totals[tree->calls[i].caller] += i ? totals[i] : 0;
     }
-    json_object *calls = json_object_new_array();
     for (size_t i = 0; i < tree->count; i++) {
         if (totals[i] < totals[0] * LEAST_SHARE)
             continue;
         rows[i] = json_object_array_length(calls);
-        json_object *row = cobra_push(calls, json_object_new_array());
-        cobra_push_count(row, rows[tree->calls[i].caller]);
-        cobra_push(row, cobra_json_name(tree->calls[i].name));
-        cobra_push(row, json_object_new_double(totals[i]));
-        cobra_push_count(row, tree->calls[i].is_inlined);
+        json_object *row = cobra_json_array(calls, NULL);
+        cobra_json_count(row, NULL, rows[tree->calls[i].caller]);
+        cobra_json_name(row, NULL, tree->calls[i].name);
+        cobra_json_real(row, NULL, totals[i]);
+        cobra_json_count(row, NULL, tree->calls[i].is_inlined);
     }
     free(totals);
     free(rows);
-    return calls;
 }
 
-bool cobra_write_page_flames(FILE *out, const cobra_report *report, cobra_error *error) {
+bool cobra_add_page_flames(json_object *members, const cobra_report *report, cobra_error *error) {
     cobra_call_tree tree;
     bool ok = cobra_call_tree_of_counts(&tree, report->catalog, error);
     if (ok)
-        cobra_emit(out, ",\"counted_calls\":", new_calls(&tree));
+        add_calls(cobra_json_array(members, "counted_calls"), &tree);
     cobra_call_tree_clear(&tree);
     if (!ok)
         return false;
@@ -44,7 +42,7 @@ bool cobra_write_page_flames(FILE *out, const cobra_report *report, cobra_error 
     ok = cobra_call_tree_of_samples(&tree, &findings->observations->contexts, &findings->facts,
                                     error);
     if (ok && tree.count > 1)
-        cobra_emit(out, ",\"sampled_calls\":", new_calls(&tree));
+        add_calls(cobra_json_array(members, "sampled_calls"), &tree);
     cobra_call_tree_clear(&tree);
     return ok;
 }

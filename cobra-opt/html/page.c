@@ -37,10 +37,12 @@ static bool write_data(FILE *out, const cobra_page *page, cobra_error *error) {
             return false;
     }
     fputc(']', out);
-    if (page->profile_count == 2)
-        cobra_emit(out, ",\n\"comparison\":", cobra_page_comparison(page));
-    else if (!write_explanation(out, page, error))
+    if (page->profile_count == 2) {
+        fputs(",\"comparison\":", out);
+        cobra_json_write_item(out, 0, cobra_page_comparison(page));
+    } else if (!write_explanation(out, page, error)) {
         return false;
+    }
     fputc('}', out);
     return true;
 }

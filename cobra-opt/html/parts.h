@@ -6,7 +6,7 @@
 #include "cobra-opt/html/page.h"
 #include "cobra-opt/report/formats.h"
 #include "cobra-opt/report/model/sources.h"
-#include "cobra-opt/report/output/json_tree.h"
+#include "cobra-opt/report/output/json.h"
 #include "support/tally.h"
 
 /* What the parts of one profile share. */
@@ -29,11 +29,11 @@ bool cobra_write_page_view(FILE *out, cobra_html_writer *writer, const cobra_rep
 bool cobra_add_page_details(json_object *function, cobra_html_writer *writer,
                             const cobra_entry *entry, cobra_error *error);
 
-/* These write keys of a profile, or of a view, each with a comma before it. */
-void cobra_write_page_phases(FILE *out, const cobra_findings *findings);
-bool cobra_write_page_remarks(FILE *out, const cobra_page_profile *profile, cobra_error *error);
-bool cobra_write_page_flames(FILE *out, const cobra_report *report, cobra_error *error);
-
+/* These add members of a profile, of a view, and of the page. */
+void cobra_add_page_phases(json_object *members, const cobra_findings *findings);
+bool cobra_add_page_remarks(json_object *members, const cobra_page_profile *profile,
+                            cobra_error *error);
+bool cobra_add_page_flames(json_object *members, const cobra_report *report, cobra_error *error);
 json_object *cobra_page_comparison(const cobra_page *page);
 
 #endif

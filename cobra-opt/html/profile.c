@@ -63,21 +63,22 @@ static bool write_functions(FILE *out, cobra_html_writer *self, cobra_error *err
     for (size_t id = 0; ok && id < catalog->ran_count; id++) {
         const cobra_entry *entry = &catalog->entries[id];
         json_object *function = json_object_new_object();
-        cobra_set(function, "name", cobra_json_name(entry->linker_name));
-        cobra_set(function, "file", cobra_json_text(entry->file));
-        cobra_set_count(function, "line", entry->line);
+        cobra_json_name(function, "name", entry->linker_name);
+        cobra_json_text(function, "file", entry->file);
+        cobra_json_count(function, "line", entry->line);
         ok = !self->is_detailed[id] || cobra_add_page_details(function, self, entry, error);
-        cobra_emit(out, id ? ",\n" : "\n", function);
+        cobra_json_write_item(out, id, function);
     }
     fputc(']', out);
     return ok;
 }
 
-static void write_notes(FILE *out, const cobra_records *records, const cobra_sources *sources) {
+static void add_notes(json_object *members, const cobra_records *records,
+                      const cobra_sources *sources) {
     cobra_text_buffer notes;
     cobra_print_kind_notes(cobra_text_buffer_open(&notes), records, "");
     cobra_sources_print_notes(sources, notes.stream);
-    cobra_emit(out, ",\n\"notes\":", cobra_json_text(cobra_text_buffer_close(&notes)));
+    cobra_json_text(members, "notes", cobra_text_buffer_close(&notes));
     fputs(notes.text + (*notes.text == '\n'), stderr);
     free(notes.text);
 }
@@ -86,14 +87,16 @@ bool cobra_write_page_profile(FILE *out, const cobra_page_profile *profile, size
                               cobra_error *error) {
     cobra_html_writer self = {.profile = profile,
                               .is_detailed = xcalloc(profile->catalog->ran_count, sizeof(bool))};
-    cobra_emit(out, "{\"path\":", cobra_json_text(profile->path));
-    fprintf(out, ",\"estimated\":%s,\"function_count\":%zu",
-            profile->findings->is_estimate ? "true" : "false", profile->catalog->entry_count);
-    cobra_write_page_phases(out, profile->findings);
-    bool ok = cobra_write_page_remarks(out, profile, error) &&
+    fprintf(out, "{\"function_count\":%zu", profile->catalog->entry_count);
+    json_object *members = json_object_new_object();
+    cobra_json_text(members, "path", profile->path);
+    cobra_json_flag(members, "estimated", profile->findings->is_estimate);
+    cobra_add_page_phases(members, profile->findings);
+    bool ok = cobra_add_page_remarks(members, profile, error) &&
               write_views(out, &self, most_details ? most_details : DEFAULT_DETAILS, error) &&
               write_functions(out, &self, error);
-    write_notes(out, profile->catalog->records, &self.sources);
+    add_notes(members, profile->catalog->records, &self.sources);
+    cobra_json_write_members(out, members);
     fputc('}', out);
     cobra_sources_clear(&self.sources);
     cobra_tally_clear(&self.ids);

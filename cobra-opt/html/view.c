@@ -10,23 +10,14 @@
 #define MOST_SITES 100
 #define WIDEST_SITE 160
 
-/* Each writes keys of the view, with a comma before each, for a section of the page to draw. */
-static bool (*const more_keys[])(FILE *, const cobra_report *, cobra_error *) = {
-    cobra_write_page_flames,
-    cobra_write_json_memory,
-    cobra_write_json_ranks,
-};
-
 /* Rows of a variant's number, a path's id and its count. */
-static json_object *new_counts(const cobra_entry *entry) {
-    json_object *counts = json_object_new_array();
+static void add_counts(json_object *counts, const cobra_entry *entry) {
     for (size_t i = 0; i < entry->path_count; i++) {
-        json_object *row = cobra_push(counts, json_object_new_array());
-        cobra_push_count(row, (uint64_t)(entry->paths[i].variant - entry->variants));
-        cobra_push_count(row, entry->paths[i].id);
-        cobra_push_count(row, entry->paths[i].count);
+        json_object *row = cobra_json_array(counts, NULL);
+        cobra_json_count(row, NULL, (uint64_t)(entry->paths[i].variant - entry->variants));
+        cobra_json_count(row, NULL, entry->paths[i].id);
+        cobra_json_count(row, NULL, entry->paths[i].count);
     }
-    return counts;
 }
 
 static json_object *new_row(const cobra_entry *entry, uint64_t id, bool is_detailed) {
@@ -34,13 +25,13 @@ static json_object *new_row(const cobra_entry *entry, uint64_t id, bool is_detai
     for (size_t i = 0; i < entry->path_count; i++)
         runs += (double)entry->paths[i].count;
     json_object *row = json_object_new_object();
-    cobra_set_count(row, "id", id);
-    cobra_set_count(row, "entries", entry->entries);
-    cobra_set_real(row, "work", entry->work);
-    cobra_set_real(row, "runs", runs);
-    cobra_set_count(row, "paths", entry->path_count);
+    cobra_json_count(row, "id", id);
+    cobra_json_count(row, "entries", entry->entries);
+    cobra_json_real(row, "work", entry->work);
+    cobra_json_real(row, "runs", runs);
+    cobra_json_count(row, "paths", entry->path_count);
     if (is_detailed)
-        cobra_set(row, "counts", new_counts(entry));
+        add_counts(cobra_json_array(row, "counts"), entry);
     return row;
 }
 
@@ -53,37 +44,34 @@ static void write_rows(FILE *out, cobra_html_writer *writer, const cobra_catalog
         if (!id--)
             continue; /* a running program entered it after the counts were read */
         writer->is_detailed[id] |= i < most_details;
-        cobra_emit(out, written++ ? "," : "", new_row(entry, id, writer->is_detailed[id]));
+        cobra_json_write_item(out, written++, new_row(entry, id, writer->is_detailed[id]));
     }
     fputc(']', out);
 }
 
-static json_object *new_site(cobra_sources *sources, const cobra_miss_line *line) {
-    json_object *site = json_object_new_object();
-    cobra_set(site, "name", cobra_json_name(line->linker_name));
-    cobra_set(site, "file", cobra_json_text(line->file));
-    cobra_set_count(site, "line", line->line);
-    cobra_set(site, "kind", cobra_json_text(cobra_kind_word(line->kind)));
-    cobra_set_real(site, "share", line->share);
-    cobra_set_real(site, "stall_ns", line->heaviest.stall_ns);
+static void add_site(json_object *site, cobra_sources *sources, const cobra_miss_line *line) {
+    cobra_json_name(site, "name", line->linker_name);
+    cobra_json_text(site, "file", line->file);
+    cobra_json_count(site, "line", line->line);
+    cobra_json_text(site, "kind", cobra_kind_word(line->kind));
+    cobra_json_real(site, "share", line->share);
+    cobra_json_real(site, "stall_ns", line->heaviest.stall_ns);
     char *text = cobra_source_text(sources, line->heaviest.record->unit, line->file, line->line,
                                    WIDEST_SITE);
-    cobra_set(site, "text", cobra_json_text(text ? text : ""));
+    cobra_json_text(site, "text", text ? text : "");
     free(text);
-    return site;
 }
 
-static json_object *new_misses(cobra_sources *sources, const cobra_findings *findings) {
-    json_object *misses = json_object_new_object();
-    cobra_set(misses, "source", cobra_json_text(cobra_source_word(findings->misses.source)));
-    cobra_set(misses, "method", cobra_json_text(cobra_miss_method(findings->misses.source)));
-    cobra_set(misses, "why_none", cobra_json_text(cobra_why_no_misses(findings)));
-    cobra_set_count(misses, "samples", findings->samples);
-    cobra_set_count(misses, "lost_samples", findings->lost_samples);
-    json_object *sites = cobra_set(misses, "sites", json_object_new_array());
+static void add_misses(json_object *misses, cobra_sources *sources,
+                       const cobra_findings *findings) {
+    cobra_json_text(misses, "source", cobra_source_word(findings->misses.source));
+    cobra_json_text(misses, "method", cobra_miss_method(findings->misses.source));
+    cobra_json_text(misses, "why_none", cobra_why_no_misses(findings));
+    cobra_json_count(misses, "samples", findings->samples);
+    cobra_json_count(misses, "lost_samples", findings->lost_samples);
+    json_object *sites = cobra_json_array(misses, "sites");
     for (size_t i = 0; i < findings->misses.count && i < MOST_SITES; i++)
-        cobra_push(sites, new_site(sources, &findings->misses.by_weight[i]));
-    return misses;
+        add_site(cobra_json_object(sites, NULL), sources, &findings->misses.by_weight[i]);
 }
 
 bool cobra_write_page_view(FILE *out, cobra_html_writer *writer, const cobra_report *report,
@@ -93,10 +81,12 @@ bool cobra_write_page_view(FILE *out, cobra_html_writer *writer, const cobra_rep
     else
         fprintf(out, "{\"phase\":%" PRIu32, report->findings->phase);
     write_rows(out, writer, report->catalog, most_details);
-    cobra_emit(out, ",\"misses\":", new_misses(&writer->sources, report->findings));
-    for (size_t i = 0; i < sizeof more_keys / sizeof *more_keys; i++)
-        if (!more_keys[i](out, report, error))
-            return false;
+    json_object *members = json_object_new_object();
+    add_misses(cobra_json_object(members, "misses"), &writer->sources, report->findings);
+    bool ok = cobra_add_page_flames(members, report, error) &&
+              cobra_write_json_memory(out, report, error) &&
+              cobra_write_json_ranks(out, report, error);
+    cobra_json_write_members(out, members);
     fputc('}', out);
-    return true;
+    return ok;
 }

@@ -8,6 +8,7 @@
 #include "cobra-opt/relink/host/folders.h"
 #include "cobra-opt/relink/host/journal.h"
 #include "cobra-opt/relink/summary.h"
+#include "cobra-opt/report/output/json.h"
 #include "monitor/log.h"
 #include "support/saturate.h"
 
@@ -131,7 +132,7 @@ bool cobra_subject_switch(cobra_subject *subject, cobra_error *error) {
     if (!cobra_site_ask(site, COBRA_ASK_SETTLE, version, error))
         return false;
     json_object *event = cobra_event_new(site->session, "switch");
-    json_object_object_add(event, "version", json_object_new_uint64(best ? best->number : 0));
+    cobra_json_count(event, "version", best ? best->number : 0);
     if (best)
         cobra_tell(site->session, event, "switched to version %u", best->number);
     else
@@ -151,7 +152,7 @@ static void enter_phase(cobra_subject *subject, uint32_t phase) {
     subject->streak = 0;
     subject->streak_start = cobra_relink_now();
     json_object *event = cobra_event_new(session, "phase");
-    json_object_object_add(event, "phase", json_object_new_uint64(id));
+    cobra_json_count(event, "phase", id);
     cobra_log_event(&session->run, event);
     json_object_put(event);
 }

@@ -12,7 +12,7 @@
 #include "cobra-opt/relink/host/journal.h"
 #include "cobra-opt/relink/summary.h"
 #include "cobra-opt/relink/trial.h"
-#include "cobra-opt/report/output/json_values.h"
+#include "cobra-opt/report/output/json.h"
 #include "cobra-opt/report/output/print.h"
 
 #define PROFILE_FILE "live.cobra"
@@ -28,10 +28,9 @@ static const char *const DISTANCES[] = {"far", "near"};
 static json_object *event_about(const cobra_subject *subject, const char *kind, uint32_t phase,
                                 const cobra_manifest_version *version) {
     json_object *event = cobra_event_new(subject->site.session, kind);
-    json_object_object_add(event, "version", json_object_new_uint64(version->number));
+    cobra_json_count(event, "version", version->number);
     if (phase != COBRA_ALL_PHASES)
-        json_object_object_add(event, "phase",
-                               json_object_new_uint64(subject->manifest.phases[phase].id));
+        cobra_json_count(event, "phase", subject->manifest.phases[phase].id);
     return event;
 }
 
@@ -60,28 +59,19 @@ static void tell_relink(cobra_subject *subject, uint32_t phase,
     json_object *event = event_about(subject, "relink", phase, version);
     json_object *functions = json_object_new_array();
     for (uint32_t i = 0; i < selection->count; i++)
-        json_object_array_add(functions,
-                              cobra_json_name(image->regions[selection->regions[i]].name));
-    json_object_object_add(event, "image", cobra_json_text(image->path));
-    json_object_object_add(event, "functions", functions);
-    json_object_object_add(event, "compile_ms",
-                           json_object_new_uint64(compile_ns / COBRA_NS_PER_MS));
+        cobra_json_name(functions, NULL, image->regions[selection->regions[i]].name);
+    cobra_json_text(event, "image", image->path);
+    cobra_json_add(event, "functions", functions);
+    cobra_json_count(event, "compile_ms", compile_ns / COBRA_NS_PER_MS);
     char *names = name_regions(image, selection), whom[64] = "all phases";
     if (recipe->prefetch_distance) {
-        json_object_object_add(event, "prefetch_distance",
-                               cobra_json_text(recipe->prefetch_distance));
+        cobra_json_text(event, "prefetch_distance", recipe->prefetch_distance);
         snprintf(whom, sizeof whom, "%s prefetches", recipe->prefetch_distance);
     } else if (phase != COBRA_ALL_PHASES)
         snprintf(whom, sizeof whom, "phase %u", subject->manifest.phases[phase].id);
     cobra_tell(subject->site.session, event, "version %u, for %s, replaces %s in %s",
                version->number, whom, names, lbasename(image->path));
     free(names);
-}
-
-static json_object *rounded(double value) {
-    char text[32];
-    snprintf(text, sizeof text, "%.4f", value);
-    return json_object_new_double_s(value, text);
 }
 
 /* `rival` is the version that it was measured against. */
@@ -98,9 +88,9 @@ static void tell_verdict(cobra_subject *subject, uint32_t phase,
                    "rolled back version %u: its work could not be measured", version->number);
         return;
     }
-    json_object_object_add(event, "against", json_object_new_uint64(rival));
-    json_object_object_add(event, "gain", rounded(outcome.gain));
-    json_object_object_add(event, "gain_error", rounded(outcome.error));
+    cobra_json_count(event, "against", rival);
+    cobra_json_real(event, "gain", outcome.gain);
+    cobra_json_real(event, "gain_error", outcome.error);
     cobra_tell(subject->site.session, event, "%s version %u: gain %+.1f%% (+/- %.1f) over %s",
                is_kept ? "kept" : "rolled back", version->number, 100 * outcome.gain,
                100 * outcome.error, against);

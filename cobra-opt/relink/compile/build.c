@@ -7,7 +7,7 @@
 #include "cobra-opt/relink/compile/compiler.h"
 #include "cobra-opt/relink/compile/package.h"
 #include "cobra-opt/relink/host/folders.h"
-#include "cobra-opt/report/output/json_values.h"
+#include "cobra-opt/report/output/json.h"
 #include "support/replace_file.h"
 #include "support/words.h"
 
@@ -21,12 +21,11 @@ static json_object *list_references(const cobra_relink_image *image, const cobra
                                     const uint64_t *addresses) {
     json_object *list = json_object_new_array();
     for (uint32_t i = 0; i < region->record->reference_count; i++) {
-        json_object *item = json_object_new_object();
+        json_object *item = cobra_json_object(list, NULL);
         bool is_near = addresses[i] >= image->start && addresses[i] <= image->end;
-        json_object_object_add(item, "address", json_object_new_uint64(addresses[i]));
-        json_object_object_add(item, "kind", json_object_new_uint64(region->references[i].kind));
-        json_object_object_add(item, "is_near", json_object_new_boolean(is_near));
-        json_object_array_add(list, item);
+        cobra_json_count(item, "address", addresses[i]);
+        cobra_json_count(item, "kind", region->references[i].kind);
+        cobra_json_flag(item, "is_near", is_near);
     }
     return list;
 }
@@ -42,26 +41,23 @@ static bool plan_region(cobra_relink_site *site, const cobra_region *region, boo
     uint64_t *addresses = cobra_site_resolve(site, region, error);
     if (!addresses)
         return false;
-    json_object *item = json_object_new_object();
-    json_object_object_add(item, "name", cobra_json_text(region->name));
-    json_object_object_add(item, "bitcode", json_object_new_string(bitcode));
-    json_object_object_add(item, "ordinal", json_object_new_uint64(region->record->ordinal));
-    json_object_object_add(item, "entry", json_object_new_uint64(region->entry));
-    json_object_object_add(item, "is_loop",
-                           json_object_new_boolean(region->record->flags & COBRA_REGION_IS_LOOP));
-    json_object_object_add(item, "is_beat", json_object_new_boolean(is_beat));
-    json_object_object_add(item, "references", list_references(image, region, addresses));
-    json_object_array_add(list, item);
+    json_object *item = cobra_json_object(list, NULL);
+    cobra_json_text(item, "name", region->name);
+    cobra_json_text(item, "bitcode", bitcode);
+    cobra_json_count(item, "ordinal", region->record->ordinal);
+    cobra_json_count(item, "entry", region->entry);
+    cobra_json_flag(item, "is_loop", region->record->flags & COBRA_REGION_IS_LOOP);
+    cobra_json_flag(item, "is_beat", is_beat);
+    cobra_json_add(item, "references", list_references(image, region, addresses));
     free(addresses);
     return true;
 }
 
 static bool write_plan(cobra_relink_site *site, const cobra_recipe *recipe, cobra_error *error) {
     json_object *plan = json_object_new_object(), *list = json_object_new_array();
-    json_object_object_add(plan, "imports", json_object_new_string(COBRA_IMPORTS_FILE));
-    json_object_object_add(plan, "short_loop_entries",
-                           json_object_new_uint64(1 + recipe->training_ns / SHORT_LOOP_NS));
-    json_object_object_add(plan, "regions", list);
+    cobra_json_text(plan, "imports", COBRA_IMPORTS_FILE);
+    cobra_json_count(plan, "short_loop_entries", 1 + recipe->training_ns / SHORT_LOOP_NS);
+    cobra_json_add(plan, "regions", list);
     bool ok = true;
     for (uint32_t i = 0; ok && i < recipe->selection.count; i++)
         ok = plan_region(site, &site->image.regions[recipe->selection.regions[i]],

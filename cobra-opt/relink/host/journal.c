@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cobra-opt/report/output/json_values.h"
+#include "cobra-opt/report/output/json.h"
 #include "cobra-opt/report/output/print.h"
 #include "monitor/log.h"
 #include "support/live_thread.h"
@@ -15,9 +15,9 @@ static uint64_t age_ms(const cobra_relink_session *session) {
 
 json_object *cobra_event_new(const cobra_relink_session *session, const char *kind) {
     json_object *event = json_object_new_object();
-    json_object_object_add(event, "event", json_object_new_string(kind));
-    json_object_object_add(event, "pid", json_object_new_uint64(session->run.pid));
-    json_object_object_add(event, "time_ms", json_object_new_uint64(age_ms(session)));
+    cobra_json_text(event, "event", kind);
+    cobra_json_count(event, "pid", session->run.pid);
+    cobra_json_count(event, "time_ms", age_ms(session));
     return event;
 }
 
@@ -50,6 +50,6 @@ void cobra_tell_error(cobra_relink_session *session, const cobra_error *error) {
     if (!cobra_proc_live_thread(session->host->proc))
         return;
     json_object *event = cobra_event_new(session, "error");
-    json_object_object_add(event, "reason", cobra_json_text(error->message));
+    cobra_json_text(event, "reason", error->message);
     cobra_tell(session, event, "not re-linked: %s", error->message);
 }

@@ -3,7 +3,7 @@
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 
-#include "cobra-opt/report/output/json_values.h"
+#include "cobra-opt/report/output/json.h"
 #include "cobra-opt/report/output/print.h"
 #include "profile/format/format_limits.h"
 #include "support/saturate.h"
@@ -133,23 +133,18 @@ bool cobra_print_exceptions(FILE *out, const cobra_report *report, cobra_error *
     return ok;
 }
 
-static json_object *new_place(place at) {
-    json_object *object = json_object_new_object();
-    bool ok = !at.record ||
-              (cobra_json_set(object, "function", cobra_json_name(at.record->function->name)) &&
-               cobra_json_set(object, "file", cobra_json_text(file_of(at))) &&
-               cobra_json_set(object, "line", json_object_new_int64(at.line)));
-    return cobra_json_if_whole(object, ok);
-}
-
 static json_object *new_path(const exception_paths *self, const cobra_word_list *list) {
+    json_object *path = json_object_new_object();
+    cobra_json_count(path, "count", list->count);
+    json_object *steps = cobra_json_array(path, "places");
     place *places = places_of(self, list);
-    json_object *path = json_object_new_object(), *steps = json_object_new_array();
-    bool ok = cobra_json_set(path, "count", json_object_new_uint64(list->count));
-    for (size_t i = 0; ok && i < list->length; i++)
-        ok = cobra_json_append(steps, new_place(places[i]));
+    for (const place *at = places; at < places + list->length; at++) {
+        json_object *step = cobra_json_object(steps, NULL);
+        if (at->record)
+            cobra_json_place(step, at->record->function->name, file_of(*at), at->line);
+    }
     free(places);
-    return cobra_json_if_whole(path, cobra_json_set(path, "places", steps) && ok);
+    return path;
 }
 
 bool cobra_write_json_exceptions(FILE *out, const cobra_report *report, cobra_error *error) {
@@ -158,9 +153,8 @@ bool cobra_write_json_exceptions(FILE *out, const cobra_report *report, cobra_er
     if (ok && self.total) {
         fprintf(out, ",\"exceptions\":{\"dropped\":%llu,\"paths\":[",
                 (unsigned long long)self.dropped);
-        for (size_t i = 0; ok && i < self.count; i++)
-            ok = cobra_json_write(out, i ? ",\n" : "\n", new_path(&self, self.caught[i])) ||
-                 cobra_out_of_memory(error);
+        for (size_t i = 0; i < self.count; i++)
+            cobra_json_write_item(out, i, new_path(&self, self.caught[i]));
         fputs("\n]}", out);
     }
     clear_paths(&self);

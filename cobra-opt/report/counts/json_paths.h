@@ -1,13 +1,16 @@
-/* A path in JSON. Each returns NULL if memory runs out. */
+/* A function's paths in JSON. */
 #ifndef COBRA_OPT_REPORT_COUNTS_JSON_PATHS_H
 #define COBRA_OPT_REPORT_COUNTS_JSON_PATHS_H
 
 #include "cobra-opt/report/model/catalog.h"
-#include "cobra-opt/report/output/json_values.h"
+#include "cobra-opt/report/output/json.h"
 
+/* The array of a path's line numbers. */
 json_object *cobra_json_lines(const cobra_variant *variant, uint64_t id);
 
-/* Its count and its lines. */
-json_object *cobra_json_path(const cobra_entry_path *path);
+/* Adds "paths"; and "sequences", "dropped" and "new_paths" where the function's kind has them.
+ * Each list has `most` items at most. */
+bool cobra_json_paths(json_object *function, const cobra_entry *entry, size_t most,
+                      cobra_error *error);
 
 #endif

@@ -2,8 +2,6 @@
 #ifndef COBRA_OPT_REPORT_COUNTS_SEQUENCES_H
 #define COBRA_OPT_REPORT_COUNTS_SEQUENCES_H
 
-#include <json-c/json.h>
-
 #include <stdio.h>
 
 #include "cobra-opt/report/model/report.h"
@@ -11,10 +9,6 @@
 /* Its hottest sequences, what was dropped, and the paths that training never saw. */
 bool cobra_print_sequences(FILE *out, const cobra_report *report, const cobra_entry *entry,
                            cobra_error *error);
-
-/* Adds "sequences", "dropped" and "new_paths", where the function's kind has them. */
-bool cobra_json_add_sequences(json_object *function, const cobra_entry *entry, size_t most,
-                              cobra_error *error);
 
 /* Says which counts are partial, or left out because kinds were mixed. Each line starts with
  * `before`. */

@@ -46,7 +46,6 @@ static cobra_figure time_or_dash(double nanoseconds) {
 }
 
 static void print_heading(FILE *out, const cobra_context_view *view) {
-    static const char *const words[] = {"unwound", "inferred", "ambiguous", "unknown"};
     double total = 0;
     for (size_t how = 0; how < COBRA_CONTEXT_CERTAINTIES; how++)
         total += (double)view->certainties[how];
@@ -56,7 +55,8 @@ static void print_heading(FILE *out, const cobra_context_view *view) {
     fprintf(out, "Of %.0f %s:", total, total == 1 ? "sample" : "samples");
     for (size_t how = 0; how < COBRA_CONTEXT_CERTAINTIES; how++)
         fprintf(out, "%s %s %s", how ? "," : "",
-                cobra_share_figure((double)view->certainties[how], total).text, words[how]);
+                cobra_share_figure((double)view->certainties[how], total).text,
+                cobra_certainty_words[how]);
     fputs(".\n", out);
 }
 
@@ -157,7 +157,10 @@ static void print_scope(FILE *out, const cobra_context_view *view,
     free(rows);
 }
 
-static void print_scopes(FILE *out, const cobra_context_view *view, size_t most) {
+static void print_view(FILE *out, const cobra_context_view *view) {
+    print_heading(out, view);
+    print_tree(out, view);
+    size_t most = view->report->most_findings;
     cobra_context_thread all = {.number = COBRA_ALL_THREADS, .sampled = view->whole};
     for (size_t i = 0; i < view->thread_count; i++)
         for (size_t state = 0; state < COBRA_THREAD_STATES; state++)
@@ -178,13 +181,5 @@ static void print_scopes(FILE *out, const cobra_context_view *view, size_t most)
 }
 
 bool cobra_print_contexts(FILE *out, const cobra_report *report, cobra_error *error) {
-    cobra_context_view view;
-    bool ok = cobra_context_view_open(&view, report, error);
-    if (ok && view.thread_count) {
-        print_heading(out, &view);
-        print_tree(out, &view);
-        print_scopes(out, &view, report->most_findings);
-    }
-    cobra_context_view_close(&view);
-    return ok;
+    return cobra_show_contexts(out, report, print_view, error);
 }

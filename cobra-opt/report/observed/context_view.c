@@ -5,6 +5,8 @@
 
 #include "support/sort.h"
 
+const char *const cobra_certainty_words[] = {"unwound", "inferred", "ambiguous", "unknown"};
+
 static void add_time(cobra_context_time *time, const cobra_context_sample *sample) {
     time->running_ns += (double)sample->running_ns;
     time->waiting_ns += (double)sample->waiting_ns;
@@ -119,28 +121,27 @@ static void share_site(cobra_context_view *view, const cobra_miss_line *site) {
     free(points);
 }
 
-bool cobra_context_view_open(cobra_context_view *view, const cobra_report *report,
-                             cobra_error *error) {
+bool cobra_show_contexts(FILE *out, const cobra_report *report,
+                         void (*show)(FILE *, const cobra_context_view *), cobra_error *error) {
     const cobra_findings *findings = report->findings;
-    *view = (cobra_context_view){.report = report, .contexts = &findings->observations->contexts};
+    cobra_context_view view = {.report = report, .contexts = &findings->observations->contexts};
     cobra_context_sample *samples =
-        cobra_context_samples(view->contexts, &findings->facts, &view->sample_count, error);
+        cobra_context_samples(view.contexts, &findings->facts, &view.sample_count, error);
     if (!samples)
         return false;
-    place_samples(view, samples);
+    place_samples(&view, samples);
     free(samples);
-    rank_threads(view, &findings->facts);
+    rank_threads(&view, &findings->facts);
     for (uint32_t how = 0; how < COBRA_CONTEXT_CERTAINTIES; how++)
-        view->certainties[how] = cobra_facts_get(
+        view.certainties[how] = cobra_facts_get(
             &findings->facts, (cobra_fact){.kind = COBRA_FACT_CONTEXT_SAMPLES, .detail = how});
     for (size_t i = 0; i < findings->misses.count && i < COBRA_MOST_CONTEXT_SITES; i++)
-        share_site(view, &findings->misses.by_weight[i]);
+        share_site(&view, &findings->misses.by_weight[i]);
+    if (view.thread_count)
+        show(out, &view);
+    free(view.samples);
+    free(view.totals);
     return true;
-}
-
-void cobra_context_view_close(cobra_context_view *view) {
-    free(view->samples);
-    free(view->totals);
 }
 
 static int longest_waiting_first(const void *left, const void *right) {

@@ -38,10 +38,11 @@ typedef struct {
     cobra_context_thread threads[COBRA_LAST_CONTEXT_THREAD + 1]; /* the busiest first */
 } cobra_context_view;
 
-/* Close the view whether or not this succeeds. */
-bool cobra_context_view_open(cobra_context_view *view, const cobra_report *report,
-                             cobra_error *error);
-void cobra_context_view_close(cobra_context_view *view);
+extern const char *const cobra_certainty_words[COBRA_CONTEXT_CERTAINTIES];
+
+/* Calls `show` with the view of the report's contexts, if it has any. */
+bool cobra_show_contexts(FILE *out, const cobra_report *report,
+                         void (*show)(FILE *, const cobra_context_view *), cobra_error *error);
 
 /* What one thread, or all, did in one context, without its callees. */
 typedef struct {

@@ -1,73 +1,32 @@
 #include "cobra-opt/report/observed/json_findings.h"
 
 #include "cobra-opt/report/observed/phase_text.h"
-#include "cobra-opt/report/output/json_values.h"
-#include "cobra-opt/report/output/print.h"
+#include "cobra-opt/report/output/json.h"
+#include "support/clock.h"
 
-#define NS_PER_MS 1000000
-
-/* Further digits would show rounding errors, such as a share above one. */
-static json_object *new_share(double share) {
-    cobra_figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.9f", share);
-    return json_object_new_double_s(share, figure.text);
-}
-
-static json_object *new_ids(uint64_t set) {
-    json_object *ids = json_object_new_array();
-    bool ok = true;
-    for (; ok && set; set &= set - 1)
-        ok = cobra_json_append(ids, json_object_new_int(__builtin_ctzll(set)));
-    return cobra_json_if_whole(ids, ok);
-}
-
-static json_object *new_phase(const cobra_observations *all, uint32_t id) {
-    json_object *phase = json_object_new_object();
+static void add_phase(json_object *phase, const cobra_observations *all, uint32_t id) {
+    cobra_json_count(phase, "id", id);
+    cobra_json_real(phase, "share", cobra_phase_share(all, id));
     cobra_phase_name name = cobra_name_of_phase(&all->phases[id]);
-    uint64_t parts = all->phases[id].parts;
-    bool ok = cobra_json_set(phase, "id", json_object_new_uint64(id)) &&
-              cobra_json_set(phase, "share", new_share(cobra_phase_share(all, id))) &&
-              (!*name.text || cobra_json_set(phase, "name", cobra_json_text(name.text))) &&
-              (!parts || cobra_json_set(phase, "parts", new_ids(parts)));
-    return cobra_json_if_whole(phase, ok);
+    if (*name.text)
+        cobra_json_text(phase, "name", name.text);
+    if (all->phases[id].parts)
+        cobra_json_bits(phase, "parts", all->phases[id].parts);
 }
 
-static json_object *new_phases(const cobra_findings *findings) {
-    json_object *phases = json_object_new_array();
-    bool ok = true;
-    for (uint32_t id = 0; ok && id < findings->observations->phase_count; id++)
-        if (cobra_findings_cover(findings, id))
-            ok = cobra_json_append(phases, new_phase(findings->observations, id));
-    return cobra_json_if_whole(phases, ok);
-}
-
-static json_object *new_span(const cobra_span *span) {
-    json_object *item = json_object_new_object();
-    bool ok =
-        cobra_json_set(item, "phase", json_object_new_uint64(span->phase)) &&
-        cobra_json_set(item, "start_ms", json_object_new_uint64(span->start_ns / NS_PER_MS)) &&
-        cobra_json_set(item, "end_ms", json_object_new_uint64(span->end_ns / NS_PER_MS));
-    return cobra_json_if_whole(item, ok);
-}
-
-static json_object *new_timeline(const cobra_findings *findings) {
+static void add_timeline(json_object *timeline, const cobra_findings *findings) {
     const cobra_spans *spans = &findings->observations->timeline.global;
-    json_object *timeline = json_object_new_array();
-    bool ok = true;
-    for (size_t i = 0; ok && i < spans->count; i++) {
+    for (size_t i = 0; i < spans->count; i++) {
         const cobra_span *span = &spans->items[i];
-        if (cobra_findings_cover(findings, span->phase) &&
-            span->start_ns / NS_PER_MS < span->end_ns / NS_PER_MS)
-            ok = cobra_json_append(timeline, new_span(span));
+        uint64_t start_ms = span->start_ns / COBRA_NS_PER_MS,
+                 end_ms = span->end_ns / COBRA_NS_PER_MS;
+        if (!cobra_findings_cover(findings, span->phase) || start_ms >= end_ms)
+            continue;
+        json_object *item = cobra_json_object(timeline, NULL);
+        cobra_json_count(item, "phase", span->phase);
+        cobra_json_count(item, "start_ms", start_ms);
+        cobra_json_count(item, "end_ms", end_ms);
     }
-    return cobra_json_if_whole(timeline, ok);
-}
-
-static json_object *new_predictor(const cobra_observations *all) {
-    json_object *predictor = json_object_new_object();
-    bool ok = cobra_json_set(predictor, "hits", json_object_new_uint64(all->predictor_hits)) &&
-              cobra_json_set(predictor, "tries", json_object_new_uint64(all->predictor_tries));
-    return cobra_json_if_whole(predictor, ok);
 }
 
 static uint64_t phases_of(const cobra_findings *findings, const cobra_miss_line *site) {
@@ -81,41 +40,33 @@ static uint64_t phases_of(const cobra_findings *findings, const cobra_miss_line 
     return set;
 }
 
-static json_object *new_site(const cobra_findings *findings, const cobra_miss_line *line) {
-    json_object *site = json_object_new_object();
-    bool ok = cobra_json_set(site, "function", cobra_json_name(line->linker_name)) &&
-              cobra_json_set(site, "file", cobra_json_text(line->file)) &&
-              cobra_json_set(site, "line", json_object_new_uint64(line->line)) &&
-              cobra_json_set(site, "share", new_share(line->share)) &&
-              cobra_json_set(site, "kind", cobra_json_text(cobra_kind_word(line->kind))) &&
-              cobra_json_set(site, "phases", new_ids(phases_of(findings, line)));
-    return cobra_json_if_whole(site, ok);
+static void add_misses(json_object *misses, const cobra_findings *findings) {
+    cobra_json_text(misses, "source", cobra_source_word(findings->misses.source));
+    cobra_json_count(misses, "samples", findings->samples);
+    cobra_json_count(misses, "lost_samples", findings->lost_samples);
+    json_object *sites = cobra_json_array(misses, "sites");
+    for (size_t i = 0; i < findings->misses.count; i++) {
+        const cobra_miss_line *line = &findings->misses.by_weight[i];
+        json_object *site = cobra_json_object(sites, NULL);
+        cobra_json_place(site, line->linker_name, line->file, line->line);
+        cobra_json_real(site, "share", line->share);
+        cobra_json_text(site, "kind", cobra_kind_word(line->kind));
+        cobra_json_bits(site, "phases", phases_of(findings, line));
+    }
 }
 
-static json_object *new_sites(const cobra_findings *findings) {
-    json_object *sites = json_object_new_array();
-    bool ok = true;
-    for (size_t i = 0; ok && i < findings->misses.count; i++)
-        ok = cobra_json_append(sites, new_site(findings, &findings->misses.by_weight[i]));
-    return cobra_json_if_whole(sites, ok);
-}
-
-static json_object *new_misses(const cobra_findings *findings) {
-    json_object *misses = json_object_new_object();
-    const char *source = cobra_source_word(findings->misses.source);
-    bool ok =
-        cobra_json_set(misses, "source", cobra_json_text(source)) &&
-        cobra_json_set(misses, "samples", json_object_new_uint64(findings->samples)) &&
-        cobra_json_set(misses, "lost_samples", json_object_new_uint64(findings->lost_samples)) &&
-        cobra_json_set(misses, "sites", new_sites(findings));
-    return cobra_json_if_whole(misses, ok);
-}
-
-bool cobra_write_json_findings(FILE *out, const cobra_findings *findings) {
-    return cobra_json_write(out,
-                            ",\n\"estimated\":", json_object_new_boolean(findings->is_estimate)) &&
-           cobra_json_write(out, ",\n\"phases\":", new_phases(findings)) &&
-           cobra_json_write(out, ",\n\"timeline\":", new_timeline(findings)) &&
-           cobra_json_write(out, ",\n\"predictor\":", new_predictor(findings->observations)) &&
-           cobra_json_write(out, ",\n\"misses\":", new_misses(findings));
+void cobra_write_json_findings(FILE *out, const cobra_findings *findings) {
+    const cobra_observations *all = findings->observations;
+    json_object *members = json_object_new_object();
+    cobra_json_flag(members, "estimated", findings->is_estimate);
+    json_object *phases = cobra_json_array(members, "phases");
+    for (uint32_t id = 0; id < all->phase_count; id++)
+        if (cobra_findings_cover(findings, id))
+            add_phase(cobra_json_object(phases, NULL), all, id);
+    add_timeline(cobra_json_array(members, "timeline"), findings);
+    json_object *predictor = cobra_json_object(members, "predictor");
+    cobra_json_count(predictor, "hits", all->predictor_hits);
+    cobra_json_count(predictor, "tries", all->predictor_tries);
+    add_misses(cobra_json_object(members, "misses"), findings);
+    cobra_json_write_members(out, members);
 }

@@ -6,7 +6,7 @@
 
 #include "cobra-opt/report/model/findings.h"
 
-/* Writes each with a comma before it. Fails only if memory runs out. */
-bool cobra_write_json_findings(FILE *out, const cobra_findings *findings);
+/* Writes each with a comma before it. */
+void cobra_write_json_findings(FILE *out, const cobra_findings *findings);
 
 #endif

@@ -16,11 +16,6 @@
 /* Bounds the search for partners, which walks every function. */
 #define MOST_ACCESSES 1000
 
-bool cobra_has_memory_model(const cobra_report *report) {
-    cobra_fact samples = {.kind = COBRA_FACT_SAMPLES, .detail = COBRA_SOURCE_MODEL};
-    return cobra_facts_get(&report->findings->facts, samples);
-}
-
 static void draw_curve(const cobra_modelled_program *model, const cobra_reuses *reuses,
                        double curve[COBRA_CURVE_POINTS]) {
     for (int point = 0; point < COBRA_CURVE_POINTS; point++)
@@ -58,27 +53,34 @@ static int heaviest_first(const void *left, const void *right) {
     return COBRA_COMPARE(a->record->first_point + a->access, b->record->first_point + b->access);
 }
 
-bool cobra_memory_view_open(cobra_memory_view *view, const cobra_report *report,
-                            cobra_error *error) {
-    *view = (cobra_memory_view){0};
-    if (!cobra_model_open(&view->model, &report->findings->facts, error))
-        return false;
+static void fill_view(cobra_memory_view *view) {
     draw_curve(&view->model, &view->model.program, view->curve);
-    const cobra_records *records = report->catalog->records;
-    for (size_t i = 0; i < cobra_records_count(records); i++) {
-        const cobra_record *record = cobra_records_at(records, i);
+    for (size_t i = 0; i < cobra_records_count(view->records); i++) {
+        const cobra_record *record = cobra_records_at(view->records, i);
         for (uint32_t access = 0; access < record->function->access_count; access++)
             add_access(view, record, access);
     }
     if (view->count)
         qsort(view->accesses, view->count, sizeof *view->accesses, heaviest_first);
     view->count = view->count < MOST_ACCESSES ? view->count : MOST_ACCESSES;
-    return true;
 }
 
-void cobra_memory_view_close(cobra_memory_view *view) {
-    cobra_model_close(&view->model);
-    free(view->accesses);
+bool cobra_show_memory(FILE *out, const cobra_report *report,
+                       void (*show)(FILE *, const cobra_memory_view *), cobra_error *error) {
+    const cobra_facts *facts = &report->findings->facts;
+    if (!cobra_facts_get(facts,
+                         (cobra_fact){.kind = COBRA_FACT_SAMPLES, .detail = COBRA_SOURCE_MODEL}))
+        return true;
+    cobra_memory_view view = {.records = report->catalog->records,
+                              .most_shown = report->most_findings};
+    bool ok = cobra_model_open(&view.model, facts, error);
+    if (ok) {
+        fill_view(&view);
+        show(out, &view);
+    }
+    cobra_model_close(&view.model);
+    free(view.accesses);
+    return ok;
 }
 
 static void add_leader(cobra_leaders *leaders, uint64_t detail, double share) {

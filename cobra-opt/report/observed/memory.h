@@ -29,6 +29,8 @@ typedef struct {
 } cobra_memory_access;
 
 typedef struct {
+    const cobra_records *records;
+    size_t most_shown; /* accesses, in the text */
     cobra_modelled_program model;
     double curve[COBRA_CURVE_POINTS];
     size_t count;
@@ -45,12 +47,9 @@ typedef struct {
     } items[COBRA_MOST_LEADERS];
 } cobra_leaders;
 
-bool cobra_has_memory_model(const cobra_report *report);
-
-/* Close the view whether or not this succeeds. */
-bool cobra_memory_view_open(cobra_memory_view *view, const cobra_report *report,
-                            cobra_error *error);
-void cobra_memory_view_close(cobra_memory_view *view);
+/* Calls `show` with the view of the report's memory model, if it has one. */
+bool cobra_show_memory(FILE *out, const cobra_report *report,
+                       void (*show)(FILE *, const cobra_memory_view *), cobra_error *error);
 
 /* Strides as shares of the executions; partners and thread pairs as shares of the sharing. */
 cobra_leaders cobra_memory_leaders(const cobra_memory_view *view, const cobra_memory_access *access,

@@ -38,7 +38,7 @@ static void print_strides(FILE *out, cobra_leaders strides) {
     fputc('\n', out);
 }
 
-static void print_sharing(FILE *out, const cobra_memory_view *view, const cobra_records *records,
+static void print_sharing(FILE *out, const cobra_memory_view *view,
                           const cobra_memory_access *access) {
     double shared = access->true_sharing + access->false_sharing;
     if (shared == 0)
@@ -52,7 +52,7 @@ static void print_sharing(FILE *out, const cobra_memory_view *view, const cobra_
     cobra_leaders partners = cobra_memory_leaders(view, access, COBRA_FACT_PARTNER);
     for (size_t i = 0; i < partners.count; i++) {
         fprintf(out, "%9s  from ", cobra_share_figure(partners.items[i].share, 1).text);
-        print_place(out, cobra_place_of_partner(records, partners.items[i].detail));
+        print_place(out, cobra_place_of_partner(view->records, partners.items[i].detail));
         fputc('\n', out);
     }
     cobra_leaders pairs = cobra_memory_leaders(view, access, COBRA_FACT_THREAD_PAIR);
@@ -62,7 +62,7 @@ static void print_sharing(FILE *out, const cobra_memory_view *view, const cobra_
                 (uint32_t)(pairs.items[i].detail >> 32), (uint32_t)pairs.items[i].detail);
 }
 
-static void print_view(FILE *out, const cobra_memory_view *view, const cobra_report *report) {
+static void print_view(FILE *out, const cobra_memory_view *view) {
     fprintf(out, "\nModelled miss ratios, by the size of an LRU cache. The last level %s %s.\n\n",
             view->model.is_cache_assumed ? "is taken to hold" : "held",
             size_figure(view->model.cache_bytes).text);
@@ -70,7 +70,7 @@ static void print_view(FILE *out, const cobra_memory_view *view, const cobra_rep
         fprintf(out, "%8s", size_figure(cobra_curve_bytes(point)).text);
     fputs("\nThe whole program\n", out);
     print_curve(out, view->curve);
-    for (size_t i = 0; i < view->count && i < report->most_findings; i++) {
+    for (size_t i = 0; i < view->count && i < view->most_shown; i++) {
         const cobra_memory_access *access = &view->accesses[i];
         if (access->weight <= LEAST_WEIGHT_SHARE * view->accesses[0].weight)
             break;
@@ -80,17 +80,10 @@ static void print_view(FILE *out, const cobra_memory_view *view, const cobra_rep
               out);
         print_curve(out, access->curve);
         print_strides(out, cobra_memory_leaders(view, access, COBRA_FACT_STRIDE));
-        print_sharing(out, view, report->catalog->records, access);
+        print_sharing(out, view, access);
     }
 }
 
 bool cobra_print_memory(FILE *out, const cobra_report *report, cobra_error *error) {
-    if (!cobra_has_memory_model(report))
-        return true;
-    cobra_memory_view view;
-    bool ok = cobra_memory_view_open(&view, report, error);
-    if (ok)
-        print_view(out, &view, report);
-    cobra_memory_view_close(&view);
-    return ok;
+    return cobra_show_memory(out, report, print_view, error);
 }

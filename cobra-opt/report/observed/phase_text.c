@@ -39,12 +39,12 @@ void cobra_print_phase_title(FILE *out, const cobra_observations *observations, 
         fputs(" at once)", out);
 }
 
-json_object *cobra_json_phase_title(const cobra_observations *observations, uint32_t id) {
+void cobra_json_phase_title(json_object *object, const char *key,
+                            const cobra_observations *observations, uint32_t id) {
     cobra_text_buffer title;
     cobra_print_phase_title(cobra_text_buffer_open(&title), observations, id);
-    json_object *text = cobra_json_text(cobra_text_buffer_close(&title));
+    cobra_json_text(object, key, cobra_text_buffer_close(&title));
     free(title.text);
-    return text;
 }
 
 static uint64_t length_of(phase_ref phase) {

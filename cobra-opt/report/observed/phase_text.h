@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "cobra-opt/report/model/findings.h"
-#include "cobra-opt/report/output/json_values.h"
+#include "cobra-opt/report/output/json.h"
 
 /* Prints nothing if there are no phases. Only the `most` longest are listed. */
 bool cobra_print_phases(FILE *out, const cobra_findings *findings, const cobra_profile *profile,
@@ -14,8 +14,9 @@ bool cobra_print_phases(FILE *out, const cobra_findings *findings, const cobra_p
 /* Prints "phase 2", with its name and its parts if it has them. */
 void cobra_print_phase_title(FILE *out, const cobra_observations *observations, uint32_t id);
 
-/* The same as a JSON string. */
-json_object *cobra_json_phase_title(const cobra_observations *observations, uint32_t id);
+/* Adds the same to a JSON object. */
+void cobra_json_phase_title(json_object *object, const char *key,
+                            const cobra_observations *observations, uint32_t id);
 
 /* The name that the program gave a phase, or "". */
 typedef struct {

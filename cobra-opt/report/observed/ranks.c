@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "cobra-opt/report/output/json_tree.h"
+#include "cobra-opt/report/output/json.h"
 #include "cobra-opt/report/output/print.h"
 #include "profile/ranks.h"
 #include "support/sort.h"
@@ -56,14 +56,15 @@ bool cobra_write_json_ranks(FILE *out, const cobra_report *report, cobra_error *
     rank_list ranks;
     if (!find_ranks(&ranks, report, error))
         return false;
+    json_object *members = json_object_new_object();
+    json_object *list = ranks.count ? cobra_json_array(members, "ranks") : NULL;
     for (size_t i = 0; i < ranks.count; i++) {
-        json_object *rank = json_object_new_object();
-        cobra_set_count(rank, "rank", ranks.items[i].detail);
-        cobra_set_count(rank, "instructions", ranks.items[i].count);
-        cobra_set_real(rank, "share", (double)ranks.items[i].count / ranks.total);
-        cobra_emit(out, i ? "," : ",\n\"ranks\":[", rank);
+        json_object *rank = cobra_json_object(list, NULL);
+        cobra_json_count(rank, "rank", ranks.items[i].detail);
+        cobra_json_count(rank, "instructions", ranks.items[i].count);
+        cobra_json_real(rank, "share", (double)ranks.items[i].count / ranks.total);
     }
-    fputs(ranks.count ? "]" : "", out);
+    cobra_json_write_members(out, members);
     free(ranks.items);
     return true;
 }
