@@ -1,30 +1,26 @@
 #include "binary/binary.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "binary/sections.h"
 #include "profile/format/image_layout.h"
+#include "support/input_file.h"
+#include "support/live_thread.h"
 
 /* Files stay known for a while after their last user has gone, so that a program which runs again
  * and again has its line table read once. */
 enum { MOST_IDLE = 16 };
 
-struct cobra_binary {
-    cobra_binary *older;
-    size_t users;
-    struct stat status;
-    int descriptor; /* or -1, once nothing more will be read */
-    bool is_instrumented, has_lines, wants_contexts;
-    cobra_build_id build_id;
-    cobra_buffer segments; /* GElf_Phdr, of those that are loaded */
-    cobra_line_table lines;
-    cobra_attachment attachment;
-    char *path;
-};
+#define VDSO "[vdso]"
 
 static cobra_binary *newest;
 
@@ -38,19 +34,28 @@ static bool has_inode(const struct stat *status, uint64_t inode) {
     return (uint32_t)status->st_ino == (uint32_t)inode;
 }
 
-/* It is read, not mapped: a file that shrinks must not kill us. NULL if it has been overwritten. */
-static Elf *begin_reading(const cobra_binary *binary) {
+/* NULL if the file has been overwritten, or has left its path while it was not held open. */
+static Elf *begin_reading(cobra_binary *binary) {
     struct stat now;
-    if (binary->descriptor < 0 || fstat(binary->descriptor, &now) ||
-        !is_same_file(&now, &binary->status))
+    if (binary->descriptor < 0)
+        binary->descriptor = open(binary->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fstat(binary->descriptor, &now) || !is_same_file(&now, &binary->status))
         return NULL;
     elf_version(EV_CURRENT);
     return elf_begin(binary->descriptor, ELF_C_READ, NULL);
 }
 
+Elf *cobra_binary_elf(cobra_binary *binary) {
+    if (!binary->elf)
+        binary->elf = begin_reading(binary);
+    return binary->elf;
+}
+
 static void stop_reading(cobra_binary *binary) {
+    elf_end(binary->elf);
     if (binary->descriptor >= 0)
         close(binary->descriptor);
+    binary->elf = NULL;
     binary->descriptor = -1;
 }
 
@@ -67,59 +72,105 @@ static cobra_build_id read_build_id(Elf *elf) {
     return id;
 }
 
-static bool read_headers(cobra_binary *binary) {
-    Elf *elf = begin_reading(binary);
-    size_t count = 0;
-    bool ok = elf_kind(elf) == ELF_K_ELF && !elf_getphdrnum(elf, &count);
+static bool read_headers(cobra_binary *binary, cobra_error *error) {
+    Elf *elf = cobra_binary_elf(binary);
+    if (binary->descriptor < 0)
+        return cobra_fail_errno(error);
+    if (elf_kind(elf) != ELF_K_ELF)
+        return cobra_fail(error, "it is not a program or a library");
     GElf_Phdr segment;
-    for (size_t i = 0; ok && i < count; i++)
-        if (gelf_getphdr(elf, (int)i, &segment) && segment.p_type == PT_LOAD)
-            cobra_put_bytes(&binary->segments, &segment, sizeof segment);
-    if (ok) {
-        GElf_Shdr header;
-        binary->is_instrumented = cobra_find_section(elf, COBRA_UNIT_SECTION_NAME, &header);
-        binary->has_lines = cobra_find_section(elf, ".debug_line", &header);
-        binary->wants_contexts =
-            binary->is_instrumented && cobra_find_section(elf, COBRA_CONTEXTS_SECTION, &header);
-        binary->build_id = read_build_id(elf);
-    }
-    elf_end(elf);
-    return ok && !binary->segments.failed;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && !COBRA_PUSH(&binary->segments, segment))
+            return cobra_out_of_memory(error);
+    GElf_Shdr header;
+    binary->is_instrumented = cobra_find_section(elf, COBRA_UNIT_SECTION_NAME, &header);
+    binary->has_lines = cobra_find_section(elf, ".debug_line", &header);
+    binary->wants_contexts =
+        binary->is_instrumented && cobra_find_section(elf, COBRA_CONTEXTS_SECTION, &header);
+    binary->build_id = read_build_id(elf);
+    if (!binary->is_instrumented)
+        stop_reading(binary);
+    return true;
 }
 
 static void destroy(cobra_binary *binary) {
+    if (binary->unwind_cache)
+        binary->free_unwind_cache(binary->unwind_cache);
     stop_reading(binary);
     cobra_line_table_clear(&binary->lines);
-    free(binary->segments.bytes);
-    if (binary->attachment.data)
-        binary->attachment.release(binary->attachment.data);
+    free(binary->segments.items);
+    free(binary->name);
     free(binary->path);
     free(binary);
 }
 
-static cobra_binary *open_anew(const char *path, const struct stat *status) {
+static cobra_binary *open_anew(const char *path, const struct stat *status, cobra_error *error) {
     cobra_binary *binary = malloc(sizeof *binary);
-    if (!binary)
-        return NULL;
-    *binary = (cobra_binary){.older = newest, .status = *status, .path = strdup(path)};
-    binary->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (!binary->path || !read_headers(binary)) {
-        destroy(binary);
+    if (!binary) {
+        cobra_out_of_memory(error);
         return NULL;
     }
-    if (!binary->is_instrumented)
-        stop_reading(binary);
-    return newest = binary;
+    *binary =
+        (cobra_binary){.older = newest, .path = strdup(path), .status = *status, .descriptor = -1};
+    if (binary->path ? read_headers(binary, error) : cobra_out_of_memory(error))
+        return newest = binary;
+    destroy(binary);
+    return NULL;
 }
 
-cobra_binary *cobra_binary_open(const char *path, uint64_t inode) {
+cobra_binary *cobra_binary_open(const char *path, uint64_t inode, cobra_error *error) {
     struct stat status;
-    if (stat(path, &status) || !S_ISREG(status.st_mode) || (inode && !has_inode(&status, inode)))
-        return NULL;
-    cobra_binary *binary = newest;
-    while (binary && !is_same_file(&binary->status, &status))
-        binary = binary->older;
-    return cobra_binary_retain(binary ? binary : open_anew(path, &status));
+    cobra_binary *binary = NULL;
+    if (stat(path, &status)) {
+        cobra_fail_errno(error);
+    } else if (!S_ISREG(status.st_mode) || (inode && !has_inode(&status, inode))) {
+        cobra_fail(error, inode ? "it has been replaced" : "it is not a regular file");
+    } else {
+        binary = newest;
+        while (binary && !is_same_file(&binary->status, &status))
+            binary = binary->older;
+        binary = binary ? binary : open_anew(path, &status, error);
+    }
+    if (!binary)
+        cobra_blame(error, path);
+    return cobra_binary_retain(binary);
+}
+
+/* Every process has the same vDSO as this one. The copy stays open for good. */
+static cobra_binary *open_vdso(size_t size) {
+    static char path[sizeof "/proc/self/fd/-2147483648"];
+    if (!*path) {
+        int copy = memfd_create("vdso", MFD_CLOEXEC);
+        snprintf(path, sizeof path, "/proc/self/fd/%d", copy);
+        if (write(copy, (const void *)getauxval(AT_SYSINFO_EHDR), size) < 0)
+            return NULL;
+    }
+    return cobra_binary_open(path, 0, &(cobra_error){""});
+}
+
+/* The process may see other files than we do, and a deleted one is left only under /proc. */
+static cobra_binary *open_through_process(pid_t pid, const cobra_mapping *mapping) {
+    char paths[4][PATH_MAX];
+    pid_t thread = cobra_live_thread(pid);
+    snprintf(paths[0], PATH_MAX, "%s", mapping->path);
+    snprintf(paths[1], PATH_MAX, "/proc/%d/root%s", thread, mapping->path);
+    snprintf(paths[2], PATH_MAX, "/proc/%d/exe", thread);
+    snprintf(paths[3], PATH_MAX, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, thread, mapping->start,
+             mapping->start + mapping->size);
+    cobra_binary *binary = NULL;
+    for (size_t i = 0; !binary && i < sizeof paths / sizeof *paths; i++)
+        binary = cobra_binary_open(paths[i], mapping->inode, &(cobra_error){""});
+    return binary;
+}
+
+cobra_binary *cobra_binary_open_mapped(pid_t pid, const cobra_mapping *mapping) {
+    bool is_vdso = !strcmp(mapping->path, VDSO);
+    cobra_binary *binary = is_vdso          ? open_vdso(mapping->size)
+                           : mapping->inode ? open_through_process(pid, mapping)
+                                            : NULL;
+    if (binary && !binary->name)
+        binary->name = strdup(is_vdso ? "vdso" : basename(mapping->path));
+    return binary;
 }
 
 cobra_binary *cobra_binary_retain(cobra_binary *binary) {
@@ -146,51 +197,23 @@ bool cobra_binary_has_inode(const cobra_binary *binary, uint64_t inode) {
     return has_inode(&binary->status, inode);
 }
 
-bool cobra_binary_is_instrumented(const cobra_binary *binary) {
-    return binary->is_instrumented;
-}
-
-bool cobra_binary_has_lines(const cobra_binary *binary) {
-    return binary->has_lines;
-}
-
-bool cobra_binary_wants_contexts(const cobra_binary *binary) {
-    return binary->wants_contexts;
-}
-
-cobra_attachment *cobra_binary_attachment(cobra_binary *binary) {
-    return &binary->attachment;
-}
-
-int cobra_binary_reopen(const cobra_binary *binary) {
-    struct stat now;
-    int descriptor = open(binary->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0 || (!fstat(descriptor, &now) && is_same_file(&now, &binary->status)))
-        return descriptor;
-    close(descriptor);
-    return -1;
-}
-
-cobra_build_id cobra_binary_build_id(const cobra_binary *binary) {
-    return binary->build_id;
-}
-
+/* It uses a handle of its own, since libelf keeps a section's bytes until that is closed. */
 static void read_lines(cobra_binary *binary) {
     Elf *elf = begin_reading(binary);
     cobra_buffer content = {0};
     GElf_Shdr header;
-    Elf_Scn *section = elf ? cobra_find_section(elf, ".debug_line", &header) : NULL;
+    Elf_Scn *section = cobra_find_section(elf, ".debug_line", &header);
     cobra_cursor bytes = section ? cobra_section_content(section, &content) : (cobra_cursor){0};
     if (bytes.next)
         cobra_line_table_read(&binary->lines, bytes.next, cobra_cursor_left(&bytes));
     free(content.bytes);
     elf_end(elf);
-    stop_reading(binary);
+    binary->has_read_lines = true;
 }
 
 bool cobra_binary_address(const cobra_binary *binary, uint64_t offset, uint64_t *address) {
-    const GElf_Phdr *segments = (const GElf_Phdr *)binary->segments.bytes;
-    for (size_t i = 0; i < binary->segments.size / sizeof *segments; i++) {
+    const GElf_Phdr *segments = binary->segments.items;
+    for (size_t i = 0; i < binary->segments.count; i++) {
         uint64_t within = offset - segments[i].p_offset;
         *address = segments[i].p_vaddr + within;
         if (within < segments[i].p_filesz)
@@ -199,10 +222,8 @@ bool cobra_binary_address(const cobra_binary *binary, uint64_t offset, uint64_t 
     return false;
 }
 
-bool cobra_binary_find(cobra_binary *binary, uint64_t offset, cobra_line_place *place) {
-    if (binary->descriptor >= 0)
+bool cobra_binary_find_line(cobra_binary *binary, uint64_t address, cobra_line_place *place) {
+    if (!binary->has_read_lines)
         read_lines(binary);
-    uint64_t address;
-    return cobra_binary_address(binary, offset, &address) &&
-           cobra_line_table_find(&binary->lines, address, place);
+    return cobra_line_table_find(&binary->lines, address, place);
 }

@@ -1,42 +1,55 @@
-/* An instrumented executable or shared library. It is held open, so it may be deleted or replaced
- * meanwhile, and its line table is read only once a sample needs it. */
+/* An ELF file. An instrumented one is held open, so it may be deleted or replaced meanwhile. Files
+ * are read and never mapped, since one that shrinks would raise SIGBUS. */
 #ifndef COBRA_BINARY_BINARY_H
 #define COBRA_BINARY_BINARY_H
 
+#include <gelf.h>
+#include <sys/stat.h>
+
 #include "binary/line_table.h"
 #include "perf/record.h"
+#include "support/error.h"
 
-typedef struct cobra_binary cobra_binary;
+typedef struct cobra_binary {
+    bool is_instrumented, has_lines, wants_contexts;
+    cobra_build_id build_id;
+    COBRA_VECTOR(GElf_Phdr) segments; /* those that are loaded */
+    char *name;                       /* its base name, once a process has been seen to map it */
+    /* The unwinder's cache, which is freed with the file. */
+    struct cobra_unwind_cache *unwind_cache;
+    void (*free_unwind_cache)(struct cobra_unwind_cache *);
 
-/* Opens the ELF file at `path`, which must have the number `inode`, unless that is zero. A file
- * that is open already is shared. NULL if it is not such a file, or cannot be read. */
-cobra_binary *cobra_binary_open(const char *path, uint64_t inode);
+    /* The rest is private. */
+    struct cobra_binary *older;
+    size_t users;
+    char *path;
+    struct stat status;
+    int descriptor; /* or -1 */
+    Elf *elf;
+    bool has_read_lines;
+    cobra_line_table lines;
+} cobra_binary;
+
+/* Opens the file at `path`, which must have the number `inode`, unless that is zero. A file that is
+ * open already is shared. The message names the file. */
+cobra_binary *cobra_binary_open(const char *path, uint64_t inode, cobra_error *error);
+
+/* Opens the file behind a live process's mapping, even a deleted one. NULL if there is none. */
+cobra_binary *cobra_binary_open_mapped(pid_t pid, const cobra_mapping *mapping);
 
 /* Takes and drops a reference. Both accept NULL. */
 cobra_binary *cobra_binary_retain(cobra_binary *binary);
 void cobra_binary_release(cobra_binary *binary);
 
 bool cobra_binary_has_inode(const cobra_binary *binary, uint64_t inode);
-bool cobra_binary_is_instrumented(const cobra_binary *binary);
-bool cobra_binary_has_lines(const cobra_binary *binary);
-bool cobra_binary_wants_contexts(const cobra_binary *binary);
-cobra_build_id cobra_binary_build_id(const cobra_binary *binary);
 
-/* What another part of the monitor keeps with a file. It is released with it. */
-typedef struct {
-    void *data;
-    void (*release)(void *data);
-} cobra_attachment;
-
-cobra_attachment *cobra_binary_attachment(cobra_binary *binary);
-
-/* A new descriptor of the file, or -1 if it is no longer where it was. */
-int cobra_binary_reopen(const cobra_binary *binary);
+/* It lasts as long as the binary. NULL, which libelf accepts, if the file has changed. */
+Elf *cobra_binary_elf(cobra_binary *binary);
 
 /* The address that the linker gave to this offset in the file. False if it is not loaded. */
 bool cobra_binary_address(const cobra_binary *binary, uint64_t offset, uint64_t *address);
 
-/* Finds the code at this offset in the file. False if it has no line. */
-bool cobra_binary_find(cobra_binary *binary, uint64_t offset, cobra_line_place *place);
+/* Finds such an address in the line table, which the first call reads. */
+bool cobra_binary_find_line(cobra_binary *binary, uint64_t address, cobra_line_place *place);
 
 #endif

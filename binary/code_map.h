@@ -1,44 +1,32 @@
-/* Where a process has mapped instrumented code. A zeroed map is empty. */
+/* Which files a process has mapped as code, and where. */
 #ifndef COBRA_BINARY_CODE_MAP_H
 #define COBRA_BINARY_CODE_MAP_H
-
-#include <sys/types.h>
 
 #include "binary/binary.h"
 
 typedef struct {
-    uint64_t start, end, offset;
+    cobra_range range;
+    uint64_t offset; /* of its start, in the file */
     cobra_binary *binary;
 } cobra_code_range;
 
-typedef struct {
-    cobra_buffer ranges; /* in order, and apart */
-} cobra_code_map;
+/* In order, and apart. A zeroed map is empty. */
+typedef COBRA_VECTOR(cobra_code_range) cobra_code_map;
 
-/* Notes a mapping, in place of whatever it covers. `binary` is NULL for foreign code. If memory
- * runs out the map is left empty, so that it never misleads. */
+/* Notes a mapping, in place of whatever it covers. `binary` is NULL for code that is of no
+ * interest. If memory runs out the map is left empty, so that it never misleads. */
 void cobra_code_map_add(cobra_code_map *map, const cobra_mapping *mapping, cobra_binary *binary);
 
-/* The same for a live process, whose file it finds, even if that has been deleted. */
+/* The same for a live process, whose file it opens. */
 void cobra_code_map_add_live(cobra_code_map *map, pid_t pid, const cobra_mapping *mapping);
 
 /* Adds all that a live process has mapped now. */
 void cobra_code_map_read(cobra_code_map *map, pid_t pid);
 
-/* Shows each mapping of a live process to `visit`. */
-void cobra_each_mapping(pid_t pid, void (*visit)(void *user, pid_t pid, const cobra_mapping *),
-                        void *user);
-
-/* Opens the file of a live process's mapping, as cobra_binary_open does. */
-cobra_binary *cobra_open_mapped(pid_t pid, const cobra_mapping *mapping);
-
-/* Whether any of its files was built with -fcobra-contexts. */
-bool cobra_code_map_wants_contexts(const cobra_code_map *map);
-
 void cobra_code_map_copy(cobra_code_map *map, const cobra_code_map *original);
 void cobra_code_map_clear(cobra_code_map *map);
 
-/* The range that holds `address`, or NULL. */
-const cobra_code_range *cobra_code_map_find(const cobra_code_map *map, uint64_t address);
+/* The file that is mapped at `address`, or NULL. `linked` gets the address that its linker gave. */
+cobra_binary *cobra_code_map_find(const cobra_code_map *map, uint64_t address, uint64_t *linked);
 
 #endif

@@ -3,14 +3,9 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
-#include "support/sort.h"
+#include "support/bytes.h"
 
 enum { LONGEST_DISCRIMINATOR = 5 }; /* in bytes */
-
-typedef struct {
-    uint64_t start, end;
-    size_t first_row, row_count;
-} sequence;
 
 typedef struct {
     uint8_t address_step, line_range, opcode_base;
@@ -24,47 +19,36 @@ typedef struct {
     uint64_t address;
     uint32_t line, discriminator;
     bool ends_prologue;
-    sequence open;
+    cobra_line_sequence open;
 } machine;
 
-static cobra_line_row *last_row(const machine *m) {
-    if (!m->open.row_count)
-        return NULL;
-    return (cobra_line_row *)m->table->rows.bytes + m->open.first_row + m->open.row_count - 1;
-}
-
 static void begin_sequence(machine *m) {
-    size_t first_row = m->table->rows.size / sizeof(cobra_line_row);
-    *m = (machine){.table = m->table, .line = 1, .open.first_row = first_row};
+    *m = (machine){.table = m->table, .line = 1, .open.first_row = m->table->rows.count};
 }
 
 static void add_row(machine *m) {
-    cobra_line_row *last = last_row(m);
+    cobra_line_row *last =
+        m->open.row_count ? &m->table->rows.items[m->table->rows.count - 1] : NULL;
     if (!last)
-        m->open.start = m->address;
+        m->open.range.start = m->address;
     else if (m->ends_prologue && !last->label && m->discriminator)
         last->label = COBRA_GLUE_LABEL;
-    cobra_line_row row = {(uint32_t)(m->address - m->open.start), m->discriminator};
+    cobra_line_row row = {(uint32_t)(m->address - m->open.range.start), m->discriminator};
     if (!row.label && !m->line)
         row.label = COBRA_GLUE_LABEL;
     m->discriminator = 0;
     m->ends_prologue = false;
-    if (last && last->offset >= row.offset) {
+    if (last && last->offset >= row.offset)
         last->label = row.label;
-    } else if (!last || last->label != row.label) {
-        cobra_line_row *room = cobra_buffer_extend(&m->table->rows, sizeof row);
-        if (room) {
-            *room = row;
-            m->open.row_count++;
-        }
-    }
+    else if (!last || last->label != row.label)
+        m->open.row_count += COBRA_PUSH(&m->table->rows, row);
 }
 
 /* Linkers move the sequences of discarded functions to address 0, or to the very top. */
 static void end_sequence(machine *m) {
-    m->open.end = m->address;
-    if (m->open.row_count && m->open.start && m->open.start < m->open.end)
-        cobra_put_bytes(&m->table->sequences, &m->open, sizeof m->open);
+    m->open.range.end = m->address;
+    if (m->open.row_count && m->open.range.start && m->open.range.start < m->open.range.end)
+        COBRA_PUSH(&m->table->sequences, m->open);
     begin_sequence(m);
 }
 
@@ -170,10 +154,6 @@ static void read_unit(cobra_line_table *table, cobra_cursor *in, size_t offset_s
         run_program(table, &e, in);
 }
 
-static int compare_starts(const void *left, const void *right) {
-    return COBRA_COMPARE(((const sequence *)left)->start, ((const sequence *)right)->start);
-}
-
 bool cobra_line_table_read(cobra_line_table *table, const uint8_t *bytes, size_t size) {
     cobra_cursor in = {bytes, bytes + size, false};
     while (cobra_cursor_left(&in)) {
@@ -188,39 +168,24 @@ bool cobra_line_table_read(cobra_line_table *table, const uint8_t *bytes, size_t
         cobra_line_table_clear(table);
         return false;
     }
-    if (table->sequences.size)
-        qsort(table->sequences.bytes, table->sequences.size / sizeof(sequence), sizeof(sequence),
-              compare_starts);
+    COBRA_SORT(&table->sequences, cobra_compare_ranges);
     return true;
 }
 
 void cobra_line_table_clear(cobra_line_table *table) {
-    free(table->sequences.bytes);
-    free(table->rows.bytes);
+    free(table->sequences.items);
+    free(table->rows.items);
     *table = (cobra_line_table){0};
-}
-
-static int compare_to_sequence(const void *key, const void *item) {
-    uint64_t address = *(const uint64_t *)key;
-    const sequence *s = item;
-    return address < s->start ? -1 : address >= s->end;
 }
 
 bool cobra_line_table_find(const cobra_line_table *table, uint64_t address,
                            cobra_line_place *place) {
-    size_t count = table->sequences.size / sizeof(sequence);
-    const sequence *s =
-        count ? bsearch(&address, table->sequences.bytes, count, sizeof *s, compare_to_sequence)
-              : NULL;
-    if (!s)
+    const cobra_line_sequence *sequence = COBRA_FIND_RANGE(&table->sequences, address);
+    if (!sequence)
         return false;
-    const cobra_line_row *rows = (const cobra_line_row *)table->rows.bytes + s->first_row;
-    uint64_t offset = address - s->start;
-    size_t low = 0, high = s->row_count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        *(rows[middle].offset <= offset ? &low : &high) = middle;
-    }
-    *place = (cobra_line_place){rows, s->row_count, low, rows[low].offset == offset};
+    const cobra_line_row *rows = table->rows.items + sequence->first_row;
+    uint64_t offset = address - sequence->range.start;
+    size_t row = COBRA_LAST_WHERE(i, sequence->row_count, rows[i].offset <= offset);
+    *place = (cobra_line_place){rows, sequence->row_count, row, rows[row].offset == offset};
     return true;
 }

@@ -1,9 +1,13 @@
 /* The discriminator of each address, from a DWARF line table of version 2 to 5.
- * libdw builds every row in full, and takes longer over it than the monitor's budget allows. */
+ *
+ * libdw cannot do this. Version 0.188 keeps 24 bits of a discriminator, and rejects a table with
+ * larger ones, such as ours. It is also too slow: on instrumented SQLite (2.7 MB of code), with the
+ * discriminators cut to fit, it takes 26 ms and 18 MB, and this reader 5 ms and 3 MB. The monitor
+ * may spend 15 ms in all on a run of 1.5 s. */
 #ifndef COBRA_BINARY_LINE_TABLE_H
 #define COBRA_BINARY_LINE_TABLE_H
 
-#include "support/bytes.h"
+#include "binary/ranges.h"
 
 /* The label of a prologue, and of code that has no line: it belongs with the code around it.
  * Points have even discriminators. */
@@ -15,12 +19,19 @@ typedef struct {
     uint32_t label;
 } cobra_line_row;
 
+/* One unbroken run of code. */
+typedef struct {
+    cobra_range range;
+    size_t first_row, row_count;
+} cobra_line_sequence;
+
 /* A zeroed table is empty. */
 typedef struct {
-    cobra_buffer sequences, rows;
+    COBRA_VECTOR(cobra_line_sequence) sequences;
+    COBRA_VECTOR(cobra_line_row) rows;
 } cobra_line_table;
 
-/* An address among the rows of one unbroken run of code. */
+/* An address among the rows of its sequence. */
 typedef struct {
     const cobra_line_row *rows;
     size_t row_count, row;

@@ -4,7 +4,7 @@
 
 #include "support/sort.h"
 
-typedef struct {
+typedef struct cobra_labelled_function {
     uint32_t label;
     cobra_point first;
 } labelled_function;
@@ -13,9 +13,8 @@ bool cobra_point_index_add(cobra_point_index *index, const cobra_unit *unit, uin
     uint32_t first_point = 0;
     for (uint32_t i = 0; i < unit->function_count; i++) {
         const cobra_function *function = &unit->functions[i];
-        labelled_function entry = {cobra_point_discriminator(function, 0),
-                                   {function, checksum, first_point, 0}};
-        cobra_put_bytes(&index->functions, &entry, sizeof entry);
+        COBRA_PUSH(&index->functions,
+                   {cobra_point_discriminator(function, 0), {function, checksum, first_point, 0}});
         first_point += cobra_function_point_count(function);
     }
     index->is_sorted = false;
@@ -23,7 +22,7 @@ bool cobra_point_index_add(cobra_point_index *index, const cobra_unit *unit, uin
 }
 
 void cobra_point_index_clear(cobra_point_index *index) {
-    free(index->functions.bytes);
+    free(index->functions.items);
     *index = (cobra_point_index){0};
 }
 
@@ -34,23 +33,16 @@ static int compare_labels(const void *left, const void *right) {
 }
 
 bool cobra_point_index_find(cobra_point_index *index, uint32_t label, cobra_point *point) {
-    labelled_function *all = (labelled_function *)index->functions.bytes;
-    size_t count = index->functions.size / sizeof *all;
+    const labelled_function *all = index->functions.items;
+    size_t count = index->functions.count;
     if (!count || !label || label % 2)
         return false;
     if (!index->is_sorted)
-        qsort(all, count, sizeof *all, compare_labels);
+        COBRA_SORT(&index->functions, compare_labels);
     index->is_sorted = true;
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (all[middle].label <= label)
-            low = middle + 1;
-        else
-            high = middle;
-    }
     /* The labels of the last function may wrap round. */
-    const labelled_function *found = &all[(low ? low : count) - 1];
+    const labelled_function *found =
+        &all[label < all->label ? count - 1 : COBRA_LAST_WHERE(i, count, all[i].label <= label)];
     *point = found->first;
     point->index = (label - found->label) / 2;
     return point->index < cobra_function_point_count(point->function);

@@ -3,7 +3,7 @@
 #define COBRA_BINARY_POINTS_H
 
 #include "profile/units/unit.h"
-#include "support/bytes.h"
+#include "support/vector.h"
 
 typedef struct {
     const cobra_function *function;
@@ -14,7 +14,7 @@ typedef struct {
 
 /* A zeroed index is empty. */
 typedef struct {
-    cobra_buffer functions;
+    COBRA_VECTOR(struct cobra_labelled_function) functions;
     bool is_sorted;
 } cobra_point_index;
 

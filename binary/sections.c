@@ -42,3 +42,17 @@ cobra_cursor cobra_section_content(Elf_Scn *section, cobra_buffer *storage) {
         return (cobra_cursor){0};
     return (cobra_cursor){data->d_buf, (const uint8_t *)data->d_buf + data->d_size, false};
 }
+
+const uint8_t *cobra_bytes_at(Elf *elf, uint64_t address, uint64_t size) {
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC) ||
+            header.sh_type == SHT_NOBITS)
+            continue;
+        uint64_t offset = address - header.sh_addr;
+        Elf_Data *data = offset < header.sh_size ? elf_rawdata(section, NULL) : NULL;
+        if (data && data->d_buf && size <= data->d_size - offset)
+            return (const uint8_t *)data->d_buf + offset;
+    }
+    return NULL;
+}

@@ -13,4 +13,7 @@ Elf_Scn *cobra_find_section(Elf *elf, const char *name, GElf_Shdr *header);
  * `storage`, an empty buffer that the caller frees. */
 cobra_cursor cobra_section_content(Elf_Scn *section, cobra_buffer *storage);
 
+/* The `size` bytes that the linker placed at `address`, or NULL. They last as long as `elf`. */
+const uint8_t *cobra_bytes_at(Elf *elf, uint64_t address, uint64_t size);
+
 #endif

@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-/* Of a function's names, its callers most likely wrote the shortest that has no underscore first.
- */
+/* Callers most likely wrote the shortest of a function's names with no underscore first. */
 static bool is_plainer(const char *name, const char *other) {
     size_t own = strspn(name, "_"), others = strspn(other, "_");
     if (own != others)
@@ -11,16 +10,16 @@ static bool is_plainer(const char *name, const char *other) {
     return strlen(name) != strlen(other) ? strlen(name) < strlen(other) : strcmp(name, other) < 0;
 }
 
-static void drop_aliases(cobra_buffer *table) {
-    cobra_symbol *all = (cobra_symbol *)table->bytes;
+static void drop_aliases(cobra_symbols *table) {
+    cobra_symbol *all = table->items;
     size_t kept = 0;
-    for (size_t i = 0; i < table->size / sizeof *all; i++) {
+    for (size_t i = 0; i < table->count; i++) {
         if (!kept || all[kept - 1].range.start != all[i].range.start)
             all[kept++] = all[i];
         else if (is_plainer(all[i].name, all[kept - 1].name))
             all[kept - 1] = all[i];
     }
-    table->size = kept * sizeof *all;
+    table->count = kept;
 }
 
 void cobra_symbols_read(cobra_symbols *table, Elf *elf) {
@@ -36,16 +35,16 @@ void cobra_symbols_read(cobra_symbols *table, Elf *elf) {
         cobra_symbol symbol = {.range = {entry.st_value, entry.st_value + entry.st_size},
                                .name = elf_strptr(elf, header.sh_link, entry.st_name)};
         if (symbol.name && *symbol.name)
-            cobra_put_bytes(&table->symbols, &symbol, sizeof symbol);
+            COBRA_PUSH(table, symbol);
     }
-    cobra_ranges_sort(&table->symbols, sizeof(cobra_symbol));
-    drop_aliases(&table->symbols);
+    COBRA_SORT(table, cobra_compare_ranges);
+    drop_aliases(table);
 }
 
 void cobra_symbols_clear(cobra_symbols *table) {
-    for (size_t i = 0; i < table->symbols.size / sizeof(cobra_symbol); i++)
-        free(((cobra_symbol *)table->symbols.bytes)[i].own_name);
-    free(table->symbols.bytes);
+    for (size_t i = 0; i < table->count; i++)
+        free(table->items[i].own_name);
+    free(table->items);
     *table = (cobra_symbols){0};
 }
 
@@ -56,7 +55,7 @@ static const char *suffix_of(const char *name) {
 }
 
 const cobra_symbol *cobra_symbols_find(cobra_symbols *table, uint64_t address) {
-    cobra_symbol *symbol = cobra_ranges_find(&table->symbols, sizeof *symbol, address);
+    cobra_symbol *symbol = COBRA_FIND_RANGE(table, address);
     const char *suffix = symbol ? suffix_of(symbol->name) : NULL;
     if (suffix && (symbol->own_name = strndup(symbol->name, (size_t)(suffix - symbol->name))))
         symbol->name = symbol->own_name;

@@ -11,10 +11,8 @@ typedef struct {
     char *own_name; /* if the name had to be cut */
 } cobra_symbol;
 
-/* A zeroed table is empty. */
-typedef struct {
-    cobra_buffer symbols;
-} cobra_symbols;
+/* By address, with one name for each. A zeroed table is empty. */
+typedef COBRA_VECTOR(cobra_symbol) cobra_symbols;
 
 /* Reads the full table, or else the dynamic one. The names last as long as `elf`. */
 void cobra_symbols_read(cobra_symbols *table, Elf *elf);

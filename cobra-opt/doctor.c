@@ -9,6 +9,7 @@
 #include "cobra-opt/cli/command.h"
 #include "cobra-opt/wrapper/prefix.h"
 #include "perf/choice.h"
+#include "perf/stream.h"
 #include "support/scratch.h"
 #include "support/shell.h"
 #include "support/words.h"

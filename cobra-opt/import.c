@@ -4,7 +4,7 @@
 
 #include "analysis/index/write.h"
 #include "cobra-opt/cli/command.h"
-#include "cobra-opt/import/replay.h"
+#include "cobra-opt/import/samples.h"
 
 extern const cobra_command cobra_import_command;
 
@@ -32,14 +32,15 @@ static void print_summary(const cobra_import_summary *summary) {
     cobra_note("imported %" PRIu64 " samples as the source '%s': %" PRIu64 " in the profile's "
                "code; %" PRIu64 " more were lost",
                summary->samples, summary->source == COBRA_SOURCE_PMU ? "pmu" : "timer",
-               summary->traced, summary->lost);
+               summary->attributed, summary->lost);
 }
 
-static bool trace(const cobra_perf_history *history, const char *path, const cobra_profile *profile,
-                  cobra_facts *facts, cobra_import_summary *summary, cobra_error *error) {
+static bool attribute(const cobra_perf_history *history, const char *path,
+                      const cobra_profile *profile, cobra_facts *facts,
+                      cobra_import_summary *summary, cobra_error *error) {
     cobra_records *records = cobra_records_new(profile, error);
-    bool ok = records &&
-              (cobra_replay(history, records, facts, summary, error) || cobra_blame(error, path));
+    bool ok = records && (cobra_import_samples(history, records, facts, summary, error) ||
+                          cobra_blame(error, path));
     cobra_records_free(records);
     return ok;
 }
@@ -50,13 +51,13 @@ static bool import(const char *recording, const char *input, const char *output,
     cobra_profile *profile = NULL;
     cobra_facts facts = {0};
     cobra_import_summary summary;
-    bool ok =
-        (cobra_perf_history_read(&history, recording, error) || cobra_blame(error, recording)) &&
-        (profile = cobra_profile_read(input, error)) &&
-        trace(&history, recording, profile, &facts, &summary, error) &&
-        (!has_clock_samples(&facts) || warn_of_two_clocks(profile, error)) &&
-        cobra_profile_add_facts(profile, &facts, 1, error) &&
-        cobra_profile_write(profile, output, error);
+    bool ok = (cobra_perf_history_read(&history, recording, false, error) ||
+               cobra_blame(error, recording)) &&
+              (profile = cobra_profile_read(input, error)) &&
+              attribute(&history, recording, profile, &facts, &summary, error) &&
+              (!has_clock_samples(&facts) || warn_of_two_clocks(profile, error)) &&
+              cobra_profile_add_facts(profile, &facts, 1, error) &&
+              cobra_profile_write(profile, output, error);
     if (ok)
         print_summary(&summary);
     cobra_facts_clear(&facts);

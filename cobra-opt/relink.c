@@ -105,6 +105,7 @@ static int run(int argc, char **argv) {
     cobra_error error;
     cobra_host host;
     bool ok = cobra_host_open(&host, (pid_t)asked.pid, &error) &&
+              cobra_host_attach(&host, &error) &&
               (asked.keeps_watch ? watch : await_answer)(&host, &asked, &error);
     int status = !ok                 ? cobra_failure(&error)
                  : asked.keeps_watch ? COBRA_EXIT_SUCCESS

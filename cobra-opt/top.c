@@ -1,13 +1,12 @@
 /* cobra-opt top: watches a running program. */
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "cobra-opt/cli/command.h"
-#include "cobra-opt/top/decisions.h"
 #include "cobra-opt/top/frame.h"
 #include "cobra-opt/top/screen.h"
+#include "support/clock.h"
+#include "support/live_thread.h"
 
 extern const cobra_command cobra_top_command;
 
@@ -49,7 +48,7 @@ static void wait_interval(watch *self) {
     if (self->has_screen)
         self->has_quit = !cobra_screen_show(self->frame ? self->frame : "Counting...", seconds);
     else
-        nanosleep(&(struct timespec){(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)}, NULL);
+        cobra_sleep_ns((uint64_t)(seconds * COBRA_NS_PER_SECOND));
 }
 
 static bool make_frame(watch *self, const cobra_reading *before, cobra_error *error) {
@@ -93,9 +92,9 @@ static bool watch_all(watch *self, cobra_error *error) {
         ok = cobra_target_scan(&self->target, error) && watch_interval(self, error);
     if (self->has_screen)
         cobra_screen_close();
-    if (ok || !self->frame_count || !cobra_target_has_ended(&self->target))
+    if (ok || !self->frame_count || cobra_proc_live_thread(self->target.host.proc))
         return ok;
-    cobra_note("process %d has ended", self->target.pid);
+    cobra_note("process %d has ended", self->target.host.pid);
     return true;
 }
 

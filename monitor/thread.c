@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "support/clock.h"
+#include "support/input_file.h"
 #include "support/saturate.h"
 
 /* On a loaded machine a busy thread can wait this long for a core. */
@@ -33,13 +34,9 @@ static const cobra_portion ALL_FRESH = {1, -1};
 
 /* No system call gives the clock of another process's thread. */
 static bool read_cpu_time(int clock, uint64_t *cpu_ns) {
-    char text[64];
-    ssize_t size = pread(clock, text, sizeof text - 1, 0);
-    if (size <= 0)
-        return false;
-    text[size] = '\0';
-    *cpu_ns = strtoull(text, NULL, 10);
-    return true;
+    cobra_first_line line = cobra_first_line_of(clock);
+    *cpu_ns = strtoull(line.text, NULL, 10);
+    return *line.text;
 }
 
 cobra_watched_thread *cobra_watched_thread_new(cobra_history *history, uint32_t tid,

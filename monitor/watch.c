@@ -119,12 +119,6 @@ static bool must_stay(monitor *self) {
     return true;
 }
 
-static void sleep_for(uint64_t pause_ns) {
-    struct timespec pause = {(time_t)(pause_ns / COBRA_NS_PER_SECOND),
-                             (long)(pause_ns % COBRA_NS_PER_SECOND)};
-    nanosleep(&pause, NULL);
-}
-
 static void run(monitor *self) {
     cobra_pace pace = {0};
     uint64_t last_ns = cobra_clock_ns(CLOCK_MONOTONIC);
@@ -146,7 +140,7 @@ static void run(monitor *self) {
             pause_ns =
                 cobra_clamp((now_ns - self->busy_ns) / 4, COBRA_SHORTEST_PAUSE_NS, IDLE_PAUSE_NS);
         }
-        sleep_for(pause_ns);
+        cobra_sleep_ns(pause_ns);
     }
 }
 

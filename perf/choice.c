@@ -6,7 +6,8 @@
 #include <string.h>
 
 #include "perf/accounting.h"
-#include "perf/devices.h"
+#include "perf/stream.h"
+#include "support/input_file.h"
 
 /* Samples a second, of each event: three of them cost about as much as the clock does. */
 enum { SAMPLE_RATE = 251 };
@@ -21,7 +22,7 @@ enum { IBS_ONLY_L3_MISSES = 1 << 16, IBS_SOFTWARE_FILTER = 1 };
 
 enum { MOST_PRECISE = 3 };
 
-const cobra_machine cobra_this_machine = {COBRA_PMU_DEVICES, cobra_event_try};
+const cobra_machine cobra_this_machine = {"/sys/bus/event_source/devices", cobra_event_try};
 
 static const char *const hybrid_pmus[] = {"cpu_core", "cpu_atom"};
 
@@ -51,11 +52,27 @@ typedef struct {
     unsigned wanted;      /* the measures that no event gives yet */
 } chooser;
 
+/* What the kernel says of a PMU; empty if it has no such file. */
+static cobra_first_line pmu_file(const cobra_machine *machine, const char *pmu, const char *file) {
+    return cobra_first_line_at("%s/%s/%s", machine->devices, pmu, file);
+}
+
+/* Its number for `perf_event_attr.type`, or zero if there is no such PMU. */
+static uint32_t pmu_type(const cobra_machine *machine, const char *pmu) {
+    return (uint32_t)strtoul(pmu_file(machine, pmu, "type").text, NULL, 10);
+}
+
+/* The raw code of an event that the kernel names, or zero. */
+static uint64_t event_code(const chooser *c, const char *file) {
+    unsigned event, mask;
+    int fields =
+        sscanf(pmu_file(c->machine, c->pmu, file).text, "event=%x,umask=%x", &event, &mask);
+    return fields == 2 ? mask << 8 | event : 0;
+}
+
 static cobra_event new_event(const char *name, uint32_t type, uint64_t config, unsigned measures) {
-    cobra_event event = {.measures = measures};
+    cobra_event event = {.attr = cobra_user_mode_attr(type, config), .measures = measures};
     snprintf(event.name, sizeof event.name, "%s", name);
-    event.attr = (struct perf_event_attr){
-        .type = type, .config = config, .exclude_kernel = 1, .exclude_hv = 1};
     return event;
 }
 
@@ -110,7 +127,7 @@ static int take_core_event(chooser *c, cobra_event event) {
     if (!(event.measures & COBRA_MEASURES_LATENCY))
         return take(c, event, MOST_PRECISE, 0);
     /* From Sapphire Rapids on, data sources need a second event. Latency needs precision. */
-    event.leader = cobra_pmu_event_code(c->machine->devices, c->pmu, "events/mem-loads-aux");
+    event.leader = event_code(c, "events/mem-loads-aux");
     return take(c, event, MOST_PRECISE, 1);
 }
 
@@ -122,27 +139,25 @@ static void offer(chooser *c, cobra_event event) {
 
 /* Without the software filter IBS cannot leave the kernel out, so it then needs privileges. */
 static void offer_ibs(chooser *c) {
-    const char *devices = c->machine->devices;
-    uint32_t type = cobra_pmu_type(devices, "ibs_op");
+    uint32_t type = pmu_type(c->machine, "ibs_op");
     if (!type)
         return;
     cobra_event event = new_event("ibs_op", type, 0, COBRA_MEASURES_MEMORY);
     event.attr.freq = 1;
     event.attr.sample_freq = IBS_SAMPLE_RATE;
     event.attr.exclude_hv = 0;
-    event.attr.exclude_kernel = cobra_pmu_has(devices, "ibs_op", "format/swfilt");
+    event.attr.exclude_kernel = *pmu_file(c->machine, "ibs_op", "format/swfilt").text != 0;
     event.attr.config2 = event.attr.exclude_kernel ? IBS_SOFTWARE_FILTER : 0;
-    if (cobra_pmu_has(devices, "ibs_op", "format/l3missonly"))
+    if (*pmu_file(c->machine, "ibs_op", "format/l3missonly").text)
         event.attr.config = IBS_ONLY_L3_MISSES;
     take(c, event, 0, 0);
 }
 
 /* For a processor that is newer than libpfm4. */
 static void offer_kernel_events(chooser *c) {
-    const char *devices = c->machine->devices;
-    uint64_t code = cobra_pmu_event_code(devices, c->pmu, "events/mem-loads");
+    uint64_t code = event_code(c, "events/mem-loads");
     cobra_event loads =
-        new_event("mem-loads", cobra_pmu_type(devices, c->pmu), code, COBRA_MEASURES_MEMORY);
+        new_event("mem-loads", pmu_type(c->machine, c->pmu), code, COBRA_MEASURES_MEMORY);
     loads.attr.config1 = LEAST_LATENCY;
     if (code && c->wanted & COBRA_MEASURES_LATENCY)
         offer(c, loads);
@@ -165,7 +180,7 @@ static void offer_model_events(chooser *c) {
 }
 
 static void choose_defaults(chooser *c) {
-    if (!cobra_pmu_type(c->machine->devices, c->pmu))
+    if (!pmu_type(c->machine, c->pmu))
         return;
     offer_ibs(c);
     if (!c->hybrid_type)
@@ -173,8 +188,7 @@ static void choose_defaults(chooser *c) {
     offer_kernel_events(c);
 }
 
-/* Gives a bit for each that was chosen. These events need no precision, as they add up by function.
- */
+/* Gives a bit for each that was chosen. They add up by function, so they need no precision. */
 static unsigned choose_accounting(chooser *c) {
     unsigned chosen = 0;
     for (const cobra_accounting_event *known = cobra_accounting_events; known->name; known++) {
@@ -253,7 +267,7 @@ void cobra_choose_events(const cobra_machine *machine, const char *names, FILE *
     chooser cores[sizeof hybrid_pmus / sizeof *hybrid_pmus];
     size_t core_count = 0;
     for (size_t i = 0; i < sizeof cores / sizeof *cores; i++) {
-        uint32_t type = cobra_pmu_type(machine->devices, hybrid_pmus[i]);
+        uint32_t type = pmu_type(machine, hybrid_pmus[i]);
         if (type)
             cores[core_count++] =
                 (chooser){machine, choice, hybrid_pmus[i], type, COBRA_MEASURES_MEMORY};

@@ -1,6 +1,5 @@
 #include "perf/events.h"
 
-#include <errno.h>
 #include <linux/hw_breakpoint.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -10,7 +9,7 @@ int cobra_perf_event_open(const struct perf_event_attr *attr, pid_t tid, int gro
     return (int)syscall(SYS_perf_event_open, &copy, tid, -1, group, PERF_FLAG_FD_CLOEXEC);
 }
 
-static struct perf_event_attr user_mode_event(uint32_t type, uint64_t config) {
+struct perf_event_attr cobra_user_mode_attr(uint32_t type, uint64_t config) {
     return (struct perf_event_attr){
         .type = type,
         .size = sizeof(struct perf_event_attr),
@@ -20,40 +19,11 @@ static struct perf_event_attr user_mode_event(uint32_t type, uint64_t config) {
     };
 }
 
-bool cobra_event_open(const cobra_event *event, pid_t tid, cobra_open_event *opened) {
-    struct perf_event_attr leader = user_mode_event(event->attr.type, event->leader);
-    *opened = (cobra_open_event){-1, -1};
-    if (event->leader && (opened->leader = cobra_perf_event_open(&leader, tid, -1)) < 0)
-        return false;
-    opened->descriptor = cobra_perf_event_open(&event->attr, tid, opened->leader);
-    int cause = errno;
-    if (opened->descriptor < 0)
-        cobra_event_close(opened);
-    errno = cause;
-    return opened->descriptor >= 0;
-}
-
-void cobra_event_close(const cobra_open_event *opened) {
-    if (opened->descriptor >= 0)
-        close(opened->descriptor);
-    if (opened->leader >= 0)
-        close(opened->leader);
-}
-
-int cobra_event_try(const cobra_event *event) {
-    cobra_open_event opened;
-    if (!cobra_event_open(event, 0, &opened))
-        return errno;
-    cobra_event_close(&opened);
-    return 0;
-}
-
 cobra_event cobra_clock_event(uint64_t period) {
     cobra_event clock = {.name = "cpu-clock", .measures = COBRA_MEASURES_TIME};
-    clock.attr = user_mode_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+    clock.attr = cobra_user_mode_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
     clock.attr.sample_period = period;
     clock.attr.sample_type = PERF_SAMPLE_IP;
-    clock.attr.mmap = clock.attr.mmap2 = 1; /* to follow dlopen */
     return clock;
 }
 
@@ -66,7 +36,7 @@ cobra_event cobra_clock_event(uint64_t period) {
 
 cobra_event cobra_watchpoint_event(uint64_t address, bool with_registers) {
     cobra_event watchpoint = {.name = "watchpoint"};
-    watchpoint.attr = user_mode_event(PERF_TYPE_BREAKPOINT, 0);
+    watchpoint.attr = cobra_user_mode_attr(PERF_TYPE_BREAKPOINT, 0);
     watchpoint.attr.bp_type = HW_BREAKPOINT_W;
     watchpoint.attr.bp_addr = address;
     watchpoint.attr.bp_len = HW_BREAKPOINT_LEN_8;

@@ -1,4 +1,4 @@
-/* The events that are sampled, and how one is opened. */
+/* The events that are sampled. */
 #ifndef COBRA_PERF_EVENTS_H
 #define COBRA_PERF_EVENTS_H
 
@@ -30,22 +30,11 @@ typedef struct {
     cobra_accounted_event accounted;
 } cobra_event;
 
-/* An event that is open on one thread. */
-typedef struct {
-    int descriptor;
-    int leader; /* or -1 */
-} cobra_open_event;
+struct perf_event_attr cobra_user_mode_attr(uint32_t type, uint64_t config);
 
 /* perf_event_open on one thread, which is the caller if `tid` is zero. -1, with errno, if the
  * kernel refuses. */
 int cobra_perf_event_open(const struct perf_event_attr *attr, pid_t tid, int group);
-
-/* Opens the event, with its leader. False, with errno, if the kernel refuses. */
-bool cobra_event_open(const cobra_event *event, pid_t tid, cobra_open_event *opened);
-void cobra_event_close(const cobra_open_event *opened);
-
-/* Opens the event on the calling thread, and closes it. Gives 0, or the kernel's errno. */
-int cobra_event_try(const cobra_event *event);
 
 /* The thread's own clock. Its samples do not hold their period, in nanoseconds. */
 cobra_event cobra_clock_event(uint64_t period);

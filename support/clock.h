@@ -23,4 +23,10 @@ static inline double cobra_now_in_seconds(void) {
     return (double)cobra_clock_ns(CLOCK_MONOTONIC) / COBRA_NS_PER_SECOND;
 }
 
+static inline void cobra_sleep_ns(uint64_t time_ns) {
+    struct timespec pause = {(time_t)(time_ns / COBRA_NS_PER_SECOND),
+                             (long)(time_ns % COBRA_NS_PER_SECOND)};
+    nanosleep(&pause, NULL);
+}
+
 #endif

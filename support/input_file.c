@@ -3,6 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -64,4 +67,24 @@ bool cobra_input_read_trailer(const cobra_input_file *file, uint64_t *checksum,
     if (file->size < sizeof *checksum)
         return cobra_fail_cut(file, error);
     return cobra_input_read(file, file->size - sizeof *checksum, checksum, sizeof *checksum, error);
+}
+
+cobra_first_line cobra_first_line_of(int descriptor) {
+    cobra_first_line line = {""};
+    if (pread(descriptor, line.text, sizeof line.text - 1, 0) > 0)
+        line.text[strcspn(line.text, "\n")] = '\0';
+    return line;
+}
+
+cobra_first_line cobra_first_line_at(const char *path_format, ...) {
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, path_format);
+    vsnprintf(path, sizeof path, path_format, arguments);
+    va_end(arguments);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    cobra_first_line line = cobra_first_line_of(descriptor);
+    if (descriptor >= 0)
+        close(descriptor);
+    return line;
 }

@@ -33,6 +33,15 @@ bool cobra_input_read(const cobra_input_file *file, uint64_t offset, void *bytes
 /* Reads the last eight bytes, where a file keeps its checksum. */
 bool cobra_input_read_trailer(const cobra_input_file *file, uint64_t *checksum, cobra_error *error);
 
+/* The first line of a small file, as in /proc and /sys. It is empty if the file cannot be read. */
+typedef struct {
+    char text[512];
+} cobra_first_line;
+
+cobra_first_line cobra_first_line_of(int descriptor);
+cobra_first_line cobra_first_line_at(const char *path_format, ...)
+    __attribute__((format(printf, 1, 2)));
+
 /* Each says what befell the file, and returns false. */
 bool cobra_fail_cut(const cobra_input_file *file, cobra_error *error);
 bool cobra_fail_altered(const char *evidence, cobra_error *error);

@@ -37,12 +37,6 @@ pid_t cobra_proc_live_thread(int proc) {
     return found;
 }
 
-int cobra_proc_open_entry(int proc, const char *name, int flags) {
-    char path[PATH_SIZE];
-    snprintf(path, sizeof path, "task/%d/%s", cobra_proc_live_thread(proc), name);
-    return openat(proc, path, flags | O_CLOEXEC);
-}
-
 pid_t cobra_live_thread(pid_t pid) {
     int proc = cobra_proc_open(pid);
     if (proc < 0)

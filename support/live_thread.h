@@ -11,9 +11,6 @@ int cobra_proc_open(pid_t pid);
 /* The oldest thread that has not ended in the process of that folder, or zero if none is left. */
 pid_t cobra_proc_live_thread(int proc);
 
-/* Opens that thread's entry `name`, with close-on-exec. */
-int cobra_proc_open_entry(int proc, const char *name, int flags);
-
 /* The same thread by the process's id. /proc/THREAD has all that /proc/PID should have. */
 pid_t cobra_live_thread(pid_t pid);
 

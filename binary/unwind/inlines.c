@@ -10,17 +10,17 @@ typedef struct {
     Dwarf_Die entry;
     const char *name; /* of an inlined call */
     bool is_indexed;
-    cobra_buffer parts; /* of the scopes right inside it */
+    cobra_scope_parts parts; /* of the scopes right inside it */
 } scope;
 
-typedef struct {
+typedef struct cobra_scope_part {
     cobra_range range;
     scope *whole;
     bool owns_whole;
 } part;
 
 /* Linkers move the ranges of discarded functions to the very bottom or top. */
-static void add_parts(cobra_buffer *parts, Dwarf_Die *entry) {
+static void add_parts(cobra_scope_parts *parts, Dwarf_Die *entry) {
     part next = {.owns_whole = true};
     Dwarf_Addr base;
     for (ptrdiff_t at = 0;
@@ -30,8 +30,7 @@ static void add_parts(cobra_buffer *parts, Dwarf_Die *entry) {
         if (next.owns_whole && !(next.whole = calloc(1, sizeof *next.whole)))
             return;
         next.whole->entry = *entry;
-        cobra_put_bytes(parts, &next, sizeof next);
-        if (parts->failed && next.owns_whole)
+        if (!COBRA_PUSH(parts, next) && next.owns_whole)
             free(next.whole);
         if (parts->failed)
             return;
@@ -39,7 +38,7 @@ static void add_parts(cobra_buffer *parts, Dwarf_Die *entry) {
     }
 }
 
-static void add_children(cobra_buffer *parts, Dwarf_Die *parent, unsigned depth) {
+static void add_children(cobra_scope_parts *parts, Dwarf_Die *parent, unsigned depth) {
     Dwarf_Die child;
     for (int end = dwarf_child(parent, &child); !end; end = dwarf_siblingof(&child, &child)) {
         int tag = dwarf_tag(&child);
@@ -63,7 +62,7 @@ static void index_scope(scope *self) {
     if (dwarf_tag(&self->entry) == DW_TAG_inlined_subroutine)
         self->name = name_of(&self->entry);
     add_children(&self->parts, &self->entry, 0);
-    cobra_ranges_sort(&self->parts, sizeof(part));
+    COBRA_SORT(&self->parts, cobra_compare_ranges);
 }
 
 /* libdw would read every section that has content, and these are the largest. */
@@ -87,18 +86,18 @@ void cobra_inlines_read(cobra_inlines *inlines, Elf *elf) {
     for (Dwarf_CU *unit = NULL; inlines->dwarf && !dwarf_get_units(inlines->dwarf, unit, &unit,
                                                                    NULL, &kind, &entry, &split);)
         add_parts(&inlines->units, kind == DW_UT_skeleton && split.addr ? &split : &entry);
-    cobra_ranges_sort(&inlines->units, sizeof(part));
+    COBRA_SORT(&inlines->units, cobra_compare_ranges);
 }
 
-static void free_parts(cobra_buffer *parts) {
-    for (size_t i = 0; i < parts->size / sizeof(part); i++) {
-        part *next = (part *)parts->bytes + i;
+static void free_parts(cobra_scope_parts *parts) {
+    for (size_t i = 0; i < parts->count; i++) {
+        part *next = &parts->items[i];
         if (next->owns_whole) {
             free_parts(&next->whole->parts);
             free(next->whole);
         }
     }
-    free(parts->bytes);
+    free(parts->items);
 }
 
 void cobra_inlines_clear(cobra_inlines *inlines) {
@@ -110,13 +109,13 @@ void cobra_inlines_clear(cobra_inlines *inlines) {
 size_t cobra_inlines_find(cobra_inlines *inlines, uint64_t address,
                           const char *names[COBRA_MOST_INLINED]) {
     size_t count = 0;
-    const part *found = cobra_ranges_find(&inlines->units, sizeof *found, address);
+    const part *found = COBRA_FIND_RANGE(&inlines->units, address);
     for (unsigned depth = 0; found && depth < COBRA_MOST_INLINED; depth++) {
         if (!found->whole->is_indexed)
             index_scope(found->whole);
         if (found->whole->name)
             names[count++] = found->whole->name;
-        found = cobra_ranges_find(&found->whole->parts, sizeof *found, address);
+        found = COBRA_FIND_RANGE(&found->whole->parts, address);
     }
     return count;
 }

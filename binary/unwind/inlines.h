@@ -4,16 +4,19 @@
 #define COBRA_BINARY_UNWIND_INLINES_H
 
 #include <elfutils/libdw.h>
+#include <stdint.h>
 
-#include "support/bytes.h"
+#include "support/vector.h"
 
 /* Bounds the recursion over DWARF's tree, and the names of one address. */
 enum { COBRA_MOST_INLINED = 64 };
 
+typedef COBRA_VECTOR(struct cobra_scope_part) cobra_scope_parts;
+
 /* A zeroed index is empty. */
 typedef struct {
     Dwarf *dwarf;
-    cobra_buffer units;
+    cobra_scope_parts units;
 } cobra_inlines;
 
 void cobra_inlines_read(cobra_inlines *inlines, Elf *elf);

@@ -13,9 +13,6 @@ typedef struct {
     const char **names; /* its function, then the calls inlined there, outermost first */
 } cobra_code_site;
 
-/* Notes a mapping of a live process, whether or not its file is instrumented. */
-void cobra_sites_add_mapping(cobra_code_map *code, pid_t pid, const cobra_mapping *mapping);
-
 /* It lasts until the map changes. NULL if no file is known there, or memory runs out. */
 const cobra_code_site *cobra_site_at(const cobra_code_map *code, uint64_t address);
 

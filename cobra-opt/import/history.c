@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cobra-opt/import/measures.h"
 #include "cobra-opt/import/perf_file.h"
+#include "cobra-opt/import/recording.h"
 #include "support/saturate.h"
 #include "support/sort.h"
 
@@ -18,32 +18,37 @@ enum { TRACKED_THREADS = 256, MOST_CYCLE_TIMES = 1001 };
 
 typedef struct {
     cobra_perf_history *history;
-    cobra_buffer moments;
+    bool keeps_branches;
     uint64_t overflowed, dropped;
 } collector;
 
 static bool collect(void *context, size_t event, const cobra_perf_record *record,
                     cobra_cursor bytes __attribute__((unused)), cobra_error *error) {
     collector *c = context;
-    cobra_moment moment = {*record, event, c->moments.size / sizeof moment};
+    cobra_pool *pool = &c->history->recording.pool;
+    cobra_moment moment = {*record, event, c->history->moments.count};
+    cobra_sample *sample = &moment.record.sample;
+    cobra_mapping *mapping = &moment.record.mapping;
     if (record->kind == COBRA_PERF_LOST || record->kind == COBRA_PERF_LOST_SAMPLES) {
         cobra_accumulate(record->kind == COBRA_PERF_LOST ? &c->overflowed : &c->dropped,
                          record->lost);
         return true;
     }
-    if (record->kind == COBRA_PERF_SAMPLE)
-        moment.record.sample.branches = NULL;
-    if (record->kind == COBRA_PERF_MAPPING) {
-        const char *path = record->mapping.path;
-        if (!record->mapping.is_code)
-            return true;
-        moment.record.mapping.path =
-            cobra_pool_string(&c->history->paths, path, strlen(path), error);
-        if (!moment.record.mapping.path)
+    if (record->kind == COBRA_PERF_MAPPING && !mapping->is_code)
+        return true;
+    if (record->kind == COBRA_PERF_MAPPING &&
+        !(mapping->path = cobra_pool_string(pool, mapping->path, strlen(mapping->path), error)))
+        return false;
+    if (record->kind == COBRA_PERF_SAMPLE && !c->keeps_branches)
+        sample->branch_count = 0;
+    if (record->kind == COBRA_PERF_SAMPLE && sample->branch_count) {
+        size_t size = sample->branch_count * sizeof(struct perf_branch_entry);
+        void *copy = cobra_pool_array(pool, 1, size, error);
+        if (!copy)
             return false;
+        sample->branches = memcpy(copy, sample->branches, size);
     }
-    cobra_put_bytes(&c->moments, &moment, sizeof moment);
-    return !c->moments.failed || cobra_out_of_memory(error);
+    return COBRA_PUSH(&c->history->moments, moment) || cobra_out_of_memory(error);
 }
 
 /* Where the kernel can tell, perf ends by stating all losses once more, as lost samples. */
@@ -66,18 +71,14 @@ static bool counts_cycles(const cobra_perf_history *history, const cobra_moment 
            event->attr.type != PERF_TYPE_SOFTWARE;
 }
 
-static int compare_doubles(const void *left, const void *right) {
-    return COBRA_COMPARE(*(const double *)left, *(const double *)right);
-}
-
 /* The median, over a thread's consecutive samples, of the time between them over the period. */
 static double cycle_time(const cobra_perf_history *history) {
     const cobra_perf_record *latest[TRACKED_THREADS] = {0};
     double times[MOST_CYCLE_TIMES];
     size_t count = 0;
-    for (size_t i = 0; i < history->count && count < MOST_CYCLE_TIMES; i++) {
-        const cobra_perf_record *now = &history->moments[i].record;
-        if (!counts_cycles(history, &history->moments[i]) || !now->sample.period)
+    for (size_t i = 0; i < history->moments.count && count < MOST_CYCLE_TIMES; i++) {
+        const cobra_perf_record *now = &history->moments.items[i].record;
+        if (!counts_cycles(history, &history->moments.items[i]) || !now->sample.period)
             continue;
         const cobra_perf_record **last = &latest[now->tid % TRACKED_THREADS];
         if (*last && (*last)->tid == now->tid) {
@@ -86,34 +87,30 @@ static double cycle_time(const cobra_perf_history *history) {
         }
         *last = now;
     }
-    qsort(times, count, sizeof *times, compare_doubles);
-    return count ? times[count / 2] : USUAL_CYCLE_NS;
+    return count ? cobra_median(times, count) : USUAL_CYCLE_NS;
 }
 
 static void convert_cycles(cobra_perf_history *history) {
     double cycle = cycle_time(history);
-    for (size_t i = 0; i < history->count; i++) {
-        if (!counts_cycles(history, &history->moments[i]))
+    for (size_t i = 0; i < history->moments.count; i++) {
+        if (!counts_cycles(history, &history->moments.items[i]))
             continue;
-        cobra_sample *sample = &history->moments[i].record.sample;
+        cobra_sample *sample = &history->moments.items[i].record.sample;
         sample->cycles = sample->period;
         double time = (double)sample->period * cycle + 0.5;
         sample->period = time < (double)INT64_MAX ? (uint64_t)time : INT64_MAX;
     }
 }
 
-bool cobra_perf_history_read(cobra_perf_history *history, const char *path, cobra_error *error) {
+bool cobra_perf_history_read(cobra_perf_history *history, const char *path, bool keeps_branches,
+                             cobra_error *error) {
     *history = (cobra_perf_history){0};
-    collector c = {.history = history};
-    bool ok =
-        cobra_read_perf_file(path, &history->recording, (cobra_record_visitor){collect, &c}, error);
-    history->moments = (cobra_moment *)c.moments.bytes;
-    history->count = c.moments.size / sizeof(cobra_moment);
-    if (!ok)
+    collector c = {.history = history, .keeps_branches = keeps_branches};
+    if (!cobra_read_perf_file(path, &history->recording, (cobra_record_visitor){collect, &c},
+                              error))
         return false;
     history->lost = total_lost(&c);
-    if (history->count)
-        qsort(history->moments, history->count, sizeof(cobra_moment), compare_moments);
+    COBRA_SORT(&history->moments, compare_moments);
     cobra_assign_measures(&history->recording);
     convert_cycles(history);
     return true;
@@ -121,7 +118,6 @@ bool cobra_perf_history_read(cobra_perf_history *history, const char *path, cobr
 
 void cobra_perf_history_clear(cobra_perf_history *history) {
     cobra_recording_clear(&history->recording);
-    cobra_pool_clear(&history->paths);
-    free(history->moments);
+    free(history->moments.items);
     *history = (cobra_perf_history){0};
 }

@@ -3,23 +3,24 @@
 #define COBRA_OPT_IMPORT_HISTORY_H
 
 #include "cobra-opt/import/recording.h"
+#include "support/vector.h"
 
 typedef struct {
-    cobra_perf_record record; /* a sample has lost its branches */
+    cobra_perf_record record;
     size_t event, place_in_file;
 } cobra_moment;
 
 typedef struct {
     cobra_recording recording; /* with the `measures` of its events */
-    cobra_moment *moments;
-    size_t count;
+    COBRA_VECTOR(cobra_moment) moments;
     uint64_t lost;
-    cobra_pool paths;
 } cobra_perf_history;
 
 /* Samples of cycles come out with their periods in nanoseconds. The caller clears the history even
- * after a failure. The message does not name the file. */
-bool cobra_perf_history_read(cobra_perf_history *history, const char *path, cobra_error *error);
+ * after a failure. The message does not name the file. Branch records are large, so they are kept
+ * only on request. */
+bool cobra_perf_history_read(cobra_perf_history *history, const char *path, bool keeps_branches,
+                             cobra_error *error);
 void cobra_perf_history_clear(cobra_perf_history *history);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cobra-opt/import/measures.h"
+#include "cobra-opt/import/recording.h"
 
 #include <string.h>
 

@@ -43,4 +43,8 @@ cobra_build_id cobra_recording_build_id(const cobra_recording *recording, const 
 /* Says that `part` of the file is damaged, and returns false. */
 bool cobra_fail_damaged(const char *part, cobra_error *error);
 
+/* Sets each event's `measures`. They stay zero for one that tells of neither time nor memory, and
+ * for a second clock. */
+void cobra_assign_measures(cobra_recording *recording);
+
 #endif

@@ -1,128 +1,149 @@
 #include "cobra-opt/import/replay.h"
 
-#include "cobra-opt/import/programs.h"
-#include "monitor/sampling/attribution.h"
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "support/hash_table.h"
 
+/* An entry of either table. */
 typedef struct {
-    uint32_t pid;
-    cobra_code_map code;
+    uint64_t key;
+    cobra_code_map code;  /* of a process */
+    cobra_binary *binary; /* of a file that is wanted */
     UT_hash_handle hh;
-} process;
+} entry;
 
 typedef struct {
-    process *processes; /* only those that have mapped the profile's code */
-    cobra_pool pool;
-    cobra_programs programs;
-    cobra_attribution attribution;
+    const cobra_recording *recording;
+    cobra_replay_visitor visitor;
+    entry *processes; /* by id; only those that have mapped a wanted file */
+    entry *files;     /* by a hash of the path and the build id */
 } player;
 
-static process *find_process(const player *p, uint32_t pid) {
-    process *found;
-    HASH_FIND(hh, p->processes, &pid, sizeof pid, found);
+static entry *find(entry *table, uint64_t key) {
+    entry *found;
+    HASH_FIND(hh, table, &key, sizeof key, found);
     return found;
 }
 
-static process *ensure_process(player *p, uint32_t pid, cobra_error *error) {
-    process *found = find_process(p, pid);
-    if (found || !(found = cobra_pool_array(&p->pool, 1, sizeof *found, error)))
+static entry *ensure(entry **table, uint64_t key, cobra_error *error) {
+    entry *found = find(*table, key);
+    if (!found && (found = calloc(1, sizeof *found))) {
+        found->key = key;
+        HASH_ADD(hh, *table, key, sizeof key, found);
+    }
+    if (found && COBRA_HASH_ADDED(found->hh))
         return found;
-    found->pid = pid;
-    HASH_ADD(hh, p->processes, pid, sizeof pid, found);
-    return COBRA_HASH_ADDED(found->hh) || cobra_out_of_memory(error) ? found : NULL;
+    free(found);
+    cobra_out_of_memory(error);
+    return NULL;
+}
+
+static void free_entry(entry *self) {
+    cobra_code_map_clear(&self->code);
+    cobra_binary_release(self->binary);
+    free(self);
+}
+
+/* Older versions of perf pad a short id with zeros. */
+static bool is_build(const cobra_binary *binary, cobra_build_id id) {
+    return binary && !memcmp(binary->build_id.bytes, id.bytes, id.size);
+}
+
+/* `perf record` keeps a copy of each binary that it sampled. */
+static cobra_binary *open_cached(cobra_build_id id) {
+    const char *home = getenv("HOME");
+    char hex[2 * COBRA_BUILD_ID_BYTES + 1], path[PATH_MAX];
+    if (!home || !id.size)
+        return NULL;
+    for (size_t i = 0; i < id.size; i++)
+        snprintf(hex + 2 * i, 3, "%02x", id.bytes[i]);
+    snprintf(path, sizeof path, "%s/.debug/.build-id/%.2s/%s/elf", home, hex, hex + 2);
+    cobra_binary *binary = cobra_binary_open(path, 0, &(cobra_error){""});
+    if (is_build(binary, id))
+        return binary;
+    cobra_binary_release(binary);
+    return NULL;
+}
+
+static cobra_recorded_binary open_recorded(const char *path, cobra_build_id id) {
+    cobra_recorded_binary file = {.path = path};
+    file.binary = cobra_binary_open(path, 0, &file.fault);
+    cobra_binary *cached =
+        is_build(file.binary, id) && file.binary->has_lines ? NULL : open_cached(id);
+    if (cached) {
+        cobra_binary_release(file.binary);
+        return (cobra_recorded_binary){.path = path, .binary = cached};
+    }
+    if (file.binary && !is_build(file.binary, id))
+        cobra_fail(&file.fault, "%s was built again after it was recorded; record it again", path);
+    return file;
+}
+
+/* Leaves `*binary` alone unless the mapped file is wanted. */
+static bool find_binary(player *p, const cobra_mapping *mapping, cobra_binary **binary,
+                        cobra_error *error) {
+    const char *path = mapping->path;
+    if (path[0] != '/' || path[1] == '/') /* such as [vdso] and //anon */
+        return true;
+    cobra_build_id id =
+        mapping->build_id.size ? mapping->build_id : cobra_recording_build_id(p->recording, path);
+    uint64_t key = XXH3_64bits_withSeed(path, strlen(path), XXH3_64bits(id.bytes, id.size));
+    bool is_new = !find(p->files, key), ok = true;
+    entry *known = ensure(&p->files, key, error);
+    if (!known)
+        return false;
+    if (is_new) {
+        cobra_recorded_binary file = open_recorded(path, id);
+        ok = p->visitor.examine(p->visitor.context, &file, error);
+        known->binary = file.is_wanted ? cobra_binary_retain(file.binary) : NULL;
+        cobra_binary_release(file.binary);
+    }
+    *binary = known->binary;
+    return ok;
 }
 
 static bool play_mapping(player *p, const cobra_perf_record *record, cobra_error *error) {
     cobra_binary *binary = NULL;
-    if (record->in_user_mode &&
-        !cobra_programs_find(&p->programs, &record->mapping, &binary, error))
+    if (record->in_user_mode && !find_binary(p, &record->mapping, &binary, error))
         return false;
-    process *owner = binary ? ensure_process(p, record->pid, error) : find_process(p, record->pid);
+    entry *owner =
+        binary ? ensure(&p->processes, record->pid, error) : find(p->processes, record->pid);
     if (owner)
         cobra_code_map_add(&owner->code, &record->mapping, binary);
     return owner || !binary;
 }
 
 /* A process that starts anew takes its parent's code, or none after an exec. */
-static bool play_start(player *p, uint32_t pid, const process *parent, cobra_error *error) {
-    process *child = parent ? ensure_process(p, pid, error) : find_process(p, pid);
+static bool play_start(player *p, uint32_t pid, const entry *parent, cobra_error *error) {
+    entry *child = parent ? ensure(&p->processes, pid, error) : find(p->processes, pid);
     if (child)
         cobra_code_map_copy(&child->code, parent ? &parent->code : &(cobra_code_map){0});
     return child || !parent;
 }
 
-static bool play(player *p, const cobra_event *event, const cobra_perf_record *record,
-                 cobra_facts *facts, cobra_error *error) {
+static bool play(player *p, const cobra_moment *moment, cobra_error *error) {
+    const cobra_perf_record *record = &moment->record;
     if (record->kind == COBRA_PERF_MAPPING)
         return play_mapping(p, record, error);
     if (record->kind == COBRA_PERF_FORK)
-        return play_start(p, record->pid, find_process(p, record->parent), error);
+        return play_start(p, record->pid, find(p->processes, record->parent), error);
     if (record->kind == COBRA_PERF_EXEC)
         return play_start(p, record->pid, NULL, error);
-    const process *owner = find_process(p, record->pid);
-    return cobra_attribute(&p->attribution, owner ? &owner->code : &(cobra_code_map){0}, event,
-                           record, facts, error);
+    const entry *owner = find(p->processes, record->pid);
+    return p->visitor.visit(p->visitor.context, owner ? &owner->code : &(cobra_code_map){0},
+                            &p->recording->events[moment->event], record, error);
 }
 
-static uint64_t total_of(const cobra_facts *facts, uint32_t kind, cobra_miss_source source) {
-    return cobra_facts_get(facts, (cobra_fact){.kind = kind, .detail = source});
-}
-
-static bool summarise(const player *p, uint64_t lost, cobra_facts *facts,
-                      cobra_import_summary *summary, cobra_error *error) {
-    uint64_t of_memory = total_of(facts, COBRA_FACT_SAMPLES, COBRA_SOURCE_PMU);
-    summary->source = of_memory ? COBRA_SOURCE_PMU : COBRA_SOURCE_TIMER;
-    summary->samples = of_memory + total_of(facts, COBRA_FACT_SAMPLES, COBRA_SOURCE_TIMER);
-    summary->traced = p->attribution.traced;
-    summary->left_out = p->programs.left_out;
-    cobra_fact loss = {.kind = COBRA_FACT_LOST_SAMPLES, .detail = summary->source, .count = lost};
-    if (!cobra_facts_add(facts, loss, error))
-        return false;
-    summary->lost = total_of(facts, COBRA_FACT_LOST_SAMPLES, COBRA_SOURCE_PMU) +
-                    total_of(facts, COBRA_FACT_LOST_SAMPLES, COBRA_SOURCE_TIMER);
-    return true;
-}
-
-static bool explain_no_samples(const cobra_perf_history *history, cobra_error *error) {
-    for (size_t i = 0; i < history->count; i++)
-        if (history->moments[i].record.kind == COBRA_PERF_SAMPLE)
-            return cobra_fail(error,
-                              "its samples are of '%s', which tells of neither time nor "
-                              "memory; use 'perf mem record', or '-e cycles' or '-e cpu-clock'",
-                              history->recording.events[history->moments[i].event].name);
-    return cobra_fail(error, "it holds no samples; record a longer run");
-}
-
-static bool explain_none_traced(const player *p, cobra_error *error) {
-    const char *left_out = p->programs.left_out.message, *missing = p->programs.missing.message;
-    if (*left_out)
-        return cobra_fail(error, "%s", left_out);
-    if (p->processes)
-        return cobra_fail(error,
-                          "none of its samples is in the profile's code; record a longer run");
-    return cobra_fail(error,
-                      "it names no program that was built with -fcobra-generate%s%s; "
-                      "record the run that makes the profile, and keep its binaries in place",
-                      *missing ? ", though " : "", missing);
-}
-
-bool cobra_replay(const cobra_perf_history *history, const cobra_records *records,
-                  cobra_facts *facts, cobra_import_summary *summary, cobra_error *error) {
-    player p = {.programs = {.recording = &history->recording, .records = records}};
-    p.programs.points = &p.attribution.points;
+bool cobra_replay(const cobra_perf_history *history, cobra_replay_visitor visitor,
+                  cobra_error *error) {
+    player p = {.recording = &history->recording, .visitor = visitor};
     bool ok = true;
-    for (size_t i = 0; ok && i < history->count; i++) {
-        const cobra_moment *moment = &history->moments[i];
-        ok = play(&p, &history->recording.events[moment->event], &moment->record, facts, error);
-    }
-    ok = ok && summarise(&p, history->lost, facts, summary, error) &&
-         (summary->samples || explain_no_samples(history, error)) &&
-         (summary->traced || explain_none_traced(&p, error));
-    for (process *next = p.processes; next; next = next->hh.next)
-        cobra_code_map_clear(&next->code);
-    HASH_CLEAR(hh, p.processes);
-    cobra_pool_clear(&p.pool);
-    cobra_programs_clear(&p.programs);
-    cobra_attribution_clear(&p.attribution);
+    for (size_t i = 0; ok && i < history->moments.count; i++)
+        ok = play(&p, &history->moments.items[i], error);
+    COBRA_HASH_RELEASE(p.processes, free_entry);
+    COBRA_HASH_RELEASE(p.files, free_entry);
     return ok;
 }

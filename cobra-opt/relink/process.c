@@ -96,7 +96,7 @@ static bool has_enough_samples(const relinker *self) {
 }
 
 static bool await_samples(relinker *self, cobra_error *error) {
-    cobra_sampler_set_brisk(&self->session.sampler, true);
+    cobra_sampler_set_period(&self->session.sampler, COBRA_SHORT_PERIOD);
     for (uint64_t waited = 0; !has_enough_samples(self) && waited < DEMAND_PATIENCE_NS;
          waited += BRISK_TICK_NS)
         if (!cobra_relink_pause(&self->session, BRISK_TICK_NS, error))
@@ -146,7 +146,8 @@ static bool keep_watch(relinker *self, cobra_error *error) {
             if (busy_subject(self, i))
                 is_pending |=
                     cobra_follow_schedule(&self->images[i].schedule, busy_subject(self, i));
-        cobra_sampler_set_brisk(&self->session.sampler, is_pending);
+        cobra_sampler_set_period(&self->session.sampler,
+                                 is_pending ? COBRA_SHORT_PERIOD : COBRA_LONG_PERIOD);
         tick = self->samples == before ? cobra_clamp(2 * tick, 0, IDLE_TICK_NS)
                : is_pending            ? BRISK_TICK_NS
                                        : CALM_TICK_NS;

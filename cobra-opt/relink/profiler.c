@@ -78,7 +78,7 @@ void cobra_profiler_close(cobra_profiler *profiler) {
 static uint64_t target_id(const cobra_profiler *profiler, uint64_t address) {
     const cobra_region_set *own = &profiler->version->selection;
     for (uint32_t i = 0; i < own->count; i++)
-        if (profiler->site->image.regions[own->regions[i]].entry == address)
+        if (profiler->site->image.regions.items[own->regions[i]].code.start == address)
             return profiler->ids[i];
     return 0;
 }
@@ -87,7 +87,7 @@ static void note_stranger(const cobra_profiler *profiler, uint64_t address, uint
                           cobra_bursts_seen *burst) {
     const cobra_relink_image *image = &profiler->site->image;
     uint32_t region = cobra_region_at(image, address);
-    if (region == COBRA_NO_REGION || image->regions[region].entry != address)
+    if (region == COBRA_NO_REGION || image->regions.items[region].code.start != address)
         return;
     if (region == burst->stranger) {
         burst->stranger_weight += weight;
@@ -187,9 +187,8 @@ static bool count_for(cobra_profiler *profiler, uint64_t length_ns, cobra_bursts
     cobra_relink_site *site = profiler->site;
     const cobra_sampler *clock = &site->session->sampler;
     miss_samplers samplers = {0};
-    for (size_t i = 0; i < clock->count; i++) {
-        samplers.threads[samplers.count] =
-            cobra_thread_sampler_new(profiler->sampler, clock->threads[i].tid);
+    for (const cobra_sampled_thread *thread = clock->set.threads; thread; thread = thread->next) {
+        samplers.threads[samplers.count] = cobra_thread_sampler_new(profiler->sampler, thread->tid);
         samplers.count += samplers.threads[samplers.count] != NULL;
     }
     bool ok = cobra_site_ask(site, COBRA_ASK_TRY, profiler->version, error);

@@ -33,7 +33,7 @@ bool cobra_subject_open(cobra_subject *subject, cobra_relink_session *session,
                                .wanted = COBRA_NO_REGION,
                                .phase = COBRA_UNKNOWN_PHASE};
     bool ok = cobra_relink_image_open(&subject->site.image, session->host, listed, error);
-    cobra_heat_open(&subject->heat, subject->site.image.region_count);
+    cobra_heat_open(&subject->heat, subject->site.image.regions.count);
     return ok && cobra_site_catch_up(&subject->site, error) &&
            cobra_site_ask(&subject->site, COBRA_ASK_NUDGE, NULL, error);
 }
@@ -57,7 +57,8 @@ void cobra_subject_close(cobra_subject *subject) {
 
 /* Loading calls malloc on the agent's thread. */
 static bool can_load(const cobra_relink_site *site, cobra_error *error) {
-    return !(site->image.flags & COBRA_REGION_BESIDE_MALLOC) || site->session->sampler.count > 1 ||
+    const cobra_sampled_thread *threads = site->session->sampler.set.threads;
+    return !(site->image.flags & COBRA_REGION_BESIDE_MALLOC) || (threads && threads->next) ||
            cobra_fail(error,
                       "%s has a malloc of its own and only one thread, so that malloc may "
                       "not be safe for the thread that loads code",

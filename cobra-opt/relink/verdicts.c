@@ -43,7 +43,7 @@ static char *name_regions(const cobra_relink_image *image, const cobra_region_se
         return xstrdup("");
     for (uint32_t i = 0; i < selection->count && i < NAMED_REGIONS; i++) {
         fputs(i ? ", " : "", out);
-        cobra_print_name(out, image->regions[selection->regions[i]].name);
+        cobra_print_name(out, image->regions.items[selection->regions[i]].name);
     }
     if (selection->count > NAMED_REGIONS)
         fprintf(out, " and %u more", selection->count - NAMED_REGIONS);
@@ -59,7 +59,7 @@ static void tell_relink(cobra_subject *subject, uint32_t phase,
     json_object *event = event_about(subject, "relink", phase, version);
     json_object *functions = json_object_new_array();
     for (uint32_t i = 0; i < selection->count; i++)
-        cobra_json_name(functions, NULL, image->regions[selection->regions[i]].name);
+        cobra_json_name(functions, NULL, image->regions.items[selection->regions[i]].name);
     cobra_json_text(event, "image", image->path);
     cobra_json_add(event, "functions", functions);
     cobra_json_count(event, "compile_ms", compile_ns / COBRA_NS_PER_MS);

@@ -2,6 +2,7 @@
 
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "analysis/growth.h"
@@ -11,11 +12,13 @@
 #include "cobra-opt/report/output/print.h"
 #include "profile/format/monitor_sync.h"
 #include "support/clock.h"
+#include "support/saturate.h"
 #include "support/sort.h"
 
 #define SHOWN_MISS_SITES 4
 #define OTHER_ROWS (9 + SHOWN_MISS_SITES) /* all but the paths */
 #define FEWEST_PATHS 3
+#define HEADING_ROWS 3 /* above the decisions */
 
 typedef struct {
     const cobra_entry *entry;
@@ -65,8 +68,8 @@ static void print_paths(FILE *out, const cobra_catalog *catalog, double time_ns,
 
 static void print_heading(FILE *out, const cobra_target *target, const cobra_observations *all,
                           uint32_t phase) {
-    fprintf(out, "Process %d (", target->pid);
-    cobra_print_text(out, target->command);
+    fprintf(out, "Process %d (", target->host.pid);
+    cobra_print_text(out, target->command.text);
     fputs("), profile ", out);
     cobra_print_text(out, target->folder);
     if (phase == COBRA_NO_PHASE) {
@@ -103,7 +106,7 @@ static bool print_with_interval(FILE *out, const cobra_target *target,
                                 const cobra_catalog *interval, double time_ns, int rows,
                                 cobra_error *error) {
     uint32_t phase;
-    if (!cobra_monitor_current_phase(target->folder, target->pid, &phase))
+    if (!cobra_monitor_current_phase(target->folder, target->host.pid, &phase))
         phase = COBRA_NO_PHASE;
     cobra_catalog whole;
     cobra_findings findings;
@@ -133,4 +136,30 @@ bool cobra_print_frame(FILE *out, const cobra_target *target, const cobra_readin
     cobra_facts_clear(&growth);
     cobra_catalog_close(&interval);
     return ok;
+}
+
+static bool runs_new_code(const cobra_version_list *ledger) {
+    for (int i = 0; i < COBRA_MOST_IMAGES; i++)
+        if (ledger->images[i].token && ledger->images[i].settled != COBRA_BASE_CODE)
+            return true;
+    return false;
+}
+
+void cobra_print_decisions(FILE *out, const cobra_target *target, int rows) {
+    const cobra_board *board = target->host.board;
+    fprintf(out, "Process %d (", target->host.pid);
+    cobra_print_text(out, target->command.text);
+    fprintf(out, ") is adaptive, and runs %s after %.1f s.\n\n",
+            runs_new_code(&board->ledger) ? "re-linked code" : "its own code",
+            (double)(cobra_clock_ns(CLOCK_MONOTONIC) - board->start_ns) / COBRA_NS_PER_SECOND);
+    unsigned count = atomic_load(&board->decision_count);
+    unsigned most = cobra_clamp(rows > HEADING_ROWS ? rows - HEADING_ROWS : 0, 1, COBRA_DECISIONS);
+    if (!count)
+        fprintf(out, "No decision yet; 'cobra-opt relink %d' makes one.\n", target->host.pid);
+    for (unsigned next = count > most ? count - most : 0; next < count; next++) {
+        char line[COBRA_DECISION_SIZE] = "";
+        memcpy(line, board->decisions[next % COBRA_DECISIONS], sizeof line - 1);
+        cobra_print_text(out, line);
+        fputc('\n', out);
+    }
 }

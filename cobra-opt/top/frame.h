@@ -18,4 +18,7 @@ bool cobra_take_reading(cobra_reading *reading, const cobra_target *target, cobr
 bool cobra_print_frame(FILE *out, const cobra_target *target, const cobra_reading *before, int rows,
                        cobra_error *error);
 
+/* Prints the latest decisions about an adaptive target, in about `rows` lines. */
+void cobra_print_decisions(FILE *out, const cobra_target *target, int rows);
+
 #endif

@@ -23,23 +23,15 @@ static size_t allowance_users[sizeof ALLOWANCES / sizeof *ALLOWANCES];
 static cobra_walk walk;
 
 struct cobra_tracer {
-    cobra_code_map *code;
+    const cobra_code_map *code;
     const allowance *allowed; /* while it is started */
     cobra_height_map heights;
     cobra_full_stacks full_stacks;
     cobra_waits waits;
 };
 
-static void add_mapping(void *code, pid_t pid, const cobra_mapping *mapping) {
-    cobra_sites_add_mapping(code, pid, mapping);
-}
-
-void cobra_tracer_read_code(cobra_code_map *code, pid_t pid) {
-    cobra_each_mapping(pid, add_mapping, code);
-}
-
-cobra_tracer *cobra_tracer_new(cobra_contexts *contexts, cobra_code_map *code, pid_t pid, pid_t tid,
-                               uint32_t thread) {
+cobra_tracer *cobra_tracer_new(cobra_contexts *contexts, const cobra_code_map *code, pid_t pid,
+                               pid_t tid, uint32_t thread) {
     cobra_tracer *tracer = malloc(sizeof *tracer);
     thread = thread < COBRA_LAST_CONTEXT_THREAD ? thread : COBRA_LAST_CONTEXT_THREAD;
     if (tracer)
@@ -70,7 +62,7 @@ void cobra_tracer_stop(cobra_tracer *tracer) {
         return;
     allowance_users[tracer->allowed - ALLOWANCES]--;
     tracer->allowed = NULL;
-    cobra_full_stacks_stop(&tracer->full_stacks);
+    cobra_stream_close(&tracer->full_stacks.stream);
 }
 
 /* Hardware events are several, and fire half as often as the clock. */
@@ -89,8 +81,6 @@ void cobra_tracer_learn(cobra_tracer *tracer, uint64_t sample_period) {
 bool cobra_tracer_take(cobra_tracer *tracer, const cobra_perf_record *record, cobra_fact cost,
                        cobra_facts *facts, cobra_error *error) {
     cobra_stack stack;
-    if (record->kind == COBRA_PERF_MAPPING)
-        cobra_sites_add_mapping(tracer->code, tracer->waits.pid, &record->mapping);
     if (record->kind != COBRA_PERF_SAMPLE || !cost.count)
         return true;
     walk.count = 0;

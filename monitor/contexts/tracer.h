@@ -7,13 +7,10 @@
 
 typedef struct cobra_tracer cobra_tracer;
 
-/* Adds all the code that a live process has mapped to an empty map, which its tracers share. */
-void cobra_tracer_read_code(cobra_code_map *code, pid_t pid);
-
 /* `thread` is its number in the run. `contexts` and `code` must outlast it. NULL if memory runs
  * out. */
-cobra_tracer *cobra_tracer_new(cobra_contexts *contexts, cobra_code_map *code, pid_t pid, pid_t tid,
-                               uint32_t thread);
+cobra_tracer *cobra_tracer_new(cobra_contexts *contexts, const cobra_code_map *code, pid_t pid,
+                               pid_t tid, uint32_t thread);
 void cobra_tracer_free(cobra_tracer *tracer);
 
 /* Brackets the time in which the thread is sampled. Periods are its clock's, in nanoseconds. */

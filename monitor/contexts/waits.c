@@ -1,15 +1,13 @@
 #include "monitor/contexts/waits.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
-#include <unistd.h>
 
 #include "binary/unwind/prologue.h"
 #include "support/clock.h"
+#include "support/input_file.h"
 
 /* Most stacks end within the first. */
 enum { SHORT_COPY = 8192, LONG_COPY = 65536 };
@@ -19,15 +17,10 @@ typedef struct {
     uint64_t turns;
 } schedule;
 
-static bool read_text(int file, char *text, size_t room) {
-    ssize_t size = pread(file, text, room - 1, 0);
-    text[size > 0 ? size : 0] = '\0';
-    return size > 0;
-}
-
 static bool read_schedule(int schedstat, schedule *now) {
-    char text[96], *next = text;
-    if (!read_text(schedstat, text, sizeof text))
+    cobra_first_line line = cobra_first_line_of(schedstat);
+    char *next = line.text;
+    if (!*next)
         return false;
     uint64_t running = strtoull(next, &next, 10), queued = strtoull(next, &next, 10);
     *now = (schedule){{running, cobra_clock_ns(CLOCK_MONOTONIC) - running - queued, queued},
@@ -37,15 +30,9 @@ static bool read_schedule(int schedstat, schedule *now) {
 
 /* The file says "running", or else ends with the two registers. */
 static bool find_blocked(const cobra_waits *waits, cobra_stack *stack) {
-    char text[256];
-    snprintf(text, sizeof text, "/proc/%d/task/%d/syscall", waits->pid, waits->tid);
-    int file = open(text, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    read_text(file, text, sizeof text);
-    close(file);
+    cobra_first_line line = cobra_first_line_at("/proc/%d/task/%d/syscall", waits->pid, waits->tid);
     *stack = (cobra_stack){0};
-    for (char *word = text; (word = strchr(word, ' '));) {
+    for (char *word = line.text; (word = strchr(word, ' '));) {
         stack->sp = stack->ip;
         stack->ip = strtoull(word, &word, 16);
         if (*word != ' ')
@@ -56,7 +43,7 @@ static bool find_blocked(const cobra_waits *waits, cobra_stack *stack) {
 
 /* Stops at the first page that is not mapped. */
 static cobra_cursor copy_memory(pid_t tid, uint64_t address, uint8_t *copy, size_t size) {
-    struct iovec here = {copy, size}, there = {(void *)address, size}; // NOLINT(perf*)
+    struct iovec here = {copy, size}, there = {(void *)address, size};
     ssize_t copied = process_vm_readv(tid, &here, 1, &there, 1, 0);
     return (cobra_cursor){copy, copy + (copied > 0 ? copied : 0), false};
 }

@@ -23,12 +23,13 @@ static bool is_exact(const cobra_event *event, const cobra_perf_record *record) 
 static bool find_point(cobra_attribution *attribution, const cobra_code_map *code,
                        const cobra_event *event, const cobra_perf_record *record,
                        cobra_fact *fact) {
-    uint64_t ip = record->sample.ip;
-    const cobra_code_range *range = record->in_user_mode ? cobra_code_map_find(code, ip) : NULL;
+    uint64_t linked;
+    cobra_binary *binary =
+        record->in_user_mode ? cobra_code_map_find(code, record->sample.ip, &linked) : NULL;
     cobra_line_place place;
     cobra_point point;
     uint32_t entered = COBRA_NO_INDEX;
-    if (!range || !cobra_binary_find(range->binary, ip - range->start + range->offset, &place))
+    if (!binary || !binary->is_instrumented || !cobra_binary_find_line(binary, linked, &place))
         return false;
     if (!(is_exact(event, record)
               ? cobra_point_at(&attribution->points, &place, &point)

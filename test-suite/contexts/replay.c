@@ -45,7 +45,7 @@ static bool visit(void *unused, size_t event, const cobra_perf_record *record, c
                   cobra_error *error) {
     (void)unused, (void)bytes;
     if (record->kind == COBRA_PERF_MAPPING && record->in_user_mode)
-        cobra_sites_add_mapping(&code, 0, &record->mapping);
+        cobra_code_map_add_live(&code, 0, &record->mapping);
     if (record->kind != COBRA_PERF_SAMPLE || !record->sample.stack.next)
         return true;
     cobra_cursor registers = record->sample.registers;

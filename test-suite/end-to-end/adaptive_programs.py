@@ -39,7 +39,7 @@ def driver(*flags):
 
 def asker():
     parts = (ROOT / "cobra-opt/relink/host/host.c", ROOT / "support/error.c",
-             ROOT / "support/live_thread.c")
+             ROOT / "support/live_thread.c", ROOT / "binary/mappings.c")
     return build(SOURCES / "ask.c", PLAIN, "-O0", "-D_GNU_SOURCE", f"-I{ROOT}", *parts)
 
 

@@ -4,13 +4,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "cobra-opt/import/replay.h"
+#include "cobra-opt/import/samples.h"
 
 /* The paths are the fuzzer's, so they are made to name no file. */
 static void hide_paths(cobra_perf_history *history) {
-    for (size_t i = 0; i < history->count; i++)
-        if (history->moments[i].record.kind == COBRA_PERF_MAPPING)
-            history->moments[i].record.mapping.path = "[hidden]";
+    for (size_t i = 0; i < history->moments.count; i++)
+        if (history->moments.items[i].record.kind == COBRA_PERF_MAPPING)
+            history->moments.items[i].record.mapping.path = "[hidden]";
 }
 
 static void replay(const cobra_perf_history *history) {
@@ -19,7 +19,7 @@ static void replay(const cobra_perf_history *history) {
     cobra_records *records = cobra_records_new(profile, &error);
     cobra_facts facts = {0};
     cobra_import_summary summary;
-    if (cobra_replay(history, records, &facts, &summary, &error))
+    if (cobra_import_samples(history, records, &facts, &summary, &error))
         abort(); /* no sample can be in an empty profile's code */
     cobra_facts_clear(&facts);
     cobra_records_free(records);
@@ -34,7 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     cobra_perf_history history;
     cobra_error error = {""};
-    if (cobra_perf_history_read(&history, path, &error)) {
+    if (cobra_perf_history_read(&history, path, false, &error)) {
         hide_paths(&history);
         replay(&history);
     } else if (!*error.message) {

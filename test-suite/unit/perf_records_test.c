@@ -142,7 +142,8 @@ TEST(real_events_are_recognised_and_their_losses_counted) {
                  {"hybrid-cores", COBRA_MEASURES_TIME, COBRA_MEASURES_TIME, 0}};
     for (size_t i = 0; i < LENGTH(cases); i++) {
         cobra_perf_history history;
-        assert_succeeds(cobra_perf_history_read(&history, real_recording(cases[i].name), &error));
+        assert_succeeds(
+            cobra_perf_history_read(&history, real_recording(cases[i].name), false, &error));
         assert_int_equal(history.recording.events[0].measures, cases[i].first);
         assert_int_equal(history.recording.events[1].measures, cases[i].second);
         assert_int_equal(history.lost, cases[i].lost);

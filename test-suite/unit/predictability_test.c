@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "monitor/sampling/watch.h"
-#include "perf/events.h"
+#include "perf/stream.h"
 #include "test-suite/unit/support/check.h"
 #include "test-suite/unit/support/graphs.h"
 #include "test-suite/unit/support/scratch.h"

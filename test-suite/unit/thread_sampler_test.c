@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "monitor/sampling/sampling.h"
-#include "perf/quota.h"
+#include "perf/thread_set.h"
 #include "test-suite/unit/support/check.h"
 
 /* Each drain has a sample, and 250 samples make a thread old. */
@@ -115,17 +115,19 @@ TEST(thousands_of_threads_take_a_bounded_number_of_descriptors) {
     cobra_process_sampler_free(process);
 }
 
-TEST(only_a_thread_that_has_been_idle_gives_up_its_reservation) {
-    cobra_quota quota = {.free_events = 2};
-    cobra_reservation busy = {.events = 1}, idle = {.events = 1}, waiting = {.events = 1};
-    assert_true(cobra_quota_reserve(&quota, &busy, 0) && cobra_quota_reserve(&quota, &idle, 0));
-    assert_false(cobra_quota_reserve(&quota, &waiting, 1));
-    assert_null(cobra_quota_idle(&quota, 1));
-    cobra_quota_touch(&quota, &busy, 9);
-    assert_ptr_equal(cobra_quota_idle(&quota, 10), &idle);
-    cobra_quota_release(&quota, &idle);
-    assert_true(cobra_quota_reserve(&quota, &waiting, 10));
-    assert_null(cobra_quota_idle(&quota, 10));
+TEST(a_full_set_takes_a_thread_once_the_least_recently_used_has_left) {
+    cobra_thread_set set = {.free_streams = 2};
+    cobra_sampled_thread busy = {.most_streams = 1}, idle = busy, waiting = busy;
+    assert_true(cobra_thread_set_add(&set, &busy, 0) && cobra_thread_set_add(&set, &idle, 0));
+    assert_false(cobra_thread_set_add(&set, &waiting, 1));
+    cobra_thread_set_touch(&set, &busy, 9);
+    assert_ptr_equal(set.threads, &idle);
+    cobra_thread_set_remove(&set, &idle);
+    assert_true(cobra_thread_set_add(&set, &waiting, 10));
+    assert_ptr_equal(set.threads, &busy);
+    cobra_thread_set_remove(&set, &busy);
+    cobra_thread_set_remove(&set, &waiting);
+    assert_int_equal(set.free_streams, 2);
 }
 
 int main(void) {
@@ -133,7 +135,7 @@ int main(void) {
         cmocka_unit_test(an_older_thread_is_sampled_less),
         cmocka_unit_test(a_full_ring_counts_its_losses),
         cmocka_unit_test(thousands_of_threads_take_a_bounded_number_of_descriptors),
-        cmocka_unit_test(only_a_thread_that_has_been_idle_gives_up_its_reservation),
+        cmocka_unit_test(a_full_set_takes_a_thread_once_the_least_recently_used_has_left),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 /* Bounds are first tightened along the edges. Then the edges into each block, and those out of it,
  * are scaled to its count by turns, which is iterative proportional fitting. */
-#include "cobra-opt/explain/mix/balance.h"
+#include "cobra-opt/explain/mix/code.h"
 
 #include <libiberty/libiberty.h>
 #include <math.h>

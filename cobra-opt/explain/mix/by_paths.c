@@ -9,7 +9,7 @@
 #include "analysis/point_costs.h"
 #include "binary/binary.h"
 #include "binary/points.h"
-#include "cobra-opt/explain/mix/balance.h"
+#include "cobra-opt/explain/mix/code.h"
 #include "cobra-opt/explain/mix/mix.h"
 #include "cobra-opt/import/linked_units.h"
 #include "support/sort.h"
@@ -32,10 +32,8 @@ typedef struct {
 
 typedef struct {
     cobra_code code;
-    cobra_binary *lines;
     cobra_point_index points;
-    size_t ran_count;
-    const cobra_function_costs **ran; /* by id and shape */
+    COBRA_VECTOR(const cobra_function_costs *) ran; /* by id and shape */
 } weigher;
 
 static int compare_functions(const cobra_function *a, const cobra_function *b) {
@@ -57,11 +55,14 @@ static int by_function(const void *left, const void *right) {
 static origin origin_of(weigher *self, const cobra_instruction *instruction) {
     cobra_line_place place;
     cobra_point point;
-    if (instruction->is_padding || !cobra_binary_find(self->lines, instruction->offset, &place) ||
+    if (instruction->is_padding ||
+        !cobra_binary_find_line(self->code.binary, instruction->address, &place) ||
         !cobra_point_index_find(&self->points, place.rows[place.row].label, &point))
         return (origin){0};
     const cobra_function_costs *const *found =
-        bsearch(point.function, self->ran, self->ran_count, sizeof(void *), compare_to_costs);
+        !self->ran.count ? NULL
+                         : bsearch(point.function, self->ran.items, self->ran.count, sizeof(void *),
+                                   compare_to_costs);
     uint32_t blocks = point.function->graph.node_count;
     if (point.index < blocks)
         return (origin){found ? *found : NULL, point.index, COBRA_NO_INDEX, true};
@@ -188,7 +189,7 @@ static void bound_blocks(cobra_machine_function *f, home *homes, bool *is_truste
 }
 
 static void weigh(weigher *self, cobra_machine_function *f) {
-    cobra_code_decode(&self->code, f);
+    cobra_code_decode(f);
     origin *origins = xcalloc(f->instruction_count, sizeof *origins);
     bool has_run = false;
     for (uint32_t i = 0; i < f->instruction_count; i++) {
@@ -209,56 +210,42 @@ static void weigh(weigher *self, cobra_machine_function *f) {
     free(origins);
 }
 
-static bool add_units(weigher *self, const char *path, const cobra_records *records,
-                      cobra_error *error) {
-    if (!self->lines || !cobra_binary_is_instrumented(self->lines))
+static bool add_units(weigher *self, const cobra_records *records, cobra_error *error) {
+    cobra_binary *binary = self->code.binary;
+    cobra_linked_units units;
+    if (!binary->is_instrumented)
         return cobra_fail(error, "it was not built with -fcobra-generate; for code with no probes, "
                                  "use --branch-records");
-    if (!cobra_binary_has_lines(self->lines))
+    if (!binary->has_lines)
         return cobra_fail(error, "it has no line table; do not strip it");
-    cobra_buffer list = {0};
-    bool ok = cobra_list_linked_units(path, &list, error);
-    const uint64_t *checksums = (const uint64_t *)list.bytes;
-    for (size_t i = 0; ok && i < list.size / sizeof *checksums; i++) {
-        const cobra_record *first = cobra_records_at_point(records, checksums[i], 0);
-        if (!first)
-            ok = cobra_fail(error, "it is not the build that made the profile");
-        else if (first->is_estimate)
-            ok = cobra_fail(error, "a mix needs a build without -fcobra-sampled");
-        else
-            ok = cobra_point_index_add(&self->points, first->unit, checksums[i]) ||
-                 cobra_out_of_memory(error);
-    }
-    free(list.bytes);
-    return ok;
+    if (!cobra_find_linked_units(binary, records, &self->points, &units, error))
+        return false;
+    if (units.known < units.count)
+        return cobra_fail(error, "it is not the build that made the profile");
+    return !units.is_sampled ||
+           cobra_fail(error,
+                      "an instruction mix needs exact counts; build it without -fcobra-sampled");
 }
 
-static void list_ran(weigher *self, const cobra_costs *costs) {
-    for (const cobra_function_costs *f = costs->functions; f; f = f->next)
-        self->ran_count++;
-    const cobra_function_costs **next = self->ran = xcalloc(self->ran_count, sizeof(void *));
-    for (const cobra_function_costs *f = costs->functions; f; f = f->next)
-        *next++ = f;
-    qsort(self->ran, self->ran_count, sizeof(void *), by_function);
-}
-
-bool cobra_mix_by_paths(cobra_mixes *mixes, const char *binary, const cobra_records *records,
+bool cobra_mix_by_paths(cobra_mixes *mixes, const char *path, const cobra_records *records,
                         cobra_error *error) {
-    weigher self = {.lines = cobra_binary_open(binary, 0)};
+    weigher self = {.code.binary = cobra_binary_open(path, 0, error)};
+    if (!self.code.binary)
+        return false;
     cobra_costs costs = {0};
-    bool ok = cobra_code_open(&self.code, binary, error) &&
-              (add_units(&self, binary, records, error) || cobra_blame(error, binary)) &&
+    bool ok = cobra_code_read(&self.code, error) && add_units(&self, records, error) &&
               cobra_gather_all_costs(records, &(cobra_facts){0}, &costs, error);
     if (ok) {
-        list_ran(&self, &costs);
-        for (size_t i = 0; i < self.code.count; i++)
-            weigh(&self, &self.code.functions[i]);
-        cobra_mixes_add(mixes, &self.code, binary, false);
+        for (const cobra_function_costs *f = costs.functions; f; f = f->next)
+            COBRA_PUSH(&self.ran, f);
+        COBRA_SORT(&self.ran, by_function);
+        for (size_t i = 0; i < self.code.functions.count; i++)
+            weigh(&self, &self.code.functions.items[i]);
+        cobra_mixes_add(mixes, &self.code, path, false);
     }
-    free(self.ran);
+    free(self.ran.items);
     cobra_pool_clear(&costs.pool);
     cobra_point_index_clear(&self.points);
-    cobra_binary_release(self.lines);
     cobra_code_close(&self.code);
-    return ok;
+    return ok || cobra_blame(error, path);
 }

@@ -5,10 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "support/error.h"
+#include "binary/binary.h"
 
-/* An instruction is in one of those before the reads, and also in those that apply from there on.
- */
+/* An instruction has one of the kinds up to OTHER, and may also read and write. */
 typedef enum {
     COBRA_MIX_INTEGER,
     COBRA_MIX_MULTIPLY,
@@ -29,9 +28,9 @@ typedef enum {
 #define COBRA_NO_BLOCK UINT32_MAX
 
 typedef struct {
-    uint64_t offset;               /* in the file */
-    uint64_t target;               /* the offset that it jumps to or calls; zero if it names none */
-    int32_t step;                  /* the constant that it adds to `changed` */
+    uint64_t address;
+    uint64_t target; /* the address that it jumps to or calls; zero if it names none */
+    int32_t step;    /* the constant that it adds to `changed` */
     uint16_t changed, base, index; /* registers, or zero; the last two make its address */
     uint8_t scale, kind;
     bool reads, writes, ends_flow, is_indirect_jump, is_padding;
@@ -44,8 +43,9 @@ typedef struct {
 } cobra_machine_block;
 
 typedef struct {
+    cobra_range range;
     const char *name;
-    uint64_t offset, size;
+    const uint8_t *bytes;
     /* Zero until it is decoded. */
     uint32_t instruction_count, block_count;
     cobra_instruction *instructions;
@@ -53,23 +53,32 @@ typedef struct {
 } cobra_machine_function;
 
 typedef struct {
-    struct Elf *elf;
-    const uint8_t *bytes;
-    size_t count;
-    cobra_machine_function *functions; /* those with a symbol, by offset */
+    cobra_binary *binary;
+    COBRA_VECTOR(cobra_machine_function) functions; /* those with a symbol, by address */
 } cobra_code;
 
-/* Close it whether or not this succeeds. The message names the file. */
-bool cobra_code_open(cobra_code *code, const char *path, cobra_error *error);
+/* Zero it, and give it a reference to a binary; then this lists its functions. Close it whether or
+ * not this succeeds. The message does not name the file. */
+bool cobra_code_read(cobra_code *code, cobra_error *error);
 void cobra_code_close(cobra_code *code);
 
 /* Decodes the function, unless that has been done. */
-void cobra_code_decode(const cobra_code *code, cobra_machine_function *function);
+void cobra_code_decode(cobra_machine_function *function);
 
-/* The function that holds this offset, decoded; or NULL. */
-cobra_machine_function *cobra_code_find(const cobra_code *code, uint64_t offset);
+/* The function that holds this address, decoded; or NULL. */
+cobra_machine_function *cobra_code_find(const cobra_code *code, uint64_t address);
 
-/* The last block that starts at or before `offset`, which must lie in the function. */
-uint32_t cobra_block_at(const cobra_machine_function *function, uint64_t offset);
+/* The last block that starts at or before `address`, which must lie in the function. */
+uint32_t cobra_block_at(const cobra_machine_function *function, uint64_t address);
+
+/* Decodes the instruction that starts `bytes`, and returns its length. A byte that starts none
+ * counts as one of no known kind. */
+unsigned cobra_decode_x86(const uint8_t *bytes, size_t size, uint64_t address,
+                          cobra_instruction *out);
+
+/* Gives the blocks executions that agree with each other: what enters a block leaves it.
+ * On entry each block's executions are an upper bound, which may be infinite. Those of a trusted
+ * block are taken as exact, unless its neighbours cannot have run that often. */
+void cobra_balance_blocks(cobra_machine_function *function, const bool *is_trusted);
 
 #endif

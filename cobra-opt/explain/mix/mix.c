@@ -33,14 +33,15 @@ static int most_first(const void *left, const void *right) {
 
 void cobra_mixes_add(cobra_mixes *mixes, const cobra_code *code, const char *path,
                      bool is_from_branches) {
-    mixes->items = xrealloc(mixes->items, (mixes->count + code->count) * sizeof *mixes->items);
-    for (size_t i = 0; i < code->count; i++) {
-        if (!code->functions[i].blocks)
+    mixes->items =
+        xrealloc(mixes->items, (mixes->count + code->functions.count) * sizeof *mixes->items);
+    for (size_t i = 0; i < code->functions.count; i++) {
+        if (!code->functions.items[i].blocks)
             continue;
-        cobra_mix mix = mix_of(&code->functions[i]);
+        cobra_mix mix = mix_of(&code->functions.items[i]);
         if (mix.instructions < 1)
             continue;
-        mix.name = xstrdup(code->functions[i].name);
+        mix.name = xstrdup(code->functions.items[i].name);
         mix.binary = xstrdup(path);
         mix.is_from_branches = is_from_branches;
         mixes->items[mixes->count++] = mix;

@@ -28,7 +28,7 @@ void cobra_mixes_keep(cobra_mixes *mixes, const char *const *globs, size_t glob_
 void cobra_mixes_clear(cobra_mixes *mixes);
 
 /* Adds those of an instrumented binary, by the counts of its profile. */
-bool cobra_mix_by_paths(cobra_mixes *mixes, const char *binary, const cobra_records *records,
+bool cobra_mix_by_paths(cobra_mixes *mixes, const char *path, const cobra_records *records,
                         cobra_error *error);
 
 /* Adds those of any binaries, by a `perf record -b` file. */

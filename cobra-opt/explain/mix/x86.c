@@ -1,4 +1,4 @@
-#include "cobra-opt/explain/mix/x86.h"
+#include "cobra-opt/explain/mix/code.h"
 
 #include <Zydis/Zydis.h>
 #include <string.h>
@@ -84,15 +84,14 @@ static void find_counter(const ZydisDecodedInstruction *in, const ZydisDecodedOp
         out->changed = register_of(&operands[0]);
 }
 
-unsigned cobra_decode_x86(const uint8_t *bytes, uint64_t offset, uint64_t end,
+unsigned cobra_decode_x86(const uint8_t *bytes, size_t size, uint64_t address,
                           cobra_instruction *out) {
     ZydisDecoder decoder;
     ZydisDecodedInstruction in;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    *out = (cobra_instruction){.offset = offset, .kind = COBRA_MIX_OTHER};
+    *out = (cobra_instruction){.address = address, .kind = COBRA_MIX_OTHER};
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (!ZYAN_SUCCESS(
-            ZydisDecoderDecodeFull(&decoder, bytes + offset, end - offset, &in, operands)))
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &in, operands)))
         return 1;
     out->is_padding = in.mnemonic == ZYDIS_MNEMONIC_NOP || in.mnemonic == ZYDIS_MNEMONIC_INT3;
     for (int i = 0; i < in.operand_count && !out->is_padding; i++) {
@@ -115,7 +114,7 @@ unsigned cobra_decode_x86(const uint8_t *bytes, uint64_t offset, uint64_t end,
     out->is_indirect_jump = jumps && !is_direct;
     if ((jumps || out->kind == COBRA_MIX_BRANCH || in.meta.category == ZYDIS_CATEGORY_CALL) &&
         is_direct)
-        out->target = offset + in.length + operands[0].imm.value.u;
+        out->target = address + in.length + operands[0].imm.value.u;
     find_counter(&in, operands, out);
     return in.length;
 }

@@ -33,7 +33,7 @@ static json_object *list_references(const cobra_relink_image *image, const cobra
 static bool plan_region(cobra_relink_site *site, const cobra_region *region, bool is_beat,
                         json_object *list, cobra_error *error) {
     const cobra_relink_image *image = &site->image;
-    uint64_t header = cobra_region_bitcode(region);
+    uint64_t header = region->origin + region->record->bitcode;
     char bitcode[64];
     snprintf(bitcode, sizeof bitcode, "%016lx-%lx.bc", image->key, header - image->start);
     if (access(bitcode, R_OK) && !cobra_unpack_bitcode(image, header, bitcode, error))
@@ -45,7 +45,7 @@ static bool plan_region(cobra_relink_site *site, const cobra_region *region, boo
     cobra_json_text(item, "name", region->name);
     cobra_json_text(item, "bitcode", bitcode);
     cobra_json_count(item, "ordinal", region->record->ordinal);
-    cobra_json_count(item, "entry", region->entry);
+    cobra_json_count(item, "entry", region->code.start);
     cobra_json_flag(item, "is_loop", region->record->flags & COBRA_REGION_IS_LOOP);
     cobra_json_flag(item, "is_beat", is_beat);
     cobra_json_add(item, "references", list_references(image, region, addresses));
@@ -60,7 +60,7 @@ static bool write_plan(cobra_relink_site *site, const cobra_recipe *recipe, cobr
     cobra_json_add(plan, "regions", list);
     bool ok = true;
     for (uint32_t i = 0; ok && i < recipe->selection.count; i++)
-        ok = plan_region(site, &site->image.regions[recipe->selection.regions[i]],
+        ok = plan_region(site, &site->image.regions.items[recipe->selection.regions[i]],
                          recipe->is_beat[i], list, error);
     const char *text = json_object_to_json_string_ext(plan, JSON_C_TO_STRING_PLAIN);
     ok = ok && cobra_swap_file(PLAN_FILE, text, strlen(text), error);

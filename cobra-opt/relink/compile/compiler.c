@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "support/input_file.h"
 #include "support/words.h"
 
 /* A tenth of a core that the host wants too. At the lowest priority a busy machine would take
@@ -52,17 +53,14 @@ static bool await_end(cobra_relink_session *session, pid_t child, cobra_error *e
 }
 
 static bool judge(int status, int messages, cobra_error *error) {
-    char text[512];
-    ssize_t size = pread(messages, text, sizeof text - 1, 0);
-    text[size > 0 ? size : 0] = '\0';
-    text[strcspn(text, "\n")] = '\0';
     if (WIFSIGNALED(status))
         return cobra_fail(error, "the compiler %s: %s",
                           WTERMSIG(status) == SIGKILL ? "was killed" : "crashed",
                           strsignal(WTERMSIG(status)));
     return !WEXITSTATUS(status) ||
            cobra_fail(error, "the compiler %s: %s",
-                      WEXITSTATUS(status) == CANNOT_RUN ? "is missing" : "failed", text);
+                      WEXITSTATUS(status) == CANNOT_RUN ? "is missing" : "failed",
+                      cobra_first_line_of(messages).text);
 }
 
 bool cobra_run_compiler(cobra_relink_session *session, char *const *arguments, cobra_error *error) {

@@ -1,16 +1,16 @@
 #include "cobra-opt/relink/compile/load.h"
 
-#include <fcntl.h>
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "binary/mappings.h"
 #include "cobra-opt/relink/compile/compiler.h"
 #include "cobra-opt/relink/compile/package.h"
 #include "cobra-opt/relink/host/folders.h"
 #include "cobra-opt/wrapper/prefix.h"
 #include "support/replace_file.h"
+#include "support/saturate.h"
 #include "support/words.h"
 
 #define SCRIPT_FILE "version.ld"
@@ -51,32 +51,30 @@ bool cobra_has_room_for_version(const cobra_relink_site *site) {
 
 /* The sizes of the object's sections that take memory: all, and those with contents. */
 static void measure_object(uint64_t *span, uint64_t *contents) {
-    int file = open(COBRA_OBJECT_FILE, O_RDONLY | O_CLOEXEC);
-    Elf *elf = elf_begin(file, ELF_C_READ, NULL);
-    for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));) {
-        const Elf64_Shdr *section = elf64_getshdr(next);
-        if (section && section->sh_flags & SHF_ALLOC) {
-            *span += section->sh_size;
-            *contents += section->sh_type == SHT_NOBITS ? 0 : section->sh_size;
+    cobra_binary *object = cobra_binary_open(COBRA_OBJECT_FILE, 0, &(cobra_error){""});
+    GElf_Shdr section;
+    for (Elf_Scn *next = NULL; object && (next = elf_nextscn(cobra_binary_elf(object), next));) {
+        if (gelf_getshdr(next, &section) && section.sh_flags & SHF_ALLOC) {
+            *span += section.sh_size;
+            *contents += section.sh_type == SHT_NOBITS ? 0 : section.sh_size;
         }
     }
-    elf_end(elf);
-    close(file);
+    cobra_binary_release(object);
 }
 
 /* The highest free place within [floor, ceiling), or zero. */
 static uint64_t find_place(const cobra_host *host, uint64_t floor, uint64_t ceiling,
                            uint64_t span) {
     uint64_t place = 0;
-    cobra_host_maps maps = {0};
-    for (cobra_host_mapping next; cobra_host_next_mapping(host, &maps, &next);) {
+    cobra_maps maps = cobra_maps_open(host->proc);
+    for (cobra_mapping next; cobra_maps_next(&maps, &next);) {
         uint64_t top = next.start - (strcmp(next.path, "[stack]") ? 0 : STACK_ROOM);
         top = top < ceiling ? top : ceiling;
         if (top > floor && top - floor > span + MARGIN + LINKER_SLACK)
             place = (top - MARGIN - span) & -LINKER_SLACK;
-        floor = next.end > floor ? next.end : floor;
+        floor = cobra_clamp(next.start + next.size, floor, UINT64_MAX);
     }
-    cobra_host_maps_close(&maps);
+    cobra_maps_close(&maps);
     return place;
 }
 
@@ -104,7 +102,8 @@ static bool define_imports(FILE *script, const cobra_relink_site *site,
     for (uint32_t entry, reference;
          ok && fscanf(imports, "%u %u %m[^\n]", &entry, &reference, &name) == 3; free(name)) {
         ok = entry < selection->count && !strchr(name, '"') &&
-             reference < site->image.regions[selection->regions[entry]].record->reference_count;
+             reference <
+                 site->image.regions.items[selection->regions[entry]].record->reference_count;
         if (ok)
             define(script, name, "", addresses[entry][reference]);
     }
@@ -119,10 +118,10 @@ static bool define_all(FILE *script, cobra_relink_site *site, const cobra_region
     bool ok = true;
     define(script, COBRA_TOKEN_SYMBOL, "", site->image.token);
     for (uint32_t i = 0; ok && i < selection->count; i++) {
-        const cobra_region *region = &site->image.regions[selection->regions[i]];
+        const cobra_region *region = &site->image.regions.items[selection->regions[i]];
         char number[16];
         snprintf(number, sizeof number, "%u", i);
-        define(script, COBRA_ENTRY_SYMBOL, number, region->entry);
+        define(script, COBRA_ENTRY_SYMBOL, number, region->code.start);
         define(script, COBRA_BODY_SYMBOL, number, region->body);
         ok = (addresses[i] = cobra_site_resolve(site, region, error));
     }

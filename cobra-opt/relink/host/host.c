@@ -2,44 +2,20 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/shm.h>
 #include <unistd.h>
 
+#include "binary/mappings.h"
 #include "support/live_thread.h"
 
 /* Between looks at whether a silent host is still there. */
 enum { PATIENCE_MS = 100 };
 
-bool cobra_host_next_mapping(const cobra_host *host, cobra_host_maps *maps,
-                             cobra_host_mapping *mapping) {
-    if (!maps->file) {
-        int descriptor = cobra_proc_open_entry(host->proc, "maps", O_RDONLY);
-        maps->file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
-    }
-    int path = 0;
-    char *line = maps->line;
-    size_t room = maps->room;
-    bool has_line = maps->file && getline(&line, &room, maps->file) > 0;
-    maps->line = line;
-    maps->room = room;
-    if (!has_line || sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %*s %*s %" SCNu64 " %n",
-                            &mapping->start, &mapping->end, &mapping->inode, &path) != 3)
-        return false;
-    maps->line[strcspn(maps->line, "\n")] = '\0';
-    mapping->path = maps->line + path;
-    return true;
-}
-
-void cobra_host_maps_close(cobra_host_maps *maps) {
-    if (maps->file)
-        fclose(maps->file);
-    free(maps->line);
-}
-
 /* The kernel shows a segment's id as its inode. The program's own segments are never attached. */
-static cobra_board *attach_if_board(const cobra_host *host, const cobra_host_mapping *mapping) {
+static cobra_board *attach_if_board(const cobra_host *host, const cobra_mapping *mapping) {
     struct shmid_ds status;
     if (strcmp(mapping->path, "/SYSV00000000 (deleted)") != 0 ||
         shmctl((int)mapping->inode, IPC_STAT, &status) || status.shm_segsz != sizeof(cobra_board) ||
@@ -71,21 +47,23 @@ bool cobra_host_open(cobra_host *host, pid_t pid, cobra_error *error) {
     *host = (cobra_host){.pid = pid, .proc = cobra_proc_open(pid)};
     if (host->proc < 0 || !cobra_proc_live_thread(host->proc))
         return cobra_fail(error, "no such process: %d is gone, or never ran", pid);
-    if (!is_ours(host))
-        return cobra_fail(error,
-                          "process %d is not yours, or is set-user-ID; only the user who owns a "
-                          "process can re-link it",
-                          pid);
-    cobra_host_maps maps = {0};
-    for (cobra_host_mapping next; !host->board && cobra_host_next_mapping(host, &maps, &next);)
+    return is_ours(host) || cobra_fail(error,
+                                       "process %d is not yours, or is set-user-ID; run this "
+                                       "command as the user who owns it",
+                                       pid);
+}
+
+bool cobra_host_attach(cobra_host *host, cobra_error *error) {
+    cobra_maps maps = cobra_maps_open(host->proc);
+    for (cobra_mapping next; !host->board && cobra_maps_next(&maps, &next);)
         host->board = attach_if_board(host, &next);
-    cobra_host_maps_close(&maps);
+    cobra_maps_close(&maps);
     return (host->board && await_agent(host)) ||
            cobra_fail(error,
                       "process %d is not adaptive; compile and link it with -O2 -fcobra-adaptive "
                       "and without -static, and run it without COBRA_MONITOR=0 or "
                       "COBRA_CODE_VERSION=base",
-                      pid);
+                      host->pid);
 }
 
 void cobra_host_close(cobra_host *host) {

@@ -14,28 +14,15 @@ typedef struct {
     cobra_board *board;
 } cobra_host;
 
-/* Fails if the process is gone, another user's or not adaptive, and says which. Close it anyway. */
+/* Fails if the process is gone or another user's. Close it whether or not this succeeds. */
 bool cobra_host_open(cobra_host *host, pid_t pid, cobra_error *error);
 void cobra_host_close(cobra_host *host);
 
+/* Attaches the board, which the functions below need. Fails if the process is not adaptive. */
+bool cobra_host_attach(cobra_host *host, cobra_error *error);
+
 /* False once it has ended, run another program or become another user's. */
 bool cobra_host_is_there(const cobra_host *host);
-
-typedef struct {
-    uint64_t start, end, inode;
-    const char *path; /* lasts until the next line is read */
-} cobra_host_mapping;
-
-typedef struct {
-    FILE *file;
-    char *line;
-    size_t room;
-} cobra_host_maps;
-
-/* Gives the mappings in rising order. Start with zeroed `maps`, and close them. */
-bool cobra_host_next_mapping(const cobra_host *host, cobra_host_maps *maps,
-                             cobra_host_mapping *mapping);
-void cobra_host_maps_close(cobra_host_maps *maps);
 
 /* The caller of these holds the board's lock. They wait for as long as the host is there. */
 bool cobra_host_ask(cobra_host *host, cobra_request request, cobra_error *error);

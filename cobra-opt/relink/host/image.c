@@ -1,12 +1,12 @@
 #include "cobra-opt/relink/host/image.h"
 
-#include <fcntl.h>
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "support/live_thread.h"
+#include "binary/mappings.h"
+#include "binary/sections.h"
+#include "support/words.h"
 #include <xxhash.h>
 #include <zstd.h>
 
@@ -18,65 +18,29 @@ enum { LANDING_PAD_SIZE = 4, LINE_SIZE = 64 };
 
 /* The bytes of the file that are loaded at `address`, or NULL. */
 static const uint8_t *bytes_at(const cobra_relink_image *image, uint64_t address, uint64_t size) {
-    size_t count = 0, file_size = 0;
-    const uint8_t *file = (uint8_t *)elf_rawfile(image->elf, &file_size);
-    const Elf64_Phdr *segments = elf64_getphdr(image->elf);
-    elf_getphdrnum(image->elf, &count);
-    for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
-        uint64_t offset = address - image->bias - segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && offset <= segment->p_filesz &&
-            size <= segment->p_filesz - offset && segment->p_offset <= file_size &&
-            segment->p_filesz <= file_size - segment->p_offset)
-            return file + segment->p_offset + offset;
-    }
-    return NULL;
+    return cobra_bytes_at(cobra_binary_elf(image->binary), address - image->bias, size);
 }
 
-static bool find_extent(cobra_relink_image *image) {
-    size_t count = 0;
-    const Elf64_Phdr *segments = elf64_getphdr(image->elf);
-    if (!segments || elf_getphdrnum(image->elf, &count))
-        return false;
-    for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
-        if (segment->p_type == PT_LOAD && !image->end)
-            image->bias = image->start - (segment->p_vaddr - segment->p_offset);
-        if (segment->p_type == PT_LOAD)
-            image->end = image->bias + segment->p_vaddr + segment->p_memsz;
-    }
-    return image->end;
-}
-
-/* Closes `file`. An overlay may put its layer's number in the upper half of an inode's. */
-static Elf *read_if_same(int file, uint64_t inode) {
-    struct stat status;
-    if (file < 0)
-        return NULL;
-    elf_version(EV_CURRENT);
-    Elf *elf = !fstat(file, &status) && (uint32_t)status.st_ino == (uint32_t)inode
-                   ? elf_begin(file, ELF_C_READ_MMAP, NULL)
-                   : NULL;
-    if (elf)
-        elf_cntl(elf, ELF_C_FDREAD);
-    close(file);
-    return elf;
-}
-
-/* Only the very file that is mapped will do. A deleted executable is left under /proc. */
+/* Only the very file that is mapped will do. */
 static bool open_file(cobra_relink_image *image, const cobra_host *host, cobra_error *error) {
-    cobra_host_maps maps = {0};
-    for (cobra_host_mapping next; !image->path && cobra_host_next_mapping(host, &maps, &next);) {
-        if (next.start != image->start)
-            continue;
-        image->path = xstrdup(next.path);
-        image->elf = read_if_same(open(next.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), next.inode);
-        if (!image->elf)
-            image->elf =
-                read_if_same(cobra_proc_open_entry(host->proc, "exe", O_RDONLY), next.inode);
+    cobra_maps maps = cobra_maps_open(host->proc);
+    for (cobra_mapping next; !image->path && cobra_maps_next(&maps, &next);) {
+        if (next.start == image->start) {
+            image->path = xstrdup(next.path);
+            image->binary = cobra_binary_open_mapped(host->pid, &next);
+        }
     }
-    cobra_host_maps_close(&maps);
-    return (image->elf && find_extent(image)) ||
-           cobra_fail(error, "%s cannot be read, or was replaced after it was loaded",
-                      image->path ? image->path : "a library");
+    cobra_maps_close(&maps);
+    if (!image->binary || !image->binary->segments.count || !cobra_binary_elf(image->binary))
+        return cobra_fail(error,
+                          "%s cannot be read, or was replaced after it was loaded; restart the "
+                          "program to re-link it",
+                          image->path ? image->path : "a library");
+    const GElf_Phdr *first = image->binary->segments.items;
+    const GElf_Phdr *last = first + image->binary->segments.count - 1;
+    image->bias = image->start - (first->p_vaddr - first->p_offset);
+    image->end = image->bias + last->p_vaddr + last->p_memsz;
+    return true;
 }
 
 /* Zero if the slot is missing, or is where one store cannot replace it. */
@@ -90,8 +54,7 @@ static uint64_t find_body(const cobra_relink_image *image, uint64_t entry) {
     return is_usable ? slot + COBRA_SLOT_SIZE : 0;
 }
 
-static bool read_records(const cobra_relink_image *image, const Elf64_Shdr *section,
-                         cobra_buffer *found) {
+static bool read_records(cobra_relink_image *image, const GElf_Shdr *section) {
     uint64_t start = image->bias + section->sh_addr;
     const uint8_t *bytes = bytes_at(image, start, section->sh_size);
     for (uint64_t offset = 0; bytes && offset < section->sh_size;) {
@@ -101,75 +64,71 @@ static bool read_records(const cobra_relink_image *image, const Elf64_Shdr *sect
             record->size <= sizeof *record + record->reference_count * sizeof(cobra_reference) ||
             bytes[offset + record->size - 1])
             return false;
-        cobra_region region = {record, (const void *)(record + 1), .origin = start + offset};
+        cobra_region region = {
+            .record = record, .references = (const void *)(record + 1), .origin = start + offset};
         region.name = (const char *)(region.references + record->reference_count);
-        region.entry = region.origin + record->entry;
-        region.body = find_body(image, region.entry);
+        region.code = (cobra_range){region.origin + record->entry, image->end};
+        region.body = find_body(image, region.code.start);
         if (region.body)
-            cobra_put_bytes(found, &region, sizeof region);
+            COBRA_PUSH(&image->regions, region);
         offset += record->size;
     }
-    return bytes && !found->failed;
+    return bytes && !image->regions.failed;
 }
 
 static int by_entry(const void *left, const void *right) {
     const cobra_region *a = left, *b = right;
-    return a->entry != b->entry ? COBRA_COMPARE(a->entry, b->entry)
-                                : COBRA_COMPARE(a->origin, b->origin);
+    return a->code.start != b->code.start ? cobra_compare_ranges(a, b)
+                                          : COBRA_COMPARE(a->origin, b->origin);
 }
 
 /* The linker may have folded identical functions into one. */
-static void list_regions(cobra_relink_image *image, cobra_buffer *found) {
-    cobra_region *all = image->regions = (cobra_region *)found->bytes;
-    size_t count = found->size / sizeof *all;
-    if (count)
-        qsort(all, count, sizeof *all, by_entry);
-    for (size_t i = 0; i < count; i++) {
-        if (image->region_count && all[image->region_count - 1].entry == all[i].entry)
+static void sort_regions(cobra_relink_image *image) {
+    COBRA_SORT(&image->regions, by_entry);
+    cobra_region *all = image->regions.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < image->regions.count; i++) {
+        if (kept && all[kept - 1].code.start == all[i].code.start)
             continue;
-        if (image->region_count)
-            all[image->region_count - 1].end = all[i].entry;
-        all[i].end = image->end;
+        if (kept)
+            all[kept - 1].code.end = all[i].code.start;
         image->flags |= all[i].record->flags;
-        all[image->region_count++] = all[i];
+        all[kept++] = all[i];
     }
+    image->regions.count = kept;
 }
 
 /* The unwinder's index lists where every function starts, even in a stripped file. */
-static void cut_at_other_functions(cobra_relink_image *image, const Elf64_Shdr *index) {
+static void cut_at_other_functions(cobra_relink_image *image, const GElf_Shdr *index) {
     enum { FIRST_ROW = 3, USUAL_ENCODINGS = 0x3b031b01 };
     uint64_t origin = image->bias + index->sh_addr, count = index->sh_size / sizeof(int32_t);
     const int32_t *words = (const void *)bytes_at(image, origin, index->sh_size);
     for (uint64_t i = FIRST_ROW; words && i < count && words[0] == USUAL_ENCODINGS; i += 2) {
         uint64_t start = origin + words[i];
         uint32_t holder = cobra_region_at(image, start);
-        if (holder != COBRA_NO_REGION && start > image->regions[holder].entry)
-            image->regions[holder].end = start;
+        if (holder != COBRA_NO_REGION && start > image->regions.items[holder].code.start)
+            image->regions.items[holder].code.end = start;
     }
 }
 
 static bool read_sections(cobra_relink_image *image) {
+    Elf *elf = cobra_binary_elf(image->binary);
     size_t names = 0;
-    cobra_buffer found = {0};
-    const Elf64_Shdr *index = NULL;
-    bool ok = !elf_getshdrstrndx(image->elf, &names);
-    for (Elf_Scn *next = NULL; ok && (next = elf_nextscn(image->elf, next));) {
-        const Elf64_Shdr *section = elf64_getshdr(next);
-        const char *name = section ? elf_strptr(image->elf, names, section->sh_name) : NULL;
-        if (name && !strcmp(name, ".eh_frame_hdr"))
-            index = section;
-        if (name && !strcmp(name, COBRA_REGION_SECTION))
-            ok = read_records(image, section, &found);
-        const uint8_t *bytes =
-            name && !strncmp(name, ".cobra.", strlen(".cobra."))
-                ? bytes_at(image, image->bias + section->sh_addr, section->sh_size)
-                : NULL;
+    GElf_Shdr section;
+    bool ok = !elf_getshdrstrndx(elf, &names);
+    for (Elf_Scn *next = NULL; ok && (next = elf_nextscn(elf, next));) {
+        const char *name =
+            gelf_getshdr(next, &section) ? elf_strptr(elf, names, section.sh_name) : NULL;
+        if (!name || !cobra_starts_with(name, ".cobra."))
+            continue;
+        ok = strcmp(name, COBRA_REGION_SECTION) != 0 || read_records(image, &section);
+        const uint8_t *bytes = cobra_bytes_at(elf, section.sh_addr, section.sh_size);
         if (bytes)
-            image->key = XXH3_64bits_withSeed(bytes, section->sh_size, image->key);
+            image->key = XXH3_64bits_withSeed(bytes, section.sh_size, image->key);
     }
-    list_regions(image, &found);
-    if (index)
-        cut_at_other_functions(image, index);
+    sort_regions(image);
+    if (cobra_find_section(elf, ".eh_frame_hdr", &section))
+        cut_at_other_functions(image, &section);
     return ok;
 }
 
@@ -182,27 +141,14 @@ bool cobra_relink_image_open(cobra_relink_image *image, const cobra_host *host,
 }
 
 void cobra_relink_image_close(cobra_relink_image *image) {
-    elf_end(image->elf);
-    free(image->regions);
+    cobra_binary_release(image->binary);
+    free(image->regions.items);
     free(image->path);
 }
 
-static int compare_to_region(const void *key, const void *item) {
-    uint64_t address = *(const uint64_t *)key;
-    const cobra_region *region = item;
-    return address < region->entry ? -1 : address >= region->end;
-}
-
 uint32_t cobra_region_at(const cobra_relink_image *image, uint64_t address) {
-    const cobra_region *found = image->region_count
-                                    ? bsearch(&address, image->regions, image->region_count,
-                                              sizeof *found, compare_to_region)
-                                    : NULL;
-    return found ? (uint32_t)(found - image->regions) : COBRA_NO_REGION;
-}
-
-uint64_t cobra_region_bitcode(const cobra_region *region) {
-    return region->origin + region->record->bitcode;
+    const cobra_region *found = COBRA_FIND_RANGE(&image->regions, address);
+    return found ? (uint32_t)(found - image->regions.items) : COBRA_NO_REGION;
 }
 
 bool cobra_unpack_bitcode(const cobra_relink_image *image, uint64_t header, const char *path,

@@ -2,19 +2,18 @@
 #ifndef COBRA_OPT_RELINK_HOST_IMAGE_H
 #define COBRA_OPT_RELINK_HOST_IMAGE_H
 
-#include <libelf.h>
-
+#include "binary/binary.h"
 #include "cobra-opt/relink/host/host.h"
-#include "support/bytes.h"
 
 #define COBRA_NO_REGION UINT32_MAX
 
 typedef struct {
+    cobra_range code; /* it starts at the entry */
     const cobra_region_record *record;
     const cobra_reference *references;
     const char *name;
     uint64_t origin; /* of the record's offsets */
-    uint64_t entry, body, end;
+    uint64_t body;
 } cobra_region;
 
 typedef struct {
@@ -22,10 +21,9 @@ typedef struct {
     uint64_t key; /* names the build */
     char *path;
     uint64_t start, end, bias;
-    cobra_region *regions; /* by address */
-    uint32_t region_count;
-    uint32_t flags; /* of any region */
-    Elf *elf;
+    COBRA_VECTOR(cobra_region) regions; /* by address */
+    uint32_t flags;                     /* of any region */
+    cobra_binary *binary;
 } cobra_relink_image;
 
 /* Close it whether or not this succeeds. */
@@ -35,8 +33,7 @@ void cobra_relink_image_close(cobra_relink_image *image);
 
 uint32_t cobra_region_at(const cobra_relink_image *image, uint64_t address);
 
-/* The address of the header of the bitcode that holds the region. */
-uint64_t cobra_region_bitcode(const cobra_region *region);
+/* Writes the bitcode whose cobra_bitcode_header is at the address `header` to a file. */
 
 bool cobra_unpack_bitcode(const cobra_relink_image *image, uint64_t header, const char *path,
                           cobra_error *error);

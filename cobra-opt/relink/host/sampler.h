@@ -3,35 +3,27 @@
 #define COBRA_OPT_RELINK_HOST_SAMPLER_H
 
 #include "cobra-opt/relink/host/host.h"
-#include "perf/ring.h"
+#include "perf/thread_set.h"
 
 /* Their rings lock 1.5 MB, which the usual limit allows. */
 enum { COBRA_MOST_SAMPLED_THREADS = 128 };
 
-typedef struct {
-    pid_t tid;
-    int event;
-    cobra_ring ring;
-    bool is_alive;
-} cobra_sampled_thread;
+/* In nanoseconds, and not round, so that they do not keep step with the host's timers. The short
+ * one is used while a decision is pending. */
+enum { COBRA_SHORT_PERIOD = 733003, COBRA_LONG_PERIOD = 2939003 };
 
-/* A zeroed one samples nothing yet. */
+/* Zero it, then set `period` and the room in `set`. */
 typedef struct {
-    bool is_brisk;
+    cobra_thread_set set; /* a thread's last use is the last scan that found it */
+    uint64_t period, scans;
     uint64_t departed_ns; /* the time of threads that are no longer sampled */
-    size_t count;
-    cobra_sampled_thread threads[COBRA_MOST_SAMPLED_THREADS];
 } cobra_sampler;
 
 /* Follows the host's threads as they are now. Fails if the kernel lets it sample none. */
 bool cobra_sampler_scan(cobra_sampler *sampler, const cobra_host *host, cobra_error *error);
 void cobra_sampler_close(cobra_sampler *sampler);
 
-/* Samples come four times as often while something is being decided. */
-void cobra_sampler_set_brisk(cobra_sampler *sampler, bool is_brisk);
-
-void cobra_sampler_drain(cobra_sampler *sampler, void (*take)(void *context, uint64_t address),
-                         void *context);
+void cobra_sampler_set_period(cobra_sampler *sampler, uint64_t period);
 
 /* Exact, unlike the process's clock, which another process sees move only at each tick. */
 uint64_t cobra_sampler_time_ns(const cobra_sampler *sampler);

@@ -18,7 +18,8 @@ bool cobra_relink_session_open(cobra_relink_session *session, cobra_host *host,
     copy_path(session->run.log, host->board->log);
     copy_path(session->cache, host->board->cache);
     copy_path(session->temporary, host->board->temporary);
-    session->sampler.is_brisk = true;
+    session->sampler = (cobra_sampler){.set.free_streams = COBRA_MOST_SAMPLED_THREADS,
+                                       .period = COBRA_SHORT_PERIOD};
     return cobra_find_prefix(session->prefix, error) &&
            cobra_sampler_scan(&session->sampler, host, error);
 }
@@ -29,10 +30,12 @@ void cobra_relink_session_close(cobra_relink_session *session) {
 }
 
 bool cobra_relink_pause(cobra_relink_session *session, uint64_t time_ns, cobra_error *error) {
-    nanosleep(&(struct timespec){(time_t)(time_ns / COBRA_NS_PER_SECOND),
-                                 (long)(time_ns % COBRA_NS_PER_SECOND)},
-              NULL);
-    cobra_sampler_drain(&session->sampler, session->take_sample, session->sample_context);
+    cobra_sleep_ns(time_ns);
+    cobra_perf_record record;
+    for (cobra_sampled_thread *thread = session->sampler.set.threads; thread; thread = thread->next)
+        while (cobra_stream_next(thread->streams, &record))
+            if (record.kind == COBRA_PERF_SAMPLE)
+                session->take_sample(session->sample_context, record.sample.ip);
     if (cobra_relink_now() - session->scanned_ns < SCAN_GAP_NS)
         return true;
     session->scanned_ns = cobra_relink_now();

@@ -1,6 +1,7 @@
 /* Makes requests of an adaptive process, as `cobra-opt relink` does.
  *   ask PID swap COUNT     takes each version, meter and the program's own code in turn
  *   ask PID load FOLDER ID loads a file as a version of the first image */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -39,7 +40,7 @@ int main(int argc, char **argv) {
     cobra_host host;
     cobra_error error = {"the board is taken"};
     if (argc > 3 && cobra_host_open(&host, atoi(argv[1]), &error) &&
-        cobra_board_try_lock(host.board) &&
+        cobra_host_attach(&host, &error) && cobra_board_try_lock(host.board) &&
         (strcmp(argv[2], "swap") ? load(&host, argv[3], argv[4], &error)
                                  : swap(&host, atoi(argv[3]), &error)))
         return 0;

@@ -1,0 +1,252 @@
+/* Each of a thread's events has a small ring of its own: older kernels cannot make a hardware event
+ * share the clock's. */
+#include "monitor/sampling/sampling.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <time.h>
+
+#include "monitor/contexts/tracer.h"
+#include "monitor/sampling/attribution.h"
+#include "monitor/sampling/watch.h"
+#include "perf/choice.h"
+#include "perf/thread_set.h"
+#include "support/clock.h"
+#include "support/saturate.h"
+
+/* In nanoseconds. An interrupt can cost 20 microseconds in a virtual machine, so this takes 1%. It
+ * is not round, so that it does not keep step with the host's own timers. */
+#define FIRST_PERIOD UINT64_C(2018003)
+
+/* The period doubles after half a second of the thread's time, and after two seconds. */
+enum { FIRST_SLOWING = 500000000, AGE_FACTOR = 4, MOST_SLOWING = 4 };
+
+/* Two seconds of the clock's samples. */
+enum { RING_PAGES = 4 };
+
+/* Their rings lock 5 MB, which the usual limit allows. An event may take two descriptors. */
+enum { MOST_OPEN_EVENTS = 256, DESCRIPTORS_AN_EVENT = 8 };
+
+/* Long enough that moving rings between threads costs next to nothing, even if all are idle. */
+enum { IDLE_SECONDS = 3 };
+
+struct cobra_process_sampler {
+    pid_t pid;
+    cobra_event_choice choice;
+    cobra_code_map code;
+    bool wants_contexts;
+    cobra_attribution attribution;
+    cobra_watcher watcher;
+};
+
+struct cobra_thread_sampler {
+    cobra_sampled_thread
+        thread; /* first, so that it leads to the whole; its first stream is the clock */
+    cobra_process_sampler *process;
+    cobra_tracer *tracer;       /* or NULL */
+    uint64_t period;            /* of the clock */
+    uint64_t age, next_slowing; /* in nanoseconds of clock samples */
+    uint64_t last_attempt;      /* to start, in seconds */
+};
+
+/* Choosing opens many events, and the processes of one folder nearly always ask for the same. */
+static const cobra_event_choice *choice_for(const char *events) {
+    static char *last_events;
+    static cobra_event_choice last_choice;
+    if (!last_events || strcmp(last_events, events) != 0) {
+        cobra_choose_events(&cobra_this_machine, events, NULL, &last_choice);
+        free(last_events);
+        last_events = strdup(events);
+    }
+    return &last_choice;
+}
+
+cobra_process_sampler *cobra_process_sampler_new(pid_t pid, const char *events) {
+    cobra_process_sampler *sampler = calloc(1, sizeof *sampler);
+    if (sampler) {
+        sampler->pid = pid;
+        sampler->choice = *choice_for(events ? events : "");
+    }
+    return sampler;
+}
+
+void cobra_process_sampler_free(cobra_process_sampler *sampler) {
+    if (!sampler)
+        return;
+    cobra_watcher_clear(&sampler->watcher);
+    cobra_attribution_clear(&sampler->attribution);
+    cobra_code_map_clear(&sampler->code);
+    free(sampler);
+}
+
+void cobra_process_sampler_add_image(cobra_process_sampler *sampler, const cobra_known_unit *units,
+                                     size_t unit_count) {
+    for (size_t i = 0; i < unit_count; i++)
+        cobra_point_index_add(&sampler->attribution.points, units[i].unit, units[i].checksum);
+    cobra_code_map_read(&sampler->code, sampler->pid);
+    for (size_t i = 0; i < sampler->code.count; i++)
+        sampler->wants_contexts |= sampler->code.items[i].binary->wants_contexts;
+}
+
+void cobra_check_events(const char *events) {
+    cobra_event_choice choice;
+    if (events)
+        cobra_choose_events(&cobra_this_machine, events, stderr, &choice);
+}
+
+/* The sampled threads of all processes. */
+static cobra_thread_set *all_threads(void) {
+    static cobra_thread_set set;
+    struct rlimit limit;
+    if (!set.threads && !set.free_streams && !getrlimit(RLIMIT_NOFILE, &limit))
+        set.free_streams = cobra_clamp(limit.rlim_cur / DESCRIPTORS_AN_EVENT, 0, MOST_OPEN_EVENTS);
+    return &set;
+}
+
+static uint64_t seconds_now(void) {
+    return cobra_clock_ns(CLOCK_MONOTONIC_COARSE) / COBRA_NS_PER_SECOND;
+}
+
+/* Sets errno on failure. */
+static bool open_stream(cobra_thread_sampler *sampler, cobra_event event) {
+    size_t pages =
+        sampler->tracer ? cobra_tracer_widen(sampler->tracer, &event.attr, RING_PAGES) : RING_PAGES;
+    return cobra_sampled_thread_open(&sampler->thread, &event, pages);
+}
+
+static void stop(cobra_thread_sampler *sampler) {
+    cobra_thread_set_remove(all_threads(), &sampler->thread);
+    if (sampler->tracer)
+        cobra_tracer_stop(sampler->tracer);
+}
+
+/* Stops sampling the thread that has been idle for longest, if it has been so for a while. */
+static void make_room(uint64_t now) {
+    cobra_sampled_thread *idle = all_threads()->threads;
+    if (!idle || now - idle->last_use < IDLE_SECONDS)
+        return;
+    if (cobra_ring_is_empty(&idle->streams[0].ring))
+        stop((cobra_thread_sampler *)idle);
+    else
+        cobra_thread_set_touch(all_threads(), idle, now);
+}
+
+/* False if the kernel refuses for good. For want of room, the thread only waits. */
+static bool start(cobra_thread_sampler *sampler) {
+    uint64_t now = sampler->last_attempt = seconds_now();
+    if (sampler->thread.most_streams > all_threads()->free_streams)
+        make_room(now);
+    if (!cobra_thread_set_add(all_threads(), &sampler->thread, now))
+        return true;
+    if (sampler->tracer)
+        cobra_tracer_start(sampler->tracer, sampler->period);
+    cobra_event clock = cobra_clock_event(sampler->period);
+    clock.attr.mmap = clock.attr.mmap2 = 1; /* to follow dlopen */
+    if (!open_stream(sampler, clock)) {
+        bool may_pass = errno == ENOMEM || errno == EMFILE;
+        stop(sampler);
+        if (may_pass)
+            make_room(now);
+        return may_pass;
+    }
+    for (size_t i = 0; i < sampler->process->choice.count; i++)
+        open_stream(sampler, sampler->process->choice.events[i]);
+    return true;
+}
+
+cobra_thread_sampler *cobra_thread_sampler_new(cobra_process_sampler *process, pid_t tid) {
+    cobra_thread_sampler *sampler = malloc(sizeof *sampler);
+    if (!sampler)
+        return NULL;
+    *sampler =
+        (cobra_thread_sampler){.thread = {.tid = tid, .most_streams = 1 + process->choice.count},
+                               .process = process,
+                               .period = FIRST_PERIOD,
+                               .next_slowing = FIRST_SLOWING};
+    if (start(sampler))
+        return sampler;
+    free(sampler);
+    return NULL;
+}
+
+void cobra_thread_sampler_free(cobra_thread_sampler *sampler) {
+    if (!sampler)
+        return;
+    cobra_watcher_cancel(&sampler->process->watcher, sampler->thread.tid);
+    stop(sampler);
+    cobra_tracer_free(sampler->tracer);
+    free(sampler);
+}
+
+void cobra_thread_sampler_trace(cobra_thread_sampler *sampler, cobra_contexts *contexts,
+                                uint32_t number, int schedstat, cobra_facts *facts) {
+    cobra_process_sampler *process = sampler->process;
+    if (process->wants_contexts && !sampler->tracer &&
+        (sampler->tracer = cobra_tracer_new(contexts, &process->code, process->pid,
+                                            sampler->thread.tid, number))) {
+        stop(sampler);
+        sampler->thread.most_streams++; /* for its full-stack samples */
+        start(sampler);
+    }
+    if (sampler->tracer)
+        cobra_tracer_poll(sampler->tracer, schedstat, facts);
+}
+
+static bool drain_stream(cobra_thread_sampler *sampler, cobra_stream *stream, cobra_facts *facts,
+                         cobra_error *error) {
+    cobra_process_sampler *process = sampler->process;
+    cobra_perf_record record;
+    while (cobra_stream_next(stream, &record)) {
+        if (record.kind == COBRA_PERF_MAPPING)
+            cobra_code_map_add_live(&process->code, process->pid, &record.mapping);
+        if (record.kind == COBRA_PERF_SAMPLE && stream == sampler->thread.streams)
+            sampler->age += record.sample.period;
+        if (!cobra_attribute(&process->attribution, &process->code, &stream->event, &record, facts,
+                             error))
+            return false;
+        if (sampler->tracer &&
+            !cobra_tracer_take(sampler->tracer, &record, process->attribution.cost, facts, error))
+            return false;
+    }
+    return true;
+}
+
+/* The ring has just been emptied, so every later sample has the new period. */
+static void slow_down(cobra_thread_sampler *sampler) {
+    uint64_t period = 2 * sampler->period;
+    if (sampler->age < sampler->next_slowing || period > MOST_SLOWING * FIRST_PERIOD)
+        return;
+    sampler->next_slowing *= AGE_FACTOR;
+    cobra_stream_set_period(sampler->thread.streams, period);
+    sampler->period = sampler->thread.streams->event.attr.sample_period;
+}
+
+bool cobra_thread_sampler_drain(cobra_thread_sampler *sampler, cobra_facts *facts,
+                                cobra_error *error) {
+    cobra_watcher *watcher = &sampler->process->watcher;
+    if (!sampler->thread.stream_count && sampler->last_attempt != seconds_now())
+        start(sampler);
+    if (sampler->tracer)
+        cobra_tracer_learn(sampler->tracer, sampler->period);
+    uint64_t former_age = sampler->age;
+    for (size_t i = 0; i < sampler->thread.stream_count; i++)
+        if (!drain_stream(sampler, &sampler->thread.streams[i], facts, error))
+            return false;
+    if (sampler->age != former_age) {
+        watcher->age += sampler->age - former_age;
+        cobra_thread_set_touch(all_threads(), &sampler->thread, seconds_now());
+        slow_down(sampler);
+    }
+    return cobra_watcher_drain(watcher, sampler->thread.tid, facts, error);
+}
+
+bool cobra_thread_sampler_wants_watch(const cobra_thread_sampler *sampler) {
+    return cobra_watcher_is_due(&sampler->process->watcher);
+}
+
+void cobra_thread_sampler_watch(cobra_thread_sampler *sampler, const cobra_hot_counter *counters,
+                                size_t count) {
+    cobra_watcher_start(&sampler->process->watcher, sampler->thread.tid, counters, count);
+}

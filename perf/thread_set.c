@@ -1,0 +1,39 @@
+#include "perf/thread_set.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+bool cobra_thread_set_add(cobra_thread_set *set, cobra_sampled_thread *thread, uint64_t now) {
+    if (thread->most_streams > set->free_streams ||
+        !(thread->streams = calloc(thread->most_streams, sizeof *thread->streams)))
+        return false;
+    set->free_streams -= thread->most_streams;
+    thread->last_use = now;
+    DL_APPEND(set->threads, thread);
+    return true;
+}
+
+void cobra_thread_set_remove(cobra_thread_set *set, cobra_sampled_thread *thread) {
+    if (!thread->streams)
+        return;
+    while (thread->stream_count)
+        cobra_stream_close(&thread->streams[--thread->stream_count]);
+    free(thread->streams);
+    thread->streams = NULL;
+    set->free_streams += thread->most_streams;
+    DL_DELETE(set->threads, thread);
+}
+
+void cobra_thread_set_touch(cobra_thread_set *set, cobra_sampled_thread *thread, uint64_t now) {
+    thread->last_use = now;
+    DL_DELETE(set->threads, thread);
+    DL_APPEND(set->threads, thread);
+}
+
+bool cobra_sampled_thread_open(cobra_sampled_thread *thread, const cobra_event *event,
+                               size_t pages) {
+    if (!cobra_stream_open(&thread->streams[thread->stream_count], event, thread->tid, pages))
+        return false;
+    thread->stream_count++;
+    return true;
+}
