@@ -1,9 +1,7 @@
 #include "analysis/memory_model.h"
+#include "profile/machine.h"
 
 #include <stdlib.h>
-
-/* Between a laptop's and a server's. */
-#define ASSUMED_CACHE_BYTES ((uint64_t)16 << 20)
 
 /* An access's samples and its reuses are drawn apart, so they differ by chance. Only a difference
  * of this many standard deviations is taken for first uses. */
@@ -33,7 +31,7 @@ static void survey(cobra_modelled_program *model, double samples) {
 }
 
 bool cobra_model_open(cobra_modelled_program *model, const cobra_facts *facts, cobra_error *error) {
-    *model = (cobra_modelled_program){.cache_bytes = ASSUMED_CACHE_BYTES};
+    *model = (cobra_modelled_program){.cache_bytes = COBRA_L3_BYTES};
     model->sorted = cobra_facts_sorted(facts, &model->fact_count, error);
     if (!model->sorted)
         return false;

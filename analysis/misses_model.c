@@ -1,9 +1,10 @@
 /* Misses from the memory model: those of the last-level cache that no prefetcher hides, and lines
  * taken from another thread. */
 #include "analysis/memory_model.h"
+#include "profile/machine.h"
 
 /* Hardware prefetchers follow strides up to about this, and stay within a page. */
-#define LONGEST_PREFETCHED_STRIDE 2048
+#define LONGEST_PREFETCHED_STRIDE (COBRA_PAGE_BYTES / 2)
 
 /* The executions that no steady stride leads to. Only these can stall, however few they are: a
  * probe of a hash table misses on its jump, and not on the steps that follow. */

@@ -4,10 +4,11 @@
 
 #include "analysis/misses.h"
 #include "analysis/point_costs.h"
+#include "profile/machine.h"
 
 /* In nanoseconds, and on the high side, so that a doubtful site is left out. */
-#define HIT_COST 2.0
-#define MISPREDICTION_COST 10.0
+#define HIT_COST (COBRA_SLOWEST_HIT_CYCLES / COBRA_GIGAHERTZ)
+#define MISPREDICTION_COST (COBRA_SLOWEST_MISPREDICTION_CYCLES / COBRA_GIGAHERTZ)
 
 /* A program has thousands of accesses, so a few samples on a rare one prove nothing. */
 #define LEAST_SAMPLES 5.0

@@ -8,28 +8,16 @@
 #include "cobra-opt/explain/estimator.h"
 #include "profile/machine.h"
 
-#define USUAL_LAST_CACHE (16 << 20)
-
 /* A shorter sweep is over before a prefetcher starts. */
 #define SHORTEST_STREAM 256.0
 
-/* Cycles an execution. */
-#define HIT 3.0
+/* Cycles of the memory model's probe. */
 #define LEAST_MODEL_PROBE 1.2
 #define MOST_MODEL_PROBE 4.0
-#define UNCONTENDED_ATOMIC 32.0
-#define SLOWEST_FIXED_HIT 6.0 /* a load that waits for the store before it */
 
-/* Cycles that a miss of each level adds: when many overlap; when each waits for the one before; and
- * at worst, when other programs have taken the shared cache and the page tables miss too. */
 static const struct {
     double overlapped, alone, worst;
-} latencies[] = {{0, 10, 20}, {2, 40, 500}, {10, 300, 700}};
-#define LEAST_TRANSFER 20.0 /* of a line from another core */
-
-/* Cycles a byte that one core streams from memory, on the fastest machines and the slowest. */
-#define LEAST_BYTE 0.07
-#define MOST_BYTE 0.6
+} latencies[] = COBRA_MISS_CYCLES;
 
 enum { LEVELS = 3, LAST_LEVEL = LEVELS - 1 };
 
@@ -129,7 +117,8 @@ static bool bound_sharing(cobra_estimator *estimator, access_site *s) {
     /* Threads that took turns on a core show few transfers, but an atomic is what they share. */
     double seen =
         s->access.is_atomic ? s->cycles : fmin(s->stall, latencies[LAST_LEVEL].alone * all);
-    cobra_estimator_bound(estimator, s->block, cost, fmax(seen, LEAST_TRANSFER * all),
+    cobra_estimator_bound(estimator, s->block, cost,
+                          fmax(seen, COBRA_FASTEST_TRANSFER_CYCLES * all),
                           latencies[LAST_LEVEL].alone * all, s->cause);
     return true;
 }
@@ -141,7 +130,7 @@ static bool bound_contention(cobra_estimator *estimator, access_site *s) {
                      trips_of(estimator, s->block, 1) >= latencies[LAST_LEVEL].alone);
     if (!estimator->stretch->has_threads || s->is_modelled || !(is_fixed || s->access.is_atomic))
         return false;
-    double hits = (SLOWEST_FIXED_HIT - HIT) * s->cause.executions;
+    double hits = (COBRA_SLOWEST_HIT_CYCLES - COBRA_FASTEST_HIT_CYCLES) * s->cause.executions;
     if (s->stall <= (s->access.is_atomic ? 0 : hits))
         return false;
     s->cause.reason = COBRA_REASON_CONTENTION;
@@ -154,9 +143,10 @@ static void bound_stream(cobra_estimator *estimator, access_site *s, double sure
     cause.reason = s->traits.step >= COBRA_CACHE_LINE_BYTES / 2 ? COBRA_REASON_SPARSE_STREAM
                                                                 : COBRA_REASON_STREAM;
     cause.amount = possible;
-    double least = fmin(fmax(s->waited, LEAST_BYTE * sure), MOST_BYTE * sure);
+    double least = fmin(fmax(s->waited, COBRA_FASTEST_STREAM_CYCLES_PER_BYTE * sure),
+                        COBRA_SLOWEST_STREAM_CYCLES_PER_BYTE * sure);
     cobra_estimator_bound(estimator, s->block, COBRA_COST_BANDWIDTH, least,
-                          MOST_BYTE * possible - least, cause);
+                          COBRA_SLOWEST_STREAM_CYCLES_PER_BYTE * possible - least, cause);
 }
 
 static void bound_jumps(cobra_estimator *estimator, access_site *s, double least, double slack) {
@@ -188,7 +178,7 @@ static void bound_by_model(cobra_estimator *estimator, access_site *s) {
 
 static void bound_by_clock(cobra_estimator *estimator, access_site *s, const double *swept) {
     if (s->is_stream) {
-        double sweep = swept[estimator->function->blocks[s->block].loop] / USUAL_LAST_CACHE;
+        double sweep = swept[estimator->function->blocks[s->block].loop] / COBRA_L3_BYTES;
         double bytes = s->traits.sweep ? bytes_a_step(s->traits) * s->cause.executions : 0;
         bound_stream(estimator, s, fmin(fmax(sweep - 0.5, 0), 1) * bytes, bytes);
     } else if (s->traits.pattern != COBRA_ADDRESS_GLOBAL) {
@@ -203,12 +193,12 @@ static void bound_by_clock(cobra_estimator *estimator, access_site *s, const dou
 static void find_stall(const cobra_estimator *estimator, access_site *s, uint32_t index,
                        double probes) {
     double chain = estimator->function->block_traits[s->block].chain;
-    double hit = s->access.is_atomic ? UNCONTENDED_ATOMIC : HIT,
+    double hit = s->access.is_atomic ? COBRA_ATOMIC_CYCLES : COBRA_FASTEST_HIT_CYCLES,
            wrong = estimator->wrong_into[s->block];
     if (estimator->function->blocks[s->block].branch_access == index)
         wrong += estimator->wrong_from[s->block];
     s->waited = s->cycles - chain * s->cause.executions - LEAST_MODEL_PROBE * probes -
-                (COBRA_LEAST_PENALTY + COBRA_MOST_PENALTY) / 2 * wrong;
+                (COBRA_MISPREDICTION_CYCLES + COBRA_SLOWEST_MISPREDICTION_CYCLES) / 2 * wrong;
     s->stall = fmax(s->waited - fmax(hit - chain, 0) * s->cause.executions, 0);
 }
 
@@ -232,7 +222,7 @@ static void bound_access(cobra_estimator *estimator, uint32_t index, const doubl
     if (bound_sharing(estimator, &s) || bound_contention(estimator, &s))
         return;
     if (s.access.is_atomic && s.access.writes) {
-        double most = UNCONTENDED_ATOMIC * s.cause.executions;
+        double most = COBRA_ATOMIC_CYCLES * s.cause.executions;
         double least = estimator->stretch->has_clock ? fmin(s.cycles, most) : most / 2;
         cobra_estimator_bound(estimator, s.block, COBRA_COST_ATOMICS, least, most - least, s.cause);
     }

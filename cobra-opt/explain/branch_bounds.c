@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "cobra-opt/explain/estimator.h"
+#include "profile/machine.h"
 
 /* Fewer outcomes than this say little of a rate. */
 #define LEAST_WATCHED 32
@@ -46,9 +47,9 @@ static void bound_branch(cobra_estimator *estimator, uint32_t block) {
         note_if_regular(estimator, cause);
     }
     double wrong = runs * (is_watched ? cause.rate : cause.strays);
-    double least = is_watched ? COBRA_LEAST_PENALTY * wrong : 0;
+    double least = is_watched ? COBRA_MISPREDICTION_CYCLES * wrong : 0;
     cobra_estimator_bound(estimator, block, COBRA_COST_MISPREDICTION, least,
-                          COBRA_MOST_PENALTY * wrong - least, cause);
+                          COBRA_SLOWEST_MISPREDICTION_CYCLES * wrong - least, cause);
     estimator->wrong_from[block] = wrong;
     for (uint32_t edge = first; edge < end; edge++)
         estimator->wrong_into[graph->target[edge]] += fmin((double)counts[edge], wrong);
@@ -71,7 +72,7 @@ static void bound_select(cobra_estimator *estimator, uint32_t index) {
         cause.rate = cobra_misprediction_rate(outcomes, cause.strays);
     double wrong = cause.executions * (cause.rate < 0 ? cause.strays : cause.rate);
     cobra_estimator_bound(estimator, site->block, COBRA_COST_MISPREDICTION, 0,
-                          COBRA_LEAST_PENALTY * wrong, cause);
+                          COBRA_MISPREDICTION_CYCLES * wrong, cause);
 }
 
 static void bound_call(cobra_estimator *estimator, uint32_t index) {
@@ -84,7 +85,7 @@ static void bound_call(cobra_estimator *estimator, uint32_t index) {
     cause.strays = fmax(1 - (double)targets->values[0].weight / (double)targets->total, 0);
     double wrong = cause.strays * cause.executions;
     cobra_estimator_bound(estimator, site->block, COBRA_COST_MISPREDICTION, 0,
-                          COBRA_MOST_PENALTY * wrong, cause);
+                          COBRA_SLOWEST_MISPREDICTION_CYCLES * wrong, cause);
     estimator->wrong_into[site->block] += wrong;
 }
 

@@ -1,12 +1,9 @@
 #include "cobra-opt/explain/estimator.h"
+#include "profile/machine.h"
 
 #include <libiberty/libiberty.h>
 #include <math.h>
 #include <stdlib.h>
-
-/* Operations a cycle: the most that a core does, and what code with no one fault falls to. */
-#define PEAK_RATE 5.0
-#define USUAL_RATE 2.5
 
 /* The saving and restoring of registers, and the jumps there and back. */
 #define CALL_OPERATIONS 6.0
@@ -14,10 +11,6 @@
 /* Cycles of a probe. One that waits for its own last store takes the longer on some cores. */
 #define LEAST_PROBE 0.3
 #define MOST_PROBE 2.0
-
-/* Cycles of a division or a root: when the next can start, and when its result is there. */
-#define LEAST_DIVISION 4.0
-#define MOST_DIVISION 24.0
 
 /* Cycles more for each operation that comes from the second-level cache, or from the last. */
 #define LEAST_FETCH 0.15
@@ -121,11 +114,12 @@ static void bound_divisions(cobra_estimator *self, uint32_t block, cobra_cause c
     const cobra_function *function = self->function;
     cobra_block_traits traits = function->block_traits[block];
     double divisions = traits.divisions * cause.executions;
-    double least = fmax(LEAST_DIVISION * divisions, traits.chain * cause.executions);
+    double least = fmax(COBRA_FASTEST_DIVIDE_CYCLES * divisions, traits.chain * cause.executions);
     cause.reason = COBRA_REASON_DIVISION;
     cause.amount = traits.divisions;
-    cobra_estimator_bound(self, block, COBRA_COST_DIVISIONS, least,
-                          fmax(MOST_DIVISION * divisions - least, CHAIN_SPREAD * least), cause);
+    cobra_estimator_bound(
+        self, block, COBRA_COST_DIVISIONS, least,
+        fmax(COBRA_SLOWEST_DIVIDE_CYCLES * divisions - least, CHAIN_SPREAD * least), cause);
 }
 
 static void bound_block(cobra_estimator *self, uint32_t block) {
@@ -137,8 +131,11 @@ static void bound_block(cobra_estimator *self, uint32_t block) {
         cobra_estimator_cause(self, COBRA_REASON_CHAIN, block, first_location(function, block));
     double operations = (traits.operations + (block ? 0 : CALL_OPERATIONS)) * cause.executions;
     self->account->operations += operations;
-    cobra_estimator_bound(self, block, COBRA_COST_WORK, operations / PEAK_RATE,
-                          operations / USUAL_RATE - operations / PEAK_RATE, (cobra_cause){0});
+    cobra_estimator_bound(self, block, COBRA_COST_WORK,
+                          operations / COBRA_PEAK_OPERATIONS_PER_CYCLE,
+                          operations / COBRA_USUAL_OPERATIONS_PER_CYCLE -
+                              operations / COBRA_PEAK_OPERATIONS_PER_CYCLE,
+                          (cobra_cause){0});
     bound_probes(self, block, probes_in(self, block));
     double chain = traits.chain * cause.executions;
     cause.amount = traits.chain;

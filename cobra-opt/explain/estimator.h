@@ -57,10 +57,6 @@ const cobra_record *cobra_next_copy(const cobra_record *record);
 void cobra_bound_branches(cobra_estimator *estimator);
 void cobra_bound_accesses(cobra_estimator *estimator);
 
-/* The cycles of a misprediction: at least the refill, and at most that and a wait for a load. */
-#define COBRA_LEAST_PENALTY 14.0
-#define COBRA_MOST_PENALTY 32.0
-
 /* A machine instruction of x86-64 or AArch64, with its share of moves and probes. */
 #define COBRA_BYTES_AN_OPERATION 5.0
 

@@ -1,12 +1,7 @@
 #include "cobra-opt/explain/measured.h"
+#include "profile/machine.h"
 
 #include <math.h>
-
-/* Instructions a cycle that a core retires when nothing holds it up. */
-#define RETIRE_WIDTH 4.0
-
-/* Cycles of a misprediction, which no event counts in full. */
-#define PENALTY 20.0
 
 void cobra_sum_events(const cobra_function_costs *costs, double sums[COBRA_ACCOUNTED_EVENTS]) {
     for (uint32_t point = 0; point < cobra_function_point_count(costs->record->function); point++)
@@ -44,10 +39,10 @@ void cobra_measure_account(cobra_account *account, const double own[COBRA_ACCOUN
         return;
     if (all[COBRA_EVENT_INSTRUCTIONS] > 0)
         set(account, COBRA_COST_WORK, COBRA_COST_PROBES,
-            own[COBRA_EVENT_INSTRUCTIONS] / RETIRE_WIDTH);
+            own[COBRA_EVENT_INSTRUCTIONS] / COBRA_RETIRE_WIDTH);
     if (all[COBRA_EVENT_MISPREDICTIONS] > 0)
         set(account, COBRA_COST_MISPREDICTION, COBRA_COST_MISPREDICTION,
-            own[COBRA_EVENT_MISPREDICTIONS] * PENALTY);
+            own[COBRA_EVENT_MISPREDICTIONS] * COBRA_MISPREDICTION_CYCLES);
     if (all[COBRA_EVENT_FETCH_STALLS] > 0) /* the front end also waits while it refills */
         set(account, COBRA_COST_FETCH, COBRA_COST_FETCH,
             fmax(own[COBRA_EVENT_FETCH_STALLS] - account->cycles[COBRA_COST_MISPREDICTION] / 2, 0));

@@ -5,9 +5,8 @@
 #include <stdlib.h>
 
 #include "cobra-opt/explain/measured.h"
+#include "profile/machine.h"
 #include "support/sort.h"
-
-#define INSTRUCTION_CACHE (32.0 * 1024)
 
 /* The code that counts as in use does this much of the work. */
 #define HOT_PART 0.95
@@ -40,7 +39,7 @@ static void measure_code(cobra_survey *self) {
     for (const block_use *block = blocks; block < end && done < HOT_PART * work; block++) {
         bytes += COBRA_BYTES_AN_OPERATION * block->operations;
         done += (double)block->count * block->operations;
-        if (bytes > INSTRUCTION_CACHE && !self->stretch.cold_count)
+        if (bytes > COBRA_L1_BYTES && !self->stretch.cold_count)
             self->stretch.cold_count = block->count;
     }
     self->stretch.code_bytes = bytes;
@@ -89,7 +88,7 @@ static void reclaim_from_callees(cobra_survey *self, cobra_surveyed *caller, uin
         &(cobra_estimator){.costs = caller->costs, .function = caller->function},
         COBRA_REASON_INDIRECT_CALL, site->block, site->location);
     cause.strays = fmax(1 - (double)targets->values[0].weight / (double)targets->total, 0);
-    double most = COBRA_MOST_PENALTY * cause.strays * cause.executions;
+    double most = COBRA_SLOWEST_MISPREDICTION_CYCLES * cause.strays * cause.executions;
     for (size_t i = 0; i < targets->value_count; i++) {
         cobra_surveyed *callee = cobra_survey_find(self, targets->values[i].value);
         if (!callee)

@@ -3,9 +3,8 @@
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 
+#include "profile/machine.h"
 #include "support/sort.h"
-
-#define FIRST_LEVEL_BYTES (32 << 10)
 
 /* A curve from fewer samples would be off by more than a tenth. */
 #define LEAST_SAMPLES 25
@@ -34,7 +33,7 @@ static void add_access(cobra_memory_view *view, const cobra_record *record, uint
     if (!(view->count & (view->count - 1))) /* the array is full at each power of two */
         view->accesses = XRESIZEVEC(cobra_memory_access, view->accesses, 2 * view->count + 1);
     cobra_memory_access *added = &view->accesses[view->count++];
-    double ratio = cobra_statstack_miss_ratio(&model->stack, &seen.reuses, FIRST_LEVEL_BYTES);
+    double ratio = cobra_statstack_miss_ratio(&model->stack, &seen.reuses, COBRA_L1_BYTES);
     *added = (cobra_memory_access){.record = record,
                                    .access = access,
                                    .executions = seen.executions,
