@@ -1,5 +1,4 @@
 /* cobra-opt diff: how far two profiles agree, and where they do not. */
-#include <limits.h>
 #include <stdlib.h>
 
 #include "cobra-opt/cli/command.h"
@@ -22,36 +21,18 @@ typedef struct {
     char **profiles;
 } request;
 
-static bool read_fraction(const char *text, double *value) {
-    char *end;
-    *value = strtod(text, &end);
-    if (end != text && !*end && *value >= 0 && *value <= 1)
-        return true;
-    cobra_usage_error(&cobra_diff_command,
-                      "--min-overlap takes a fraction from 0 to 1, such as 0.9, not '%s'", text);
-    return false;
-}
-
 static bool read_request(request *self, int argc, char **argv) {
-    static const struct option options[] = {{"min-overlap", required_argument, NULL, 'm'},
-                                            {"top", required_argument, NULL, 't'},
-                                            {"html", required_argument, NULL, 'H'},
-                                            {0}};
     const cobra_command *command = &cobra_diff_command;
-    for (int option;
-         (option = cobra_next_option(command, argc, argv, "", options)) != COBRA_OPTIONS_END;) {
-        if (option == 'H')
-            self->html = optarg;
-        if (option == COBRA_BAD_OPTION ||
-            (option == 'm' && !read_fraction(optarg, &self->min_overlap)) ||
-            (option == 't' &&
-             !cobra_integer_option(command, "--top", optarg, 1, INT_MAX, &self->top)))
-            return false;
-    }
+    const cobra_option options[] = {
+        {"min-overlap", .real = &self->min_overlap, .least = 0, .most = 1},
+        {"top", .integer = &self->top, .least = 1, .most = INT_MAX},
+        {"html", .text = &self->html},
+        {0},
+    };
+    if (!cobra_read_options(command, argc, argv, options))
+        return false;
     self->profiles = argv + optind;
-    if (argc - optind != 2)
-        cobra_usage_error(command, "give two profiles");
-    return argc - optind == 2;
+    return argc - optind == 2 || !cobra_usage_error(command, "give two profiles");
 }
 
 static void print_differences(const char *subject, const cobra_differences *list, size_t top) {

@@ -1,6 +1,5 @@
 /* cobra-opt explain: names each hot function's bottleneck, and says what to do about it. */
 #include <libiberty/libiberty.h>
-#include <limits.h>
 #include <stdlib.h>
 
 #include "cobra-opt/cli/command.h"
@@ -16,15 +15,11 @@ extern const cobra_command cobra_explain_command;
 #define DEFAULT_RUNS 4
 #define UNSET (-1L)
 
-#define SLOWEST_GIGAHERTZ 0.1
-#define FASTEST_GIGAHERTZ 20.0
-
 typedef struct {
     bool is_json;
     long top, phase, runs;
     double gigahertz;
-    const char **globs, **binaries;
-    size_t glob_count, binary_count;
+    cobra_arguments globs, binaries;
     const char *profile, *html, *recording, *commands[COBRA_EXPERIMENT_KINDS];
 } request;
 
@@ -37,81 +32,27 @@ typedef struct {
     cobra_explanation all;
 } answers;
 
-static bool read_gigahertz(request *self) {
-    char *end;
-    self->gigahertz = strtod(optarg, &end);
-    if (!*end && self->gigahertz >= SLOWEST_GIGAHERTZ && self->gigahertz <= FASTEST_GIGAHERTZ)
-        return true;
-    cobra_usage_error(&cobra_explain_command, "--ghz takes a number from %g to %g, not '%s'",
-                      SLOWEST_GIGAHERTZ, FASTEST_GIGAHERTZ, optarg);
-    return false;
-}
-
-static bool read_once(const char **value, const char *option) {
-    if (*value || !*optarg) {
-        cobra_usage_error(&cobra_explain_command, "%s is %s", option,
-                          *value ? "given twice" : "empty");
-        return false;
-    }
-    *value = optarg;
-    return true;
-}
-
-static bool read_option(request *self, int option) {
-    const cobra_command *command = &cobra_explain_command;
-    switch (option) {
-    case 'j':
-        self->is_json = true;
-        return true;
-    case 'f':
-        self->globs[self->glob_count++] = optarg;
-        return true;
-    case 'm':
-        self->binaries[self->binary_count++] = optarg;
-        return true;
-    case 'H':
-        return read_once(&self->html, "--html");
-    case 'B':
-        return read_once(&self->recording, "--branch-records");
-    case 'p':
-        return read_once(&self->commands[COBRA_PIRATE], "--pirate");
-    case 'b':
-        return read_once(&self->commands[COBRA_BANDIT], "--bandit");
-    case 't':
-        return cobra_integer_option(command, "--top", optarg, 1, INT_MAX, &self->top);
-    case 'P':
-        return cobra_integer_option(command, "--phase", optarg, 0, INT_MAX, &self->phase);
-    case 'r':
-        return cobra_integer_option(command, "--runs", optarg, 2, COBRA_MOST_EXPERIMENT_RUNS,
-                                    &self->runs);
-    case 'g':
-        return read_gigahertz(self);
-    default:
-        return false;
-    }
-}
-
 static int read_request(request *self, int argc, char **argv) {
-    static const struct option options[] = {{"json", no_argument, NULL, 'j'},
-                                            {"html", required_argument, NULL, 'H'},
-                                            {"function", required_argument, NULL, 'f'},
-                                            {"top", required_argument, NULL, 't'},
-                                            {"phase", required_argument, NULL, 'P'},
-                                            {"ghz", required_argument, NULL, 'g'},
-                                            {"mix", required_argument, NULL, 'm'},
-                                            {"branch-records", required_argument, NULL, 'B'},
-                                            {"pirate", required_argument, NULL, 'p'},
-                                            {"bandit", required_argument, NULL, 'b'},
-                                            {"runs", required_argument, NULL, 'r'},
-                                            {0}};
     const cobra_command *command = &cobra_explain_command;
-    for (int option;
-         (option = cobra_next_option(command, argc, argv, "", options)) != COBRA_OPTIONS_END;)
-        if (!read_option(self, option))
-            return COBRA_EXIT_USAGE;
+    const cobra_option options[] = {
+        {"json", .flag = &self->is_json},
+        {"html", .text = &self->html, .is_strict = true},
+        {"function", .list = &self->globs},
+        {"top", .integer = &self->top, .least = 1, .most = INT_MAX},
+        {"phase", .integer = &self->phase, .least = 0, .most = INT_MAX},
+        {"ghz", .real = &self->gigahertz, .least = 0.1, .most = 20},
+        {"mix", .list = &self->binaries},
+        {"branch-records", .text = &self->recording, .is_strict = true},
+        {"pirate", .text = &self->commands[COBRA_PIRATE], .is_strict = true},
+        {"bandit", .text = &self->commands[COBRA_BANDIT], .is_strict = true},
+        {"runs", .integer = &self->runs, .least = 2, .most = COBRA_MOST_EXPERIMENT_RUNS},
+        {0},
+    };
+    if (!cobra_read_options(command, argc, argv, options))
+        return COBRA_EXIT_USAGE;
     bool has_experiment = self->commands[COBRA_PIRATE] || self->commands[COBRA_BANDIT];
-    bool needs_profile = !(has_experiment || self->recording) || self->binary_count || self->html ||
-                         self->phase != UNSET;
+    bool needs_profile = !(has_experiment || self->recording) || self->binaries.count ||
+                         self->html || self->phase != UNSET;
     if (argc - optind > 1 && has_experiment)
         return cobra_usage_error(command,
                                  "give one profile at most, and put each command in quotes");
@@ -136,8 +77,8 @@ static size_t most_functions(const request *self) {
 static bool diagnose(const request *self, answers *found, cobra_error *error) {
     uint32_t phase = self->phase == UNSET ? COBRA_NO_PHASE : (uint32_t)self->phase;
     cobra_diagnosis_request asked = {self->gigahertz, most_functions(self),
-                                     is_brief(self) && !self->glob_count ? LEAST_SHOWN_SHARE : 0,
-                                     self->globs, self->glob_count};
+                                     is_brief(self) && !self->globs.count ? LEAST_SHOWN_SHARE : 0,
+                                     self->globs.items, self->globs.count};
     found->all.diagnosis = &found->diagnosis;
     return cobra_findings_open(&found->findings, &found->catalog, self->profile, phase, error) &&
            (cobra_diagnose(&found->diagnosis, &found->catalog, &found->findings, asked, error) ||
@@ -146,10 +87,11 @@ static bool diagnose(const request *self, answers *found, cobra_error *error) {
 
 static bool find_mixes(const request *self, answers *found, cobra_error *error) {
     bool ok = !self->recording || cobra_mix_by_branches(&found->mixes, self->recording, error);
-    for (size_t i = 0; ok && i < self->binary_count; i++)
-        ok = cobra_mix_by_paths(&found->mixes, self->binaries[i], found->catalog.records, error);
-    cobra_mixes_keep(&found->mixes, self->globs, self->glob_count, most_functions(self));
-    if (self->recording || self->binary_count)
+    for (size_t i = 0; ok && i < self->binaries.count; i++)
+        ok = cobra_mix_by_paths(&found->mixes, self->binaries.items[i], found->catalog.records,
+                                error);
+    cobra_mixes_keep(&found->mixes, self->globs.items, self->globs.count, most_functions(self));
+    if (self->recording || self->binaries.count)
         found->all.mixes = &found->mixes;
     return ok;
 }
@@ -157,10 +99,10 @@ static bool find_mixes(const request *self, answers *found, cobra_error *error) 
 static bool find_answers(const request *self, answers *found, cobra_error *error) {
     if ((self->profile && !diagnose(self, found, error)) || !find_mixes(self, found, error))
         return false;
-    if (self->glob_count && !found->diagnosis.count && !found->mixes.count)
+    if (self->globs.count && !found->diagnosis.count && !found->mixes.count)
         return cobra_fail(
             error, "no function that ran matches '%s'; it may have been inlined into its callers",
-            self->globs[0]);
+            self->globs.items[0]);
     for (cobra_experiment_kind kind = 0; kind < COBRA_EXPERIMENT_KINDS; kind++) {
         if (!self->commands[kind])
             continue;
@@ -184,11 +126,7 @@ static bool write_answers(const request *self, const answers *found, cobra_error
 }
 
 static int run(int argc, char **argv) {
-    request self = {.top = UNSET,
-                    .phase = UNSET,
-                    .runs = DEFAULT_RUNS,
-                    .globs = xcalloc(argc, sizeof *self.globs),
-                    .binaries = xcalloc(argc, sizeof *self.binaries)};
+    request self = {.top = UNSET, .phase = UNSET, .runs = DEFAULT_RUNS};
     int status = read_request(&self, argc, argv);
     answers found = {0};
     cobra_error error;
@@ -199,8 +137,8 @@ static int run(int argc, char **argv) {
     cobra_diagnosis_clear(&found.diagnosis);
     cobra_findings_close(&found.findings);
     cobra_catalog_close(&found.catalog);
-    free(self.globs);
-    free(self.binaries);
+    free(self.globs.items);
+    free(self.binaries.items);
     return status;
 }
 

@@ -1,6 +1,5 @@
 /* cobra-opt export: writes a profile for other tools. */
 #include <libiberty/libiberty.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,7 +7,6 @@
 #include "cobra-opt/cli/command.h"
 #include "cobra-opt/export/formats.h"
 #include "cobra-opt/export/intervals.h"
-#include "cobra-opt/report/output/name_match.h"
 #include "cobra-opt/report/output/output.h"
 
 extern const cobra_command cobra_export_command;
@@ -30,80 +28,57 @@ static const format formats[] = {
 typedef struct {
     const format *format;
     const char *output, *profile, *since;
-    const char **globs;
-    size_t glob_count;
+    cobra_arguments globs;
     long top, count; /* zero unless given */
     double interval; /* likewise */
 } request;
 
-static bool read_format(request *self, const char *name) {
+static const format *format_named(const char *name) {
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
         if (!strcasecmp(name, formats[i].name))
-            return (self->format = &formats[i]);
-    cobra_usage_error(&cobra_export_command, "unknown format '%s'; the formats are " FORMAT_NAMES,
-                      name);
-    return false;
-}
-
-static bool read_option(request *self, int option) {
-    const cobra_command *command = &cobra_export_command;
-    switch (option) {
-    case 'F':
-        return read_format(self, optarg);
-    case 'o':
-        self->output = optarg;
-        return true;
-    case 's':
-        self->since = optarg;
-        return true;
-    case 'f':
-        self->globs[self->glob_count++] = optarg;
-        return true;
-    case 't':
-        return cobra_integer_option(command, "--top", optarg, 1, INT_MAX, &self->top);
-    case 'c':
-        return cobra_integer_option(command, "--count", optarg, 1, INT_MAX, &self->count);
-    case 'i':
-        return cobra_interval_option(command, optarg, &self->interval);
-    default:
-        return false;
-    }
-}
-
-static const char *fault_of(const request *self, int operand_count) {
-    if (!self->format)
-        return "name the format with --format; the formats are " FORMAT_NAMES;
-    if (!*self->output)
-        return "name the output with -o FILE, or -o - for standard output";
-    if (operand_count != 1)
-        return "give one profile; 'cobra-opt merge' combines several";
-    if ((self->top || self->glob_count) && self->format->write != cobra_write_dot)
-        return "--top and --function choose graphs, so they need --format dot";
-    if (self->count && !self->interval)
-        return "--count needs --interval";
-    if (self->interval && self->since)
-        return "--interval and --since cannot go together";
-    if (self->interval && self->count != 1 && !cobra_names_each_interval(self->output))
-        return "with --interval, put %n or %t in the output's name, so that each has its own file";
+            return &formats[i];
     return NULL;
 }
 
 static int read_request(request *self, int argc, char **argv) {
-    static const struct option options[] = {
-        {"format", required_argument, NULL, 'F'},   {"output", required_argument, NULL, 'o'},
-        {"function", required_argument, NULL, 'f'}, {"top", required_argument, NULL, 't'},
-        {"since", required_argument, NULL, 's'},    {"interval", required_argument, NULL, 'i'},
-        {"count", required_argument, NULL, 'c'},    {0}};
+    const char *name = NULL;
     const cobra_command *command = &cobra_export_command;
-    for (int option;
-         (option = cobra_next_option(command, argc, argv, "o:", options)) != COBRA_OPTIONS_END;)
-        if (!read_option(self, option))
-            return COBRA_EXIT_USAGE;
-    const char *fault = fault_of(self, argc - optind);
+    const cobra_option options[] = {
+        {"format", .text = &name},
+        {"output", .text = &self->output, .letter = 'o'},
+        {"since", .text = &self->since},
+        {"function", .list = &self->globs},
+        {"top", .integer = &self->top, .least = 1, .most = INT_MAX},
+        {"count", .integer = &self->count, .least = 1, .most = INT_MAX},
+        COBRA_INTERVAL_OPTION(&self->interval),
+        {0},
+    };
+    if (!cobra_read_options(command, argc, argv, options))
+        return COBRA_EXIT_USAGE;
+    if (!name)
+        return cobra_usage_error(command,
+                                 "name the format with --format; the formats are " FORMAT_NAMES);
+    if (!(self->format = format_named(name)))
+        return cobra_usage_error(command, "unknown format '%s'; the formats are " FORMAT_NAMES,
+                                 name);
+    if (!*self->output)
+        return cobra_usage_error(command,
+                                 "name the output with -o FILE, or -o - for standard output");
+    if (argc - optind != 1)
+        return cobra_usage_error(command, "give one profile; 'cobra-opt merge' combines several");
+    if ((self->top || self->globs.count) && self->format->write != cobra_write_dot)
+        return cobra_usage_error(command,
+                                 "--top and --function choose graphs, so they need --format dot");
+    if (self->count && !self->interval)
+        return cobra_usage_error(command, "--count needs --interval");
+    if (self->interval && self->since)
+        return cobra_usage_error(command, "--interval and --since cannot go together");
+    if (self->interval && self->count != 1 && !cobra_names_each_interval(self->output))
+        return cobra_usage_error(
+            command,
+            "with --interval, put %%n or %%t in the output's name, so that each has its own file");
     self->profile = argv[optind];
-    if (fault)
-        cobra_usage_error(command, "%s", fault);
-    return fault ? COBRA_EXIT_USAGE : COBRA_EXIT_SUCCESS;
+    return COBRA_EXIT_SUCCESS;
 }
 
 typedef struct {
@@ -117,15 +92,12 @@ static bool write_job(FILE *out, const void *subject, cobra_error *error) {
 }
 
 static bool choose_graphs(const request *self, cobra_export *export, cobra_error *error) {
-    const cobra_catalog *catalog = export->catalog;
     size_t top = self->top ? (size_t)self->top : DEFAULT_GRAPHS;
-    export->drawn = xcalloc(catalog->ran_count, sizeof(const cobra_entry *));
-    for (size_t i = 0; i < catalog->ran_count && export->drawn_count < top; i++)
-        if (cobra_name_matches(catalog->entries[i].linker_name, self->globs, self->glob_count))
-            export->drawn[export->drawn_count++] = &catalog->entries[i];
-    return export->drawn_count || !self->glob_count || self->interval ||
+    export->drawn = cobra_catalog_choose(export->catalog, self->globs.items, self->globs.count, top,
+                                         &export->drawn_count);
+    return export->drawn_count || !self->globs.count || self->interval ||
            cobra_fail(error, "%s: no function that ran matches '%s'; it may have been inlined",
-                      self->profile, self->globs[0]);
+                      self->profile, self->globs.items[0]);
 }
 
 static bool export_stretch(const void *context, const cobra_interval_profile *stretch,
@@ -166,7 +138,7 @@ static bool export_once(const request *self, cobra_error *error) {
 }
 
 static int run(int argc, char **argv) {
-    request self = {.output = "", .globs = xcalloc(argc, sizeof *self.globs)};
+    request self = {.output = ""};
     int status = read_request(&self, argc, argv);
     cobra_export_schedule schedule = {.profile_path = self.profile,
                                       .output_pattern = self.output,
@@ -178,7 +150,7 @@ static int run(int argc, char **argv) {
     if (status == COBRA_EXIT_SUCCESS &&
         !(self.interval ? cobra_export_intervals(&schedule, &error) : export_once(&self, &error)))
         status = cobra_failure(&error);
-    free(self.globs);
+    free(self.globs.items);
     return status;
 }
 

@@ -68,14 +68,10 @@ static bool import(const char *recording, const char *input, const char *output,
 
 static int run(int argc, char **argv) {
     const cobra_command *command = &cobra_import_command;
-    static const struct option options[] = {{"output", required_argument, NULL, 'o'}, {0}};
     const char *output = "";
-    for (int option;
-         (option = cobra_next_option(command, argc, argv, "o:", options)) != COBRA_OPTIONS_END;) {
-        if (option != 'o')
-            return COBRA_EXIT_USAGE;
-        output = optarg;
-    }
+    const cobra_option options[] = {{"output", .text = &output, .letter = 'o'}, {0}};
+    if (!cobra_read_options(command, argc, argv, options))
+        return COBRA_EXIT_USAGE;
     if (!*output)
         return cobra_usage_error(command, "name the output with -o FILE");
     if (argc - optind != 2)

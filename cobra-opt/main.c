@@ -5,35 +5,25 @@
 #include <stdio.h>
 #include <string.h>
 
-/* To add a subcommand, declare it here and give it a row below. */
-extern const cobra_command cobra_optimize_command;
-extern const cobra_command cobra_report_command;
-extern const cobra_command cobra_explain_command;
-extern const cobra_command cobra_merge_command;
-extern const cobra_command cobra_diff_command;
-extern const cobra_command cobra_export_command;
-extern const cobra_command cobra_import_command;
-extern const cobra_command cobra_top_command;
-extern const cobra_command cobra_relink_command;
-extern const cobra_command cobra_trace_command;
-extern const cobra_command cobra_flags_command;
-extern const cobra_command cobra_doctor_command;
+/* To add a subcommand, declare it here and give it a place below. */
+extern const cobra_command cobra_optimize_command, cobra_report_command, cobra_explain_command,
+    cobra_merge_command, cobra_diff_command, cobra_export_command, cobra_import_command,
+    cobra_top_command, cobra_relink_command, cobra_trace_command, cobra_flags_command,
+    cobra_doctor_command;
 
-static const cobra_command *const commands[] = {
-    &cobra_optimize_command,
-    &cobra_report_command,
-    &cobra_explain_command,
-    &cobra_merge_command,
-    &cobra_diff_command,
-    &cobra_export_command,
-    &cobra_import_command,
-    &cobra_top_command,
-    &cobra_relink_command,
-    &cobra_trace_command,
-    &cobra_flags_command,
-    &cobra_doctor_command,
-    NULL,
-};
+static const cobra_command *const commands[] = {&cobra_optimize_command,
+                                                &cobra_report_command,
+                                                &cobra_explain_command,
+                                                &cobra_merge_command,
+                                                &cobra_diff_command,
+                                                &cobra_export_command,
+                                                &cobra_import_command,
+                                                &cobra_top_command,
+                                                &cobra_relink_command,
+                                                &cobra_trace_command,
+                                                &cobra_flags_command,
+                                                &cobra_doctor_command,
+                                                NULL};
 
 static void print_overview(FILE *stream) {
     fputs("Usage: cobra-opt COMMAND [ARGUMENT...]\n\n"

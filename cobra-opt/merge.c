@@ -23,6 +23,7 @@ extern const cobra_command cobra_merge_command;
 
 typedef struct {
     const char *output;
+    cobra_arguments lists;
     long jobs;                                 /* zero unless given */
     COBRA_VECTOR(cobra_weighted_input) inputs; /* with their own copies of the paths */
 } request;
@@ -81,26 +82,18 @@ static int add_listed_inputs(request *self, const char *path) {
     return status;
 }
 
-static int read_option(request *self, int option) {
-    if (option == 'f')
-        return add_listed_inputs(self, optarg);
-    if (option == 'o')
-        self->output = optarg;
-    else if (option != 'j' || !cobra_integer_option(&cobra_merge_command, "--jobs", optarg, 1,
-                                                    CPU_SETSIZE, &self->jobs))
-        return COBRA_EXIT_USAGE;
-    return COBRA_EXIT_SUCCESS;
-}
-
 static int read_request(request *self, int argc, char **argv) {
-    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
-                                            {"input-files", required_argument, NULL, 'f'},
-                                            {"jobs", required_argument, NULL, 'j'},
-                                            {0}};
     const cobra_command *command = &cobra_merge_command;
-    for (int option; (option = cobra_next_option(command, argc, argv, "o:f:j:", options)) !=
-                     COBRA_OPTIONS_END;) {
-        int status = read_option(self, option);
+    const cobra_option options[] = {
+        {"output", .text = &self->output, .letter = 'o'},
+        {"input-files", .list = &self->lists, .letter = 'f'},
+        {"jobs", .integer = &self->jobs, .least = 1, .most = CPU_SETSIZE, .letter = 'j'},
+        {0},
+    };
+    if (!cobra_read_options(command, argc, argv, options))
+        return COBRA_EXIT_USAGE;
+    for (size_t i = 0; i < self->lists.count; i++) {
+        int status = add_listed_inputs(self, self->lists.items[i]);
         if (status != COBRA_EXIT_SUCCESS)
             return status;
     }
@@ -146,6 +139,7 @@ static int run(int argc, char **argv) {
     for (size_t i = 0; i < self.inputs.count; i++)
         free((char *)self.inputs.items[i].path);
     free(self.inputs.items);
+    free(self.lists.items);
     return status;
 }
 

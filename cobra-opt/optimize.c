@@ -22,56 +22,26 @@ typedef struct {
     int steps_begun;
 } plan;
 
-enum { BUILD, TRAIN, CHECK, MEASURE, PROFILE, RUNS, TUNE, OPTION_COUNT };
-
-/* Prints a usage error if it fails. */
-static bool read_options(const char *values[OPTION_COUNT], int argc, char **argv) {
-    static const struct option options[] = {
-        {"build", required_argument, NULL, BUILD},
-        {"train", required_argument, NULL, TRAIN},
-        {"check", required_argument, NULL, CHECK},
-        {"measure", required_argument, NULL, MEASURE},
-        {"profile", required_argument, NULL, PROFILE},
-        {"runs", required_argument, NULL, RUNS},
-        {"tune", no_argument, NULL, TUNE},
-        {0},
-    };
-    const cobra_command *self = &cobra_optimize_command;
-    int option;
-    while ((option = cobra_next_option(self, argc, argv, "", options)) != COBRA_OPTIONS_END) {
-        if (option == COBRA_BAD_OPTION)
-            return false;
-        const char *value = option == TUNE ? "yes" : optarg;
-        if (!*value || values[option]) {
-            cobra_usage_error(self, "--%s is %s", options[option].name,
-                              *value ? "given twice" : "empty");
-            return false;
-        }
-        values[option] = value;
-    }
-    return true;
-}
-
 static int read_arguments(plan *p, int argc, char **argv) {
     const cobra_command *self = &cobra_optimize_command;
-    const char *values[OPTION_COUNT] = {NULL};
-    if (!read_options(values, argc, argv))
-        return COBRA_EXIT_USAGE;
-    *p = (plan){
-        .build = values[BUILD],
-        .train = values[TRAIN],
-        .check = values[CHECK],
-        .measure = values[MEASURE],
-        .profile = values[PROFILE] ? values[PROFILE] : "cobra.profile",
-        .tunes = values[TUNE] != NULL,
+    const cobra_option options[] = {
+        {"build", .text = &p->build, .is_strict = true},
+        {"train", .text = &p->train, .is_strict = true},
+        {"check", .text = &p->check, .is_strict = true},
+        {"measure", .text = &p->measure, .is_strict = true},
+        {"profile", .text = &p->profile, .is_strict = true},
+        {"runs", .integer = &p->runs, .least = MIN_RUNS, .most = MAX_RUNS},
+        {"tune", .flag = &p->tunes},
+        {0},
     };
+    if (!cobra_read_options(self, argc, argv, options))
+        return COBRA_EXIT_USAGE;
+    if (!p->profile)
+        p->profile = "cobra.profile";
     if (optind < argc)
         return cobra_usage_error(self, "unexpected '%s'; put each command in quotes", argv[optind]);
     if (!p->build || !p->train)
         return cobra_usage_error(self, "--%s CMD is needed", p->build ? "train" : "build");
-    if (values[RUNS] &&
-        !cobra_integer_option(self, "--runs", values[RUNS], MIN_RUNS, MAX_RUNS, &p->runs))
-        return COBRA_EXIT_USAGE;
     cobra_error error;
     if (!cobra_inherit_flags(&p->generate_flags, COBRA_MODE_GENERATE, &error) ||
         !cobra_inherit_flags(&p->use_flags, COBRA_MODE_USE, &error))

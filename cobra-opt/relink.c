@@ -21,17 +21,14 @@ typedef struct {
 } request;
 
 static bool read_request(request *self, int argc, char **argv) {
-    static const struct option options[] = {
-        {"timeout", required_argument, NULL, 't'}, {"watch", no_argument, NULL, 'w'}, {0}};
     const cobra_command *command = &cobra_relink_command;
-    for (int next;
-         (next = cobra_next_option(command, argc, argv, "", options)) != COBRA_OPTIONS_END;) {
-        self->keeps_watch |= next == 'w';
-        if (next != 'w' &&
-            (next != 't' || !cobra_integer_option(command, "--timeout", optarg, 1,
-                                                  MOST_TIMEOUT_SECONDS, &self->timeout)))
-            return false;
-    }
+    const cobra_option options[] = {
+        {"timeout", .integer = &self->timeout, .least = 1, .most = MOST_TIMEOUT_SECONDS},
+        {"watch", .flag = &self->keeps_watch},
+        {0},
+    };
+    if (!cobra_read_options(command, argc, argv, options))
+        return false;
     if (argc - optind != 1)
         return !cobra_usage_error(command, "give the id of one running process");
     return cobra_integer_option(command, "PID", argv[optind], 1, INT_MAX, &self->pid);

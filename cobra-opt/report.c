@@ -1,13 +1,9 @@
 /* cobra-opt report: hot functions and their paths, phases and misses. */
-#include <libiberty/libiberty.h>
-#include <limits.h>
 #include <stdlib.h>
 
 #include "cobra-opt/cli/command.h"
 #include "cobra-opt/html/page.h"
 #include "cobra-opt/report/formats.h"
-#include "cobra-opt/report/output/name_match.h"
-#include "cobra-opt/report/selection.h"
 
 extern const cobra_command cobra_report_command;
 
@@ -19,62 +15,32 @@ extern const cobra_command cobra_report_command;
 typedef struct {
     bool is_json, is_selection;
     long top, paths, phase;
-    const char **globs;
-    size_t glob_count;
+    cobra_arguments globs;
     const char *profile, *html, *remarks;
 } request;
 
-static bool read_option(request *self, int option) {
-    const cobra_command *command = &cobra_report_command;
-    switch (option) {
-    case 'j':
-        self->is_json = true;
-        return true;
-    case 's':
-        self->is_selection = true;
-        return true;
-    case 'f':
-        self->globs[self->glob_count++] = optarg;
-        return true;
-    case 'H':
-        self->html = optarg;
-        return true;
-    case 'R':
-        self->remarks = optarg;
-        return true;
-    case 't':
-        return cobra_integer_option(command, "--top", optarg, 1, INT_MAX, &self->top);
-    case 'p':
-        return cobra_integer_option(command, "--paths", optarg, 0, INT_MAX, &self->paths);
-    case 'P':
-        return cobra_integer_option(command, "--phase", optarg, 0, INT_MAX, &self->phase);
-    default:
-        return false;
-    }
-}
-
 static int read_request(request *self, int argc, char **argv) {
-    static const struct option options[] = {{"json", no_argument, NULL, 'j'},
-                                            {"function", required_argument, NULL, 'f'},
-                                            {"top", required_argument, NULL, 't'},
-                                            {"paths", required_argument, NULL, 'p'},
-                                            {"phase", required_argument, NULL, 'P'},
-                                            {"selection", no_argument, NULL, 's'},
-                                            {"html", required_argument, NULL, 'H'},
-                                            {"remarks", required_argument, NULL, 'R'},
-                                            {0}};
     const cobra_command *command = &cobra_report_command;
-    for (int option;
-         (option = cobra_next_option(command, argc, argv, "", options)) != COBRA_OPTIONS_END;)
-        if (!read_option(self, option))
-            return COBRA_EXIT_USAGE;
+    const cobra_option options[] = {
+        {"json", .flag = &self->is_json},
+        {"selection", .flag = &self->is_selection},
+        {"function", .list = &self->globs},
+        {"html", .text = &self->html},
+        {"remarks", .text = &self->remarks},
+        {"top", .integer = &self->top, .least = 1, .most = INT_MAX},
+        {"paths", .integer = &self->paths, .least = 0, .most = INT_MAX},
+        {"phase", .integer = &self->phase, .least = 0, .most = INT_MAX},
+        {0},
+    };
+    if (!cobra_read_options(command, argc, argv, options))
+        return COBRA_EXIT_USAGE;
     if (argc - optind != 1)
         return cobra_usage_error(command, "give one profile; 'cobra-opt merge' combines several");
     if (self->is_json && self->is_selection)
         return cobra_usage_error(command, "--json and --selection cannot go together");
     if (self->remarks && !self->html)
         return cobra_usage_error(command, "--remarks needs --html");
-    if (self->html && (self->is_json || self->is_selection || self->glob_count ||
+    if (self->html && (self->is_json || self->is_selection || self->globs.count ||
                        self->paths != UNSET || self->phase != UNSET))
         return cobra_usage_error(
             command, "--html goes only with --top and --remarks; choose the rest on the page");
@@ -93,21 +59,18 @@ static bool write_report(const request *self, const cobra_catalog *catalog,
     size_t top = most(self, self->top, DEFAULT_FUNCTIONS);
     cobra_report report = {.profile_path = self->profile,
                            .catalog = catalog,
-                           .chosen = xcalloc(catalog->ran_count, sizeof(const cobra_entry *)),
                            .most_paths = most(self, self->paths, DEFAULT_PATHS),
-                           .has_whole_paths = self->glob_count > 0,
+                           .has_whole_paths = self->globs.count > 0,
                            .findings = findings,
-                           .most_findings = self->glob_count ? 0 : top};
-    for (size_t i = 0; i < catalog->ran_count && (self->is_selection || report.chosen_count < top);
-         i++)
-        if (cobra_name_matches(catalog->entries[i].linker_name, self->globs, self->glob_count))
-            report.chosen[report.chosen_count++] = &catalog->entries[i];
+                           .most_findings = self->globs.count ? 0 : top};
+    report.chosen = cobra_catalog_choose(catalog, self->globs.items, self->globs.count,
+                                         self->is_selection ? SIZE_MAX : top, &report.chosen_count);
     bool ok;
-    if (self->glob_count && !report.chosen_count)
+    if (self->globs.count && !report.chosen_count)
         ok = cobra_fail(error,
                         "%s: no function that ran matches '%s'; it may have been inlined into its "
                         "callers",
-                        self->profile, self->globs[0]);
+                        self->profile, self->globs.items[0]);
     else if (self->is_selection)
         ok = cobra_write_selection(stdout, &report, top, error);
     else if (self->is_json)
@@ -127,8 +90,7 @@ static bool write_page(const request *self, const cobra_catalog *catalog,
 }
 
 static int run(int argc, char **argv) {
-    request self = {
-        .top = UNSET, .paths = UNSET, .phase = UNSET, .globs = xcalloc(argc, sizeof *self.globs)};
+    request self = {.top = UNSET, .paths = UNSET, .phase = UNSET};
     int status = read_request(&self, argc, argv);
     if (status == COBRA_EXIT_SUCCESS) {
         cobra_error error;
@@ -141,7 +103,7 @@ static int run(int argc, char **argv) {
         cobra_findings_close(&findings);
         cobra_catalog_close(&catalog);
     }
-    free(self.globs);
+    free(self.globs.items);
     return status;
 }
 

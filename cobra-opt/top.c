@@ -26,17 +26,14 @@ typedef struct {
 } watch;
 
 static bool read_request(request *self, int argc, char **argv) {
-    static const struct option options[] = {
-        {"count", required_argument, NULL, 'c'}, {"interval", required_argument, NULL, 'i'}, {0}};
     const cobra_command *command = &cobra_top_command;
-    int option;
-    while ((option = cobra_next_option(command, argc, argv, "", options)) != COBRA_OPTIONS_END) {
-        bool ok = option == 'c'
-                      ? cobra_integer_option(command, "--count", optarg, 1, INT_MAX, &self->count)
-                      : option == 'i' && cobra_interval_option(command, optarg, &self->interval);
-        if (!ok)
-            return false;
-    }
+    const cobra_option options[] = {
+        {"count", .integer = &self->count, .least = 1, .most = INT_MAX},
+        COBRA_INTERVAL_OPTION(&self->interval),
+        {0},
+    };
+    if (!cobra_read_options(command, argc, argv, options))
+        return false;
     if (argc - optind == 1)
         return cobra_integer_option(command, "PID", argv[optind], 1, INT_MAX, &self->pid);
     cobra_usage_error(command, "give the id of one running process");

@@ -9,14 +9,12 @@
 
 extern const cobra_command cobra_trace_command;
 
-enum { SUMMARY = 0, BACKTRACE = 'b', LAST = 'l', HOT = 'H', DIFF = 'd', SIZES = 's' };
-
 #define AT_THE_END 0
 
 typedef struct {
-    int question;
-    long amount; /* the question's own number */
-    long run, thread;
+    const char *backtrace; /* as given; `event` is its number */
+    long event, last, hot, run, thread;
+    bool diff, sizes;
 } request;
 
 /* An event may be given as it was printed. */
@@ -32,39 +30,27 @@ static bool read_event(const char *text, long *event) {
     return ok;
 }
 
-static bool read_option(request *self, int option) {
-    const cobra_command *command = &cobra_trace_command;
-    if (option == 'r' || option == 't')
-        return cobra_integer_option(command, option == 'r' ? "--run" : "--thread", optarg, 1,
-                                    INT_MAX, option == 'r' ? &self->run : &self->thread);
-    if (option == COBRA_BAD_OPTION)
-        return false;
-    if (self->question)
-        return !cobra_usage_error(command, "ask one question at a time");
-    self->question = option;
-    if (option == LAST || option == HOT)
-        return cobra_integer_option(command, option == LAST ? "--last" : "--hot", optarg, 1,
-                                    LONG_MAX, &self->amount);
-    return option != BACKTRACE || read_event(optarg, &self->amount);
-}
-
 static int read_request(request *self, int argc, char **argv) {
-    static const struct option options[] = {{"backtrace", required_argument, NULL, BACKTRACE},
-                                            {"last", required_argument, NULL, LAST},
-                                            {"hot", required_argument, NULL, HOT},
-                                            {"diff", no_argument, NULL, DIFF},
-                                            {"sizes", no_argument, NULL, SIZES},
-                                            {"run", required_argument, NULL, 'r'},
-                                            {"thread", required_argument, NULL, 't'},
-                                            {0}};
     const cobra_command *command = &cobra_trace_command;
-    for (int option;
-         (option = cobra_next_option(command, argc, argv, "", options)) != COBRA_OPTIONS_END;)
-        if (!read_option(self, option))
-            return COBRA_EXIT_USAGE;
+    const cobra_option options[] = {
+        {"backtrace", .text = &self->backtrace},
+        {"last", .integer = &self->last, .least = 1, .most = LONG_MAX},
+        {"hot", .integer = &self->hot, .least = 1, .most = LONG_MAX},
+        {"diff", .flag = &self->diff},
+        {"sizes", .flag = &self->sizes},
+        {"run", .integer = &self->run, .least = 1, .most = INT_MAX},
+        {"thread", .integer = &self->thread, .least = 1, .most = INT_MAX},
+        {0},
+    };
+    if (!cobra_read_options(command, argc, argv, options))
+        return COBRA_EXIT_USAGE;
+    if (self->backtrace && !read_event(self->backtrace, &self->event))
+        return COBRA_EXIT_USAGE;
+    if (!!self->backtrace + !!self->last + !!self->hot + self->diff + self->sizes > 1)
+        return cobra_usage_error(command, "ask one question at a time");
     if (optind == argc)
         return cobra_usage_error(command, "give a profile folder");
-    if (self->question == DIFF && (argc - optind > 2 || self->run || self->thread))
+    if (self->diff && (argc - optind > 2 || self->run || self->thread))
         return cobra_usage_error(command, "--diff takes one or two folders, and no other option");
     return COBRA_EXIT_SUCCESS;
 }
@@ -92,9 +78,9 @@ static bool choose_threads(const cobra_traces *traces, const request *asked,
     if (asked->thread)
         *range =
             (cobra_thread_range){range->first + asked->thread - 1, range->first + asked->thread};
-    else if (asked->run || asked->question == BACKTRACE || asked->question == LAST)
+    else if (asked->run || asked->backtrace || asked->last)
         *range = threads_of_run(traces, asked->run ? (size_t)asked->run : traces->run_count);
-    if (asked->question == BACKTRACE && asked->amount != AT_THE_END)
+    if (asked->backtrace && asked->event != AT_THE_END)
         range->end = range->first + 1;
     return true;
 }
@@ -108,16 +94,16 @@ static bool load(cobra_traces *traces, cobra_thread_range range, cobra_error *er
 
 static bool answer_for_thread(const cobra_traces *traces, const cobra_traced_thread *thread,
                               const request *asked, cobra_error *error) {
-    uint64_t amount = (uint64_t)asked->amount, events = cobra_thread_events(traces, thread);
-    if (asked->question == LAST)
-        cobra_print_last_paths(stdout, traces, thread, amount);
-    else if (amount == AT_THE_END)
+    uint64_t event = (uint64_t)asked->event, events = cobra_thread_events(traces, thread);
+    if (asked->last)
+        cobra_print_last_paths(stdout, traces, thread, (uint64_t)asked->last);
+    else if (event == AT_THE_END)
         cobra_print_final_stack(stdout, traces, thread);
-    else if (amount <= events)
-        cobra_print_backtrace(stdout, traces, thread, amount);
+    else if (event <= events)
+        cobra_print_backtrace(stdout, traces, thread, event);
     else
         return cobra_fail(error, "thread %zu has no event %ld; its last is %llu", thread->number,
-                          asked->amount, (unsigned long long)events);
+                          asked->event, (unsigned long long)events);
     return true;
 }
 
@@ -125,13 +111,13 @@ static bool answer(cobra_traces *traces, const request *asked, cobra_error *erro
     cobra_thread_range range = {0};
     if (!choose_threads(traces, asked, &range, error))
         return false;
-    if (asked->question == SIZES)
+    if (asked->sizes)
         return cobra_print_trace_sizes(stdout, traces, range, error);
     bool ok = load(traces, range, error);
-    if (ok && asked->question == SUMMARY)
+    if (ok && !asked->hot && !asked->last && !asked->backtrace)
         cobra_print_trace_summary(stdout, traces, range);
-    else if (ok && asked->question == HOT)
-        cobra_print_hot_steps(stdout, traces, range, (size_t)asked->amount);
+    else if (ok && asked->hot)
+        cobra_print_hot_steps(stdout, traces, range, (size_t)asked->hot);
     else
         for (; ok && range.first < range.end; range.first++)
             ok = answer_for_thread(traces, range.first, asked, error);
@@ -164,8 +150,7 @@ static int run(int argc, char **argv) {
     cobra_traces traces;
     bool differs = false;
     bool ok = cobra_traces_open(&traces, argv + optind, (size_t)(argc - optind), &error) &&
-              (asked.question == DIFF ? compare(&traces, &differs, &error)
-                                      : answer(&traces, &asked, &error));
+              (asked.diff ? compare(&traces, &differs, &error) : answer(&traces, &asked, &error));
     cobra_traces_close(&traces);
     if (!ok)
         return cobra_failure(&error);

@@ -3,8 +3,10 @@
 #define COBRA_OPT_CLI_COMMAND_H
 
 #include "support/error.h"
+#include "support/vector.h"
 
 #include <getopt.h>
+#include <limits.h>
 
 enum { COBRA_EXIT_SUCCESS = 0, COBRA_EXIT_FAILURE = 1, COBRA_EXIT_USAGE = 2 };
 
@@ -27,20 +29,32 @@ int cobra_failure(const cobra_error *error);
 /* Prints "cobra-opt: MESSAGE" on standard error: progress, a note or a warning. */
 void cobra_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-enum { COBRA_OPTIONS_END = -1, COBRA_BAD_OPTION = '?' };
+typedef COBRA_VECTOR(const char *) cobra_arguments;
 
-/* getopt_long with our messages. `letters` names the short options, such as "o:". Returns the
- * option's `val` and sets optarg; or COBRA_OPTIONS_END, with the operands from argv[optind] on; or
- * COBRA_BAD_OPTION, having printed a usage error. */
-int cobra_next_option(const cobra_command *command, int argc, char **argv, const char *letters,
-                      const struct option *options);
+/* One option, and the one variable that it sets. The last use counts, except in a list. */
+typedef struct {
+    const char *name; /* without its dashes */
+    bool *flag;
+    const char **text;
+    cobra_arguments *list; /* the caller frees its items */
+    long *integer;
+    double *real;
+    long double least, most; /* of a number */
+    char letter;             /* of its short form, or zero */
+    bool is_strict;          /* its text must not be empty, nor be given twice */
+} cobra_option;
+
+/* Below the least, reading the profile would take most of each interval. */
+#define COBRA_INTERVAL_OPTION(seconds) {"interval", .real = (seconds), .least = 0.05, .most = 3600}
+
+/* Reads the options, which end in {0}, and leaves the operands from argv[optind] on. If it fails,
+ * it has printed a usage error. */
+bool cobra_read_options(const cobra_command *command, int argc, char **argv,
+                        const cobra_option *options);
 
 /* Reads `text`, the value of `option`, as a whole number in [least, most]. Otherwise prints a usage
  * error and returns false. */
 bool cobra_integer_option(const cobra_command *command, const char *option, const char *text,
                           long least, long most, long *value);
-
-/* Likewise for the seconds of --interval. */
-bool cobra_interval_option(const cobra_command *command, const char *text, double *seconds);
 
 #endif

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "cobra-opt/explain/estimator.h"
+#include "cobra-opt/report/model/line_counts.h"
 #include "profile/machine.h"
 
 /* Fewer outcomes than this say little of a rate. */
@@ -29,24 +30,20 @@ static void bound_branch(cobra_estimator *estimator, uint32_t block) {
     const cobra_graph *graph = &estimator->function->graph;
     const uint64_t *counts = estimator->costs->edge_counts;
     uint32_t first = graph->first_edge[block], end = graph->first_edge[block + 1];
-    double runs = 0, commonest = 0;
-    for (uint32_t edge = first; edge < end; edge++) {
-        runs += (double)counts[edge];
-        commonest = fmax(commonest, (double)counts[edge]);
-    }
-    if (runs == commonest)
+    cobra_branch_counts branch = cobra_count_branch(graph, counts, block);
+    if (branch.minority == 0)
         return;
     cobra_outcomes outcomes = estimator->costs->points[block].outcomes;
     bool is_watched = outcomes.watched >= LEAST_WATCHED;
     cobra_cause cause = cobra_estimator_cause(
         estimator, is_watched ? COBRA_REASON_WATCHED_BRANCH : COBRA_REASON_UNWATCHED_BRANCH, block,
         branch_location(estimator->function, block));
-    cause.strays = 1 - commonest / runs;
+    cause.strays = branch.minority / branch.runs;
     if (is_watched) {
         cause.rate = cobra_misprediction_rate(outcomes, cause.strays);
         note_if_regular(estimator, cause);
     }
-    double wrong = runs * (is_watched ? cause.rate : cause.strays);
+    double wrong = branch.runs * (is_watched ? cause.rate : cause.strays);
     double least = is_watched ? COBRA_MISPREDICTION_CYCLES * wrong : 0;
     cobra_estimator_bound(estimator, block, COBRA_COST_MISPREDICTION, least,
                           COBRA_SLOWEST_MISPREDICTION_CYCLES * wrong - least, cause);

@@ -1,4 +1,5 @@
 #include "cobra-opt/explain/estimator.h"
+#include "cobra-opt/report/model/line_counts.h"
 #include "profile/machine.h"
 
 #include <libiberty/libiberty.h>
@@ -59,19 +60,10 @@ const cobra_record *cobra_next_copy(const cobra_record *record) {
 /* Returns how many nests there are. */
 static uint32_t survey_loops(cobra_estimator *self) {
     const cobra_function *function = self->function;
-    const cobra_graph *graph = &function->graph;
     uint32_t nests = 1;
     for (uint32_t loop = 0; loop < function->loop_count; loop++) {
         uint32_t parent = function->loops[loop].parent;
         self->nest_of[loop] = parent == COBRA_NO_INDEX ? nests++ : self->nest_of[parent];
-    }
-    for (uint32_t from = 0; from < graph->node_count; from++) {
-        for (uint32_t edge = graph->first_edge[from]; edge < graph->first_edge[from + 1]; edge++) {
-            uint32_t loop = function->blocks[graph->target[edge]].loop;
-            if (self->costs->edge_counts[edge] && loop != COBRA_NO_INDEX &&
-                !cobra_loop_holds(function, loop, function->blocks[from].loop))
-                self->loop_entries[loop] += (double)self->costs->edge_counts[edge];
-        }
     }
     return nests;
 }
@@ -208,7 +200,7 @@ void cobra_estimate_account(const cobra_cost_inputs *stretch, const cobra_functi
                             function,
                             account,
                             .nest_of = xcalloc(function->loop_count, sizeof(uint32_t)),
-                            .loop_entries = xcalloc(function->loop_count, sizeof(double)),
+                            .loop_entries = cobra_loop_entries(function, costs->edge_counts),
                             .wrong_from = xcalloc(blocks, sizeof(double)),
                             .wrong_into = xcalloc(blocks, sizeof(double))};
     uint32_t nest_count = survey_loops(&self);

@@ -3,10 +3,7 @@
 #include <stdlib.h>
 
 #include "cobra-opt/html/parts.h"
-#include "cobra-opt/report/counts/branches.h"
-#include "cobra-opt/report/counts/outcomes.h"
-#include "cobra-opt/report/counts/sequences.h"
-#include "cobra-opt/report/counts/values.h"
+#include "cobra-opt/report/counts/sections.h"
 #include "cobra-opt/report/output/print.h"
 #include "cobra-opt/report/output/text_buffer.h"
 

@@ -3,32 +3,20 @@
 #include <stdlib.h>
 
 #include "cobra-opt/html/parts.h"
-#include "cobra-opt/report/counts/sequences.h"
+#include "cobra-opt/report/counts/sections.h"
 #include "cobra-opt/report/output/text_buffer.h"
 
 /* These keep the page of a large program to a few megabytes. */
 enum { DEFAULT_DETAILS = 500, DETAILS_A_PHASE = 25 };
-
-static bool write_view(FILE *out, cobra_html_writer *self, const cobra_catalog *catalog,
-                       const cobra_findings *findings, size_t most_details, cobra_error *error) {
-    cobra_report report = {.profile_path = self->profile->path,
-                           .catalog = catalog,
-                           .chosen = xcalloc(catalog->ran_count, sizeof(const cobra_entry *)),
-                           .chosen_count = catalog->ran_count,
-                           .findings = findings};
-    for (size_t i = 0; i < catalog->ran_count; i++)
-        report.chosen[i] = &catalog->entries[i];
-    bool ok = cobra_write_page_view(out, self, &report, most_details, error);
-    free(report.chosen);
-    return ok;
-}
 
 static bool write_phase(FILE *out, cobra_html_writer *self, uint32_t phase, size_t most_details,
                         cobra_error *error) {
     cobra_catalog catalog = {.profile = self->profile->catalog->profile};
     cobra_findings findings;
     bool ok = cobra_findings_fill(&findings, &catalog, phase, error) &&
-              write_view(out, self, &catalog, &findings, most_details, error);
+              cobra_write_page_view(out, self,
+                                    &(cobra_report){.catalog = &catalog, .findings = &findings},
+                                    most_details, error);
     fputs(",\n", out);
     cobra_findings_close(&findings);
     cobra_catalog_clear(&catalog);
@@ -51,7 +39,8 @@ static bool write_views(FILE *out, cobra_html_writer *self, size_t most_details,
     for (uint32_t id = 0; id < findings->observations->phase_count; id++)
         if (cobra_findings_cover(findings, id) && !write_phase(out, self, id, most_a_phase, error))
             return false;
-    bool ok = write_view(out, self, catalog, findings, most_details, error);
+    bool ok = cobra_write_page_view(
+        out, self, &(cobra_report){.catalog = catalog, .findings = findings}, most_details, error);
     fputc(']', out);
     return ok;
 }

@@ -5,7 +5,7 @@
 #include "cobra-opt/html/parts.h"
 #include "cobra-opt/report/observed/memory.h"
 #include "cobra-opt/report/observed/miss_text.h"
-#include "cobra-opt/report/observed/ranks.h"
+#include "cobra-opt/report/observed/sections.h"
 
 #define MOST_SITES 100
 #define WIDEST_SITE 160

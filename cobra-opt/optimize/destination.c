@@ -1,7 +1,6 @@
 #include "cobra-opt/optimize/destination.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,21 +8,13 @@
 
 #include <libiberty/libiberty.h>
 
-#include "profile/format/live_layout.h"
+#include "cobra-opt/report/output/output.h"
 
 static bool is_replaceable(const char *path) {
     struct stat status;
     if (stat(path, &status) != 0)
         return errno == ENOENT;
-    if (!S_ISREG(status.st_mode))
-        return false;
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
-    uint64_t magic;
-    bool is_profile = fread(&magic, sizeof magic, 1, file) == 1 && magic == COBRA_SEALED_MAGIC;
-    fclose(file);
-    return is_profile || status.st_size == 0;
+    return S_ISREG(status.st_mode) && (status.st_size == 0 || cobra_is_profile_file(path));
 }
 
 char *cobra_profile_destination(const char *path, cobra_error *error) {

@@ -9,4 +9,7 @@
 bool cobra_write_text_report(FILE *out, const cobra_report *report, cobra_error *error);
 bool cobra_write_json_report(FILE *out, const cobra_report *report, cobra_error *error);
 
+/* A file for -fcobra-paths=selected:FILE, with the `most` paths that did most work. */
+bool cobra_write_selection(FILE *out, const cobra_report *report, size_t most, cobra_error *error);
+
 #endif

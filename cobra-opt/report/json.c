@@ -1,11 +1,10 @@
 /* Each function is built, written on a line of its own and freed, so memory stays small. */
-#include "cobra-opt/report/counts/exceptions.h"
 #include "cobra-opt/report/counts/json_paths.h"
+#include "cobra-opt/report/counts/sections.h"
 #include "cobra-opt/report/formats.h"
 #include "cobra-opt/report/observed/context_view.h"
-#include "cobra-opt/report/observed/json_findings.h"
 #include "cobra-opt/report/observed/memory.h"
-#include "cobra-opt/report/observed/ranks.h"
+#include "cobra-opt/report/observed/sections.h"
 
 #define SCHEMA 1
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cobra-opt/report/counts/sequences.h"
+#include "cobra-opt/report/counts/sections.h"
 #include "cobra-opt/report/output/print.h"
 
 #define SHOWN_NAMES 10

@@ -1,4 +1,4 @@
-#include "cobra-opt/report/selection.h"
+#include "cobra-opt/report/formats.h"
 
 #include <libiberty/libiberty.h>
 #include <libiberty/safe-ctype.h>

@@ -2,18 +2,13 @@
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 
-#include "cobra-opt/report/counts/branches.h"
-#include "cobra-opt/report/counts/exceptions.h"
-#include "cobra-opt/report/counts/listing.h"
-#include "cobra-opt/report/counts/outcomes.h"
-#include "cobra-opt/report/counts/sequences.h"
-#include "cobra-opt/report/counts/values.h"
+#include "cobra-opt/report/counts/sections.h"
 #include "cobra-opt/report/formats.h"
 #include "cobra-opt/report/observed/context_view.h"
 #include "cobra-opt/report/observed/memory.h"
 #include "cobra-opt/report/observed/miss_text.h"
 #include "cobra-opt/report/observed/phase_text.h"
-#include "cobra-opt/report/observed/ranks.h"
+#include "cobra-opt/report/observed/sections.h"
 #include "cobra-opt/report/output/print.h"
 #include "support/sort.h"
 

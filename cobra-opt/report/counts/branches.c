@@ -1,4 +1,4 @@
-#include "cobra-opt/report/counts/branches.h"
+#include "cobra-opt/report/counts/sections.h"
 
 #include <inttypes.h>
 #include <math.h>

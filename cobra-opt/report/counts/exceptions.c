@@ -1,4 +1,4 @@
-#include "cobra-opt/report/counts/exceptions.h"
+#include "cobra-opt/report/counts/sections.h"
 
 #include <libiberty/libiberty.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "cobra-opt/report/counts/listing.h"
+#include "cobra-opt/report/counts/sections.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

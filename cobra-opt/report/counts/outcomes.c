@@ -1,13 +1,13 @@
-#include "cobra-opt/report/counts/outcomes.h"
+#include "cobra-opt/report/counts/sections.h"
 
 #include <libiberty/libiberty.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "analysis/predictability.h"
+#include "cobra-opt/report/model/line_counts.h"
 #include "cobra-opt/report/model/lines.h"
 #include "cobra-opt/report/output/print.h"
-#include "profile/flow.h"
 #include "support/sort.h"
 
 #define SHOWN_CHOICES 4
@@ -19,20 +19,16 @@
 typedef struct {
     const cobra_record *record;
     bool is_select;
-    uint32_t index;      /* of its block, or of its site */
-    double runs, strays; /* the strays are the runs that did not go the commonest way */
+    uint32_t index;        /* of its block, or of its site */
+    double runs, minority; /* the latter did not go the commonest way */
 } choice;
 
 static void add_branches(const cobra_record *record, const uint64_t *edge_counts, choice **next) {
     const cobra_graph *graph = &record->function->graph;
     for (uint32_t node = 0; node < graph->node_count; node++) {
-        double runs = 0, most = 0;
-        for (uint32_t edge = graph->first_edge[node]; edge < graph->first_edge[node + 1]; edge++) {
-            runs += (double)edge_counts[edge];
-            most = fmax(most, (double)edge_counts[edge]);
-        }
-        if (runs > most)
-            *(*next)++ = (choice){record, false, node, runs, runs - most};
+        cobra_branch_counts counts = cobra_count_branch(graph, edge_counts, node);
+        if (counts.minority > 0)
+            *(*next)++ = (choice){record, false, node, counts.runs, counts.minority};
     }
 }
 
@@ -47,20 +43,17 @@ static void add_selects(const cobra_record *record, const uint64_t *block_counts
 }
 
 static bool add_choices(const cobra_record *record, choice **next, cobra_error *error) {
-    const cobra_function *function = record->function;
-    uint64_t *block_counts = xcalloc(function->graph.node_count, sizeof *block_counts);
-    uint64_t *edge_counts = xcalloc(cobra_graph_edge_count(&function->graph), sizeof *edge_counts);
-    bool ok = cobra_flow_add(record, block_counts, edge_counts, error);
-    add_selects(record, block_counts, next);
-    add_branches(record, edge_counts, next);
-    free(block_counts);
-    free(edge_counts);
+    cobra_flow flow;
+    bool ok = cobra_flow_of(&flow, record, error);
+    add_selects(record, flow.blocks, next);
+    add_branches(record, flow.edges, next);
+    cobra_flow_free(&flow);
     return ok;
 }
 
-static int most_strays_first(const void *left, const void *right) {
+static int least_biased_first(const void *left, const void *right) {
     const choice *a = left, *b = right;
-    int order = COBRA_COMPARE(b->strays, a->strays);
+    int order = COBRA_COMPARE(b->minority, a->minority);
     if (!order)
         order = COBRA_COMPARE(a->record, b->record);
     if (!order)
@@ -70,7 +63,7 @@ static int most_strays_first(const void *left, const void *right) {
 
 static void print_choice(FILE *out, const choice *item, cobra_outcomes outcomes) {
     const cobra_function *function = item->record->function;
-    double rate = cobra_misprediction_rate(outcomes, item->strays / item->runs);
+    double rate = cobra_misprediction_rate(outcomes, item->minority / item->runs);
     fprintf(out, "  %8s  the %s", cobra_share_figure(rate, 1).text,
             item->is_select ? "select" : "branch");
     if (item->is_select) {
@@ -80,7 +73,7 @@ static void print_choice(FILE *out, const choice *item, cobra_outcomes outcomes)
         cobra_print_line(out, item->record->unit, cobra_last_line(function, item->index));
     }
     fprintf(out, ", which goes its usual way in %s of runs (%s watched)\n",
-            cobra_share_figure(item->runs - item->strays, item->runs).text,
+            cobra_share_figure(item->runs - item->minority, item->runs).text,
             cobra_count_figure(outcomes.watched).text);
 }
 
@@ -110,7 +103,7 @@ bool cobra_print_outcomes(FILE *out, const cobra_entry *entry, const cobra_facts
     bool ok = true;
     for (size_t i = 0; ok && i < entry->variant_count; i++)
         ok = add_choices(&entry->variants[i].record, &end, error);
-    qsort(choices, (size_t)(end - choices), sizeof *choices, most_strays_first);
+    qsort(choices, (size_t)(end - choices), sizeof *choices, least_biased_first);
     if (ok)
         print_watched(out, choices, (size_t)(end - choices), facts);
     free(choices);

@@ -1,5 +1,5 @@
 /* A sequence is shown as letters, with its repeats folded, above a key to the letters. */
-#include "cobra-opt/report/counts/sequences.h"
+#include "cobra-opt/report/counts/sections.h"
 #include "cobra-opt/report/model/lines.h"
 #include "cobra-opt/report/model/sequence_list.h"
 #include "cobra-opt/report/output/print.h"

@@ -1,4 +1,4 @@
-#include "cobra-opt/report/counts/values.h"
+#include "cobra-opt/report/counts/sections.h"
 
 #include <libiberty/libiberty.h>
 #include <stdlib.h>

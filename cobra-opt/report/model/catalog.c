@@ -1,8 +1,10 @@
 #include "cobra-opt/report/model/catalog.h"
 
+#include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "cobra-opt/report/output/name_match.h"
 #include "profile/path_budget.h"
 #include "support/saturate.h"
 #include "support/sort.h"
@@ -159,6 +161,16 @@ bool cobra_catalog_open(cobra_catalog *catalog, const char *path, cobra_error *e
     *catalog = (cobra_catalog){.profile = cobra_profile_read_counts(path, error)};
     return catalog->profile &&
            (cobra_catalog_fill(catalog, NULL, error) || cobra_blame(error, path));
+}
+
+const cobra_entry **cobra_catalog_choose(const cobra_catalog *catalog, const char *const *globs,
+                                         size_t glob_count, size_t most, size_t *count) {
+    const cobra_entry **chosen = xcalloc(catalog->ran_count, sizeof(const cobra_entry *));
+    *count = 0;
+    for (size_t i = 0; i < catalog->ran_count && *count < most; i++)
+        if (cobra_name_matches(catalog->entries[i].linker_name, globs, glob_count))
+            chosen[(*count)++] = &catalog->entries[i];
+    return chosen;
 }
 
 bool cobra_catalog_is_estimate(const cobra_catalog *catalog) {

@@ -41,6 +41,11 @@ bool cobra_catalog_fill(cobra_catalog *catalog, const cobra_facts *facts, cobra_
 /* Frees what filling made, but not the profile. */
 void cobra_catalog_clear(cobra_catalog *catalog);
 
+/* The `most` hottest entries that ran and match a glob, or any if there is none. The caller frees
+ * the array. */
+const cobra_entry **cobra_catalog_choose(const cobra_catalog *catalog, const char *const *globs,
+                                         size_t glob_count, size_t most, size_t *count);
+
 /* Whether any of its code was built with -fcobra-sampled. */
 bool cobra_catalog_is_estimate(const cobra_catalog *catalog);
 

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "cobra-opt/report/model/line_counts.h"
 #include "cobra-opt/report/model/lines.h"
 #include "profile/flow.h"
 #include "support/sort.h"
@@ -68,12 +69,11 @@ static bool is_in_source(const cobra_function *function, uint32_t node) {
 
 static bool choose_branches(finder *self, cobra_error *error) {
     uint32_t node_count = self->graph->node_count;
-    uint64_t *block_counts = xcalloc(node_count, sizeof *block_counts);
-    uint64_t *edge_counts = xcalloc(cobra_graph_edge_count(self->graph), sizeof *edge_counts);
     double *runs_to = xcalloc(node_count, sizeof *runs_to);
-    bool ok = cobra_flow_add(&self->variant->record, block_counts, edge_counts, error);
+    cobra_flow flow;
+    bool ok = cobra_flow_of(&flow, &self->variant->record, error);
     for (uint32_t node = 0; node < node_count; node++) {
-        branch weighed = weigh_branch(self->graph, node, edge_counts, runs_to);
+        branch weighed = weigh_branch(self->graph, node, flow.edges, runs_to);
         if (weighed.misses >= FEWEST_RUNS && is_in_source(self->variant->record.function, node))
             self->branches[self->branch_count++] = weighed;
     }
@@ -82,8 +82,7 @@ static bool choose_branches(finder *self, cobra_error *error) {
         self->branch_count = MOST_BRANCHES;
     for (size_t i = 0; i < self->branch_count; i++)
         self->rank[self->branches[i].outcome.block] = (uint8_t)(i + 1);
-    free(block_counts);
-    free(edge_counts);
+    cobra_flow_free(&flow);
     free(runs_to);
     return ok;
 }

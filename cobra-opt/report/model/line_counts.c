@@ -1,6 +1,7 @@
 #include "cobra-opt/report/model/line_counts.h"
 
 #include <libiberty/libiberty.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "profile/flow.h"
@@ -17,6 +18,30 @@ bool cobra_flow_of(cobra_flow *flow, const cobra_record *record, cobra_error *er
 void cobra_flow_free(cobra_flow *flow) {
     free(flow->blocks);
     free(flow->edges);
+}
+
+double *cobra_loop_entries(const cobra_function *function, const uint64_t *edge_counts) {
+    const cobra_graph *graph = &function->graph;
+    double *entries = xcalloc(function->loop_count, sizeof *entries);
+    for (uint32_t from = 0; from < graph->node_count; from++) {
+        for (uint32_t edge = graph->first_edge[from]; edge < graph->first_edge[from + 1]; edge++) {
+            uint32_t loop = function->blocks[graph->target[edge]].loop;
+            if (edge_counts[edge] && loop != COBRA_NO_INDEX &&
+                !cobra_loop_holds(function, loop, function->blocks[from].loop))
+                entries[loop] += (double)edge_counts[edge];
+        }
+    }
+    return entries;
+}
+
+cobra_branch_counts cobra_count_branch(const cobra_graph *graph, const uint64_t *edge_counts,
+                                       uint32_t block) {
+    double runs = 0, commonest = 0;
+    for (uint32_t edge = graph->first_edge[block]; edge < graph->first_edge[block + 1]; edge++) {
+        runs += (double)edge_counts[edge];
+        commonest = fmax(commonest, (double)edge_counts[edge]);
+    }
+    return (cobra_branch_counts){runs, runs - commonest};
 }
 
 void cobra_spread_over_block(const cobra_function *function, uint32_t block, uint64_t amount,

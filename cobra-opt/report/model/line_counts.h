@@ -12,6 +12,17 @@ typedef struct {
 bool cobra_flow_of(cobra_flow *flow, const cobra_record *record, cobra_error *error);
 void cobra_flow_free(cobra_flow *flow);
 
+/* How often each loop was entered from outside. The caller frees the array. */
+double *cobra_loop_entries(const cobra_function *function, const uint64_t *edge_counts);
+
+/* How often a block's branch ran, and how often it did not take its commonest edge. */
+typedef struct {
+    double runs, minority;
+} cobra_branch_counts;
+
+cobra_branch_counts cobra_count_branch(const cobra_graph *graph, const uint64_t *edge_counts,
+                                       uint32_t block);
+
 /* The arrays by location have one more place, at `location_count`, for code with no line. The
  * caller frees them. */
 

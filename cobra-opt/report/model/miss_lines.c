@@ -6,13 +6,19 @@
 
 #include "support/sort.h"
 
+cobra_memory_place cobra_place_of_access(const cobra_record *record, uint32_t access) {
+    const cobra_function *function = record->function;
+    const char *const *strings = record->unit->strings;
+    if (access >= function->access_count || function->accesses[access].location == COBRA_NO_INDEX)
+        return (cobra_memory_place){function->name, strings[function->file], 0};
+    const cobra_location *location = &function->locations[function->accesses[access].location];
+    return (cobra_memory_place){function->name, strings[location->file], location->line};
+}
+
 static cobra_miss_line line_of(const cobra_miss_site *site) {
-    const cobra_function *function = site->record->function;
-    uint32_t location = function->accesses[site->access].location;
-    cobra_location place = location == COBRA_NO_INDEX ? (cobra_location){.file = function->file}
-                                                      : function->locations[location];
-    return (cobra_miss_line){.linker_name = function->name,
-                             .file = site->record->unit->strings[place.file],
+    cobra_memory_place place = cobra_place_of_access(site->record, site->access);
+    return (cobra_miss_line){.linker_name = place.linker_name,
+                             .file = place.file,
                              .line = place.line,
                              .kind = site->kind,
                              .weight = site->weight,

@@ -5,6 +5,15 @@
 #include "analysis/misses.h"
 
 typedef struct {
+    const char *linker_name; /* NULL if the code is unknown */
+    const char *file;
+    uint32_t line;
+} cobra_memory_place;
+
+/* An `access` that the function lacks gives its file alone. */
+cobra_memory_place cobra_place_of_access(const cobra_record *record, uint32_t access);
+
+typedef struct {
     const char *linker_name;
     const char *file; /* with `line`, where the access was written; its function's, if unknown */
     uint32_t line;

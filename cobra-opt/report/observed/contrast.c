@@ -1,13 +1,12 @@
-#include "cobra-opt/report/observed/contrast.h"
+#include "cobra-opt/report/observed/sections.h"
 
-#include <libiberty/libiberty.h>
 #include <math.h>
 #include <stdlib.h>
 
-#include "cobra-opt/report/counts/values.h"
+#include "cobra-opt/report/counts/sections.h"
+#include "cobra-opt/report/model/line_counts.h"
 #include "cobra-opt/report/model/lines.h"
 #include "cobra-opt/report/output/print.h"
-#include "profile/flow.h"
 
 #define SHOWN_TRAITS 3 /* of paths, of sites and of loops */
 
@@ -87,31 +86,12 @@ typedef struct {
 /* A record with the counts that follow from its paths. */
 typedef struct {
     const cobra_record *record;
-    uint64_t *blocks, *edges, *loop_entries;
+    cobra_flow counts;
 } flow;
 
-/* Free `blocks`, whether or not this succeeds. */
-static bool find_flow(flow *self, const cobra_record *record, cobra_error *error) {
-    const cobra_function *function = record->function;
-    const cobra_graph *graph = &function->graph;
-    size_t edge_count = cobra_graph_edge_count(graph);
-    uint64_t *all = xcalloc(graph->node_count + edge_count + function->loop_count, sizeof *all);
-    *self = (flow){record, all, all + graph->node_count, all + graph->node_count + edge_count};
-    if (!cobra_flow_add(record, self->blocks, self->edges, error))
-        return false;
-    for (uint32_t from = 0; from < graph->node_count; from++) {
-        for (uint32_t edge = graph->first_edge[from]; edge < graph->first_edge[from + 1]; edge++) {
-            uint32_t loop = function->blocks[graph->target[edge]].loop;
-            if (self->edges[edge] && !cobra_loop_holds(function, loop, function->blocks[from].loop))
-                self->loop_entries[loop] += self->edges[edge];
-        }
-    }
-    return true;
-}
-
-static fraction true_arm(const flow *counts, uint32_t site) {
-    const cobra_record *record = counts->record;
-    double runs = (double)counts->blocks[record->function->sites[site].block];
+static fraction true_arm(const flow *self, uint32_t site) {
+    const cobra_record *record = self->record;
+    double runs = (double)self->counts.blocks[record->function->sites[site].block];
     return (fraction){fmin((double)record->sites[site].total, runs), runs};
 }
 
@@ -149,31 +129,37 @@ static void weigh_sites(contrast *self, const flow *own_flow, const flow *all_fl
 
 static void weigh_loops(contrast *self, const flow *own, const flow *all) {
     const cobra_function *function = own->record->function;
+    double *own_entries = cobra_loop_entries(function, own->counts.edges);
+    double *all_entries = cobra_loop_entries(function, all->counts.edges);
     for (uint32_t i = 0; i < function->loop_count; i++) {
-        double trips = (double)own->blocks[function->loops[i].header];
-        double other_trips = (double)all->blocks[function->loops[i].header] - trips;
-        double entries = (double)own->loop_entries[i];
-        double other_entries = (double)all->loop_entries[i] - entries;
-        if (entries <= 0 || other_entries <= 0 || trips < LEAST_SITE_SHARE * self->runs ||
-            other_trips < LEAST_SITE_SHARE * self->other_runs)
+        double iterations = (double)own->counts.blocks[function->loops[i].header];
+        double other_iterations =
+            (double)all->counts.blocks[function->loops[i].header] - iterations;
+        double entries = own_entries[i];
+        double other_entries = all_entries[i] - entries;
+        if (entries <= 0 || other_entries <= 0 || iterations < LEAST_SITE_SHARE * self->runs ||
+            other_iterations < LEAST_SITE_SHARE * self->other_runs)
             continue;
-        double here = trips / entries, elsewhere = other_trips / other_entries;
+        double here = iterations / entries, elsewhere = other_iterations / other_entries;
         if (fmax(here / elsewhere, elsewhere / here) >= LEAST_TRIP_RATIO)
-            offer(&self->loops, (trait){own->record, i, here, elsewhere, trips});
+            offer(&self->loops, (trait){own->record, i, here, elsewhere, iterations});
     }
+    free(own_entries);
+    free(all_entries);
 }
 
 static bool weigh_record(contrast *self, const cobra_record *own, const cobra_record *all,
                          cobra_error *error) {
-    flow own_flow = {0}, all_flow = {0};
-    bool ok = find_flow(&own_flow, own, error) && find_flow(&all_flow, all, error);
+    flow own_flow = {.record = own}, all_flow = {.record = all};
+    bool ok =
+        cobra_flow_of(&own_flow.counts, own, error) && cobra_flow_of(&all_flow.counts, all, error);
     if (ok) {
         weigh_paths(self, own, all);
         weigh_sites(self, &own_flow, &all_flow);
         weigh_loops(self, &own_flow, &all_flow);
     }
-    free(own_flow.blocks);
-    free(all_flow.blocks);
+    cobra_flow_free(&own_flow.counts);
+    cobra_flow_free(&all_flow.counts);
     return ok;
 }
 

@@ -1,4 +1,4 @@
-#include "cobra-opt/report/observed/json_findings.h"
+#include "cobra-opt/report/observed/sections.h"
 
 #include "cobra-opt/report/observed/phase_text.h"
 #include "cobra-opt/report/output/json.h"

@@ -108,16 +108,6 @@ cobra_leaders cobra_memory_leaders(const cobra_memory_view *view, const cobra_me
     return leaders;
 }
 
-/* An `access` that the function lacks gives its file alone. */
-cobra_memory_place cobra_place_of_access(const cobra_record *record, uint32_t access) {
-    const cobra_function *function = record->function;
-    const char *const *strings = record->unit->strings;
-    if (access >= function->access_count || function->accesses[access].location == COBRA_NO_INDEX)
-        return (cobra_memory_place){function->name, strings[function->file], 0};
-    const cobra_location *location = &function->locations[function->accesses[access].location];
-    return (cobra_memory_place){function->name, strings[location->file], location->line};
-}
-
 cobra_memory_place cobra_place_of_partner(const cobra_records *records, uint64_t discriminator) {
     for (size_t i = 0; discriminator && i < cobra_records_count(records); i++) {
         const cobra_record *record = cobra_records_at(records, i);

@@ -15,12 +15,6 @@ static inline uint64_t cobra_curve_bytes(int point) {
 }
 
 typedef struct {
-    const char *linker_name; /* NULL if the code is unknown */
-    const char *file;
-    uint32_t line;
-} cobra_memory_place;
-
-typedef struct {
     const cobra_record *record;
     uint32_t access;
     double executions, true_sharing, false_sharing;
@@ -55,7 +49,6 @@ bool cobra_show_memory(FILE *out, const cobra_report *report,
 cobra_leaders cobra_memory_leaders(const cobra_memory_view *view, const cobra_memory_access *access,
                                    uint32_t kind);
 
-cobra_memory_place cobra_place_of_access(const cobra_record *record, uint32_t access);
 cobra_memory_place cobra_place_of_partner(const cobra_records *records, uint64_t discriminator);
 
 /* Each writes nothing if the profile has no model. */

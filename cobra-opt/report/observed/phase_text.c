@@ -4,9 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cobra-opt/report/observed/contrast.h"
 #include "cobra-opt/report/observed/miss_text.h"
-#include "cobra-opt/report/observed/timeline.h"
+#include "cobra-opt/report/observed/sections.h"
 #include "cobra-opt/report/output/print.h"
 #include "cobra-opt/report/output/text_buffer.h"
 #include "support/sort.h"

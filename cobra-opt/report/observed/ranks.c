@@ -1,4 +1,4 @@
-#include "cobra-opt/report/observed/ranks.h"
+#include "cobra-opt/report/observed/sections.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "cobra-opt/report/observed/timeline.h"
+#include "cobra-opt/report/observed/sections.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -10,7 +10,7 @@
 #include "profile/sealed.h"
 #include "support/replace_file.h"
 
-static bool is_profile(const char *path) {
+bool cobra_is_profile_file(const char *path) {
     struct stat status;
     cobra_error ignored;
     cobra_input_file file;
@@ -27,7 +27,7 @@ static bool is_profile(const char *path) {
 bool cobra_write_output(const char *path, cobra_output_writer *writer, const void *subject,
                         cobra_error *error) {
     bool is_standard = !strcmp(path, "-");
-    if (!is_standard && is_profile(path))
+    if (!is_standard && cobra_is_profile_file(path))
         return cobra_fail(error, "%s: this is a profile, and would be lost; name another output",
                           path);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like a full disk */

@@ -8,6 +8,8 @@
 
 typedef bool cobra_output_writer(FILE *out, const void *subject, cobra_error *error);
 
+bool cobra_is_profile_file(const char *path);
+
 /* Refuses to replace a profile, which a slip in the order of arguments would otherwise do. */
 bool cobra_write_output(const char *path, cobra_output_writer *writer, const void *subject,
                         cobra_error *error);

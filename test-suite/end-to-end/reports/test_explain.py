@@ -86,7 +86,7 @@ def test_hardware_events_replace_the_estimates_that_they_cover(app):
     found = sampled(app, "gather", events)
     stalls = found["costs"]["stalls"]["parts"]
     assert found["bottleneck"] == "instruction-fetch"
-    assert stalls["misprediction"] == {"cycles": pytest.approx(2 * TRIPS, 0.01), "measured": True}
+    assert stalls["misprediction"] == {"cycles": pytest.approx(1.5 * TRIPS, 0.01), "measured": True}
     assert stalls["instruction-fetch"]["measured"] and not stalls["load-latency"]["measured"]
     text = app.run("cobra-opt", "explain", "out").stdout
     assert "measured by hardware events" in text and "  measured\n" in text

@@ -1,0 +1,26 @@
+/* The smaller parts of a report that come from observations. */
+#ifndef COBRA_OPT_REPORT_OBSERVED_SECTIONS_H
+#define COBRA_OPT_REPORT_OBSERVED_SECTIONS_H
+
+#include <stdio.h>
+
+#include "cobra-opt/report/model/report.h"
+
+/* The completed paths of all records. */
+double cobra_path_runs(const cobra_records *records);
+
+/* What sets a phase apart. `own` are the records of its facts, and `all` those of all phases. */
+bool cobra_print_contrast(FILE *out, const cobra_records *own, const cobra_records *all,
+                          cobra_error *error);
+
+/* Draws the newest run as a line of characters, and each thread too if there are several. */
+void cobra_print_timeline(FILE *out, const cobra_timeline *timeline);
+
+/* Each rank's share of an MPI job. Both write nothing if the profile has no ranks. */
+bool cobra_print_ranks(FILE *out, const cobra_report *report, cobra_error *error);
+bool cobra_write_json_ranks(FILE *out, const cobra_report *report, cobra_error *error);
+
+/* The members of the JSON report on phases and misses. */
+void cobra_write_json_findings(FILE *out, const cobra_findings *findings);
+
+#endif
