@@ -98,7 +98,7 @@ class Builder:
 
     def _build(self, toolchain: Toolchain, workload: Workload, recipe: Recipe) -> Build:
         units = workload.units()
-        inputs, flags = with_headers(units), list(recipe.flags)
+        inputs, flags = with_headers(units), toolchain.flags(recipe)
         if recipe.trainer:
             profile = self.profile(recipe.trained_on or workload, recipe.trainer).merged
             if any("{samples}" in flag for flag in flags):

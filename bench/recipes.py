@@ -19,6 +19,7 @@ class Recipe:
     cobra: bool = False  # built by the wrappers, not by clang itself
     trainer: Recipe | None = None  # the build whose `train` run gives the profile
     trained_on: Workload | None = None  # if the trainer is built from other sources
+    stock_switches: bool = False  # clang gets the LLVM switches that -fcobra-use passes
     bolt: bool = False  # BOLT rewrites the linked program
 
     def starts_monitor(self) -> bool:
@@ -32,7 +33,10 @@ class Recipe:
 PLAIN = Recipe("plain", ("-O2",))
 CLANG_GENERATE = PLAIN.adding("clang", "-fprofile-generate")
 CLANG_ATOMIC = CLANG_GENERATE.adding("clang atomic", "-fprofile-update=atomic")
-CLANG_USE = Recipe("clang", ("-O2", "-fprofile-use={profile}"), trainer=CLANG_GENERATE)
+CLANG_DEFAULT_USE = Recipe(
+    "default clang", ("-O2", "-fprofile-use={profile}"), trainer=CLANG_GENERATE
+)
+CLANG_USE = replace(CLANG_DEFAULT_USE, title="clang", stock_switches=True)
 BY_HAND = replace(
     CLANG_USE.adding("by hand", "-DBY_HAND"), trainer=CLANG_GENERATE.adding("", "-DBY_HAND")
 )

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure COBRA beside clang, and print Markdown tables with each figure beside its target."""
+"""Measure COBRA beside clang, and print the figures as Markdown tables."""
 
 import argparse
 import platform

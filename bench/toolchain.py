@@ -1,10 +1,12 @@
 """COBRA's tools under a prefix, and the clang that they wrap."""
 
+import os
 import re
 from pathlib import Path
 
 from cache import digest_files
 from processes import BenchError, call
+from recipes import Recipe
 
 # A change to one of these can change a program that the wrappers build.
 BUILD_PARTS = ["bin/cobra-cc", "lib/CobraPass.so", "lib/libcobra_rt.a"]
@@ -39,6 +41,18 @@ class Toolchain:
         if not names:
             raise BenchError("cobra-cc --help does not describe -fcobra-disable")
         return names[1].split("|")
+
+    def flags(self, recipe: Recipe) -> list[str]:
+        """A recipe's flags, with the switches of LLVM that the wrappers pass, if it wants them."""
+        if not recipe.stock_switches:
+            return list(recipe.flags)
+        dry_run = ["-###", f"-fcobra-use={os.devnull}", "-c", "-xc", os.devnull]
+        command = call([self.compiler(cobra=True, cxx=False), *dry_run]).stderr
+        switches = re.findall(r'"-mllvm" "(?!-cobra-)([^"]+)"', command)
+        flags = [*recipe.flags, *(f"-Xclang={word}" for s in switches for word in ("-mllvm", s))]
+        if "-flto=thin" in flags:
+            flags += [f"-Wl,-plugin-opt={switch}" for switch in switches]
+        return flags
 
     def text_size(self, program: Path) -> int:
         """The bytes of machine code, in sections of any name."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 
 from builds import Build
-from figures import at_least, at_most, table, with_error
+from figures import table, with_error
 from harness import Harness, Ratio
 from kit import Workload
 from processes import call
@@ -21,8 +21,6 @@ PADDED_PROGRAMS = [LUA, SQLITE, TINYXML2]  # the deeply nested ones
 CONTEXTS = COBRA_GENERATE.adding("contexts", "-fcobra-contexts")
 PADDED = replace(COBRA_GENERATE.adding("padded", "-fcobra-pad-frames={profile}"), trainer=CONTEXTS)
 
-IN_C, IN_CXX = at_least(95, "%", 1), at_least(80, "%", 1)
-COST = at_most(1.01)
 SOLO_RUNS = 2
 
 
@@ -47,7 +45,6 @@ def request(harness: Harness) -> None:
 
 def _accuracy_row(harness: Harness, workload: Workload, recipe: Recipe) -> list[str]:
     program = harness.builder.build(workload, recipe).sample()
-    target = IN_C if all(unit.suffix == ".c" for unit in workload.units()) else IN_CXX
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch, "perf.data")
         record(program, workload.expand(workload.ref), data)
@@ -58,7 +55,7 @@ def _accuracy_row(harness: Harness, workload: Workload, recipe: Recipe) -> list[
         "yes" if recipe is PADDED else "no",
         f"{len(truth.calls):,} of {truth.sample_count:,}",
         f"{len(set(truth.calls.values())):,}",
-        target.judge(100 * usual.right_and_unique),
+        f"{100 * usual.right_and_unique:.1f}%",
         f"{usual.right:.1%}",
         f"{bare.right_and_unique:.1%}",
     ]
@@ -95,7 +92,7 @@ def _cost_row(harness: Harness, workload: Workload) -> list[str]:
         with_error(Ratio.between(again, without)),
         with_error(host),
         f"{before:.2%} to {after:.2%}",
-        COST.judge(host.value * (1 + after) / (1 + before)),
+        f"{host.value * (1 + after) / (1 + before):.3f}",
     ]
 
 

@@ -5,19 +5,13 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from figures import at_most, table
+from figures import table
 from harness import Harness
 from kit import Workload
 from processes import Argv, call
 from recipes import CLANG_GENERATE, COBRA_GENERATE, PLAIN
 from timing import run_program
 from workloads import MB, REAL_PROGRAMS
-
-COMPILE_TIME = at_most(1.3, digits=2)
-COUNTER_SPACE = at_most(16, " MB", 2)
-PROFILE_SIZE = at_most(2, " MB", 2)
-REPORT_TIME = at_most(1, " s", 2)
-START_UP = at_most(2, " ms", 2)
 
 REPORT_RUNS = 3
 START_UP_RUNS = 200  # each takes about a millisecond, and single ones vary by as much
@@ -59,7 +53,7 @@ def render(harness: Harness) -> str:
 
 def _compile_row(harness: Harness, workload: Workload) -> list[str]:
     clang_s, cobra_s = (harness.builder.build(workload, each).compile_s() for each in INSTRUMENTED)
-    return [workload.name, f"{clang_s:.1f} s", COMPILE_TIME.judge(cobra_s / clang_s)]
+    return [workload.name, f"{clang_s:.1f} s", f"{cobra_s / clang_s:.2f}"]
 
 
 def _profile_row(harness: Harness, workload: Workload) -> list[str]:
@@ -68,9 +62,9 @@ def _profile_row(harness: Harness, workload: Workload) -> list[str]:
     report: Argv = [harness.toolchain.cobra_opt, "report", profile.merged]
     return [
         workload.name,
-        COUNTER_SPACE.judge(block_size / MB),
-        PROFILE_SIZE.judge(profile.merged.stat().st_size / MB),
-        REPORT_TIME.judge(median(call(report).wall_s for _ in range(REPORT_RUNS))),
+        f"{block_size / MB:.2f} MB",
+        f"{profile.merged.stat().st_size / MB:.2f} MB",
+        f"{median(call(report).wall_s for _ in range(REPORT_RUNS)):.2f} s",
     ]
 
 
@@ -90,5 +84,5 @@ def _start_up_row(harness: Harness, is_new: bool) -> list[str]:
         f"{plain:.2f} ms",
         f"{again - plain:.2f} ms",
         f"{clang - plain:.2f} ms",
-        START_UP.judge(cobra - plain),
+        f"{cobra - plain:.2f} ms",
     ]

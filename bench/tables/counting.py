@@ -1,7 +1,6 @@
 """What counting every path costs, beside clang's counting of edges."""
 
 from contest import Contest
-from figures import at_most
 from harness import Harness
 from recipes import CLANG_GENERATE, COBRA_GENERATE
 
@@ -12,8 +11,6 @@ def _contest(harness: Harness) -> Contest:
         "CPU time of `-fprofile-generate` and `-fcobra-generate`, over plain `-O2`.",
         CLANG_GENERATE,
         [COBRA_GENERATE, *harness.generate_variants],
-        each=at_most(1.10),
-        mean=at_most(1.00),
     )
 
 

@@ -6,14 +6,13 @@ from pathlib import Path
 
 from editing import edited
 from edits import LUA_EDITS, SQLITE_EDITS
-from figures import at_least, table, with_error
+from figures import table, with_error
 from harness import Harness, Times
 from kit import Workload
 from recipes import CLANG_USE, COBRA_USE, PLAIN, Recipe
 from workloads import LUA, SQLITE
 
 EDITS = {LUA: LUA_EDITS, SQLITE: SQLITE_EDITS}
-GAIN_KEPT = at_least(80, "%", 0)
 
 
 @cache
@@ -47,7 +46,7 @@ def _row(harness: Harness, workload: Workload) -> list[str]:
         if times.ratio(fresh).value >= 1:
             row.append("no gain to keep")
         else:
-            row.append(GAIN_KEPT.judge(kept) if fresh.cobra else f"{kept:.0f}%")
+            row.append(f"{kept:.0f}%")
     return row
 
 

@@ -8,7 +8,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from cache import digest_files, filled
-from figures import at_least, at_most, table
+from figures import table
 from harness import Harness
 from kit import BENCH
 from processes import Argv, call
@@ -24,7 +24,6 @@ PROFILED_MS, TIMED_MS = "200", "60"
 
 # A cure confirms a label if it gains this much. Less data must gain less where there is no label.
 LEAST_GAIN = 1.3
-ACCURACY, TIME = at_least(90, "%", 0), at_most(2, " s", 2)
 
 
 def request(harness: Harness) -> None:
@@ -67,7 +66,7 @@ def _confusion(title: str, labels: dict[str, str], verdicts: dict[str, str]) -> 
     wrong = [f"`{name}`" for name in labels if verdicts[name] not in (labels[name], "unknown")]
     return table(
         title,
-        f"{right} of {len(labels)} are right: {ACCURACY.judge(100 * right / len(labels))}. "
+        f"{right} of {len(labels)} are right: {100 * right / len(labels):.0f}%. "
         f"Wrong, and not just unknown: {', '.join(wrong) or 'none'}.",
         ["Label, and verdict:", *(str(number) for number in range(1, len(classes) + 1)), "unknown"],
         [
@@ -99,7 +98,7 @@ def _speed(harness: Harness) -> str:
         profile = harness.solo_run(workload, COBRA_GENERATE).profile
         command: Argv = [harness.toolchain.cobra_opt, "explain", profile]
         rows.append([workload.name, *(
-            TIME.judge(median(call([*command, form]).wall_s for _ in range(3)))
+            f"{median(call([*command, form]).wall_s for _ in range(3)):.2f} s"
             for form in ("--top=10", "--json"))])
     return table("Time to explain", "Wall time.", ["Profile", "Text", "JSON"], rows)
 

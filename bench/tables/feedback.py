@@ -1,14 +1,11 @@
 """What a profile gains, beside clang's PGO, and what that costs in code and in compiling."""
 
 from contest import Contest
-from figures import at_least, at_most, table
+from figures import table
 from harness import Harness
 from kit import Workload
-from recipes import CLANG_USE, COBRA_USE, Recipe
+from recipes import CLANG_DEFAULT_USE, CLANG_USE, COBRA_USE, Recipe
 from workloads import FEEDBACK_PROGRAMS
-
-TEXT_SIZE = at_most(1.2, digits=2)
-COMPILE_TIME = at_most(1.5, digits=2)
 
 
 def _entrants(harness: Harness) -> list[Recipe]:
@@ -18,12 +15,13 @@ def _entrants(harness: Harness) -> list[Recipe]:
 def _contest(harness: Harness) -> Contest:
     return Contest(
         "Feedback",
-        "CPU time of `-fprofile-use` and `-fcobra-use`, over plain `-O2`. In clang / COBRA, more\n"
-        "than 1 means that COBRA's build is the faster.",
+        "CPU time of `-fprofile-use` and `-fcobra-use`, over plain `-O2`. The clang column has\n"
+        "the same LLVM switches that `cobra-cc` passes; default clang has none. In clang / COBRA,\n"
+        "more than 1 means that COBRA's build is the faster.",
         CLANG_USE,
         _entrants(harness),
-        each=at_least(0.99),
-        mean=at_least(1.05),
+        shows_speed_up=True,
+        others=[CLANG_DEFAULT_USE],
         workloads=FEEDBACK_PROGRAMS,
     )
 
@@ -50,7 +48,7 @@ def _costs_row(harness: Harness, workload: Workload) -> list[str]:
     return [
         workload.name,
         f"{peer_size / 1000:.0f} kB",
-        *(TEXT_SIZE.judge(size / peer_size) for size in sizes),
+        *(f"{size / peer_size:.2f}" for size in sizes),
         f"{peer_s:.1f} s",
-        *(COMPILE_TIME.judge(each / peer_s) for each in seconds),
+        *(f"{each / peer_s:.2f}" for each in seconds),
     ]

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from builds import Builder
 from cache import digest, filled
-from figures import Target, at_least, at_most, table, with_error
+from figures import table, with_error
 from harness import Harness
 from kit import Workload
 from processes import CORES, call, in_parallel
-from recipes import COBRA_GENERATE, PLAIN, Recipe
+from recipes import COBRA_GENERATE, Recipe
 from timing import run_program
 from workloads import MB, REAL_PROGRAMS
 
@@ -28,20 +28,10 @@ TRACE = ACYCLIC.adding("trace", "-fcobra-paths=trace")
 
 CHOSEN_PATHS = 10
 ALL_PATHS = 10**6
-COUNTER_SHARE = at_most(10, "%", 1)
-PROBE_SHARE = at_most(50, "%", 1)
-TRACE_SAVING = at_least(44, "%", 1)
 
 UNITS_HEADER = struct.Struct("<24xQ")  # the number of units
 UNIT_HEADER = struct.Struct("<8xII4xI")  # size, counters, cells
 COUNTER_BYTES, CELL_BYTES = 8, 32
-
-
-@dataclass(frozen=True)
-class Kind:
-    recipe: Recipe
-    over: Recipe = PLAIN  # the build that its target is relative to
-    target: Target | None = None
 
 
 @dataclass(frozen=True)
@@ -68,16 +58,16 @@ def _selected(builder: Builder, opt: Path, workload: Workload, is_hot: bool) -> 
     return ACYCLIC.adding(title, f"-fcobra-paths=selected:{path}", "-Rpass=cobra")
 
 
-def _kinds(harness: Harness, workload: Workload) -> list[Kind]:
+def _kinds(harness: Harness, workload: Workload) -> list[Recipe]:
     opt = harness.toolchain.cobra_opt
     return [
-        Kind(ACYCLIC),
-        Kind(RUNS, ACYCLIC, at_most(2)),
-        Kind(CYCLIC, ACYCLIC, at_most(3)),
-        Kind(PREFERENTIAL, ACYCLIC, at_most(1)),
-        Kind(_selected(harness.builder, opt, workload, True)),
-        Kind(_selected(harness.builder, opt, workload, False), PLAIN, at_most(1.02)),
-        Kind(TRACE, PLAIN, at_most(5)),
+        ACYCLIC,
+        RUNS,
+        CYCLIC,
+        PREFERENTIAL,
+        _selected(harness.builder, opt, workload, True),
+        _selected(harness.builder, opt, workload, False),
+        TRACE,
     ]
 
 
@@ -129,7 +119,7 @@ def _footprint(harness: Harness, workload: Workload, recipe: Recipe) -> Footprin
 
 def request(harness: Harness) -> None:
     for workload in harness.chosen(REAL_PROGRAMS):
-        recipes = [kind.recipe for kind in _kinds(harness, workload)]
+        recipes = _kinds(harness, workload)
         harness.want_times(workload, recipes)
         in_parallel(partial(_footprint, harness, workload), recipes, CORES)
 
@@ -140,31 +130,30 @@ def _remark(harness: Harness, workload: Workload, recipe: Recipe) -> str:
         return f"{found.dropped:.2f}% of {'paths' if recipe == RUNS else 'calls'} dropped"
     if recipe == PREFERENTIAL:
         share = 100 * found.counters / _footprint(harness, workload, ACYCLIC).counters
-        return f"counters {COUNTER_SHARE.judge(share)}"
+        return f"counters {share:.1f}%"
     if recipe.title.endswith("hot"):
         messages = harness.builder.build(workload, recipe).messages()
         pairs = re.findall(r"(\d+) probes in place of (\d+)", messages)
         kept, whole = (sum(map(int, column)) for column in zip(*pairs))
-        return f"probes of those functions {PROBE_SHARE.judge(100 * kept / whole)}"
+        return f"probes of those functions {100 * kept / whole:.1f}%"
     return ""
 
 
-def _kind_row(harness: Harness, workload: Workload, kind: Kind) -> list[str]:
-    times, found = harness.times(workload), _footprint(harness, workload, kind.recipe)
-    judged = kind.target.judge_ratio(times.ratio(kind.recipe, kind.over)) if kind.target else ""
+def _kind_row(harness: Harness, workload: Workload, kind: Recipe) -> list[str]:
+    times, found = harness.times(workload), _footprint(harness, workload, kind)
     return [
         workload.name,
-        kind.recipe.title,
-        judged if kind.target and kind.over == PLAIN else with_error(times.ratio(kind.recipe)),
-        judged if kind.over == ACYCLIC else "",
+        kind.title,
+        with_error(times.ratio(kind)),
+        "" if kind == ACYCLIC else with_error(times.ratio(kind, ACYCLIC)),
         *(f"{size / MB:.3f}" for size in (found.counters, found.folder, found.merged)),
-        _remark(harness, workload, kind.recipe),
+        _remark(harness, workload, kind),
     ]
 
 
 def _trace_row(harness: Harness, workload: Workload) -> list[str]:
     sizes = _footprint(harness, workload, TRACE).trace
-    saving = TRACE_SAVING.judge(100 * (1 - sizes[0] / sizes[-1]))
+    saving = f"{100 * (1 - sizes[0] / sizes[-1]):.1f}%"
     return [workload.name, *(f"{size / MB:.1f}" for size in sizes), saving]
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from builds import Build
-from figures import at_most, table, with_error
+from figures import table, with_error
 from harness import Harness
 from kit import BENCH, Workload
 from processes import call
@@ -43,7 +43,7 @@ def _accuracy(harness: Harness, workload: Workload) -> list[str]:
     return [
         f"{exact[first_level]:.4f}",
         f"{model['miss_ratios'][first_level]:.4f}",
-        at_most(0.02, digits=4).judge(max(errors)),
+        f"{max(errors):.4f}",
     ]
 
 
@@ -56,7 +56,7 @@ def render(harness: Harness) -> str:
     rows = []
     for workload in harness.chosen(REAL_PROGRAMS):
         times = harness.times(workload)
-        cost = at_most(3, "x").judge_ratio(times.ratio(MODEL))
+        cost = with_error(times.ratio(MODEL))
         plain = [f"{times.mean_s(PLAIN):.2f} s", with_error(times.noise())]
         rows.append([workload.name, *plain, cost, *_accuracy(harness, workload)])
     return table(

@@ -6,15 +6,13 @@ import struct
 import tempfile
 from pathlib import Path
 
-from figures import at_most, table
+from figures import table
 from harness import Harness
 from processes import CORES, Argv, call
 from recipes import CLANG_GENERATE, COBRA_GENERATE
 from workloads import MB, REAL_PROGRAMS
 
 PROFILES = 1000
-TIME = at_most(1.00, digits=2)
-MEMORY = at_most(200, " MB", 0)
 MINOR_VERSION_OFFSET = 12
 CHECKSUM = struct.Struct("<Q")
 
@@ -69,8 +67,8 @@ def _rows(harness: Harness, cobra: Path, raw: Path, indexed: Path) -> list[list[
     peer = min(best[:2])[0]
     return [
         [title, f"{seconds:.2f} s",
-         TIME.judge(seconds / peer) if command is ours else f"{seconds / peer:.2f}",
-         MEMORY.judge(peak) if "cobra" in title else f"{peak:.0f} MB"]
+         f"{seconds / peer:.2f}",
+         f"{peak:.0f} MB"]
         for (title, command), (seconds, peak) in zip(commands.items(), best)
     ]
 

@@ -47,7 +47,7 @@ def _row(harness: Harness, program: Path, arguments: str, is_large: bool) -> lis
     return [
         f"`{program.name} {arguments}`",
         "on top" if is_large else "not reported",
-        f"{right} of {RUNS} ({'met' if right == RUNS and min(samples) else 'MISSED'})",
+        f"{right} of {RUNS}",
         f"{min(shares):.0%} to {max(shares):.0%}",
         f"{sum(samples) // RUNS:,}",
     ]

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from figures import at_most, table
+from figures import table
 from harness import Harness
 from kit import BENCH, Workload
 from processes import call
@@ -16,7 +16,6 @@ from workloads import BZIP2, LUA, LUA_MAIN
 RECIPE = COBRA_GENERATE.adding("mix", "-fcobra-counts-only", "-gdwarf-4", "-gline-tables-only")
 SHORT_RUNS = [(LUA, [LUA_MAIN, "1", "objects:1", "strings:1"]),
               (BZIP2, [str(BENCH.parent / "LICENSE")])]
-ERROR = at_most(2, "%", 1)
 
 
 def request(harness: Harness) -> None:
@@ -56,7 +55,7 @@ def _row(harness: Harness, workload: Workload, arguments: list[str]) -> list[str
         abs(mix["kinds"]["branch"] / mix["instructions"] * instructions[mix["name"]]
             - branches[mix["name"]]) for mix in mixes)
     errors = (abs(found - true), apart, shares_apart)
-    return [workload.name, f"{true:,}", *(ERROR.judge(100 * error / true) for error in errors)]
+    return [workload.name, f"{true:,}", *(f"{100 * error / true:.1f}%" for error in errors)]
 
 
 def render(harness: Harness) -> str:

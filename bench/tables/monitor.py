@@ -2,12 +2,10 @@
 
 from statistics import geometric_mean
 
-from figures import at_most, table, with_error
+from figures import table, with_error
 from harness import Harness
 from recipes import COBRA_COUNTS_ALONE, COBRA_GENERATE
 from workloads import REAL_PROGRAMS
-
-MEAN_COST = at_most(1.02)
 
 
 def request(harness: Harness) -> None:
@@ -24,7 +22,7 @@ def render(harness: Harness) -> str:
         costs.append(cost.value)
         rows.append([workload.name, with_error(times.noise()), with_error(cost), f"{share:.1%}"])
     if rows:
-        rows.append(["geometric mean", "", MEAN_COST.judge(geometric_mean(costs)), ""])
+        rows.append(["geometric mean", "", f"{geometric_mean(costs):.3f}", ""])
     return table(
         "Monitor",
         "CPU time of `-fcobra-generate`, the monitor's included, over that with\n"

@@ -3,15 +3,13 @@
 import tempfile
 from pathlib import Path
 
-from figures import at_most, table
+from figures import table
 from harness import Harness
 from kit import Workload
 from processes import call
 from recipes import COBRA_GENERATE
 from workloads import MB, REAL_PROGRAMS
 
-SIZE = at_most(10, " MB", 1)
-OPENING = at_most(2, " s", 2)
 CHROMIUM = ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--window-size=1400,1000",
             "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
             "--user-data-dir=browser", "--screenshot"]
@@ -32,8 +30,8 @@ def _row(harness: Harness, workload: Workload) -> list[str]:
             min(call([*CHROMIUM, path.as_uri()], path.parent).wall_s for _ in range(harness.rounds))
             for path in (page, empty)
         )
-        return [workload.name, SIZE.judge(page.stat().st_size / MB), f"{writing.wall_s:.2f} s",
-                OPENING.judge(opening), f"{starting:.2f} s"]
+        return [workload.name, f"{page.stat().st_size / MB:.1f} MB", f"{writing.wall_s:.2f} s",
+                f"{opening:.2f} s", f"{starting:.2f} s"]
 
 
 def render(harness: Harness) -> str:

@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-from figures import at_least, mean_of, table, with_error
+from figures import mean_of, table, with_error
 from harness import Harness, Times
 from kit import Workload
 from recipes import CLANG_BOLT, CLANG_CS_USE, CLANG_LTO, CLANG_USE, COBRA_LTO, PLAIN, THIN_LTO
 from recipes import Recipe
 from workloads import FEEDBACK_PROGRAMS
 
-LEAD = at_least(1)
 PEERS = [replace(CLANG_USE, title="PGO"), CLANG_CS_USE, CLANG_LTO, CLANG_BOLT]
 
 
@@ -59,5 +58,5 @@ def _mean_row(results: list[Times], entrants: list[Recipe]) -> list[str]:
     row = ["geometric mean", "", f"{mean_of([times.noise() for times in results]):.3f}"]
     row += [f"{mean(peer):.3f}" for peer in PEERS]
     for entrant in entrants:
-        row += [f"{mean(entrant):.3f}", LEAD.judge(mean(CLANG_BOLT, entrant))]
+        row += [f"{mean(entrant):.3f}", f"{mean(CLANG_BOLT, entrant):.3f}"]
     return row

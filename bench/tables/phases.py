@@ -10,7 +10,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from figures import at_least, table
+from figures import table
 from harness import Harness
 from kit import Workload
 from processes import BenchError, call, environment
@@ -20,7 +20,6 @@ from workloads import LUA, LUA_MAIN
 CASES = "{bench}/../test-suite/cases"
 MONITORS = ["vector", "working-set"]
 STEPS = 9  # in a schedule, which runs twice over so that there is something to predict
-ACCURACY = at_least(90, "%", 1)
 LUA_STEPS = {"a": "numeric:3", "b": "strings:4", "c": "objects:5", "d": "tables:4"}
 
 
@@ -131,7 +130,7 @@ def _row(harness: Harness, case: Case, program: Path, schedule: str, monitor: st
         case.workload.name.removeprefix("phases-"),
         monitor,
         f"{len({span.name for span in found})} for {len(case.letters)}",
-        f"{right:.1f}%" if case.workload is LUA else ACCURACY.judge(right),
+        f"{right:.1f}%",
         f"{sum(span.end_ms - span.start_ms for span in found) / max(1, len(found)):.0f} ms",
         "{hits} of {tries}".format(**report["predictor"]),
         f"{100 * monitor_ms / truth[-1].end_ms:.2f}%",

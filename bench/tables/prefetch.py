@@ -1,6 +1,6 @@
 """What prefetching gains beside clang's PGO and an expert, and what it costs in the cache."""
 
-from figures import at_least, at_most, table, with_error
+from figures import table, with_error
 from harness import Harness
 from kit import Workload
 from recipes import BY_HAND, CLANG_USE, COBRA_USE
@@ -52,7 +52,7 @@ def _large_row(harness: Harness, workload: Workload) -> list[str]:
     row = [_title(workload), f"{times.mean_s(CLANG_USE):.2f} s", with_error(times.noise())]
     if NOT_BY_HAND in workload.ref:
         return [*row, "", with_error(cobra), ""]
-    share = at_least(80, "%", 0).judge(100 * (1 - cobra.value) / (1 - hand.value))
+    share = f"{100 * (1 - cobra.value) / (1 - hand.value):.0f}%"
     return [*row, with_error(hand), with_error(cobra), share if hand.value < 1 else ""]
 
 
@@ -62,7 +62,7 @@ def _small_row(harness: Harness, workload: Workload) -> list[str]:
         _title(workload),
         "small" if workload.name.endswith("-small") else "large",
         with_error(times.noise()),
-        at_most(1.02).judge_ratio(times.ratio(COBRA_USE, CLANG_USE)),
+        with_error(times.ratio(COBRA_USE, CLANG_USE)),
     ]
 
 

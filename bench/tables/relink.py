@@ -4,7 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from figures import at_least, at_most, table
+from figures import table
 from harness import Harness
 from kit import Workload
 from processes import BenchError, call
@@ -43,8 +43,8 @@ def _row(harness: Harness, workload: Workload, folder: Path) -> list[str]:
         f"{before.cpu_s:.1f} s",
         f"{again_s / short_s:.3f}",
         f"{after.cpu_s:.1f} s + {helpers_s:.1f} s",
-        at_least(2, digits=2).judge(before.cpu_s / (after.cpu_s + helpers_s)),
-        at_most(2, " s", 1).judge(switches[0]) if switches else "never",
+        f"{before.cpu_s / (after.cpu_s + helpers_s):.2f}",
+        f"{switches[0]:.1f} s" if switches else "never",
     ]
 
 

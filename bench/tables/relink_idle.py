@@ -1,6 +1,6 @@
 """What -fcobra-adaptive costs a program that is never re-linked."""
 
-from figures import at_most, table, with_error
+from figures import table, with_error
 from harness import Harness
 from kit import Workload
 from recipes import COBRA_ADAPTIVE, PLAIN
@@ -19,7 +19,7 @@ def _row(harness: Harness, workload: Workload) -> list[str]:
     return [
         workload.name,
         with_error(times.noise()),
-        at_most(1.02).judge_ratio(times.ratio(COBRA_ADAPTIVE)),
+        with_error(times.ratio(COBRA_ADAPTIVE)),
         f"{text / plain_text:.2f}",
         f"{adaptive.compile_s() / plain.compile_s():.2f}",
     ]

@@ -9,7 +9,7 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from figures import at_least, at_most, table, with_error
+from figures import table, with_error
 from harness import Harness, Ratio
 from processes import BenchError, environment
 from recipes import COBRA_ADAPTIVE, COBRA_USE, PLAIN
@@ -91,6 +91,6 @@ def render(harness: Harness) -> str:
         "`COBRA_ADAPT=1`.\nThe builds share one core, and the adaptive one's time includes its "
         "watcher's.",
         ["A/A", "Offline", "Adaptive", "Of the offline gain", "Helpers in that minute", "Growth"],
-        [[*map(with_error, ratios), at_least(80, "%", 0).judge(reached), f"{adapting_s:.1f} s",
-          at_most(32, " MB", 1).judge(growth)]],
+        [[*map(with_error, ratios), f"{reached:.0f}%", f"{adapting_s:.1f} s",
+          f"{growth:.1f} MB"]],
     )

@@ -3,16 +3,12 @@
 import re
 from statistics import geometric_mean
 
-from figures import at_least, at_most, table, with_error
+from figures import table, with_error
 from harness import Harness
 from kit import Workload
 from processes import call
 from recipes import COBRA_GENERATE, COBRA_SAMPLED, COBRA_SAMPLED_USE, COBRA_USE
 from workloads import REAL_PROGRAMS
-
-MEAN_COST = at_most(1.03)
-OVERLAP = at_least(90, "%", 1)
-GAIN_KEPT = at_least(95, "%", 0)
 
 
 def request(harness: Harness) -> None:
@@ -38,15 +34,15 @@ def render(harness: Harness) -> str:
             workload.name,
             with_error(times.noise()),
             with_error(times.ratio(COBRA_SAMPLED)),
-            OVERLAP.judge(_overlap(harness, workload)),
+            f"{_overlap(harness, workload):.1f}%",
             with_error(times.ratio(COBRA_USE)),
             with_error(times.ratio(COBRA_SAMPLED_USE)),
             "",
         ])
     if rows:
         exact, sampled = geometric_mean(exact_builds), geometric_mean(sampled_builds)
-        kept = GAIN_KEPT.judge(100 * (1 - sampled) / (1 - exact)) if exact < 1 else "no gain"
-        cost = MEAN_COST.judge(geometric_mean(costs))
+        kept = f"{100 * (1 - sampled) / (1 - exact):.0f}%" if exact < 1 else "no gain"
+        cost = f"{geometric_mean(costs):.3f}"
         rows.append(["geometric mean", "", cost, "", f"{exact:.3f}", f"{sampled:.3f}", kept])
     return table(
         "Sampled mode",

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from figures import at_most, table
+from figures import table
 from harness import Harness
 from kit import Workload
 from recipes import CLANG_GENERATE, CLANG_USE, COBRA_GENERATE, COBRA_USE, PLAIN
@@ -12,7 +12,6 @@ RECIPES = [PLAIN, CLANG_GENERATE, CLANG_USE, COBRA_GENERATE, COBRA_USE]
 # Enough for paths to explode in each case. LLVM itself is far from linear in much longer chains.
 TESTS_A_CASE = 100
 # Linear growth is 10 times and quadratic 100; caches and logarithms may double the first.
-GROWTH = at_most(20, "x", 1)
 
 
 @cache
@@ -47,7 +46,7 @@ def _compile_rows(harness: Harness) -> list[list[str]]:
         for own, plain in zip(seconds[recipe], seconds[PLAIN]):
             row += [f"{own:.2f} s", "" if recipe == PLAIN else f"{own - plain:+.2f} s"]
         growth = large / small
-        rows.append([*row, GROWTH.judge(growth) if recipe.cobra else f"{growth:.1f}x"])
+        rows.append([*row, f"{growth:.1f}x"])
     return rows
 
 

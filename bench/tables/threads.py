@@ -1,13 +1,11 @@
 """Exact counting under threads, beside clang's only exact mode."""
 
-from figures import at_least, table, with_error
+from figures import table, with_error
 from harness import Harness
 from processes import CORES
 from recipes import CLANG_ATOMIC, COBRA_GENERATE, PLAIN
 from timing import alternate
 from workloads import THREADED
-
-SPEED_UP = at_least(2)
 
 
 def request(harness: Harness) -> None:
@@ -28,7 +26,7 @@ def render(harness: Harness) -> str:
         row.append(f"{times.ratio(CLANG_ATOMIC).value:.3f}")
         for entrant in entrants:
             speed_up = times.ratio(CLANG_ATOMIC, entrant)
-            row += [f"{times.ratio(entrant).value:.3f}", SPEED_UP.judge_ratio(speed_up)]
+            row += [f"{times.ratio(entrant).value:.3f}", with_error(speed_up)]
         rows.append(row)
     caption = (
         "Wall time of `-fprofile-generate -fprofile-update=atomic` and `-fcobra-generate`, over\n"

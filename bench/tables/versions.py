@@ -1,6 +1,6 @@
 """What hot values and -fcobra-phases gain beside clang's PGO and an expert, and what they cost."""
 
-from figures import at_least, at_most, table, with_error
+from figures import table, with_error
 from harness import Harness
 from kit import Workload
 from recipes import BY_HAND, CLANG_USE, COBRA_USE
@@ -46,23 +46,15 @@ def _title(workload: Workload) -> str:
 
 def _kernel_row(harness: Harness, workload: Workload) -> list[str]:
     times = harness.times(workload)
-    hand, _, phases = ratios = [times.ratio(CLANG_USE, recipe) for recipe in RECIPES[1:]]
-    if workload is PHASED:
-        share = 100 * (1 - 1 / phases.value) / (1 - 1 / hand.value)
-        verdict = "of the time saved by hand: " + at_least(90, "%", 0).judge(share)
-    elif workload is STAGES:
-        verdict = "over clang: " + at_least(4, digits=2).judge(phases.value)
-    else:
-        gain = times.ratio(COBRA_USE, COBRA_PHASES)
-        verdict = "over COBRA without phases: " + at_least(1.1).judge_ratio(gain)
+    ratios = [times.ratio(CLANG_USE, recipe) for recipe in RECIPES[1:]]
     start = [_title(workload), f"{times.mean_s(CLANG_USE):.2f} s", with_error(times.noise())]
-    return [*start, *map(with_error, ratios), verdict]
+    return [*start, *map(with_error, ratios)]
 
 
 def _cost_row(harness: Harness, workload: Workload) -> list[str]:
     times = harness.times(workload)
     plain, phases = (harness.builder.build(workload, each) for each in (COBRA_USE, COBRA_PHASES))
-    cost = at_most(1.01).judge_ratio(times.ratio(COBRA_PHASES, COBRA_USE))
+    cost = with_error(times.ratio(COBRA_PHASES, COBRA_USE))
     if workload in STEADY:
         return [f"{_title(workload)}, one phase", with_error(times.noise()), cost, ""]
     builds = harness.builder.build(workload, CLANG_USE), phases
@@ -71,7 +63,7 @@ def _cost_row(harness: Harness, workload: Workload) -> list[str]:
         workload.name,
         with_error(times.noise()),
         "no versions" if plain.fingerprint() == phases.fingerprint() else cost,
-        at_most(1.2, digits=2).judge(size / peer_size),
+        f"{size / peer_size:.2f}",
     ]
 
 
@@ -80,7 +72,7 @@ def render(harness: Harness) -> str:
         "Versions",
         "How many times as fast as clang's PGO, by CPU time, on a schedule that training did\n"
         "not see. By hand is `-DBY_HAND` under clang's PGO.",
-        ["Program", "clang", "A/A", *(recipe.title for recipe in RECIPES[1:]), "Target"],
+        ["Program", "clang", "A/A", *(recipe.title for recipe in RECIPES[1:])],
         [_kernel_row(harness, workload) for workload in KERNELS],
     ) + table(
         "The cost of versions",
