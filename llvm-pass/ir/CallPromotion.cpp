@@ -78,8 +78,12 @@ void promoteCalls(Module &M, ModuleAnalysisManager &Analyses) {
     for (CallBase *Call : callsWhere(M, hasTargets)) {
         Call->addFnAttr(Attribute::get(M.getContext(), WasIndirect));
         Call->removeFnAttr(Attribute::AlwaysInline); // from `flatten`, which heeds no hazard
-        if (isThreadedJump(*Call))
-            Call->setIsNoInline();
+        if (!isThreadedJump(*Call))
+            continue;
+        Call->setIsNoInline();
+        // Tests of its result would keep a switch that picks the handler from becoming a table.
+        if (isa<PHINode>(Call->getCalledOperand()))
+            Call->setMetadata(LLVMContext::MD_prof, nullptr);
     }
     ModulePassManager Passes;
     Passes.addPass(PGOIndirectCallPromotion());

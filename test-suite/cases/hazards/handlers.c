@@ -14,7 +14,7 @@ typedef word handler(const unsigned char *, word);
 #define NAME(n) on##n,
 #define DEFINE(n)                                                                                  \
     static word on##n(const unsigned char *code, word sum) {                                       \
-        TAIL return handlers[code[1]](code + 1, (sum ^ sum >> n) * n + 1);                         \
+        TAIL return PICK(code[1])(code + 1, (sum ^ sum >> n) * n + 1);                             \
     }
 
 static word stop(const unsigned char *code, word sum) {
@@ -22,7 +22,22 @@ static word stop(const unsigned char *code, word sum) {
 }
 
 ALL(DECLARE)
+#ifdef BY_SWITCH
+#define CASE(n)                                                                                    \
+    case (n / 10 - 1) * 8 + n % 10:                                                                \
+        return on##n;
+__attribute__((always_inline)) static inline handler *PICK(unsigned char opcode) {
+    switch (opcode) {
+        ALL(CASE)
+    case 32:
+        return stop;
+    }
+    __builtin_unreachable();
+}
+#else
 static handler *const handlers[] = {ALL(NAME) stop};
+#define PICK(opcode) handlers[opcode]
+#endif
 ALL(DEFINE)
 
 int main(void) {
@@ -33,6 +48,6 @@ int main(void) {
     }
     word sum = 1;
     for (int round = 0; round < 2000; round++)
-        sum = handlers[code[0]](code, sum);
+        sum = PICK(code[0])(code, sum);
     printf("%lu\n", sum);
 }

@@ -106,8 +106,9 @@ def test_inlining_does_not_swell_the_frames_of_a_recursion(ws, lto):
 
 
 @pytest.mark.parametrize("tail", ["", "__attribute__((musttail))"])
-def test_handlers_that_tail_call_each_other_are_not_inlined(ws, tail):
-    words = ["-O2", f"-DTAIL={tail}", HAZARDS / "handlers.c"]
+@pytest.mark.parametrize("style", ["-DBY_TABLE", "-DBY_SWITCH"])
+def test_handlers_that_tail_call_each_other_are_not_inlined(ws, style, tail):
+    words = ["-O2", style, f"-DTAIL={tail}", HAZARDS / "handlers.c"]
     run_three_builds(ws, *words)
     assert text_size(ws, "rebuilt") < 2 * text_size(ws, "plain")
 
