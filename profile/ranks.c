@@ -44,6 +44,6 @@ bool cobra_note_rank(cobra_profile *profile, uint32_t rank, cobra_error *error) 
         ok = !record->path_count || add_work(&fact.count, record, error);
     }
     cobra_records_free(records);
-    return ok &&
-           cobra_profile_add_facts(profile, &(cobra_facts){.run = &fact, .run_size = 1}, 1, error);
+    return ok && cobra_profile_add_facts(
+                     profile, &(cobra_facts){.run = {.items = &fact, .count = 1}}, 1, error);
 }

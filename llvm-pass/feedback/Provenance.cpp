@@ -295,7 +295,7 @@ bool Tracer::loadCallTargets() {
                     Ids.insert(Target.value);
     // A phase may have seen targets that the tables lost.
     for (const cobra_phase &Phase : ArrayRef(Observed->phases, Observed->phase_count))
-        for (const cobra_fact &Fact : ArrayRef(Phase.facts.run, Phase.facts.run_size))
+        for (const cobra_fact &Fact : ArrayRef(Phase.facts.run.items, Phase.facts.run.count))
             if (Fact.kind == COBRA_FACT_VALUE)
                 Ids.insert(Fact.detail);
     return all_of(Ids,

@@ -12,7 +12,6 @@ typedef struct cobra_fact_cell {
 } cell;
 
 #define KEY_BYTES offsetof(cobra_fact, count)
-#define FIRST_CAPACITY 16
 #define MOST_STEPS_A_FACT 16
 
 int cobra_compare_facts(const void *left, const void *right) {
@@ -30,21 +29,9 @@ static cobra_fact *find(const cobra_facts *facts, const cobra_fact *key) {
     HASH_FIND(hh, facts->cells, key, KEY_BYTES, found);
     if (found)
         return &found->fact;
-    return facts->run ? bsearch(key, facts->run, facts->run_size, sizeof *key, cobra_compare_facts)
-                      : NULL;
-}
-
-static bool extend_run(cobra_facts *facts, cobra_fact fact) {
-    if (facts->run_size == facts->run_capacity) {
-        size_t capacity = 2 * facts->run_size + FIRST_CAPACITY;
-        cobra_fact *run = reallocarray(facts->run, capacity, sizeof *run);
-        if (!run)
-            return false;
-        facts->run = run;
-        facts->run_capacity = capacity;
-    }
-    facts->run[facts->run_size++] = fact;
-    return true;
+    return facts->run.items
+               ? bsearch(key, facts->run.items, facts->run.count, sizeof *key, cobra_compare_facts)
+               : NULL;
 }
 
 static bool add_cell(cobra_facts *facts, cobra_fact fact) {
@@ -63,8 +50,9 @@ bool cobra_facts_add(cobra_facts *facts, cobra_fact fact, cobra_error *error) {
     if (!fact.count)
         return true;
     /* Every cell comes before the run's last fact, so a fact after that one is new. */
-    if (!facts->run_size || cobra_compare_facts(&fact, &facts->run[facts->run_size - 1]) > 0)
-        return extend_run(facts, fact) || cobra_out_of_memory(error);
+    if (!facts->run.count ||
+        cobra_compare_facts(&fact, &facts->run.items[facts->run.count - 1]) > 0)
+        return COBRA_PUSH(&facts->run, fact) || cobra_out_of_memory(error);
     cobra_fact *found = find(facts, &fact);
     if (found)
         cobra_accumulate(&found->count, fact.count);
@@ -80,16 +68,17 @@ bool cobra_facts_add_all(cobra_facts *facts, const cobra_facts *more, uint64_t w
                          cobra_error *error) {
     bool ok = true;
     /* Sets of like size are walked in step, which is cheaper than a search for each fact. */
-    size_t at = facts->run_size / MOST_STEPS_A_FACT <= more->run_size ? 0 : SIZE_MAX;
-    for (size_t i = 0; ok && i < more->run_size; i++) {
-        const cobra_fact *fact = &more->run[i];
+    size_t at = facts->run.count / MOST_STEPS_A_FACT <= more->run.count ? 0 : SIZE_MAX;
+    for (size_t i = 0; ok && i < more->run.count; i++) {
+        const cobra_fact *fact = &more->run.items[i];
         int order = 1;
-        while (at < facts->run_size && (order = cobra_compare_facts(&facts->run[at], fact)) < 0)
+        while (at < facts->run.count &&
+               (order = cobra_compare_facts(&facts->run.items[at], fact)) < 0)
             at++;
         if (order)
             ok = add_times(facts, *fact, weight, error);
         else
-            cobra_accumulate(&facts->run[at++].count,
+            cobra_accumulate(&facts->run.items[at++].count,
                              cobra_saturating_multiply(fact->count, weight));
     }
     for (const cell *next = more->cells; ok && next; next = next->hh.next)
@@ -103,7 +92,7 @@ uint64_t cobra_facts_get(const cobra_facts *facts, cobra_fact key) {
 }
 
 size_t cobra_facts_size(const cobra_facts *facts) {
-    return facts->run_size + HASH_COUNT(facts->cells);
+    return facts->run.count + HASH_COUNT(facts->cells);
 }
 
 cobra_fact *cobra_facts_sorted(const cobra_facts *facts, size_t *count, cobra_error *error) {
@@ -114,14 +103,14 @@ cobra_fact *cobra_facts_sorted(const cobra_facts *facts, size_t *count, cobra_er
         return NULL;
     }
     /* The cells are sorted at the end of the array, and the run is merged in from its start. */
-    cobra_fact *loose = all + facts->run_size, *end = loose, *out = all;
+    cobra_fact *loose = all + facts->run.count, *end = loose, *out = all;
     for (const cell *next = facts->cells; next; next = next->hh.next)
         *end++ = next->fact;
     qsort(loose, (size_t)(end - loose), sizeof *all, cobra_compare_facts);
-    for (size_t i = 0; i < facts->run_size; i++) {
-        while (loose < end && cobra_compare_facts(loose, &facts->run[i]) < 0)
+    for (size_t i = 0; i < facts->run.count; i++) {
+        while (loose < end && cobra_compare_facts(loose, &facts->run.items[i]) < 0)
             *out++ = *loose++;
-        *out++ = facts->run[i];
+        *out++ = facts->run.items[i];
     }
     return all;
 }
@@ -152,6 +141,6 @@ void cobra_facts_clear(cobra_facts *facts) {
         next = next->hh.next;
         free(done);
     }
-    free(facts->run);
+    free(facts->run.items);
     *facts = (cobra_facts){0};
 }

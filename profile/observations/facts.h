@@ -9,11 +9,11 @@
 
 #include "profile/format/fact_layout.h"
 #include "support/error.h"
+#include "support/vector.h"
 
 /* A zeroed set is empty. */
 typedef struct {
-    cobra_fact *run; /* those that came in order, as all do from a file */
-    size_t run_size, run_capacity;
+    COBRA_VECTOR(cobra_fact) run;  /* those that came in order, as all do from a file */
     struct cobra_fact_cell *cells; /* the others */
 } cobra_facts;
 

@@ -18,7 +18,7 @@ static void write_timed_sample(cobra_unit unit) {
     cobra_fact times[] = {
         {checksum, COBRA_FACT_TIME, 0, 0, 100},
         {checksum, COBRA_FACT_TIME, cobra_function_point_count(unit.functions) + 1, 0, 900}};
-    cobra_observations observations = {.unphased = {.run = times, .run_size = 2}};
+    cobra_observations observations = {.unphased = {.run = {.items = times, .count = 2}}};
     assert_succeeds(cobra_observations_save(&observations, scratch_path("p"), &error));
 }
 

@@ -77,8 +77,8 @@ TEST(every_field_survives_encoding) {
         assert_memory_equal(&a.phases[id], &b.phases[id], offsetof(cobra_phase, facts));
         assert_int_equal(cobra_facts_size(&a.phases[id].facts),
                          cobra_facts_size(&b.phases[id].facts));
-        for (size_t i = 0; i < b.phases[id].facts.run_size; i++) {
-            cobra_fact fact = b.phases[id].facts.run[i];
+        for (size_t i = 0; i < b.phases[id].facts.run.count; i++) {
+            cobra_fact fact = b.phases[id].facts.run.items[i];
             assert_int_equal(cobra_facts_get(&a.phases[id].facts, fact), fact.count);
         }
     }

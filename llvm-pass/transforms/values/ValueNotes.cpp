@@ -117,8 +117,8 @@ static SiteCounts fullestCounts(const Evidence &Given, const SiteCounts &Site, u
         Sampled.Total += cobra_facts_get(&Given.Trained.facts(), Others);
         std::map<uint64_t, uint64_t> Samples;
         for (const cobra_phase &Phase : ArrayRef(Seen.phases, Seen.phase_count)) {
-            cobra_fact_list Values = cobra_facts_of_kind({Phase.facts.run, Phase.facts.run_size},
-                                                         Others.unit, COBRA_FACT_VALUE);
+            cobra_fact_list Values = cobra_facts_of_kind(
+                {Phase.facts.run.items, Phase.facts.run.count}, Others.unit, COBRA_FACT_VALUE);
             for (const cobra_fact &Fact : ArrayRef(Values.items, Values.count))
                 if (Fact.index == Others.index)
                     Samples[Fact.detail] = cobra_facts_get(&Given.Trained.facts(), Fact);
