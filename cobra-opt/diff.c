@@ -125,9 +125,9 @@ const cobra_command cobra_diff_command = {
     .name = "diff",
     .summary = "compare two profiles",
     .help = "Usage: cobra-opt diff [OPTION...] A B\n\n"
-            "Prints the overlap of two profiles: the sum, over all paths, of the smaller of a\n"
-            "path's two shares. Then lists the functions and paths with the widest gap, which is\n"
-            "the overlap that each one costs.\n\n"
+            "Prints the overlap of two profiles, from 0% (no path in common) to 100% (every path\n"
+            "has the same share in both). Then lists the functions and paths with the widest gap.\n"
+            "A gap is the amount by which one of them lowers the overlap.\n\n"
             "  --min-overlap X   exit with status 1 if the overlap is under X, from 0 to 1\n"
             "  --html FILE       write a page with both side by side, in place of the text\n"
             "  --top N           list N functions and N paths (default 10)\n",

@@ -147,19 +147,19 @@ const cobra_command cobra_explain_command = {
     .summary = "name each hot function's bottleneck, and say what to do about it",
     .help =
         "Usage: cobra-opt explain [OPTION...] [PROFILE]\n\n"
-        "Gives each hot function a verdict, with its line, its evidence, advice, and a tree of\n"
-        "its cycles. It needs no PMU. A build with -fcobra-memory also tells sharing. Branch\n"
-        "records and experiments need no profile.\n\n"
+        "Names each hot function's bottleneck, with the line, the evidence, advice and a\n"
+        "breakdown of its cycles. It needs no hardware counters. Build with -fcobra-memory to\n"
+        "find sharing too. --branch-records, --pirate and --bandit need no profile.\n\n"
         "  --top N                 explain the N hottest functions (default 10)\n"
         "  --function GLOB         explain only functions that match; may repeat\n"
         "  --phase N               explain only what happened in phase N\n"
         "  --ghz RATE              the clock rate of the machine that ran it (default 3)\n"
         "  --mix FILE              add the instruction mixes of this program or library, which\n"
         "                          made the profile; may repeat\n"
-        "  --branch-records FILE   add the mixes of any code, from 'perf record -b'\n"
+        "  --branch-records FILE   add instruction mixes from a recording of 'perf record -b'\n"
         "  --pirate CMD            time a command with less and less of the shared cache\n"
         "  --bandit CMD            time a command with less and less memory bandwidth\n"
-        "  --runs N                time it N times at each of the six points (default 4)\n"
+        "  --runs N                time that command N times at each of six levels (default 4)\n"
         "  --json                  write JSON; by default it lists every function that ran\n"
         "  --html FILE             write the page of 'report --html', with all of this in it\n",
     .run = run,

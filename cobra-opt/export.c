@@ -100,20 +100,20 @@ static bool choose_graphs(const request *self, cobra_export *export, cobra_error
                       self->profile, self->globs.items[0]);
 }
 
-static bool export_stretch(const void *context, const cobra_interval_profile *stretch,
-                           cobra_error *error) {
+static bool export_interval(const void *context, const cobra_interval_profile *interval,
+                            cobra_error *error) {
     const request *self = context;
-    cobra_catalog catalog = {.profile = stretch->profile};
+    cobra_catalog catalog = {.profile = interval->profile};
     job work = {{.profile_path = self->profile,
                  .catalog = &catalog,
-                 .observations = cobra_profile_observations(stretch->profile, error),
-                 .start_ns = stretch->start_ns,
-                 .duration_ns = stretch->duration_ns},
+                 .observations = cobra_profile_observations(interval->profile, error),
+                 .start_ns = interval->start_ns,
+                 .duration_ns = interval->duration_ns},
                 self->format->write};
     bool ok = work.export.observations &&
               (cobra_catalog_fill(&catalog, NULL, error) || cobra_blame(error, self->profile)) &&
               choose_graphs(self, &work.export, error) &&
-              cobra_write_output(stretch->output, write_job, &work, error);
+              cobra_write_output(interval->output, write_job, &work, error);
     if (ok && work.write == cobra_write_perfetto && !self->interval &&
         !work.export.observations->timeline.global.count)
         cobra_note("%s has no timeline, so the tracks are empty; only a run with the monitor "
@@ -128,9 +128,9 @@ static bool export_once(const request *self, cobra_error *error) {
     cobra_profile *later = cobra_profile_read(self->profile, error);
     cobra_profile *earlier = later && self->since ? cobra_profile_read(self->since, error) : NULL;
     cobra_profile *change = earlier ? cobra_profile_difference(later, earlier, error) : NULL;
-    cobra_interval_profile stretch = {.profile = self->since ? change : later,
-                                      .output = self->output};
-    bool ok = stretch.profile && export_stretch(self, &stretch, error);
+    cobra_interval_profile interval = {.profile = self->since ? change : later,
+                                       .output = self->output};
+    bool ok = interval.profile && export_interval(self, &interval, error);
     cobra_profile_free(change);
     cobra_profile_free(earlier);
     cobra_profile_free(later);
@@ -144,7 +144,7 @@ static int run(int argc, char **argv) {
                                       .output_pattern = self.output,
                                       .seconds = self.interval,
                                       .count = self.count,
-                                      .export = export_stretch,
+                                      .export = export_interval,
                                       .context = &self};
     cobra_error error;
     if (status == COBRA_EXIT_SUCCESS &&
@@ -162,7 +162,7 @@ const cobra_command cobra_export_command = {
             "perfetto (a timeline of phases), folded (flamegraph.pl), lcov (genhtml), dot\n"
             "(Graphviz) or llvm-sample (clang's -fprofile-sample-use).\n\n"
             "  --format FORMAT      one of the above\n"
-            "  -o, --output FILE    replaced whole or not at all; - is standard output\n"
+            "  -o, --output FILE    the file to replace atomically, or - for standard output\n"
             "  --top N              with dot: draw the N hottest functions (default 10)\n"
             "  --function GLOB      with dot: draw only functions that match; may repeat\n"
             "  --since EARLIER      export only what was added since the profile EARLIER\n"

@@ -27,7 +27,7 @@ static const cobra_command *const commands[] = {&cobra_optimize_command,
 
 static void print_overview(FILE *stream) {
     fputs("Usage: cobra-opt COMMAND [ARGUMENT...]\n\n"
-          "Profiles the paths that C and C++ programs take, and optimises them to suit.\n\n"
+          "Profiles the paths that C and C++ programs take, and optimises for them.\n\n"
           "Commands:\n",
           stream);
     for (const cobra_command *const *command = commands; *command; command++)

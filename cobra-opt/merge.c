@@ -146,13 +146,13 @@ static int run(int argc, char **argv) {
 const cobra_command cobra_merge_command = {
     .name = "merge",
     .summary = "add profiles up into one file",
-    .help =
-        "Usage: cobra-opt merge -o FILE [OPTION...] [WEIGHT,]PROFILE...\n\n"
-        "Adds up profile folders and merged files. An input counts WEIGHT times, a whole\n"
-        "number that is 1 by default. The same inputs give the same bytes, in any order.\n"
-        "Functions that differ between builds are named, and keep their own counts.\n\n"
-        "  -o, --output FILE        replaced whole or not at all; it may be one of the inputs\n"
-        "  -f, --input-files LIST   more inputs, one a line; - is standard input; may repeat\n"
-        "  -j, --jobs N             threads (default: one a core, with 32 inputs or more each)\n",
+    .help = "Usage: cobra-opt merge -o FILE [OPTION...] [WEIGHT,]PROFILE...\n\n"
+            "Adds up profile folders and merged files. An input counts WEIGHT times, a whole\n"
+            "number that is 1 by default. The same inputs give the same bytes, in any order.\n"
+            "Functions that differ between builds are named, and keep their own counts.\n\n"
+            "  -o, --output FILE        the file to replace atomically; it may be an input\n"
+            "  -f, --input-files LIST   read inputs from LIST, one per line, or - for stdin; may "
+            "repeat\n"
+            "  -j, --jobs N             threads (default: one per 32 inputs, up to one per core)\n",
     .run = run,
 };

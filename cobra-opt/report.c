@@ -112,18 +112,18 @@ const cobra_command cobra_report_command = {
     .summary = "show a profile's hot functions and paths, phases and misses",
     .help =
         "Usage: cobra-opt report [OPTION...] PROFILE\n\n"
-        "Shows the hot functions, the phases and what sets each apart, the cache misses, and\n"
+        "Shows the hot functions, the phases and how they differ, the cache misses, and\n"
         "each function's hot paths, branches and values. PROFILE is the folder that an\n"
         "instrumented program writes, even while it runs, or a file from 'cobra-opt merge'.\n\n"
         "  --top N           show the N hottest functions, phases and miss sites (default 10)\n"
         "  --phase N         show only what happened in phase N\n"
-        "  --paths N         show the N hottest paths of each (default 3)\n"
+        "  --paths N         show the N hottest paths of each function (default 3)\n"
         "  --function GLOB   show only functions that match, with their paths in full;\n"
         "                    may repeat\n"
         "  --selection       write the --top hottest paths as a file for -fcobra-paths=selected:\n"
         "  --html FILE       write one page that works offline; --top is then how many functions\n"
         "                    keep their paths and source (default 500)\n"
-        "  --remarks FILE    with --html: a build's log, with the output of -Rpass=cobra\n"
+        "  --remarks FILE    with --html: a build log that holds the output of -Rpass=cobra\n"
         "                    (default: PROFILE.remarks, which 'cobra-opt optimize' writes)\n"
         "  --json            write JSON; by default it lists every function and path that ran\n",
     .run = run,

@@ -162,18 +162,18 @@ const cobra_command cobra_trace_command = {
     .summary = "query the traces of -fcobra-paths=trace",
     .help =
         "Usage: cobra-opt trace [QUESTION] [--run N | --thread N] FOLDER...\n\n"
-        "Merges the traces in profile folders into one graph, and answers from it. With no\n"
-        "question it lists the threads and runs. An event is a completed path; each thread's\n"
-        "are numbered from 1.\n\n"
-        "  --last N            the last N paths of each thread of the newest run, and the calls\n"
-        "                      that it ended in: what led to a crash\n"
-        "  --backtrace EVENT   the calls at an event of that run's first thread; or with 'end',\n"
-        "                      at the end of each of its threads\n"
-        "  --hot N             the N hottest paths together with what their calls did\n"
+        "Answers a question about the traces in profile folders. With no question, it lists\n"
+        "the threads and runs. An event is one completed path. Each thread numbers its\n"
+        "events from 1.\n\n"
+        "  --last N            the last N paths of each thread of the newest run, and its final\n"
+        "                      call stack; this shows what led to a crash\n"
+        "  --backtrace EVENT   the call stack at that event of the newest run's first thread;\n"
+        "                      'end' gives the final stack of every thread\n"
+        "  --hot N             the N hottest paths including the paths of their callees\n"
         "  --diff              where the newest runs of two folders, or the last two of one,\n"
         "                      first differ; the exit status is 1 if they do\n"
-        "  --sizes             the traces' size, beside zstd's and PAP's for the same events\n"
-        "  --run N             take this run alone\n"
-        "  --thread N          take this thread alone\n",
+        "  --sizes             the traces' size, compared with other encodings\n"
+        "  --run N             look only at this run\n"
+        "  --thread N          look only at this thread\n",
     .run = run,
 };

@@ -35,7 +35,7 @@ typedef struct {
     double sharing[COBRA_SHARING_FALSE + 1];
 } access_site;
 
-static double trips_of(const cobra_estimator *estimator, uint32_t block, uint32_t loops) {
+static double trip_count(const cobra_estimator *estimator, uint32_t block, uint32_t loops) {
     uint32_t loop = estimator->function->blocks[block].loop;
     for (; loop != COBRA_NO_INDEX && loops > 1; loops--)
         loop = estimator->function->loops[loop].parent;
@@ -48,7 +48,7 @@ static double trips_of(const cobra_estimator *estimator, uint32_t block, uint32_
 static bool is_stream(const cobra_estimator *estimator, uint32_t block,
                       cobra_access_traits traits) {
     return traits.pattern == COBRA_ADDRESS_STEADY && traits.step <= COBRA_STREAM_STRIDE_BYTES &&
-           trips_of(estimator, block, 1) * traits.step >= SHORTEST_STREAM;
+           trip_count(estimator, block, 1) * traits.step >= SHORTEST_STREAM;
 }
 
 static double bytes_a_step(cobra_access_traits traits) {
@@ -63,7 +63,7 @@ static double *measure_sweeps(const cobra_estimator *estimator) {
         uint32_t block = function->accesses[i].block, loop = function->blocks[block].loop;
         cobra_access_traits traits = function->access_traits[i];
         if (loop != COBRA_NO_INDEX && traits.sweep && is_stream(estimator, block, traits))
-            swept[loop] += trips_of(estimator, block, traits.sweep) * bytes_a_step(traits);
+            swept[loop] += trip_count(estimator, block, traits.sweep) * bytes_a_step(traits);
     }
     return swept;
 }
@@ -93,7 +93,7 @@ static void add_model_of_copy(access_site *s, const cobra_modelled_program *mode
 static double add_model(const cobra_estimator *estimator, access_site *s, uint32_t index) {
     double executions = 0;
     for (const cobra_record *copy = estimator->whole->record; copy; copy = cobra_next_copy(copy))
-        add_model_of_copy(s, estimator->stretch->model, copy, index, &executions);
+        add_model_of_copy(s, estimator->inputs->model, copy, index, &executions);
     double part = fmin(s->cause.executions / (double)estimator->whole->block_counts[s->block], 1);
     for (int level = 0; level < LEVELS; level++)
         s->misses[level] *= part;
@@ -127,8 +127,8 @@ static bool bound_sharing(cobra_estimator *estimator, access_site *s) {
 static bool bound_contention(cobra_estimator *estimator, access_site *s) {
     bool is_fixed = s->traits.pattern == COBRA_ADDRESS_GLOBAL ||
                     (s->traits.pattern == COBRA_ADDRESS_GIVEN &&
-                     trips_of(estimator, s->block, 1) >= latencies[LAST_LEVEL].alone);
-    if (!estimator->stretch->has_threads || s->is_modelled || !(is_fixed || s->access.is_atomic))
+                     trip_count(estimator, s->block, 1) >= latencies[LAST_LEVEL].alone);
+    if (!estimator->inputs->has_threads || s->is_modelled || !(is_fixed || s->access.is_atomic))
         return false;
     double hits = (COBRA_SLOWEST_HIT_CYCLES - COBRA_FASTEST_HIT_CYCLES) * s->cause.executions;
     if (s->stall <= (s->access.is_atomic ? 0 : hits))
@@ -169,9 +169,9 @@ static void bound_by_model(cobra_estimator *estimator, access_site *s) {
     double streamed = COBRA_CACHE_LINE_BYTES * fmax(s->misses[LAST_LEVEL] - jumps, 0);
     bound_stream(estimator, s, streamed, streamed);
     bool is_chased = s->traits.pattern == COBRA_ADDRESS_CHASED;
-    double seen = estimator->stretch->has_clock ? fmin(s->stall, most)
-                  : is_chased                   ? alone
-                                                : 2 * least;
+    double seen = estimator->inputs->has_clock ? fmin(s->stall, most)
+                  : is_chased                  ? alone
+                                               : 2 * least;
     s->cause.rate = fmin(s->misses[1] / s->cause.executions, 1);
     bound_jumps(estimator, s, fmax(seen, least), fmax(alone - fmax(seen, least), 0));
 }
@@ -206,13 +206,13 @@ static void bound_access(cobra_estimator *estimator, uint32_t index, const doubl
     const cobra_point_cost *sampled = cobra_access_cost(estimator->costs, index);
     access_site s = {.access = estimator->function->accesses[index],
                      .traits = estimator->function->access_traits[index],
-                     .cycles = sampled->time_ns * estimator->stretch->cycles_per_ns};
+                     .cycles = sampled->time_ns * estimator->inputs->cycles_per_ns};
     s.block = s.access.block;
     s.cause = cobra_estimator_cause(estimator, COBRA_REASON_ATOMIC, s.block, s.access.location);
     s.cause.amount = s.cycles / s.cause.executions;
     s.is_stream = is_stream(estimator, s.block, s.traits);
     double probes =
-        estimator->stretch->model && estimator->whole ? add_model(estimator, &s, index) : 0;
+        estimator->inputs->model && estimator->whole ? add_model(estimator, &s, index) : 0;
     cobra_estimator_bound(estimator, s.block, COBRA_COST_PROBES, LEAST_MODEL_PROBE * probes,
                           (MOST_MODEL_PROBE - LEAST_MODEL_PROBE) * probes, (cobra_cause){0});
     find_stall(estimator, &s, index, probes);
@@ -223,7 +223,7 @@ static void bound_access(cobra_estimator *estimator, uint32_t index, const doubl
         return;
     if (s.access.is_atomic && s.access.writes) {
         double most = COBRA_ATOMIC_CYCLES * s.cause.executions;
-        double least = estimator->stretch->has_clock ? fmin(s.cycles, most) : most / 2;
+        double least = estimator->inputs->has_clock ? fmin(s.cycles, most) : most / 2;
         cobra_estimator_bound(estimator, s.block, COBRA_COST_ATOMICS, least, most - least, s.cause);
     }
     if (s.is_modelled)

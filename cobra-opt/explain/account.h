@@ -23,7 +23,7 @@ typedef enum {
     COBRA_COSTS
 } cobra_cost;
 
-/* What is at fault, where one cost has several cures. */
+/* What is at fault, where one cost has several remedies. */
 typedef enum {
     COBRA_REASON_NONE,
     COBRA_REASON_CHASE,
@@ -57,7 +57,7 @@ typedef struct {
     double amount;
     /* The share of the executions that miss, or are mispredicted; negative if it is not known. */
     double rate;
-    double strays; /* the share of a branch's runs that do not go its commonest way */
+    double minority; /* the share of a branch's runs that do not go its commonest way */
 } cobra_cause;
 
 /* A zeroed account is empty. */

@@ -10,8 +10,9 @@
 /* Fewer outcomes than this say little of a rate. */
 #define LEAST_WATCHED 32
 
-/* A branch is called regular if it strays this often, and at most this part of that is missed. */
-#define LEAST_REGULAR_STRAYS 0.1
+/* A branch is called regular if it goes its rarer way this often, and at most this part of that is
+ * missed. */
+#define LEAST_REGULAR_MINORITY 0.1
 #define MOST_REGULAR_ERRORS 0.2
 
 static uint32_t branch_location(const cobra_function *function, uint32_t block) {
@@ -21,8 +22,9 @@ static uint32_t branch_location(const cobra_function *function, uint32_t block) 
 }
 
 static void note_if_regular(cobra_estimator *estimator, cobra_cause cause) {
-    cause.weight = cause.strays * cause.executions;
-    if (cause.strays >= LEAST_REGULAR_STRAYS && cause.rate <= MOST_REGULAR_ERRORS * cause.strays)
+    cause.weight = cause.minority * cause.executions;
+    if (cause.minority >= LEAST_REGULAR_MINORITY &&
+        cause.rate <= MOST_REGULAR_ERRORS * cause.minority)
         cobra_keep_heavier(&estimator->account->regular_branch, cause);
 }
 
@@ -38,12 +40,12 @@ static void bound_branch(cobra_estimator *estimator, uint32_t block) {
     cobra_cause cause = cobra_estimator_cause(
         estimator, is_watched ? COBRA_REASON_WATCHED_BRANCH : COBRA_REASON_UNWATCHED_BRANCH, block,
         branch_location(estimator->function, block));
-    cause.strays = branch.minority / branch.runs;
+    cause.minority = branch.minority / branch.runs;
     if (is_watched) {
-        cause.rate = cobra_misprediction_rate(outcomes, cause.strays);
+        cause.rate = cobra_misprediction_rate(outcomes, cause.minority);
         note_if_regular(estimator, cause);
     }
-    double wrong = branch.runs * (is_watched ? cause.rate : cause.strays);
+    double wrong = branch.runs * (is_watched ? cause.rate : cause.minority);
     double least = is_watched ? COBRA_MISPREDICTION_CYCLES * wrong : 0;
     cobra_estimator_bound(estimator, block, COBRA_COST_MISPREDICTION, least,
                           COBRA_SLOWEST_MISPREDICTION_CYCLES * wrong - least, cause);
@@ -62,12 +64,12 @@ static void bound_select(cobra_estimator *estimator, uint32_t index) {
         yes += (double)copy->sites[index].total;
     if (yes == 0 || yes >= cause.executions)
         return;
-    cause.strays = fmin(yes, cause.executions - yes) / cause.executions;
+    cause.minority = fmin(yes, cause.executions - yes) / cause.executions;
     cobra_outcomes outcomes =
-        cobra_select_outcomes(estimator->costs->record, estimator->stretch->facts, index);
+        cobra_select_outcomes(estimator->costs->record, estimator->inputs->facts, index);
     if (outcomes.watched >= LEAST_WATCHED)
-        cause.rate = cobra_misprediction_rate(outcomes, cause.strays);
-    double wrong = cause.executions * (cause.rate < 0 ? cause.strays : cause.rate);
+        cause.rate = cobra_misprediction_rate(outcomes, cause.minority);
+    double wrong = cause.executions * (cause.rate < 0 ? cause.minority : cause.rate);
     cobra_estimator_bound(estimator, site->block, COBRA_COST_MISPREDICTION, 0,
                           COBRA_MISPREDICTION_CYCLES * wrong, cause);
 }
@@ -79,8 +81,8 @@ static void bound_call(cobra_estimator *estimator, uint32_t index) {
         return;
     cobra_cause cause =
         cobra_estimator_cause(estimator, COBRA_REASON_INDIRECT_CALL, site->block, site->location);
-    cause.strays = fmax(1 - (double)targets->values[0].weight / (double)targets->total, 0);
-    double wrong = cause.strays * cause.executions;
+    cause.minority = fmax(1 - (double)targets->values[0].weight / (double)targets->total, 0);
+    double wrong = cause.minority * cause.executions;
     cobra_estimator_bound(estimator, site->block, COBRA_COST_MISPREDICTION, 0,
                           COBRA_SLOWEST_MISPREDICTION_CYCLES * wrong, cause);
     estimator->wrong_into[site->block] += wrong;

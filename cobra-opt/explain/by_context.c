@@ -8,7 +8,7 @@
 #include "support/sort.h"
 
 /* An access that takes longer, on average, stalls in some context. So may any that jumps. */
-#define SLOWEST_CALM_CYCLES 2.0
+#define SLOWEST_UNSTALLED_CYCLES 2.0
 
 static const cobra_context *own_context(const cobra_context *innermost, const char *name) {
     for (const cobra_context *at = innermost; at; at = at->caller)
@@ -18,31 +18,31 @@ static const cobra_context *own_context(const cobra_context *innermost, const ch
 }
 
 static int by_place(const void *left, const void *right) {
-    const cobra_context_time *a = left, *b = right;
+    const cobra_point_time *a = left, *b = right;
     return a->function != b->function ? COBRA_COMPARE(a->function, b->function)
                                       : COBRA_COMPARE(a->context->id, b->context->id);
 }
 
-bool cobra_place_samples(cobra_placed_samples *samples, const cobra_survey *survey,
+bool cobra_place_samples(cobra_point_times *samples, const cobra_breakdown *breakdown,
                          const cobra_contexts *contexts, cobra_error *error) {
-    *samples = (cobra_placed_samples){0};
+    *samples = (cobra_point_times){0};
     size_t count;
     if (!cobra_contexts_size(contexts))
         return true;
     cobra_context_sample *all =
-        cobra_context_samples(contexts, survey->stretch.facts, &count, error);
+        cobra_context_samples(contexts, breakdown->inputs.facts, &count, error);
     if (!all)
         return false;
     samples->items = xcalloc(count, sizeof *samples->items);
     for (const cobra_context_sample *at = all; at < all + count; at++) {
         const cobra_record *record =
-            cobra_records_at_point(survey->stretch.records, at->unit, at->point);
-        const cobra_surveyed *owner =
-            record ? cobra_survey_find(survey, record->function->id) : NULL;
+            cobra_records_at_point(breakdown->inputs.records, at->unit, at->point);
+        const cobra_function_account *owner =
+            record ? cobra_breakdown_find(breakdown, record->function->id) : NULL;
         if (owner && at->context && at->running_ns &&
             at->point - record->first_point < cobra_function_point_count(owner->function) &&
             record->function->shape_hash == owner->function->shape_hash)
-            samples->items[samples->count++] = (cobra_context_time){
+            samples->items[samples->count++] = (cobra_point_time){
                 record->function->id, own_context(at->context, record->function->name),
                 at->point - record->first_point, (double)at->running_ns};
     }
@@ -52,9 +52,9 @@ bool cobra_place_samples(cobra_placed_samples *samples, const cobra_survey *surv
 }
 
 typedef struct {
-    const cobra_context_time *first, *end;
+    const cobra_point_time *first, *end;
     double time_ns;
-} stretch;
+} sample_range;
 
 /* One more than the outermost loop that holds the block, or zero. */
 static uint32_t nest_of(const cobra_function *function, uint32_t block) {
@@ -66,18 +66,18 @@ static uint32_t nest_of(const cobra_function *function, uint32_t block) {
 }
 
 /* By nest. Each sample at a stalling point adds a little, so that no nest that ran gets nothing. */
-static double *calm_time(stretch samples, const cobra_survey *survey,
-                         const cobra_function_costs *costs) {
+static double *unstalled_time(sample_range samples, const cobra_breakdown *breakdown,
+                              const cobra_function_costs *costs) {
     const cobra_function *function = costs->record->function;
     uint32_t blocks = function->graph.node_count;
     double *times = xcalloc(function->loop_count + 1UL, sizeof *times);
-    for (const cobra_context_time *at = samples.first; at < samples.end; at++) {
+    for (const cobra_point_time *at = samples.first; at < samples.end; at++) {
         uint32_t block =
             at->point < blocks ? at->point : function->accesses[at->point - blocks].block;
-        double cycles = costs->points[at->point].time_ns * survey->stretch.cycles_per_ns;
+        double cycles = costs->points[at->point].time_ns * breakdown->inputs.cycles_per_ns;
         bool stalls =
             at->point >= blocks &&
-            (cycles > SLOWEST_CALM_CYCLES * (double)costs->block_counts[block] ||
+            (cycles > SLOWEST_UNSTALLED_CYCLES * (double)costs->block_counts[block] ||
              (function->access_traits &&
               function->access_traits[at->point - blocks].pattern >= COBRA_ADDRESS_SCATTERED));
         times[nest_of(function, block)] += stalls ? at->time_ns / 1000 : at->time_ns;
@@ -89,9 +89,9 @@ static uint64_t part_of(uint64_t count, double part) {
     return part < 1 ? (uint64_t)ceil((double)count * part) : count;
 }
 
-static void account_for(stretch own, const double *all_calm, const cobra_survey *survey,
-                        const cobra_function_costs *costs, const cobra_function_costs *whole,
-                        cobra_account *account) {
+static void account_for(sample_range own, const double *all_unstalled,
+                        const cobra_breakdown *breakdown, const cobra_function_costs *costs,
+                        const cobra_function_costs *whole, cobra_account *account) {
     const cobra_function *function = costs->record->function;
     const cobra_graph *graph = &function->graph;
     cobra_function_costs part = {
@@ -100,27 +100,27 @@ static void account_for(stretch own, const double *all_calm, const cobra_survey 
         .block_counts = xcalloc(graph->node_count, sizeof(uint64_t)),
         .edge_counts = xcalloc(cobra_graph_edge_count(graph), sizeof(uint64_t)),
         .time_ns = own.time_ns};
-    double *calm = calm_time(own, survey, costs);
-    for (const cobra_context_time *at = own.first; at < own.end; at++)
+    double *unstalled = unstalled_time(own, breakdown, costs);
+    for (const cobra_point_time *at = own.first; at < own.end; at++)
         part.points[at->point].time_ns += at->time_ns;
     for (uint32_t block = 0; block < graph->node_count; block++) {
         uint32_t nest = nest_of(function, block);
-        double share =
-            all_calm[nest] > 0 ? calm[nest] / all_calm[nest] : own.time_ns / costs->time_ns;
+        double share = all_unstalled[nest] > 0 ? unstalled[nest] / all_unstalled[nest]
+                                               : own.time_ns / costs->time_ns;
         part.points[block].outcomes = costs->points[block].outcomes;
         part.block_counts[block] = part_of(costs->block_counts[block], share);
         for (uint32_t edge = graph->first_edge[block]; edge < graph->first_edge[block + 1]; edge++)
             part.edge_counts[edge] = part_of(costs->edge_counts[edge], share);
     }
     *account = (cobra_account){0};
-    cobra_estimate_account(&survey->stretch, &part, whole, account);
-    free(calm);
+    cobra_estimate_account(&breakdown->inputs, &part, whole, account);
+    free(unstalled);
     free(part.points);
     free(part.block_counts);
     free(part.edge_counts);
 }
 
-static stretch samples_of(const cobra_placed_samples *samples, uint64_t function) {
+static sample_range samples_of(const cobra_point_times *samples, uint64_t function) {
     size_t low = 0;
     for (size_t high = samples->count; low < high;) {
         size_t middle = low + (high - low) / 2;
@@ -129,27 +129,28 @@ static stretch samples_of(const cobra_placed_samples *samples, uint64_t function
         else
             high = middle;
     }
-    stretch found = {samples->items + low, samples->items + low, 0};
+    sample_range found = {samples->items + low, samples->items + low, 0};
     while (found.end < samples->items + samples->count && found.end->function == function)
         found.end++;
     return found;
 }
 
 static int hottest_first(const void *left, const void *right) {
-    const stretch *a = left, *b = right;
+    const sample_range *a = left, *b = right;
     return a->time_ns != b->time_ns ? COBRA_COMPARE(b->time_ns, a->time_ns)
                                     : COBRA_COMPARE(a->first, b->first);
 }
 
-size_t cobra_account_by_context(const cobra_placed_samples *samples, const cobra_survey *survey,
-                                const cobra_surveyed *function, const cobra_function_costs *whole,
+size_t cobra_account_by_context(const cobra_point_times *samples, const cobra_breakdown *breakdown,
+                                const cobra_function_account *function,
+                                const cobra_function_costs *whole,
                                 cobra_context_account accounts[COBRA_MOST_JUDGED_CONTEXTS]) {
     if (!samples->count)
         return 0;
-    stretch all = samples_of(samples, function->function->id);
-    stretch *contexts = xcalloc((size_t)(all.end - all.first), sizeof *contexts);
+    sample_range all = samples_of(samples, function->function->id);
+    sample_range *contexts = xcalloc((size_t)(all.end - all.first), sizeof *contexts);
     size_t count = 0;
-    for (const cobra_context_time *at = all.first; at < all.end; at++) {
+    for (const cobra_point_time *at = all.first; at < all.end; at++) {
         if (at == all.first || at->context != at[-1].context)
             contexts[count++].first = at;
         contexts[count - 1].end = at + 1;
@@ -157,12 +158,13 @@ size_t cobra_account_by_context(const cobra_placed_samples *samples, const cobra
     }
     qsort(contexts, count, sizeof *contexts, hottest_first);
     count = count < COBRA_MOST_JUDGED_CONTEXTS ? count : COBRA_MOST_JUDGED_CONTEXTS;
-    double *all_calm = calm_time(all, survey, function->costs);
+    double *all_unstalled = unstalled_time(all, breakdown, function->costs);
     for (size_t i = 0; i < count; i++) {
         accounts[i].context = contexts[i].first->context;
-        account_for(contexts[i], all_calm, survey, function->costs, whole, &accounts[i].account);
+        account_for(contexts[i], all_unstalled, breakdown, function->costs, whole,
+                    &accounts[i].account);
     }
-    free(all_calm);
+    free(all_unstalled);
     free(contexts);
     return count;
 }

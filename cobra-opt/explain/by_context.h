@@ -4,7 +4,7 @@
 #ifndef COBRA_OPT_EXPLAIN_BY_CONTEXT_H
 #define COBRA_OPT_EXPLAIN_BY_CONTEXT_H
 
-#include "cobra-opt/explain/survey.h"
+#include "cobra-opt/explain/breakdown.h"
 #include "profile/observations/contexts.h"
 
 typedef struct {
@@ -12,14 +12,14 @@ typedef struct {
     const cobra_context *context; /* of the function itself, not of what was inlined into it */
     uint32_t point;
     double time_ns;
-} cobra_context_time;
+} cobra_point_time;
 
 typedef struct {
     size_t count;
-    cobra_context_time *items; /* by function and context; the caller frees them */
-} cobra_placed_samples;
+    cobra_point_time *items; /* by function and context; the caller frees them */
+} cobra_point_times;
 
-bool cobra_place_samples(cobra_placed_samples *samples, const cobra_survey *survey,
+bool cobra_place_samples(cobra_point_times *samples, const cobra_breakdown *breakdown,
                          const cobra_contexts *contexts, cobra_error *error);
 
 typedef struct {
@@ -31,8 +31,9 @@ enum { COBRA_MOST_JUDGED_CONTEXTS = 8 };
 
 /* Fills in those of the hottest contexts, and returns how many. `whole` is the function in the
  * whole profile, or NULL. */
-size_t cobra_account_by_context(const cobra_placed_samples *samples, const cobra_survey *survey,
-                                const cobra_surveyed *function, const cobra_function_costs *whole,
+size_t cobra_account_by_context(const cobra_point_times *samples, const cobra_breakdown *breakdown,
+                                const cobra_function_account *function,
+                                const cobra_function_costs *whole,
                                 cobra_context_account accounts[COBRA_MOST_JUDGED_CONTEXTS]);
 
 #endif

@@ -58,7 +58,7 @@ const cobra_record *cobra_next_copy(const cobra_record *record) {
 }
 
 /* Returns how many nests there are. */
-static uint32_t survey_loops(cobra_estimator *self) {
+static uint32_t find_nests(cobra_estimator *self) {
     const cobra_function *function = self->function;
     uint32_t nests = 1;
     for (uint32_t loop = 0; loop < function->loop_count; loop++) {
@@ -71,7 +71,7 @@ static uint32_t survey_loops(cobra_estimator *self) {
 static void share_out_time(cobra_estimator *self) {
     const cobra_function *function = self->function;
     uint32_t blocks = function->graph.node_count;
-    double rate = self->stretch->cycles_per_ns, placed = 0;
+    double rate = self->inputs->cycles_per_ns, placed = 0;
     for (uint32_t point = 0; point < cobra_function_point_count(function); point++) {
         double time = self->costs->points[point].time_ns;
         nest_at(self, point < blocks ? point : function->accesses[point - blocks].block)->cycles +=
@@ -136,8 +136,8 @@ static void bound_block(cobra_estimator *self, uint32_t block) {
     else
         cobra_estimator_bound(self, block, COBRA_COST_CHAINS, chain, CHAIN_SPREAD * chain, cause);
     cause.reason = COBRA_REASON_FOOTPRINT;
-    cause.amount = self->stretch->code_bytes;
-    if (self->costs->block_counts[block] <= self->stretch->cold_count)
+    cause.amount = self->inputs->code_bytes;
+    if (self->costs->block_counts[block] <= self->inputs->cold_count)
         cobra_estimator_bound(self, block, COBRA_COST_FETCH, LEAST_FETCH * operations,
                               (MOST_FETCH - LEAST_FETCH) * operations, cause);
 }
@@ -190,11 +190,11 @@ static void settle(cobra_nest *nest, bool has_clock, cobra_account *account) {
     cobra_account_add(account, &own, 1);
 }
 
-void cobra_estimate_account(const cobra_cost_inputs *stretch, const cobra_function_costs *costs,
+void cobra_estimate_account(const cobra_cost_inputs *inputs, const cobra_function_costs *costs,
                             const cobra_function_costs *whole, cobra_account *account) {
     const cobra_function *function = costs->record->function;
     uint32_t blocks = function->graph.node_count;
-    cobra_estimator self = {stretch,
+    cobra_estimator self = {inputs,
                             costs,
                             whole,
                             function,
@@ -203,7 +203,7 @@ void cobra_estimate_account(const cobra_cost_inputs *stretch, const cobra_functi
                             .loop_entries = cobra_loop_entries(function, costs->edge_counts),
                             .wrong_from = xcalloc(blocks, sizeof(double)),
                             .wrong_into = xcalloc(blocks, sizeof(double))};
-    uint32_t nest_count = survey_loops(&self);
+    uint32_t nest_count = find_nests(&self);
     self.nests = xcalloc(nest_count, sizeof *self.nests);
     account->lacks_traits = !function->block_traits;
     share_out_time(&self);
@@ -217,7 +217,7 @@ void cobra_estimate_account(const cobra_cost_inputs *stretch, const cobra_functi
     if (function->block_traits)
         cobra_bound_accesses(&self);
     for (uint32_t nest = 0; nest < nest_count; nest++)
-        settle(&self.nests[nest], stretch->has_clock, account);
+        settle(&self.nests[nest], inputs->has_clock, account);
     if (function->kind == COBRA_PATHS_SELECTED) /* most of its paths were not counted */
         account->operations = 0;
     free(self.nests);

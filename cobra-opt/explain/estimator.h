@@ -27,7 +27,7 @@ typedef struct {
 } cobra_nest;
 
 typedef struct {
-    const cobra_cost_inputs *stretch;
+    const cobra_cost_inputs *inputs;
     const cobra_function_costs *costs;
     const cobra_function_costs *whole; /* the same function in the whole profile, or NULL */
     const cobra_function *function;
@@ -39,7 +39,7 @@ typedef struct {
 } cobra_estimator;
 
 /* Fills an empty account. */
-void cobra_estimate_account(const cobra_cost_inputs *stretch, const cobra_function_costs *costs,
+void cobra_estimate_account(const cobra_cost_inputs *inputs, const cobra_function_costs *costs,
                             const cobra_function_costs *whole, cobra_account *account);
 
 /* Code in `block` takes at least `least` cycles for this cause, and up to `slack` more. */

@@ -38,8 +38,8 @@ static void set_judged(json_object *object, const cobra_judged *judged,
         cobra_json_count(site, "line", cause->location->line);
     }
     cobra_json_real(object, "share", judged->share);
-    cobra_json_real(object, "at_stake", judged->share * cobra_verdict_stake(verdict));
-    cobra_json_real(object, "samples", verdict->grounds.samples);
+    cobra_json_real(object, "at_stake", judged->share * cobra_verdict_share(verdict));
+    cobra_json_real(object, "samples", verdict->data.samples);
     cobra_json_real(object, "cycles", cobra_account_total(&judged->account));
     add_costs(cobra_json_object(object, "costs"), &judged->account, cobra_cost_nodes);
     json_object *features = cobra_json_object(object, "features");
@@ -74,12 +74,12 @@ static json_object *new_function(const cobra_diagnosed *f, const cobra_diagnosis
 }
 
 static json_object *new_program(const cobra_diagnosis *diagnosis) {
-    cobra_grounds grounds = diagnosis->program.verdict.grounds;
+    cobra_data_kinds data = diagnosis->program.verdict.data;
     json_object *program = json_object_new_object();
     cobra_json_text(program, "source",
                     diagnosis->is_rate_measured ? "pmu"
-                    : grounds.has_clock         ? "timer"
-                    : grounds.has_model         ? "model"
+                    : data.has_clock            ? "timer"
+                    : data.has_model            ? "model"
                                                 : "counts");
     set_words(program, "basis", cobra_word_basis(diagnosis));
     cobra_json_real(program, "ghz", diagnosis->gigahertz);

@@ -30,9 +30,7 @@ static cobra_figure cycle_figure(double cycles) {
     size_t unit = 0;
     for (; cycles >= 999.5 && unit + 1 < sizeof units / sizeof *units; unit++)
         cycles /= 1000;
-    cobra_figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.3g%s", cycles, units[unit]);
-    return figure;
+    return cobra_format_figure("%.3g%s", cycles, units[unit]);
 }
 
 static void print_costs(FILE *out, const cobra_account *account) {
@@ -50,16 +48,16 @@ static void print_costs(FILE *out, const cobra_account *account) {
 }
 
 static void print_verdict(FILE *out, const cobra_judged *judged) {
-    double stake = cobra_verdict_stake(&judged->verdict);
+    double share = cobra_verdict_share(&judged->verdict);
     fputs(cobra_bottleneck_name(&judged->verdict), out);
-    if (stake > 0)
-        fprintf(out, ", with %s of its time and %s of the program's at stake",
-                cobra_share_figure(stake, 1).text,
-                cobra_share_figure(stake * judged->share, 1).text);
+    if (share > 0)
+        fprintf(out, ", which takes %s of its time and %s of the program's",
+                cobra_share_figure(share, 1).text,
+                cobra_share_figure(share * judged->share, 1).text);
     fputc('\n', out);
 }
 
-static void print_culprit(FILE *out, const cobra_judged *judged, cobra_sources *sources) {
+static void print_line_at_fault(FILE *out, const cobra_judged *judged, cobra_sources *sources) {
     const cobra_cause *cause = cobra_verdict_cause(&judged->verdict, &judged->account);
     if (!cause || !cause->location)
         return;
@@ -80,7 +78,7 @@ static void print_judged(FILE *out, const cobra_judged *judged, const cobra_diag
                          cobra_sources *sources) {
     fprintf(out, "  %-10s", "Verdict");
     print_verdict(out, judged);
-    print_culprit(out, judged, sources);
+    print_line_at_fault(out, judged, sources);
     print_paragraph(out, "Evidence", cobra_word_evidence(judged));
     print_paragraph(out, "Advice", cobra_word_advice(judged, diagnosis));
     if (has_costs_to_show(judged))
@@ -92,10 +90,10 @@ static void print_part(FILE *out, const cobra_judged *part, const cobra_judged *
                        const cobra_diagnosis *diagnosis, cobra_sources *sources) {
     fprintf(out, " (%s): ", cobra_share_figure(part->share, 1).text);
     print_verdict(out, part);
-    if (cobra_verdict_stake(&part->verdict) == 0 ||
+    if (cobra_verdict_share(&part->verdict) == 0 ||
         !strcmp(cobra_bottleneck_name(&part->verdict), cobra_bottleneck_name(&whole->verdict)))
         return;
-    print_culprit(out, part, sources);
+    print_line_at_fault(out, part, sources);
     print_paragraph(out, "Advice", cobra_word_advice(part, diagnosis));
 }
 
@@ -147,7 +145,7 @@ static void print_mix(FILE *out, const cobra_mix *mix) {
     fprintf(out, "%8s  ", cycle_figure(mix->instructions).text);
     cobra_print_name(out, mix->name);
     fprintf(out, "  (by %s)\n%8s",
-            mix->is_from_branches ? "branch records" : "paths, with its probes", "");
+            mix->is_from_branches ? "branch records" : "path counts, including probes", "");
     for (cobra_mix_kind kind = 0; kind < COBRA_MIX_KINDS; kind++)
         if (mix->kinds[kind] > LEAST_SHOWN * mix->instructions || kind >= COBRA_MIX_READS)
             fprintf(out, "%s  %s %.0f%%", kind == COBRA_MIX_READS ? ";" : "",

@@ -4,7 +4,7 @@
 
 /* The tree has seen only code with one bottleneck. Real code may reach a leaf whose class has
  * little of its time, or far less than another. */
-#define LEAST_STAKE 0.15
+#define LEAST_CLASS_SHARE 0.15
 #define LEAST_PART_OF_LARGEST 0.6
 #define LEAST_WORK 0.55 /* of code that is called fine */
 #define MOST_UNEXPLAINED 0.3
@@ -19,19 +19,19 @@ static cobra_cost largest_cost(const cobra_account *account, cobra_class class) 
 }
 
 static bool is_clear(const cobra_verdict *verdict) {
-    double stake = verdict->features[verdict->class];
+    double share = verdict->features[verdict->class];
     for (cobra_class other = 0; other < COBRA_CLASS_NONE; other++)
-        if (stake < LEAST_PART_OF_LARGEST * verdict->features[other])
+        if (share < LEAST_PART_OF_LARGEST * verdict->features[other])
             return false;
-    return stake >= (verdict->class == COBRA_CLASS_NONE ? LEAST_WORK : LEAST_STAKE) &&
+    return share >= (verdict->class == COBRA_CLASS_NONE ? LEAST_WORK : LEAST_CLASS_SHARE) &&
            verdict->confidence >= LEAST_CONFIDENCE;
 }
 
 static cobra_doubt doubt_about(const cobra_verdict *verdict, const cobra_account *account) {
-    cobra_grounds grounds = verdict->grounds;
-    if (!grounds.has_clock && !grounds.has_model)
+    cobra_data_kinds data = verdict->data;
+    if (!data.has_clock && !data.has_model)
         return COBRA_DOUBT_NO_SAMPLES;
-    if (grounds.has_clock && grounds.samples < COBRA_LEAST_SAMPLES)
+    if (data.has_clock && data.samples < COBRA_LEAST_SAMPLES)
         return COBRA_DOUBT_FEW_SAMPLES;
     if (account->operations == 0)
         return COBRA_DOUBT_NO_COUNTS;
@@ -39,7 +39,7 @@ static cobra_doubt doubt_about(const cobra_verdict *verdict, const cobra_account
         return COBRA_DOUBT_NO_TRAITS;
     bool is_unexplained =
         account->cycles[COBRA_COST_UNEXPLAINED] > MOST_UNEXPLAINED * cobra_account_own(account);
-    if (!grounds.has_clock && (verdict->class > COBRA_CLASS_SHARING || !is_clear(verdict)))
+    if (!data.has_clock && (verdict->class > COBRA_CLASS_SHARING || !is_clear(verdict)))
         return COBRA_DOUBT_NO_CLOCK;
     if (is_unexplained && (verdict->class == COBRA_CLASS_NONE || !is_clear(verdict)))
         return COBRA_DOUBT_UNEXPLAINED;
@@ -48,8 +48,8 @@ static cobra_doubt doubt_about(const cobra_verdict *verdict, const cobra_account
     return verdict->cost == COBRA_COST_CONTENTION ? COBRA_DOUBT_KIND_OF_SHARING : COBRA_DOUBT_NONE;
 }
 
-cobra_verdict cobra_judge(const cobra_account *account, cobra_grounds grounds) {
-    cobra_verdict verdict = {.grounds = grounds};
+cobra_verdict cobra_judge(const cobra_account *account, cobra_data_kinds data) {
+    cobra_verdict verdict = {.data = data};
     cobra_find_features(account, verdict.features);
     verdict.class = cobra_classify(verdict.features, &verdict.confidence);
     verdict.cost = largest_cost(account, verdict.class);
@@ -70,7 +70,7 @@ static bool blames(const cobra_verdict *verdict) {
            (!verdict->doubt || verdict->doubt == COBRA_DOUBT_KIND_OF_SHARING);
 }
 
-double cobra_verdict_stake(const cobra_verdict *verdict) {
+double cobra_verdict_share(const cobra_verdict *verdict) {
     return blames(verdict) ? verdict->features[verdict->class] : 0;
 }
 

@@ -22,10 +22,10 @@ typedef enum {
 typedef struct {
     bool has_clock, has_model, has_threads;
     double samples;
-} cobra_grounds;
+} cobra_data_kinds;
 
 typedef struct {
-    cobra_grounds grounds;
+    cobra_data_kinds data;
     cobra_doubt doubt;
     cobra_class class;
     cobra_cost cost; /* the largest of its class */
@@ -33,13 +33,13 @@ typedef struct {
     double features[COBRA_CLASSES];
 } cobra_verdict;
 
-cobra_verdict cobra_judge(const cobra_account *account, cobra_grounds grounds);
+cobra_verdict cobra_judge(const cobra_account *account, cobra_data_kinds data);
 
 /* As JSON has it, such as "false-sharing" or "unknown". */
 const char *cobra_bottleneck_name(const cobra_verdict *verdict);
 
 /* The share of the account's time that the bottleneck takes. */
-double cobra_verdict_stake(const cobra_verdict *verdict);
+double cobra_verdict_share(const cobra_verdict *verdict);
 
 /* The code at fault, or NULL. */
 const cobra_cause *cobra_verdict_cause(const cobra_verdict *verdict, const cobra_account *account);

@@ -6,54 +6,52 @@
 
 #include "cobra-opt/report/output/print.h"
 
-static const char *const cures[COBRA_REASONS] = {
+static const char *const remedies[COBRA_REASONS] = {
     [COBRA_REASON_CHASE] =
         "Each address comes from the load before it, so the misses cannot overlap. Keep the nodes "
         "in an array in the order of the walk, make them smaller, or walk several chains at once.",
     [COBRA_REASON_SCATTER] =
-        "Fetch the data some trips ahead with __builtin_prefetch; -fcobra-use does so where that "
-        "is safe. Or make the data smaller, or sort or partition the accesses to fit the cache.",
+        "Prefetch the data a few iterations ahead with __builtin_prefetch, as -fcobra-use does "
+        "where it is safe. Or shrink the data, or reorder the accesses to fit the cache.",
     [COBRA_REASON_LONG_STEP] =
-        "Each trip lands on another cache line. Swap the loops so that the inner one walks "
+        "Each iteration reads a new cache line. Swap the loops so that the inner one walks "
         "adjacent elements, transpose the array, or work in tiles that fit the cache.",
-    [COBRA_REASON_SCATTERED_STORE] =
-        "The stores miss, and fill the store buffer. Partition them so that each pass writes a "
-        "range that fits the cache, or prefetch for writing some trips ahead.",
+    [COBRA_REASON_SCATTERED_STORE] = "The stores miss the cache and fill the store buffer. "
+                                     "Partition them so that each pass writes a "
+                                     "range that fits the cache, or prefetch for writing.",
     [COBRA_REASON_STREAM] =
         "Move fewer bytes: use narrower types, fuse passes over the same arrays, or work in blocks "
         "that fit the cache. Prefetching will not help.",
     [COBRA_REASON_SPARSE_STREAM] =
-        "Whole cache lines are moved for a part of each. Keep the fields that this loop uses in "
-        "arrays of their own, or fuse the passes over these records.",
+        "The loop uses only a part of each cache line that it loads. Keep the fields that it uses "
+        "in separate arrays, or fuse the loops over these records.",
     [COBRA_REASON_FALSE_SHARING] =
         "Threads use different bytes of one cache line. Give each thread's data a line of its own, "
         "with alignas(64) or padding, or work in a local variable and store once.",
     [COBRA_REASON_TRUE_SHARING] =
         "Threads write the same bytes, so padding will not help. Give each thread its own copy and "
         "combine them at the end, or update the shared one in batches.",
-    [COBRA_REASON_CONTENTION] =
-        "Another thread probably uses this cache line. Build with -fcobra-memory and run again, to "
-        "tell false sharing from true.",
+    [COBRA_REASON_CONTENTION] = "Another thread probably uses this cache line. A run built with "
+                                "-fcobra-memory shows whether the sharing is true or false.",
     [COBRA_REASON_WATCHED_BRANCH] =
-        "Replace the branch by arithmetic, a conditional move or a table, or sort or partition the "
-        "data so that like cases come together.",
+        "Replace the branch by arithmetic, a conditional move or a table, or sort the data so that "
+        "the branch goes one way for long periods.",
     [COBRA_REASON_SELECT] =
-        "The compiler seems to have made this choice a branch. Write it with a mask, or wrap its "
-        "condition in __builtin_unpredictable; or sort the data so that like cases come together.",
-    [COBRA_REASON_INDIRECT_CALL] =
-        "Group the objects by type so that like calls come together, or replace the call by data "
-        "that one piece of code reads.",
+        "The compiler probably turned this conditional expression into a branch. Compute it with a "
+        "mask, wrap its condition in __builtin_unpredictable, or sort the data.",
+    [COBRA_REASON_INDIRECT_CALL] = "Group the objects by type so that consecutive calls have the "
+                                   "same target, or replace the call by a table of data.",
     [COBRA_REASON_FOOTPRINT] =
-        "Rebuild with -fcobra-use, which packs the hot code. Or inline and unroll less, or pass "
-        "many items through each stage before going on to the next.",
+        "Rebuild with -fcobra-use, which puts the hot code together. Or inline and unroll less, or "
+        "run each stage of the work on a batch of items.",
     [COBRA_REASON_CHAIN] =
-        "Each trip waits for the result of the one before. Use several accumulators, or work on "
-        "several items at once; for sums of floats, #pragma clang fp reassociate(on) allows that.",
+        "Each iteration waits for the result of the previous one. Use several accumulators, or "
+        "interleave several items. For float sums, use #pragma clang fp reassociate(on).",
     [COBRA_REASON_DIVISION] =
         "Divide less: multiply by a reciprocal that is computed once, use a mask for a power of "
         "two, make the divisor a constant, or compare squares in place of roots.",
-    [COBRA_REASON_ATOMIC] = "An atomic update is slow even where no other thread wants its line. "
-                            "Add up in a local variable, and publish the sum now and then.",
+    [COBRA_REASON_ATOMIC] = "An atomic update is slow even without contention. Accumulate in a "
+                            "local variable, and update the shared one less often.",
 };
 
 /* For a cost that hardware measured, but that no line can be blamed for. */
@@ -78,34 +76,35 @@ static cobra_figure whole_number(double value) {
 }
 
 static char *word_access(const cobra_cause *cause, const char *what, const char *rate_is) {
-    char *text = xasprintf("%s, %s times", what, whole_number(cause->executions).text);
+    char *text = xasprintf("%s %s times", what, whole_number(cause->executions).text);
     if (cause->amount > 0)
-        text = followed_by(text, xasprintf("at %.0f cycles each", cause->amount));
+        text = followed_by(text, xasprintf("and takes %.0f cycles each time", cause->amount));
     if (cause->rate >= 0)
-        text = followed_by(text, xasprintf("(%s %s)", percent(cause->rate).text, rate_is));
+        text = followed_by(text, xasprintf("(%s of them %s)", percent(cause->rate).text, rate_is));
     return reconcat(text, text, ".", NULL);
 }
 
 static char *word_choice(const cobra_cause *cause, const char *what) {
-    char *text = xasprintf("The %s runs %s times, and leaves its commonest way in %s.", what,
-                           whole_number(cause->executions).text, percent(cause->strays).text);
+    char *text = xasprintf("The %s runs %s times, and %s of them go an uncommon way.", what,
+                           whole_number(cause->executions).text, percent(cause->minority).text);
     return followed_by(
         text, cause->rate < 0
-                  ? xstrdup("Its order was not watched, but nothing else explains the time.")
-                  : xasprintf("Watched, it was mispredicted in %s.", percent(cause->rate).text));
+                  ? xstrdup("Its outcomes were not sampled, but nothing else explains the time.")
+                  : xasprintf("About %s are mispredicted.", percent(cause->rate).text));
 }
 
 static char *word_cause(const cobra_cause *cause) {
-    static const char misses[] = "miss a cache of 1 MB", moves[] = "take it from another thread";
+    static const char misses[] = "miss a cache of 1 MB",
+                      moves[] = "take the line from another thread";
     switch (cause->reason) {
     case COBRA_REASON_CHASE:
-        return word_access(cause, "A load follows a chain of addresses", misses);
+        return word_access(cause, "A load follows a pointer chain", misses);
     case COBRA_REASON_SCATTER:
-        return word_access(cause, "A load goes to scattered addresses", misses);
+        return word_access(cause, "A load reads a scattered address", misses);
     case COBRA_REASON_LONG_STEP:
-        return word_access(cause, "A load takes long steps through an array", misses);
+        return word_access(cause, "A load with a long stride runs", misses);
     case COBRA_REASON_SCATTERED_STORE:
-        return word_access(cause, "A store goes to scattered addresses", misses);
+        return word_access(cause, "A store writes a scattered address", misses);
     case COBRA_REASON_STREAM:
     case COBRA_REASON_SPARSE_STREAM:
         return xasprintf("One access alone streams %s MB.", whole_number(cause->amount / 1e6).text);
@@ -116,17 +115,17 @@ static char *word_cause(const cobra_cause *cause) {
     case COBRA_REASON_ATOMIC:
         return word_access(cause, "An atomic update runs", moves);
     case COBRA_REASON_SELECT:
-        return word_choice(cause, "choice");
+        return word_choice(cause, "select");
     case COBRA_REASON_INDIRECT_CALL:
         return word_choice(cause, "indirect call");
     case COBRA_REASON_FOOTPRINT:
         return xasprintf("About %s KB of code are in use, more than an instruction cache holds.",
                          whole_number(cause->amount / 1024).text);
     case COBRA_REASON_CHAIN:
-        return xasprintf("A chain of about %.0f cycles leads from each of %s trips to the next.",
+        return xasprintf("A dependency chain of about %.0f cycles limits each of %s iterations.",
                          cause->amount, whole_number(cause->executions).text);
     case COBRA_REASON_DIVISION:
-        return xasprintf("It divides, or takes a root, %s times.",
+        return xasprintf("It computes %s divisions or square roots.",
                          whole_number(cause->amount * cause->executions).text);
     default:
         return word_choice(cause, "branch");
@@ -140,7 +139,7 @@ static char *word_doubt(const cobra_judged *judged) {
         return xstrdup("The profile has counts, but no samples of time or of memory.");
     case COBRA_DOUBT_FEW_SAMPLES:
         return xasprintf("It has too few samples: %.0f of the %d that a verdict needs.",
-                         floor(judged->verdict.grounds.samples), COBRA_LEAST_SAMPLES);
+                         floor(judged->verdict.data.samples), COBRA_LEAST_SAMPLES);
     case COBRA_DOUBT_NO_COUNTS:
         return xstrdup("It has samples, but no complete counts.");
     case COBRA_DOUBT_NO_TRAITS:
@@ -168,39 +167,36 @@ char *cobra_word_evidence(const cobra_judged *judged) {
     else if (verdict->doubt && verdict->doubt != COBRA_DOUBT_KIND_OF_SHARING)
         text = word_doubt(judged);
     else if (verdict->class == COBRA_CLASS_NONE)
-        text = xasprintf("It does %.1f operations a cycle, and no stall stands out.",
+        text = xasprintf("It runs %.1f operations per cycle, and no stall stands out.",
                          account->operations / cobra_account_own(account));
     else
-        text = xstrdup("Hardware events show it, but no one line stands out.");
+        text = xstrdup("Hardware events show this cost, but no line stands out.");
     if (regular->location && verdict->class == COBRA_CLASS_NONE)
-        text = followed_by(
-            text, xasprintf("The branch on line %u leaves its commonest way in %s of its runs, but "
-                            "is regular: %s were mispredicted.",
-                            regular->location->line, percent(regular->strays).text,
-                            percent(regular->rate).text));
+        text = followed_by(text, xasprintf("The branch on line %u goes its rarer way %s of the "
+                                           "time, but is regular: only %s are mispredicted.",
+                                           regular->location->line, percent(regular->minority).text,
+                                           percent(regular->rate).text));
     return text;
 }
 
 /* The clock is sampled less often as a run goes on, so this asks for twice the bare need. */
 static char *word_longer_run(const cobra_judged *judged, const cobra_diagnosis *diagnosis) {
-    double factor = ceil(2 * COBRA_LEAST_SAMPLES / fmax(judged->verdict.grounds.samples, 0.5));
-    return xasprintf("Run it %.0f times as long, for about %s of CPU time in all, or that many "
-                     "times: runs add up.",
+    double factor = ceil(2 * COBRA_LEAST_SAMPLES / fmax(judged->verdict.data.samples, 0.5));
+    return xasprintf("Run it %.0f times as long, for about %s of CPU time. Several runs add up.",
                      factor, cobra_time_figure(factor * diagnosis->time_ns).text);
 }
 
 char *cobra_word_advice(const cobra_judged *judged, const cobra_diagnosis *diagnosis) {
     const cobra_verdict *verdict = &judged->verdict;
-    const char *with_model = verdict->grounds.has_model
-                                 ? ""
-                                 : " Build with -fcobra-memory to see its misses and sharing.";
+    const char *with_model =
+        verdict->data.has_model ? "" : " Build with -fcobra-memory to see its misses and sharing.";
     switch (verdict->doubt) {
     case COBRA_DOUBT_NO_SAMPLES:
     case COBRA_DOUBT_NO_CLOCK:
-        return concat("Run it for a second or longer with the monitor: without "
-                      "-fcobra-counts-only or COBRA_MONITOR=0, and where 'cobra-opt doctor' finds "
-                      "that the clock can be sampled.",
-                      with_model, NULL);
+        return concat(
+            "Run it for at least a second, without -fcobra-counts-only or COBRA_MONITOR=0. "
+            "'cobra-opt doctor' says whether this machine allows sampling.",
+            with_model, NULL);
     case COBRA_DOUBT_FEW_SAMPLES:
         return word_longer_run(judged, diagnosis);
     case COBRA_DOUBT_NO_COUNTS:
@@ -219,14 +215,14 @@ char *cobra_word_advice(const cobra_judged *judged, const cobra_diagnosis *diagn
         break;
     }
     if (verdict->class == COBRA_CLASS_NONE)
-        return xstrdup("The processor runs it well. To gain more, do less work, or use vectors.");
+        return xstrdup("The processor runs it well. To gain more, do less work or vectorise it.");
     const cobra_cause *cause = cobra_verdict_cause(verdict, &judged->account);
     cobra_reason reason = cause ? cause->reason : usual_reasons[verdict->class];
     bool may_be_sharing =
         (verdict->class == COBRA_CLASS_MEMORY_LATENCY || reason == COBRA_REASON_ATOMIC) &&
-        verdict->grounds.has_threads && !verdict->grounds.has_model;
+        verdict->data.has_threads && !verdict->data.has_model;
     return concat(
-        cures[reason == COBRA_REASON_UNWATCHED_BRANCH ? COBRA_REASON_WATCHED_BRANCH : reason],
+        remedies[reason == COBRA_REASON_UNWATCHED_BRANCH ? COBRA_REASON_WATCHED_BRANCH : reason],
         may_be_sharing ? " If other threads write this data, -fcobra-memory tells whether sharing "
                          "is the cause."
                        : "",
@@ -234,14 +230,14 @@ char *cobra_word_advice(const cobra_judged *judged, const cobra_diagnosis *diagn
 }
 
 char *cobra_word_basis(const cobra_diagnosis *diagnosis) {
-    cobra_grounds grounds = diagnosis->program.verdict.grounds;
-    const char *model = grounds.has_model ? " and the memory model" : "";
+    cobra_data_kinds data = diagnosis->program.verdict.data;
+    const char *model = data.has_model ? " and the memory model" : "";
     char *text;
     if (diagnosis->is_rate_measured)
         text = xasprintf("Cycles are measured by hardware events. Costs that are not marked as "
                          "measured are estimated from counts%s.",
                          model);
-    else if (grounds.has_clock)
+    else if (data.has_clock)
         text = xasprintf("All cycles are estimated, from counts and clock samples%s, at %.1f GHz.",
                          model, diagnosis->gigahertz);
     else

@@ -61,13 +61,13 @@ static char *output_name(const char *pattern, long number, uint64_t start_ns) {
 static bool export_between(const cobra_export_schedule *schedule, const reading *earlier,
                            const reading *later, long number, cobra_error *error) {
     char *output = output_name(schedule->output_pattern, number, earlier->wall_ns);
-    cobra_interval_profile stretch = {
+    cobra_interval_profile interval = {
         cobra_profile_difference(later->profile, earlier->profile, error), output, earlier->wall_ns,
         later->steady_ns - earlier->steady_ns};
-    bool ok = stretch.profile && schedule->export(schedule->context, &stretch, error);
+    bool ok = interval.profile && schedule->export(schedule->context, &interval, error);
     if (ok && strcmp(output, "-") != 0)
         puts(output);
-    cobra_profile_free(stretch.profile);
+    cobra_profile_free(interval.profile);
     free(output);
     return ok;
 }

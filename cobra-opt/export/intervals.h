@@ -5,7 +5,7 @@
 #include "profile/profile.h"
 
 typedef struct {
-    cobra_profile *profile; /* what happened in the stretch */
+    cobra_profile *profile; /* what happened in the interval */
     const char *output;
     uint64_t start_ns, duration_ns; /* the start is since 1970; both are zero if unknown */
 } cobra_interval_profile;
@@ -14,7 +14,7 @@ typedef struct {
     const char *profile_path, *output_pattern;
     double seconds;
     long count; /* zero has no end */
-    bool (*export)(const void *context, const cobra_interval_profile *stretch, cobra_error *error);
+    bool (*export)(const void *context, const cobra_interval_profile *interval, cobra_error *error);
     const void *context;
 } cobra_export_schedule;
 

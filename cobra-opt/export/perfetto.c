@@ -72,8 +72,7 @@ static bool write_threads(writer *self, const cobra_spans *spans, cobra_error *e
         uint64_t *times = cobra_tally_at(&named, track, 0, error);
         ok = times;
         if (ok && !(*times)++) {
-            cobra_figure name;
-            snprintf(name.text, sizeof name.text, "thread %" PRIu32, span->thread);
+            cobra_figure name = cobra_format_figure("thread %" PRIu32, span->thread);
             write_name(self, "thread_name", track, name.text);
         }
         write_span(self, span, track);

@@ -18,13 +18,13 @@ enum { LABELLED_THREADS = 32 };
 typedef struct {
     cobra_flow flow;
     uint64_t entries;
-} unclaimed_counts;
+} unlabelled_counts;
 
 typedef struct {
     cobra_pprof_encoder encoder;
     const cobra_export *export;
-    unclaimed_counts *unclaimed; /* by record */
-    const char *phase;           /* the label of the samples to come, or NULL */
+    unlabelled_counts *unlabelled; /* by record */
+    const char *phase;             /* the label of the samples to come, or NULL */
     double thread_ns[LABELLED_THREADS + 1];
 } writer;
 
@@ -140,21 +140,21 @@ static bool add_time(writer *self, const cobra_records *records, const cobra_fac
 }
 
 /* The monitor writes a little late, so in an interval a phase may ask for more than there is. */
-static uint64_t claim(uint64_t *unclaimed, uint64_t wanted) {
-    uint64_t taken = wanted < *unclaimed ? wanted : *unclaimed;
-    *unclaimed -= taken;
+static uint64_t take(uint64_t *unlabelled, uint64_t wanted) {
+    uint64_t taken = wanted < *unlabelled ? wanted : *unlabelled;
+    *unlabelled -= taken;
     return taken;
 }
 
-static bool claim_counts(writer *self, const cobra_record *record, unclaimed_counts *left,
+static bool label_counts(writer *self, const cobra_record *record, unlabelled_counts *left,
                          cobra_error *error) {
     if (!left->flow.blocks || !(record->entries || record->path_count))
         return true;
     cobra_flow flow;
     bool ok = cobra_flow_of(&flow, record, error);
     for (uint32_t block = 0; block < record->function->graph.node_count; block++)
-        flow.blocks[block] = claim(&left->flow.blocks[block], flow.blocks[block]);
-    add_counts(self, record, claim(&left->entries, record->entries), flow.blocks);
+        flow.blocks[block] = take(&left->flow.blocks[block], flow.blocks[block]);
+    add_counts(self, record, take(&left->entries, record->entries), flow.blocks);
     cobra_flow_free(&flow);
     return ok;
 }
@@ -169,7 +169,7 @@ static bool add_phase(writer *self, uint32_t id, cobra_error *error) {
         cobra_records_from_facts(self->export->catalog->profile, &phase->facts, error);
     bool ok = records && add_time(self, records, &phase->facts, error);
     for (size_t i = 0; ok && i < cobra_records_count(records); i++)
-        ok = claim_counts(self, cobra_records_at(records, i), &self->unclaimed[i], error);
+        ok = label_counts(self, cobra_records_at(records, i), &self->unlabelled[i], error);
     cobra_records_free(records);
     enter_phase(self, COBRA_NO_PHASE, NULL);
     return ok;
@@ -179,30 +179,30 @@ static bool add_all(writer *self, const cobra_records *records, cobra_error *err
     const cobra_observations *observations = self->export->observations;
     for (size_t i = 0; i < cobra_records_count(records); i++) {
         const cobra_record *record = cobra_records_at(records, i);
-        self->unclaimed[i].entries = record->entries;
+        self->unlabelled[i].entries = record->entries;
         if ((record->entries || record->path_count) &&
-            !cobra_flow_of(&self->unclaimed[i].flow, record, error))
+            !cobra_flow_of(&self->unlabelled[i].flow, record, error))
             return false;
     }
     for (uint32_t id = 0; id < observations->phase_count; id++)
         if (!add_phase(self, id, error))
             return false;
     for (size_t i = 0; i < cobra_records_count(records); i++)
-        if (self->unclaimed[i].flow.blocks)
-            add_counts(self, cobra_records_at(records, i), self->unclaimed[i].entries,
-                       self->unclaimed[i].flow.blocks);
+        if (self->unlabelled[i].flow.blocks)
+            add_counts(self, cobra_records_at(records, i), self->unlabelled[i].entries,
+                       self->unlabelled[i].flow.blocks);
     return add_time(self, records, &observations->unphased, error);
 }
 
 bool cobra_write_pprof(FILE *out, const cobra_export *export, cobra_error *error) {
     const cobra_records *records = export->catalog->records;
     writer self = {.export = export,
-                   .unclaimed = xcalloc(cobra_records_count(records), sizeof *self.unclaimed)};
+                   .unlabelled = xcalloc(cobra_records_count(records), sizeof *self.unlabelled)};
     cobra_pprof_begin(&self.encoder, export);
     bool ok = add_all(&self, records, error);
     ok = cobra_pprof_end(&self.encoder, out, error) && ok;
     for (size_t i = 0; i < cobra_records_count(records); i++)
-        cobra_flow_free(&self.unclaimed[i].flow);
-    free(self.unclaimed);
+        cobra_flow_free(&self.unlabelled[i].flow);
+    free(self.unlabelled);
     return ok;
 }

@@ -19,8 +19,7 @@ typedef struct {
 } source_keeper;
 
 static json_object *member(json_object *object, uint64_t number, bool *is_new) {
-    cobra_figure key;
-    snprintf(key.text, sizeof key.text, "%llu", (unsigned long long)number);
+    cobra_figure key = cobra_format_figure("%llu", (unsigned long long)number);
     json_object *found = json_object_object_get(object, key.text);
     *is_new = !found;
     return found ? found : cobra_json_object(object, key.text);
@@ -36,8 +35,7 @@ static void keep_lines(const source_keeper *self, uint32_t file, uint32_t first,
     uint32_t length = first ? cobra_source_length(self->sources, path) : 0;
     for (uint32_t line = first; first && line <= last && (line <= length || line == first);
          line++) {
-        cobra_figure key;
-        snprintf(key.text, sizeof key.text, "%u", line);
+        cobra_figure key = cobra_format_figure("%u", line);
         if (json_object_object_get(kept, key.text))
             continue;
         char *text = cobra_source_text(self->sources, self->record->unit, path, line, WIDEST_LINE);

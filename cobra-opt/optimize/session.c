@@ -54,7 +54,7 @@ bool cobra_session_run(cobra_session *session, const char *role, const char *com
     cobra_error ending;
     if (cobra_shell_run(command, session->output_log, &ending))
         return true;
-    session->suspect = cobra_shell_was_interrupted() ? NULL : command;
+    session->failed_command = cobra_shell_was_interrupted() ? NULL : command;
     return cobra_fail(error, "the %s command %s (%s build)", role, ending.message,
                       build_name(session->mode));
 }
@@ -102,7 +102,7 @@ bool cobra_session_build(cobra_session *session, const char *command, cobra_mode
         !cobra_compile_log_read(session->compile_log, mode, &tally, error))
         return false;
     if (!judge_build(session, &tally, error)) {
-        session->suspect = command;
+        session->failed_command = command;
         session->tree = COBRA_TREE_REJECTED;
         return false;
     }
@@ -131,7 +131,7 @@ bool cobra_session_train(cobra_session *session, const char *command, const char
     if (!cobra_session_run(session, "training", command, error))
         return false;
     if (!cobra_session_has_counts(session)) {
-        session->suspect = command;
+        session->failed_command = command;
         return cobra_fail(error, "training left no profile, so it ran no instrumented program. The "
                                  "training command must run what the build command has just "
                                  "compiled and linked, not an installed or older copy");
@@ -174,8 +174,8 @@ bool cobra_session_time(cobra_session *session, const char *role, const char *co
     return true;
 }
 
-static void show_suspect(const cobra_session *session) {
-    cobra_note("the output of: %s", session->suspect);
+static void show_failed_command(const cobra_session *session) {
+    cobra_note("the output of: %s", session->failed_command);
     if (cobra_shell_show_log(session->output_log, stderr))
         return;
     char *kept = concat(session->scratch, ".log", NULL);
@@ -185,14 +185,14 @@ static void show_suspect(const cobra_session *session) {
 }
 
 void cobra_session_explain(const cobra_session *session, const cobra_error *error) {
-    if (session->suspect)
-        show_suspect(session);
+    if (session->failed_command)
+        show_failed_command(session);
     cobra_failure(error);
     if (session->tree == COBRA_TREE_REJECTED && session->compiled_nothing)
-        cobra_advise_on_idle_build(session->suspect);
-    else if (session->suspect && session->tree == COBRA_TREE_PART_BUILT &&
+        cobra_advise_on_idle_build(session->failed_command);
+    else if (session->failed_command && session->tree == COBRA_TREE_PART_BUILT &&
              session->mode == COBRA_MODE_GENERATE)
-        cobra_advise_on_failed_build(session->suspect);
+        cobra_advise_on_failed_build(session->failed_command);
     const char *name = build_name(session->mode);
     if (session->tree == COBRA_TREE_UNTOUCHED)
         cobra_note("the tree is left untouched");

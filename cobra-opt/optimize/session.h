@@ -19,7 +19,7 @@ typedef struct {
     cobra_tree_state tree;
     size_t plain_file_count;
     bool compiled_nothing;
-    const char *suspect; /* the command whose output may explain a failure, or NULL */
+    const char *failed_command; /* the command whose output may explain a failure, or NULL */
 } cobra_session;
 
 /* Makes the scratch folder and sets the variables. End the session even if this fails. */
@@ -49,7 +49,7 @@ bool cobra_session_time(cobra_session *session, const char *role, const char *co
 /* Whether an instrumented program has run since the last build. */
 bool cobra_session_has_counts(const cobra_session *session);
 
-/* Prints the suspect's output, the error, and the state of the tree. */
+/* Prints the failed command's output, the error, and the state of the tree. */
 void cobra_session_explain(const cobra_session *session, const cobra_error *error);
 
 #endif

@@ -20,8 +20,8 @@ enum {
 
 typedef struct {
     cobra_choices choice;
-    const char *needs;   /* a transform that must have fired, or NULL */
-    cobra_choices rival; /* once that is kept, this is pointless */
+    const char *needs;         /* a transform that must have fired, or NULL */
+    cobra_choices excluded_by; /* once that is kept, this is pointless */
 } trial;
 
 /* Leaving the layout out would undo a step of it that has won. */
@@ -118,7 +118,7 @@ static void try_other_way(cobra_tuning *tuning, cobra_session *session, cobra_ch
                                 : cobra_is_clear_gain(&tuning->timings, &timings));
     if (wins && tuning->check)
         works = cobra_session_run(session, "check", tuning->check, &why);
-    session->suspect = NULL;
+    session->failed_command = NULL;
     if (!works) {
         cobra_note("      not kept: %s", why.message);
         return;
@@ -132,7 +132,7 @@ static void try_other_way(cobra_tuning *tuning, cobra_session *session, cobra_ch
 }
 
 static bool is_worth_trying(cobra_tuning *tuning, const trial *next) {
-    return !user_settled(tuning, next->choice) && !(tuning->choices & next->rival) &&
+    return !user_settled(tuning, next->choice) && !(tuning->choices & next->excluded_by) &&
            (!next->needs || has_fired(tuning, next->needs)) &&
            (next->choice != COBRA_CHOICE_THIN_LTO || cobra_can_add_thin_lto());
 }

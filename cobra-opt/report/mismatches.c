@@ -84,8 +84,7 @@ static bool is_missing_somewhere(const cobra_record *record, const file_builds *
 static void print_names(FILE *out, const name_list *list, const char *finding) {
     if (!list->count)
         return;
-    fprintf(out, "cobra-opt: %s %s %s:\n", cobra_count_figure(list->count).text,
-            cobra_plural(list->count, "function", "functions"), finding);
+    fprintf(out, "cobra-opt: %s %s:\n", cobra_counted(list->count, "function").text, finding);
     for (size_t i = 0; i < list->count && i < SHOWN_NAMES; i++) {
         const cobra_function *function = list->shown[i]->function;
         fputs("  ", out);

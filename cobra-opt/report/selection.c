@@ -62,8 +62,7 @@ static bool print_choice(FILE *out, const cobra_catalog *catalog, choice chosen,
         return false;
     fputs("\n# ", out);
     cobra_print_name(out, chosen.entry->linker_name);
-    fprintf(out, ": %s %s, %s of the profile\n", cobra_count_figure(path->count).text,
-            cobra_plural(path->count, "run", "runs"),
+    fprintf(out, ": %s, %s of the profile\n", cobra_counted(path->count, "run").text,
             cobra_share_figure(path->work, catalog->work).text);
     print_escaped(out, chosen.entry->linker_name, "#\\ ");
     fputc(' ', out);

@@ -4,6 +4,7 @@
 
 #include "cobra-opt/report/counts/sections.h"
 #include "cobra-opt/report/formats.h"
+#include "cobra-opt/report/model/lines.h"
 #include "cobra-opt/report/observed/context_view.h"
 #include "cobra-opt/report/observed/memory.h"
 #include "cobra-opt/report/observed/miss_text.h"
@@ -23,10 +24,9 @@ static void print_heading(FILE *out, const cobra_report *report) {
         fputs(", ", out);
         cobra_print_phase_title(out, findings->observations, findings->phase);
     }
-    fprintf(out, ": %s of %s %s ran, on %s %s.\n", cobra_count_figure(catalog->ran_count).text,
-            cobra_count_figure(catalog->entry_count).text,
-            cobra_plural(catalog->entry_count, "function", "functions"),
-            cobra_count_figure(path_count).text, cobra_plural(path_count, "path", "paths"));
+    fprintf(out, ": %s of %s ran, on %s.\n", cobra_count_figure(catalog->ran_count).text,
+            cobra_counted(catalog->entry_count, "function").text,
+            cobra_counted(path_count, "path").text);
     if (findings->is_estimate)
         fputs("The profile was sampled (-fcobra-sampled), so its counts are estimates.\n", out);
     if (findings->phase == COBRA_NO_PHASE)
@@ -35,7 +35,7 @@ static void print_heading(FILE *out, const cobra_report *report) {
 
 static void print_table(FILE *out, const cobra_report *report) {
     const cobra_catalog *catalog = report->catalog;
-    fputs("Shares are an estimate of cost: executed IR instructions, not time.\n\n", out);
+    fputs("Shares estimate cost from executed IR instructions, not from time.\n\n", out);
     fprintf(out, "%7s %15s %7s  %s\n", "Share", "Entries", "Paths", "Function");
     for (size_t i = 0; i < report->chosen_count; i++) {
         const cobra_entry *entry = report->chosen[i];
@@ -58,14 +58,48 @@ static void print_table(FILE *out, const cobra_report *report) {
             cobra_count_figure(catalog->ran_count - report->chosen_count).text);
 }
 
+static bool is_loop_header(const cobra_function *function, uint32_t block) {
+    uint32_t loop = function->blocks[block].loop;
+    return loop != COBRA_NO_INDEX && function->loops[loop].header == block;
+}
+
+/* A path starts or ends at a loop's header, or where a function with too many paths was split. */
+static void print_boundary(FILE *out, const cobra_record *record, uint32_t block,
+                           const char *of_loop) {
+    const cobra_function *function = record->function;
+    const cobra_block *own = &function->blocks[block];
+    if (is_loop_header(function, block)) {
+        fprintf(out, "%s of the loop", of_loop);
+        cobra_print_location(out, record, function->loops[own->loop].location, " at ");
+    } else {
+        fputs("a split point", out);
+        if (own->line_count)
+            cobra_print_location(out, record, function->block_lines[own->first_line], " at ");
+    }
+}
+
 static void print_path_heading(FILE *out, const cobra_entry *entry, const cobra_entry_path *path,
                                size_t number) {
+    fprintf(out, "\n  Path %zu: %s, %s of the function, ", number,
+            cobra_counted(path->count, "run").text,
+            cobra_share_figure(path->work, entry->work).text);
+    const cobra_record *record = &path->variant->record;
     cobra_path walked = cobra_numbering_decode(path->variant->numbering, path->id);
-    fprintf(out, "\n  Path %zu: %s %s, %s of the function, from %s to %s\n", number,
-            cobra_count_figure(path->count).text, cobra_plural(path->count, "run", "runs"),
-            cobra_share_figure(path->work, entry->work).text,
-            walked.from_entry ? "the entry" : "a loop or cut",
-            walked.ends_in_cut ? "a loop or cut" : "an exit");
+    uint32_t next = walked.ends_in_cut
+                        ? record->function->graph.target[walked.edges[walked.edge_count - 1]]
+                        : COBRA_NO_INDEX;
+    bool is_iteration =
+        !walked.from_entry && next == walked.first_node && is_loop_header(record->function, next);
+    fputs(walked.from_entry ? "from the entry" : is_iteration ? "" : "from ", out);
+    if (!walked.from_entry)
+        print_boundary(out, record, walked.first_node, is_iteration ? "one iteration" : "the top");
+    if (!walked.ends_in_cut) {
+        fputs(" to an exit", out);
+    } else if (!is_iteration) {
+        fputs(" to ", out);
+        print_boundary(out, record, next, "the top");
+    }
+    fputc('\n', out);
 }
 
 typedef const cobra_entry_path *path_ref;

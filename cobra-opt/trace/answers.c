@@ -12,7 +12,7 @@
 #define DEEPEST_INDENT 24
 
 static void print_function(FILE *out, const cobra_traces *traces, uint32_t index) {
-    const cobra_record *record = &traces->meanings.functions.items[index].variant.record;
+    const cobra_record *record = &traces->event_table.functions.items[index].variant.record;
     cobra_print_function(out, record->function->name, record->unit->strings[record->function->file],
                          0);
 }
@@ -22,7 +22,7 @@ static void print_frame(FILE *out, const cobra_traces *traces, cobra_trace_frame
     print_function(out, traces, frame.function);
     if (frame.path != COBRA_NO_INDEX) {
         fputs(how, out);
-        cobra_print_path_lines(out, &traces->meanings.functions.items[frame.function].variant,
+        cobra_print_path_lines(out, &traces->event_table.functions.items[frame.function].variant,
                                frame.path);
     }
     fputc('\n', out);
@@ -40,7 +40,7 @@ static void print_stack(FILE *out, const cobra_traces *traces, const cobra_trace
         print_frame(out, traces, frames[depth - 1 - i], how);
     }
     if (thread->extent.skipped || thread->tree.began_inside)
-        fputs("  Calls that began before the trace does may be missing.\n", out);
+        fputs("  Calls that began before the trace may be missing.\n", out);
 }
 
 void cobra_print_backtrace(FILE *out, const cobra_traces *traces, const cobra_traced_thread *thread,
@@ -72,8 +72,7 @@ void cobra_print_last_paths(FILE *out, const cobra_traces *traces,
     uint64_t end = cobra_thread_events(traces, thread);
     count = count < end ? count : end;
     print_thread(out, thread);
-    fprintf(out, ", its last %s %s:\n", cobra_count_figure(count).text,
-            cobra_plural(count, "path", "paths"));
+    fprintf(out, ", its last %s:\n", cobra_counted(count, "path").text);
     cobra_backtrace frames = {0};
     for (uint64_t event = end - count; event < end && !ferror(out); event++) {
         cobra_trace_backtrace(&traces->graph, thread->tree.root, event, &frames);
@@ -98,7 +97,7 @@ void cobra_print_trace_summary(FILE *out, const cobra_traces *traces, cobra_thre
                 thread->extent.skipped ? "  the newest part" : "",
                 thread->extent.is_cut ? "  cut short" : "");
     }
-    fprintf(out, "\nAn event is a completed path. These %s make a graph of %s nodes.\n",
+    fprintf(out, "\nAn event is a completed path. The %s events compress to %s nodes.\n",
             cobra_count_figure(events).text, cobra_count_figure(traces->graph.node_count).text);
 }
 
@@ -136,9 +135,8 @@ void cobra_print_hot_steps(FILE *out, const cobra_traces *traces, cobra_thread_r
         fputs("No short path made a call that was traced.\n", out);
     for (size_t i = 0; i < count && i < most; i++) {
         double events = (double)hot[i].count * (double)traces->graph.nodes[hot[i].node].events;
-        fprintf(out, "%s%s %s, %s of all events:\n", i ? "\n" : "",
-                cobra_count_figure(hot[i].count).text, cobra_plural(hot[i].count, "run", "runs"),
-                cobra_share_figure(events, total).text);
+        fprintf(out, "%s%s, %s of all events:\n", i ? "\n" : "",
+                cobra_counted(hot[i].count, "run").text, cobra_share_figure(events, total).text);
         print_subtree(out, traces, (cobra_child){hot[i].node, 1}, 2);
     }
     free(hot);
@@ -151,7 +149,8 @@ static void print_difference(FILE *out, const cobra_traces *traces, const cobra_
     fprintf(out, "Threads %zu and %zu differ after %s equal %s.\n", a->number, b->number,
             cobra_count_figure(common).text, cobra_plural(common, "event", "events"));
     if (a->extent.skipped || b->extent.skipped)
-        fputs("A ring has dropped the start, so they may not begin at the same point.\n", out);
+        fputs("A ring buffer dropped older events, so the two may start at different points.\n",
+              out);
     for (const cobra_traced_thread *thread = a; thread; thread = thread == a ? b : NULL) {
         if (common < cobra_thread_events(traces, thread))
             cobra_print_backtrace(out, traces, thread, common + 1);

@@ -5,7 +5,7 @@
 #include "cobra-opt/trace/answers.h"
 
 typedef struct {
-    cobra_meanings *meanings;
+    cobra_event_table *event_table;
     ZSTD_CCtx *packer;
     uint64_t raw, packed;
     double pap_bits;
@@ -26,11 +26,12 @@ static bool pack(measurer *self, ZSTD_inBuffer in, ZSTD_EndDirective how, cobra_
 static bool measure(void *context, const uint32_t *events, size_t count, cobra_error *error) {
     measurer *self = context;
     for (size_t i = 0; i < count; i++) {
-        cobra_meaning *meaning;
-        if (!cobra_meaning_of(self->meanings, events[i] >> COBRA_EVENT_MARK_BITS, &meaning, error))
+        cobra_event_info *info;
+        if (!cobra_look_up_event(self->event_table, events[i] >> COBRA_EVENT_MARK_BITS, &info,
+                                 error))
             return false;
-        if (meaning && events[i] % (1 << COBRA_EVENT_MARK_BITS) != COBRA_EVENT_RESUMES)
-            self->pap_bits += meaning->pap_bits;
+        if (info && events[i] % (1 << COBRA_EVENT_MARK_BITS) != COBRA_EVENT_RESUMES)
+            self->pap_bits += info->pap_bits;
     }
     self->raw += count * sizeof *events;
     return pack(self, (ZSTD_inBuffer){events, count * sizeof *events, 0}, ZSTD_e_continue, error);
@@ -38,7 +39,7 @@ static bool measure(void *context, const uint32_t *events, size_t count, cobra_e
 
 bool cobra_print_trace_sizes(FILE *out, cobra_traces *traces, cobra_thread_range threads,
                              cobra_error *error) {
-    measurer self = {.meanings = &traces->meanings, .packer = ZSTD_createCCtx()};
+    measurer self = {.event_table = &traces->event_table, .packer = ZSTD_createCCtx()};
     bool ok = self.packer || cobra_out_of_memory(error);
     uint64_t coded = 0, files = 0;
     for (cobra_traced_thread *thread = threads.first; ok && thread < threads.end; thread++) {
@@ -51,8 +52,8 @@ bool cobra_print_trace_sizes(FILE *out, cobra_traces *traces, cobra_thread_range
     if (ok)
         fprintf(out,
                 "%17s bytes of trace, in files of %s\n%17s bytes of raw ids, four for each\n"
-                "%17s bytes of those under zstd, at its default level\n"
-                "%17s bytes of PAP's breakpoints, at least: their registers, packed full\n",
+                "%17s bytes of raw ids after zstd at its default level\n"
+                "%17s bytes of PAP's encoding, as a lower bound\n",
                 cobra_count_figure(coded).text, cobra_count_figure(files).text,
                 cobra_count_figure(self.raw).text, cobra_count_figure(self.packed).text,
                 cobra_count_figure((uint64_t)(self.pap_bits / 8)).text);

@@ -86,7 +86,7 @@ bool cobra_traces_open(cobra_traces *self, char *const *folders, size_t count, c
              add_folder(self, folders[i], i, error);
     if (!ok || !(self->records = cobra_records_new(self->profile, error)))
         return false;
-    self->meanings.records = self->records;
+    self->event_table.records = self->records;
     COBRA_SORT(&self->threads, oldest_first);
     for (size_t i = 0; i < self->threads.count; i++) {
         self->run_count += !i || compare_runs(&self->threads.items[i - 1], &self->threads.items[i]);
@@ -103,7 +103,7 @@ void cobra_traces_close(cobra_traces *self) {
     }
     free(self->threads.items);
     cobra_trace_graph_clear(&self->graph);
-    cobra_meanings_clear(&self->meanings);
+    cobra_event_table_clear(&self->event_table);
     cobra_records_free(self->records);
     cobra_profile_free(self->profile);
 }
@@ -117,7 +117,7 @@ bool cobra_traces_read(cobra_traces *self, cobra_traced_thread *thread, cobra_ev
     char *folder = xstrndup(thread->path, (size_t)(basename(thread->path) - thread->path));
     cobra_traced_units units = {0};
     bool ok = cobra_trace_list_units(self->profile, folder, header, &units, error);
-    cobra_meanings_switch(&self->meanings, units);
+    cobra_event_table_switch(&self->event_table, units);
     ok = ok && cobra_trace_read_events(&file, header, visit, context, &thread->extent, error);
     if (ok && thread->extent.is_cut)
         cobra_note("%s: the trace of thread %zu is cut short, and was read up to the cut",
@@ -129,7 +129,7 @@ bool cobra_traces_read(cobra_traces *self, cobra_traced_thread *thread, cobra_ev
 }
 
 bool cobra_traces_load(cobra_traces *self, cobra_traced_thread *thread, cobra_error *error) {
-    cobra_tree_builder *builder = cobra_tree_begin(&self->graph, &self->meanings);
+    cobra_tree_builder *builder = cobra_tree_begin(&self->graph, &self->event_table);
     bool ok = cobra_traces_read(self, thread, cobra_tree_add, builder, error);
     thread->tree = cobra_tree_finish(builder);
     return ok;

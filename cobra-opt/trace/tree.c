@@ -26,7 +26,7 @@ typedef struct {
 
 struct cobra_tree_builder {
     cobra_trace_graph *graph;
-    cobra_meanings *meanings;
+    cobra_event_table *event_table;
     cobra_child *children;
     standing *standings;
     COBRA_VECTOR(scope) scopes;
@@ -85,7 +85,7 @@ static void append(cobra_tree_builder *self, uint32_t node, uint8_t height) {
 static void close_scope(cobra_tree_builder *self) {
     scope closed = self->scopes.items[--self->scopes.count];
     if (closed.label.kind == COBRA_NODE_CALL)
-        self->meanings->functions.items[closed.label.function].open_calls--;
+        self->event_table->functions.items[closed.label.function].open_calls--;
     if (closed.label.kind != COBRA_NODE_STEP || self->size > closed.start)
         append(self, fold(self, closed.label, closed.start), 0);
 }
@@ -100,7 +100,7 @@ static void open_step(cobra_tree_builder *self, uint32_t function, uint32_t star
 }
 
 static void open_call(cobra_tree_builder *self, uint32_t function, uint32_t start) {
-    self->meanings->functions.items[function].open_calls++;
+    self->event_table->functions.items[function].open_calls++;
     open_scope(self, (cobra_node_label){COBRA_NODE_CALL, function, 0}, start);
     open_step(self, function, start);
 }
@@ -108,7 +108,7 @@ static void open_call(cobra_tree_builder *self, uint32_t function, uint32_t star
 /* Frames above it were left by an exception or a longjmp. If it has no frame, either it was called
  * before the trace begins, and has made all calls so far, or it is a coroutine that resumes. */
 static void return_to(cobra_tree_builder *self, uint32_t function) {
-    if (self->meanings->functions.items[function].open_calls) {
+    if (self->event_table->functions.items[function].open_calls) {
         while (top(self)->label.function != function)
             close_call(self);
         return;
@@ -123,61 +123,62 @@ static bool is_within(const cobra_function *function, uint32_t inner, uint32_t o
     return inner == outer;
 }
 
-static void move_to_loop(cobra_tree_builder *self, const cobra_meaning *meaning) {
+static void move_to_loop(cobra_tree_builder *self, const cobra_event_info *info) {
     const cobra_function *function =
-        self->meanings->functions.items[meaning->function].variant.record.function;
+        self->event_table->functions.items[info->function].variant.record.function;
     while (top(self)->label.kind == COBRA_NODE_LOOP &&
-           !is_within(function, meaning->loop, top(self)->label.detail))
+           !is_within(function, info->loop, top(self)->label.detail))
         close_scope(self);
     bool is_there =
-        top(self)->label.kind == COBRA_NODE_LOOP && top(self)->label.detail == meaning->loop;
-    if (!is_there && meaning->loop != COBRA_NO_INDEX)
-        open_scope(self, (cobra_node_label){COBRA_NODE_LOOP, meaning->function, meaning->loop},
+        top(self)->label.kind == COBRA_NODE_LOOP && top(self)->label.detail == info->loop;
+    if (!is_there && info->loop != COBRA_NO_INDEX)
+        open_scope(self, (cobra_node_label){COBRA_NODE_LOOP, info->function, info->loop},
                    self->size);
 }
 
-static void complete_path(cobra_tree_builder *self, cobra_meaning *meaning, cobra_event_mark mark) {
-    cobra_node_label label = {COBRA_NODE_STEP, meaning->function, meaning->path};
-    uint32_t start = self->scopes.items[--self->scopes.count].start, step = meaning->leaf;
+static void complete_path(cobra_tree_builder *self, cobra_event_info *info, cobra_event_mark mark) {
+    cobra_node_label label = {COBRA_NODE_STEP, info->function, info->path};
+    uint32_t start = self->scopes.items[--self->scopes.count].start, step = info->leaf;
     if (start < self->size)
         step = fold(self, label, start);
     else if (step == COBRA_NO_INDEX)
-        step = meaning->leaf = fold(self, label, start);
-    move_to_loop(self, meaning);
+        step = info->leaf = fold(self, label, start);
+    move_to_loop(self, info);
     append(self, step, 0);
-    self->scopes.items[top(self)->call].last_path = meaning->path;
-    if (meaning->exits ? mark != COBRA_EVENT_STAYS : mark == COBRA_EVENT_LEAVES)
+    self->scopes.items[top(self)->call].last_path = info->path;
+    if (info->exits ? mark != COBRA_EVENT_STAYS : mark == COBRA_EVENT_LEAVES)
         close_call(self);
     else
-        open_step(self, meaning->function, self->size);
+        open_step(self, info->function, self->size);
 }
 
-static void add_event(cobra_tree_builder *self, cobra_meaning *meaning, cobra_event_mark mark) {
-    if (meaning->enters && mark != COBRA_EVENT_RESUMES)
-        open_call(self, meaning->function, self->size);
+static void add_event(cobra_tree_builder *self, cobra_event_info *info, cobra_event_mark mark) {
+    if (info->enters && mark != COBRA_EVENT_RESUMES)
+        open_call(self, info->function, self->size);
     else
-        return_to(self, meaning->function);
-    if (meaning->path != COBRA_NO_INDEX && mark != COBRA_EVENT_RESUMES)
-        complete_path(self, meaning, mark);
+        return_to(self, info->function);
+    if (info->path != COBRA_NO_INDEX && mark != COBRA_EVENT_RESUMES)
+        complete_path(self, info, mark);
 }
 
 bool cobra_tree_add(void *builder, const uint32_t *events, size_t count, cobra_error *error) {
     cobra_tree_builder *self = builder;
     for (size_t i = 0; i < count; i++) {
-        cobra_meaning *meaning;
-        if (!cobra_meaning_of(self->meanings, events[i] >> COBRA_EVENT_MARK_BITS, &meaning, error))
+        cobra_event_info *info;
+        if (!cobra_look_up_event(self->event_table, events[i] >> COBRA_EVENT_MARK_BITS, &info,
+                                 error))
             return false;
-        if (meaning)
-            add_event(self, meaning, (cobra_event_mark)(events[i] % (1 << COBRA_EVENT_MARK_BITS)));
+        if (info)
+            add_event(self, info, (cobra_event_mark)(events[i] % (1 << COBRA_EVENT_MARK_BITS)));
     }
     return (!self->graph->is_full && self->scopes.count < MOST_SCOPES) ||
            cobra_fail(error, "the graph of these traces is past the limit of 2 GB; name fewer "
                              "threads, or keep only the newest part with -fcobra-paths=trace:ring");
 }
 
-cobra_tree_builder *cobra_tree_begin(cobra_trace_graph *graph, cobra_meanings *meanings) {
+cobra_tree_builder *cobra_tree_begin(cobra_trace_graph *graph, cobra_event_table *event_table) {
     cobra_tree_builder *self = xcalloc(1, sizeof *self);
-    *self = (cobra_tree_builder){graph, meanings, xcalloc(LONGEST_SPAN, sizeof(cobra_child)),
+    *self = (cobra_tree_builder){graph, event_table, xcalloc(LONGEST_SPAN, sizeof(cobra_child)),
                                  xcalloc(LONGEST_SPAN, sizeof(standing)), .room = LONGEST_SPAN};
     open_scope(self, SPAN, 0);
     return self;

@@ -2,8 +2,8 @@
 #ifndef COBRA_OPT_TRACE_TREE_H
 #define COBRA_OPT_TRACE_TREE_H
 
+#include "cobra-opt/trace/event_table.h"
 #include "cobra-opt/trace/graph.h"
-#include "cobra-opt/trace/meanings.h"
 
 /* A call on a stack, and one of its paths or COBRA_NO_INDEX. */
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct cobra_tree_builder cobra_tree_builder;
 
-cobra_tree_builder *cobra_tree_begin(cobra_trace_graph *graph, cobra_meanings *meanings);
+cobra_tree_builder *cobra_tree_begin(cobra_trace_graph *graph, cobra_event_table *event_table);
 
 /* A cobra_event_visitor, whose context is the builder. */
 bool cobra_tree_add(void *builder, const uint32_t *events, size_t count, cobra_error *error);

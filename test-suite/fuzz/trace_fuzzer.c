@@ -18,7 +18,7 @@
 #define MOST_EVENTS 2000
 
 typedef struct {
-    cobra_meanings meanings;
+    cobra_event_table event_table;
     cobra_trace_graph graph;
     size_t event_count, path_count;
     uint32_t events[MOST_EVENTS];
@@ -67,20 +67,21 @@ static cobra_input_file make_file(cobra_cursor in) {
 static bool keep(void *context, const uint32_t *events, size_t count, cobra_error *error) {
     walked *self = context;
     for (size_t i = 0; i < count; i++) {
-        cobra_meaning *meaning;
+        cobra_event_info *info;
         if (self->event_count == MOST_EVENTS ||
-            !cobra_meaning_of(&self->meanings, events[i] >> COBRA_EVENT_MARK_BITS, &meaning, error))
+            !cobra_look_up_event(&self->event_table, events[i] >> COBRA_EVENT_MARK_BITS, &info,
+                                 error))
             return false;
         self->events[self->event_count++] = events[i];
-        if (meaning && meaning->path != COBRA_NO_INDEX && events[i] % 4 != COBRA_EVENT_RESUMES)
-            self->paths[self->path_count++] = (cobra_trace_frame){meaning->function, meaning->path};
+        if (info && info->path != COBRA_NO_INDEX && events[i] % 4 != COBRA_EVENT_RESUMES)
+            self->paths[self->path_count++] = (cobra_trace_frame){info->function, info->path};
     }
     return true;
 }
 
 static uint32_t tree_of(walked *self, size_t count) {
     cobra_error error;
-    cobra_tree_builder *builder = cobra_tree_begin(&self->graph, &self->meanings);
+    cobra_tree_builder *builder = cobra_tree_begin(&self->graph, &self->event_table);
     require(cobra_tree_add(builder, self->events, count, &error), "a small tree");
     cobra_tree tree = cobra_tree_finish(builder);
     free(tree.open);
@@ -106,11 +107,11 @@ static void check_answers(walked *self) {
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static walked self;
     static cobra_trace_header header;
-    self = (walked){.meanings.records = traced_records()};
-    const cobra_record *first = cobra_records_at(self.meanings.records, 0);
+    self = (walked){.event_table.records = traced_records()};
+    const cobra_record *first = cobra_records_at(self.event_table.records, 0);
     cobra_traced_units units = {0};
     COBRA_PUSH(&units, {first->unit_checksum, 1, 64});
-    cobra_meanings_switch(&self.meanings, units);
+    cobra_event_table_switch(&self.event_table, units);
     cobra_input_file file = make_file((cobra_cursor){bytes, bytes + size, false});
     cobra_error error;
     if (cobra_trace_read_header(&file, &header, &error))
@@ -118,6 +119,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     check_answers(&self);
     cobra_input_close(&file);
     cobra_trace_graph_clear(&self.graph);
-    cobra_meanings_clear(&self.meanings);
+    cobra_event_table_clear(&self.event_table);
     return 0;
 }

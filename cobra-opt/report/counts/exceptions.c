@@ -102,8 +102,7 @@ static const char *file_of(place at) {
 
 static void print_path(FILE *out, const exception_paths *self, const cobra_word_list *list) {
     place *places = places_of(self, list);
-    fprintf(out, "\n  %s %s, %s\n", cobra_count_figure(list->count).text,
-            cobra_plural(list->count, "time", "times"),
+    fprintf(out, "\n  %s, %s\n", cobra_counted(list->count, "time").text,
             cobra_share_figure((double)list->count, (double)self->total).text);
     for (size_t i = 0; i < list->length; i++) {
         fprintf(out, "    %-10s", !i ? "thrown in" : places[i].catches ? "caught in" : "through");
@@ -121,8 +120,8 @@ bool cobra_print_exceptions(FILE *out, const cobra_report *report, cobra_error *
     exception_paths self;
     bool ok = find_paths(&self, report->catalog->records, error);
     if (ok && self.total) {
-        fprintf(out, "\n== Exceptions: %s caught, on %s %s", cobra_count_figure(self.total).text,
-                cobra_count_figure(self.count).text, cobra_plural(self.count, "path", "paths"));
+        fprintf(out, "\n== Exceptions: %s caught, on %s", cobra_count_figure(self.total).text,
+                cobra_counted(self.count, "path").text);
         if (self.dropped)
             fprintf(out, "; the paths of %s were dropped", cobra_count_figure(self.dropped).text);
         fputc('\n', out);

@@ -72,7 +72,7 @@ static void print_choice(FILE *out, const choice *item, cobra_outcomes outcomes)
         fputs(" on ", out);
         cobra_print_line(out, item->record->unit, cobra_last_line(function, item->index));
     }
-    fprintf(out, ", which goes its usual way in %s of runs (%s watched)\n",
+    fprintf(out, ", which goes its usual way in %s of runs (%s sampled)\n",
             cobra_share_figure(item->runs - item->minority, item->runs).text,
             cobra_count_figure(outcomes.watched).text);
 }
@@ -87,7 +87,7 @@ static void print_watched(FILE *out, const choice *choices, size_t count,
         if (!outcomes.watched)
             continue;
         if (!shown++)
-            fputs("\n  Mispredicted (an estimate; for a select, if it were a branch):\n", out);
+            fputs("\n  Estimated misprediction rates (a select is rated as a branch):\n", out);
         print_choice(out, item, outcomes);
     }
 }

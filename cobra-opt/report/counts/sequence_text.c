@@ -70,7 +70,7 @@ static void print_hottest(FILE *out, const cobra_sequence_list *list, size_t mos
     if (length < 2 || !most)
         return;
     if (list->kind == COBRA_PATHS_RUNS)
-        fprintf(out, "\n  Runs of %u paths:\n", length);
+        fprintf(out, "\n  Sequences of %u consecutive paths:\n", length);
     else
         fputs(list->kind == COBRA_PATHS_CYCLIC ? "\n  Whole calls:\n" : "\n  Chosen sequences:\n",
               out);
@@ -94,8 +94,8 @@ static void print_hottest(FILE *out, const cobra_sequence_list *list, size_t mos
 static void print_dropped(FILE *out, const cobra_sequence_list *list) {
     if (list->dropped)
         fprintf(out,
-                "\n  Dropped: the sequences of %s of %s %s (%s). -fcobra-path-memory gives them "
-                "more room.\n",
+                "\n  Dropped for lack of memory: the sequences of %s of %s %s (%s). Raise "
+                "-fcobra-path-memory.\n",
                 cobra_count_figure(list->dropped).text, cobra_count_figure(list->total).text,
                 list->kind == COBRA_PATHS_RUNS ? "paths" : "calls",
                 cobra_share_figure((double)list->dropped, (double)list->total).text);
@@ -107,8 +107,8 @@ static void print_new_paths(FILE *out, const cobra_entry *entry, size_t most) {
          path++) {
         if (!cobra_path_is_new(path) || seen++ >= most)
             continue;
-        fprintf(out, "%s    %s %s", seen == 1 ? "\n  Never seen in training:\n" : "",
-                cobra_count_figure(path->count).text, cobra_plural(path->count, "run", "runs"));
+        fprintf(out, "%s    %s", seen == 1 ? "\n  Never seen in training:\n" : "",
+                cobra_counted(path->count, "run").text);
         cobra_print_path_lines(out, path->variant, path->id);
         fputc('\n', out);
     }
@@ -154,9 +154,9 @@ void cobra_print_kind_notes(FILE *out, const cobra_records *records, const char 
             print_left_out(out, record, before);
     }
     if (left_out > SHOWN_FILES)
-        fprintf(out, "%sLeft out likewise: %zu more.\n", before, left_out - SHOWN_FILES);
+        fprintf(out, "%s%zu more files were left out too.\n", before, left_out - SHOWN_FILES);
     if (is_selected)
-        fprintf(out, "%sOnly selected paths were counted, and no entries.\n", before);
+        fprintf(out, "%sOnly selected paths were counted; function entries were not.\n", before);
     if (is_traced)
         fprintf(out,
                 "%sTraces are left out; 'cobra-opt trace' reads them from the program's folder.\n",

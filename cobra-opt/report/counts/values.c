@@ -57,7 +57,7 @@ void cobra_print_value(FILE *out, const cobra_records *records, uint32_t kind, u
     if (kind == COBRA_SITE_CALL_TARGET)
         print_target(out, cobra_records_with_id(records, value));
     else if (kind == COBRA_SITE_MEMORY_SIZE)
-        fprintf(out, "%s %s", cobra_count_figure(value).text, cobra_plural(value, "byte", "bytes"));
+        fprintf(out, "%s", cobra_counted(value, "byte").text);
     else if ((kind == COBRA_SITE_DIVISOR || kind == COBRA_SITE_STRIDE) && value > INT64_MAX)
         fprintf(out, "-%s (if signed)", cobra_count_figure(-value).text);
     else

@@ -52,7 +52,8 @@ static void print_heading(FILE *out, const cobra_context_view *view) {
     fputs("\nCalling contexts (sampled; times and shares are estimates)\n", out);
     if (total == 0)
         return;
-    fprintf(out, "Of %.0f %s:", total, total == 1 ? "sample" : "samples");
+    fprintf(out, "How the callers of %.0f %s were found:", total,
+            total == 1 ? "sample" : "samples");
     for (size_t how = 0; how < COBRA_CONTEXT_CERTAINTIES; how++)
         fprintf(out, "%s %s %s", how ? "," : "",
                 cobra_share_figure((double)view->certainties[how], total).text,

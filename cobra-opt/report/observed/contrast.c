@@ -8,7 +8,7 @@
 #include "cobra-opt/report/model/lines.h"
 #include "cobra-opt/report/output/print.h"
 
-#define SHOWN_TRAITS 3 /* of paths, of sites and of loops */
+#define SHOWN_DIFFERENCES 3 /* of paths, of sites and of loops */
 
 /* A path must gain this much of all runs, or a site's outcome this much of the site's own. */
 #define LEAST_PATH_GAIN 0.01
@@ -23,10 +23,10 @@ typedef struct {
     const cobra_record *record;
     uint64_t index; /* of a path, a site or a loop */
     double here, elsewhere, score;
-} trait;
+} difference;
 
 typedef struct {
-    trait best[SHOWN_TRAITS]; /* the highest score first */
+    difference best[SHOWN_DIFFERENCES]; /* the highest score first */
 } ranking;
 
 typedef struct {
@@ -34,10 +34,10 @@ typedef struct {
     ranking paths, sites, loops;
 } contrast;
 
-static void offer(ranking *list, trait offered) {
-    for (trait *place = list->best; place < list->best + SHOWN_TRAITS; place++) {
+static void offer(ranking *list, difference offered) {
+    for (difference *place = list->best; place < list->best + SHOWN_DIFFERENCES; place++) {
         if (offered.score > place->score) {
-            trait displaced = *place;
+            difference displaced = *place;
             *place = offered;
             offered = displaced;
         }
@@ -73,7 +73,7 @@ static void weigh_paths(contrast *self, const cobra_record *own, const cobra_rec
         double here = (double)path.count / self->runs;
         double elsewhere = (double)(all->paths[j].count - path.count) / self->other_runs;
         if (here - elsewhere >= LEAST_PATH_GAIN)
-            offer(&self->paths, (trait){own, path.id, here, elsewhere, here - elsewhere});
+            offer(&self->paths, (difference){own, path.id, here, elsewhere, here - elsewhere});
         i++;
     }
 }
@@ -110,7 +110,7 @@ static void weigh_site(contrast *self, const cobra_record *record, uint32_t site
     double here = own.part / own.whole, elsewhere = (all.part - own.part) / (all.whole - own.whole);
     double gain = fabs(here - elsewhere);
     if (gain >= LEAST_SITE_GAIN)
-        offer(&self->sites, (trait){record, site, here, elsewhere, gain * own.whole / total});
+        offer(&self->sites, (difference){record, site, here, elsewhere, gain * own.whole / total});
 }
 
 static void weigh_sites(contrast *self, const flow *own_flow, const flow *all_flow) {
@@ -142,7 +142,7 @@ static void weigh_loops(contrast *self, const flow *own, const flow *all) {
             continue;
         double here = iterations / entries, elsewhere = other_iterations / other_entries;
         if (fmax(here / elsewhere, elsewhere / here) >= LEAST_TRIP_RATIO)
-            offer(&self->loops, (trait){own->record, i, here, elsewhere, iterations});
+            offer(&self->loops, (difference){own->record, i, here, elsewhere, iterations});
     }
     free(own_entries);
     free(all_entries);
@@ -163,18 +163,18 @@ static bool weigh_record(contrast *self, const cobra_record *own, const cobra_re
     return ok;
 }
 
-static void print_shares(FILE *out, const trait *found) {
+static void print_shares(FILE *out, const difference *found) {
     fprintf(out, "  %7s %9s  ", cobra_share_figure(found->here, 1).text,
             cobra_share_figure(found->elsewhere, 1).text);
 }
 
-static bool print_path(FILE *out, const trait *found, cobra_error *error) {
+static bool print_path(FILE *out, const difference *found, cobra_error *error) {
     cobra_variant variant;
     if (!cobra_variant_of(&variant, found->record, error))
         return false;
     const cobra_function *function = found->record->function;
     print_shares(out, found);
-    fputs("of paths: ", out);
+    fputs("of all path runs: ", out);
     cobra_print_function(out, function->name, found->record->unit->strings[function->file], 0);
     cobra_print_path_lines(out, &variant, found->index);
     fputc('\n', out);
@@ -182,7 +182,7 @@ static bool print_path(FILE *out, const trait *found, cobra_error *error) {
     return true;
 }
 
-static void print_site(FILE *out, const cobra_records *records, const trait *found) {
+static void print_site(FILE *out, const cobra_records *records, const difference *found) {
     const cobra_record *record = found->record;
     const cobra_site *site = &record->function->sites[found->index];
     print_shares(out, found);
@@ -198,9 +198,9 @@ static void print_site(FILE *out, const cobra_records *records, const trait *fou
     fputc('\n', out);
 }
 
-static void print_loop(FILE *out, const trait *found) {
+static void print_loop(FILE *out, const difference *found) {
     const cobra_function *function = found->record->function;
-    fprintf(out, "  %7.1f %9.1f  trips of the loop, on average: ", found->here, found->elsewhere);
+    fprintf(out, "  %7.1f %9.1f  mean trip count of the loop: ", found->here, found->elsewhere);
     cobra_print_name(out, function->name);
     cobra_print_location(out, found->record, function->loops[found->index].location, ", ");
     fputc('\n', out);
@@ -221,12 +221,12 @@ bool cobra_print_contrast(FILE *out, const cobra_records *own, const cobra_recor
         fprintf(out, "  %7s %9s\n", "Here", "Elsewhere");
     else
         fputs("  Its paths and values are much like those of the other phases.\n", out);
-    for (size_t i = 0; i < SHOWN_TRAITS && self.paths.best[i].record; i++)
+    for (size_t i = 0; i < SHOWN_DIFFERENCES && self.paths.best[i].record; i++)
         if (!print_path(out, &self.paths.best[i], error))
             return false;
-    for (size_t i = 0; i < SHOWN_TRAITS && self.sites.best[i].record; i++)
+    for (size_t i = 0; i < SHOWN_DIFFERENCES && self.sites.best[i].record; i++)
         print_site(out, own, &self.sites.best[i]);
-    for (size_t i = 0; i < SHOWN_TRAITS && self.loops.best[i].record; i++)
+    for (size_t i = 0; i < SHOWN_DIFFERENCES && self.loops.best[i].record; i++)
         print_loop(out, &self.loops.best[i]);
     return true;
 }

@@ -10,7 +10,7 @@
 #define LEAST_SAMPLES 25
 
 /* Rarer strides and partners are mostly chance. */
-#define LEAST_LEADER_SHARE 0.02
+#define LEAST_TOP_SHARE 0.02
 
 /* Bounds the search for partners, which walks every function. */
 #define MOST_ACCESSES 1000
@@ -82,30 +82,30 @@ bool cobra_show_memory(FILE *out, const cobra_report *report,
     return ok;
 }
 
-static void add_leader(cobra_leaders *leaders, uint64_t detail, double share) {
-    size_t at = leaders->count;
-    leaders->count += leaders->count < COBRA_MOST_LEADERS;
-    for (; at && leaders->items[at - 1].share < share; at--)
-        if (at < COBRA_MOST_LEADERS)
-            leaders->items[at] = leaders->items[at - 1];
-    if (at < COBRA_MOST_LEADERS) {
-        leaders->items[at].detail = detail;
-        leaders->items[at].share = share;
+static void add_top_fact(cobra_top_facts *top_facts, uint64_t detail, double share) {
+    size_t at = top_facts->count;
+    top_facts->count += top_facts->count < COBRA_MOST_TOP_FACTS;
+    for (; at && top_facts->items[at - 1].share < share; at--)
+        if (at < COBRA_MOST_TOP_FACTS)
+            top_facts->items[at] = top_facts->items[at - 1];
+    if (at < COBRA_MOST_TOP_FACTS) {
+        top_facts->items[at].detail = detail;
+        top_facts->items[at].share = share;
     }
 }
 
-cobra_leaders cobra_memory_leaders(const cobra_memory_view *view, const cobra_memory_access *access,
-                                   uint32_t kind) {
+cobra_top_facts cobra_memory_top_facts(const cobra_memory_view *view,
+                                       const cobra_memory_access *access, uint32_t kind) {
     cobra_fact_list facts = cobra_model_facts(&view->model, access->record, access->access, kind);
     double whole = kind == COBRA_FACT_STRIDE ? access->executions
                                              : access->true_sharing + access->false_sharing;
-    cobra_leaders leaders = {0};
+    cobra_top_facts top_facts = {0};
     for (size_t i = 0; whole > 0 && i < facts.count; i++) {
         double share = (double)facts.items[i].count / whole;
-        if (share >= LEAST_LEADER_SHARE)
-            add_leader(&leaders, facts.items[i].detail, share < 1 ? share : 1);
+        if (share >= LEAST_TOP_SHARE)
+            add_top_fact(&top_facts, facts.items[i].detail, share < 1 ? share : 1);
     }
-    return leaders;
+    return top_facts;
 }
 
 cobra_memory_place cobra_place_of_partner(const cobra_records *records, uint64_t discriminator) {

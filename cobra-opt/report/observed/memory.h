@@ -32,22 +32,22 @@ typedef struct {
 } cobra_memory_view;
 
 /* The largest few facts of one kind, largest first. */
-enum { COBRA_MOST_LEADERS = 4 };
+enum { COBRA_MOST_TOP_FACTS = 4 };
 typedef struct {
     size_t count;
     struct {
         uint64_t detail;
         double share;
-    } items[COBRA_MOST_LEADERS];
-} cobra_leaders;
+    } items[COBRA_MOST_TOP_FACTS];
+} cobra_top_facts;
 
 /* Calls `show` with the view of the report's memory model, if it has one. */
 bool cobra_show_memory(FILE *out, const cobra_report *report,
                        void (*show)(FILE *, const cobra_memory_view *), cobra_error *error);
 
 /* Strides as shares of the executions; partners and thread pairs as shares of the sharing. */
-cobra_leaders cobra_memory_leaders(const cobra_memory_view *view, const cobra_memory_access *access,
-                                   uint32_t kind);
+cobra_top_facts cobra_memory_top_facts(const cobra_memory_view *view,
+                                       const cobra_memory_access *access, uint32_t kind);
 
 cobra_memory_place cobra_place_of_partner(const cobra_records *records, uint64_t discriminator);
 

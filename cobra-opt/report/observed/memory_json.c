@@ -12,12 +12,12 @@ static void add_place(json_object *object, cobra_memory_place place) {
         cobra_json_place(object, place.linker_name, place.file, place.line);
 }
 
-static void add_leaders(json_object *list, const cobra_memory_view *view,
-                        const cobra_memory_access *access, uint32_t kind) {
-    cobra_leaders leaders = cobra_memory_leaders(view, access, kind);
-    for (size_t i = 0; i < leaders.count; i++) {
+static void add_top_facts(json_object *list, const cobra_memory_view *view,
+                          const cobra_memory_access *access, uint32_t kind) {
+    cobra_top_facts top_facts = cobra_memory_top_facts(view, access, kind);
+    for (size_t i = 0; i < top_facts.count; i++) {
         json_object *item = cobra_json_object(list, NULL);
-        uint64_t detail = leaders.items[i].detail;
+        uint64_t detail = top_facts.items[i].detail;
         if (kind == COBRA_FACT_STRIDE) {
             cobra_json_add(item, "bytes", json_object_new_int64((int64_t)detail));
         } else if (kind == COBRA_FACT_PARTNER) {
@@ -26,7 +26,7 @@ static void add_leaders(json_object *list, const cobra_memory_view *view,
             cobra_json_count(item, "from", detail >> 32);
             cobra_json_count(item, "to", (uint32_t)detail);
         }
-        cobra_json_real(item, "share", leaders.items[i].share);
+        cobra_json_real(item, "share", top_facts.items[i].share);
     }
 }
 
@@ -36,14 +36,14 @@ static void add_access(json_object *item, const cobra_memory_view *view,
     cobra_json_flag(item, "writes", access->record->function->accesses[access->access].writes);
     cobra_json_real(item, "executions", access->executions);
     add_curve(item, access->curve);
-    add_leaders(cobra_json_array(item, "strides"), view, access, COBRA_FACT_STRIDE);
+    add_top_facts(cobra_json_array(item, "strides"), view, access, COBRA_FACT_STRIDE);
     if (access->true_sharing + access->false_sharing == 0)
         return;
     json_object *sharing = cobra_json_object(item, "sharing");
     cobra_json_real(sharing, "true", access->true_sharing);
     cobra_json_real(sharing, "false", access->false_sharing);
-    add_leaders(cobra_json_array(sharing, "with"), view, access, COBRA_FACT_PARTNER);
-    add_leaders(cobra_json_array(sharing, "threads"), view, access, COBRA_FACT_THREAD_PAIR);
+    add_top_facts(cobra_json_array(sharing, "with"), view, access, COBRA_FACT_PARTNER);
+    add_top_facts(cobra_json_array(sharing, "threads"), view, access, COBRA_FACT_THREAD_PAIR);
 }
 
 static void write_view(FILE *out, const cobra_memory_view *view) {

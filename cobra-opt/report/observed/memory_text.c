@@ -10,11 +10,9 @@
 #define LEAST_WEIGHT_SHARE 0.01
 
 static cobra_figure size_figure(uint64_t bytes) {
-    cobra_figure figure;
     bool is_large = bytes >= 1 << 20;
-    snprintf(figure.text, sizeof figure.text, "%.4g %s",
-             (double)bytes / (is_large ? 1 << 20 : 1 << 10), is_large ? "MB" : "KB");
-    return figure;
+    return cobra_format_figure("%.4g %s", (double)bytes / (is_large ? 1 << 20 : 1 << 10),
+                               is_large ? "MB" : "KB");
 }
 
 static void print_curve(FILE *out, const double *curve) {
@@ -30,7 +28,7 @@ static void print_place(FILE *out, cobra_memory_place place) {
         fputs("unknown code", out);
 }
 
-static void print_strides(FILE *out, cobra_leaders strides) {
+static void print_strides(FILE *out, cobra_top_facts strides) {
     fputs(strides.count ? "  strides in bytes:" : "  no steady stride seen", out);
     for (size_t i = 0; i < strides.count; i++)
         fprintf(out, "%s %" PRId64 " (%s)", i ? "," : "", (int64_t)strides.items[i].detail,
@@ -45,17 +43,19 @@ static void print_sharing(FILE *out, const cobra_memory_view *view,
         return;
     bool is_false = access->false_sharing > access->true_sharing;
     fprintf(
-        out, "  %s sharing: %s of its runs take the line from another thread, which uses %s\n",
+        out,
+        "  %s sharing: %s of these accesses take the cache line from another thread, which uses "
+        "%s\n",
         is_false ? "false" : "true",
         cobra_share_figure(shared, shared > access->executions ? shared : access->executions).text,
         is_false ? "other bytes" : "the same bytes");
-    cobra_leaders partners = cobra_memory_leaders(view, access, COBRA_FACT_PARTNER);
+    cobra_top_facts partners = cobra_memory_top_facts(view, access, COBRA_FACT_PARTNER);
     for (size_t i = 0; i < partners.count; i++) {
         fprintf(out, "%9s  from ", cobra_share_figure(partners.items[i].share, 1).text);
         print_place(out, cobra_place_of_partner(view->records, partners.items[i].detail));
         fputc('\n', out);
     }
-    cobra_leaders pairs = cobra_memory_leaders(view, access, COBRA_FACT_THREAD_PAIR);
+    cobra_top_facts pairs = cobra_memory_top_facts(view, access, COBRA_FACT_THREAD_PAIR);
     for (size_t i = 0; i < pairs.count; i++)
         fprintf(out, "%9s  from thread %" PRIu32 " to thread %" PRIu32 "\n",
                 cobra_share_figure(pairs.items[i].share, 1).text,
@@ -63,8 +63,9 @@ static void print_sharing(FILE *out, const cobra_memory_view *view,
 }
 
 static void print_view(FILE *out, const cobra_memory_view *view) {
-    fprintf(out, "\nModelled miss ratios, by the size of an LRU cache. The last level %s %s.\n\n",
-            view->model.is_cache_assumed ? "is taken to hold" : "held",
+    fprintf(out,
+            "\nModelled miss ratios for LRU caches of each size. The last-level cache %s %s.\n\n",
+            view->model.is_cache_assumed ? "is assumed to hold" : "held",
             size_figure(view->model.cache_bytes).text);
     for (int point = 0; point < COBRA_CURVE_POINTS; point += POINT_STEP)
         fprintf(out, "%8s", size_figure(cobra_curve_bytes(point)).text);
@@ -79,7 +80,7 @@ static void print_view(FILE *out, const cobra_memory_view *view) {
                                                                         : ", a read\n",
               out);
         print_curve(out, access->curve);
-        print_strides(out, cobra_memory_leaders(view, access, COBRA_FACT_STRIDE));
+        print_strides(out, cobra_memory_top_facts(view, access, COBRA_FACT_STRIDE));
         print_sharing(out, view, access);
     }
 }

@@ -19,7 +19,7 @@ const char *cobra_miss_method(cobra_miss_source source) {
     case COBRA_SOURCE_MODEL:
         return "a software model of the cache; shares are estimates";
     default:
-        return "clock samples against path counts; shares estimate stalled time";
+        return "time samples compared with counts; shares estimate stall time";
     }
 }
 
@@ -30,8 +30,8 @@ const char *cobra_why_no_misses(const cobra_findings *findings) {
         return "No access stalls enough to stand out. A longer run gives more samples, and\n"
                "-fcobra-memory models the cache instead.\n";
     if (findings->observations->phase_count)
-        return "Nothing was sampled. 'cobra-opt doctor' says whether perf events are allowed;\n"
-               "-fcobra-memory needs none.\n";
+        return "Nothing was sampled. 'cobra-opt doctor' says whether perf events are allowed.\n"
+               "-fcobra-memory works without them.\n";
     return "Nothing was sampled: the run was too short, or had no monitor (-fcobra-counts-only,\n"
            "COBRA_MONITOR=0). -fcobra-memory needs no monitor.\n";
 }
@@ -66,7 +66,7 @@ static bool runs_block(const cobra_variant *variant, uint64_t id, uint32_t block
 typedef struct {
     cobra_path_count path;
     double share;
-} suspect;
+} candidate;
 
 static double runs_in(const cobra_facts *facts, const cobra_record *record, cobra_path_count path) {
     if (!facts)
@@ -81,12 +81,12 @@ static double runs_in(const cobra_facts *facts, const cobra_record *record, cobr
 
 /* Divides `share` by the paths' counts in `facts`, or by their own if that is NULL.
  * Returns whether any of them ran there. */
-static bool apportion(suspect *first, suspect *end, const cobra_record *record,
+static bool apportion(candidate *first, candidate *end, const cobra_record *record,
                       const cobra_facts *facts, double share) {
     double total = 0;
-    for (const suspect *next = first; next < end; next++)
+    for (const candidate *next = first; next < end; next++)
         total += runs_in(facts, record, next->path);
-    for (suspect *next = first; total > 0 && next < end; next++)
+    for (candidate *next = first; total > 0 && next < end; next++)
         next->share += share * runs_in(facts, record, next->path) / total;
     return total > 0;
 }
@@ -98,7 +98,7 @@ static bool print_likeliest_path(FILE *out, const cobra_miss_site *site, const c
     cobra_variant variant;
     if (!cobra_variant_of(&variant, record, error))
         return false;
-    suspect *first = xcalloc(record->path_count, sizeof *first), *end = first, *best = first;
+    candidate *first = xcalloc(record->path_count, sizeof *first), *end = first, *best = first;
     for (size_t i = 0; i < record->path_count; i++)
         if (runs_block(&variant, record->paths[i].id,
                        record->function->accesses[site->access].block))
@@ -108,7 +108,7 @@ static bool print_likeliest_path(FILE *out, const cobra_miss_site *site, const c
         if (shares[id] > 0 && apportion(first, end, record, &phases[id].facts, shares[id]))
             rest -= shares[id];
     if (apportion(first, end, record, NULL, rest)) {
-        for (suspect *next = first; next < end; next++)
+        for (candidate *next = first; next < end; next++)
             best = next->share > best->share ? next : best;
         fprintf(out, "         likeliest path (an estimate: %s of its stalls)",
                 cobra_share_figure(best->share, 1).text);
@@ -144,8 +144,7 @@ bool cobra_print_misses(FILE *out, const cobra_findings *findings, size_t most,
     fprintf(out, "\nCache misses. Source: %s (%s).\n", cobra_source_word(misses->source),
             cobra_miss_method(misses->source));
     if (findings->samples || findings->lost_samples)
-        fprintf(out, "%s %s taken, %s lost.\n", cobra_count_figure(findings->samples).text,
-                cobra_plural(findings->samples, "sample", "samples"),
+        fprintf(out, "%s taken, %s lost.\n", cobra_counted(findings->samples, "sample").text,
                 cobra_count_figure(findings->lost_samples).text);
     if (!misses->count)
         fputs(cobra_why_no_misses(findings), out);

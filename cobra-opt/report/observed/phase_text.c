@@ -72,10 +72,9 @@ static void print_table(FILE *out, const cobra_observations *all, const phase_re
 
 static void print_predictor(FILE *out, const cobra_observations *all) {
     if (all->predictor_tries)
-        fprintf(out, "\nThe predictor guessed the next phase %s of %s %s (%s).\n",
+        fprintf(out, "\nThe next phase was predicted correctly %s of %s (%s).\n",
                 cobra_count_figure(all->predictor_hits).text,
-                cobra_count_figure(all->predictor_tries).text,
-                cobra_plural(all->predictor_tries, "time", "times"),
+                cobra_counted(all->predictor_tries, "time").text,
                 cobra_share_figure((double)all->predictor_hits, (double)all->predictor_tries).text);
 }
 
@@ -95,7 +94,8 @@ typedef struct {
     cobra_records *all_phases;
 } comparer;
 
-static bool print_traits(FILE *out, const comparer *self, phase_ref phase, cobra_error *error) {
+static bool print_differences(FILE *out, const comparer *self, phase_ref phase,
+                              cobra_error *error) {
     const cobra_observations *all = self->findings->observations;
     uint32_t id = (uint32_t)(phase - all->phases);
     cobra_records *own = cobra_records_from_facts(self->profile, &phase->facts, error);
@@ -110,7 +110,7 @@ static bool print_traits(FILE *out, const comparer *self, phase_ref phase, cobra
     for (uint32_t other = 0; other < all->phase_count; other++)
         other_ns += other == id ? 0 : (double)all->phases[other].cpu_ns;
     if (runs > 0 && other_runs > 0 && phase->cpu_ns)
-        fprintf(out, "  A path costs %s here, and %s elsewhere.\n",
+        fprintf(out, "  The average path takes %s here, and %s elsewhere.\n",
                 cobra_time_figure((double)phase->cpu_ns / runs).text,
                 cobra_time_figure(other_ns / other_runs).text);
     print_phase_misses(out, &self->findings->phase_misses[id]);
@@ -118,8 +118,8 @@ static bool print_traits(FILE *out, const comparer *self, phase_ref phase, cobra
     return ok;
 }
 
-static bool print_all_traits(FILE *out, comparer *self, const phase_ref *phases, size_t count,
-                             cobra_error *error) {
+static bool print_all_differences(FILE *out, comparer *self, const phase_ref *phases, size_t count,
+                                  cobra_error *error) {
     const cobra_observations *all = self->findings->observations;
     cobra_facts sum = {0};
     uint32_t with_facts = 0;
@@ -132,7 +132,8 @@ static bool print_all_traits(FILE *out, comparer *self, const phase_ref *phases,
         self->all_phases = cobra_records_from_facts(self->profile, &sum, error);
         ok = self->all_phases;
         for (size_t i = 0; ok && i < count; i++)
-            ok = !cobra_facts_size(&phases[i]->facts) || print_traits(out, self, phases[i], error);
+            ok = !cobra_facts_size(&phases[i]->facts) ||
+                 print_differences(out, self, phases[i], error);
         cobra_records_free(self->all_phases);
     }
     cobra_facts_clear(&sum);
@@ -151,11 +152,11 @@ bool cobra_print_phases(FILE *out, const cobra_findings *findings, const cobra_p
         return true;
     qsort(phases, count, sizeof(phase_ref), longest_first);
     size_t shown = count < most ? count : most;
-    fputs("\nPhases. Shares are of time.\n", out);
+    fputs("\nPhases, by their share of the time:\n", out);
     print_table(out, all, phases, shown);
     if (shown < count)
         fprintf(out, "%40s(%zu more)\n", "", count - shown);
     cobra_print_timeline(out, &all->timeline);
     print_predictor(out, all);
-    return print_all_traits(out, &(comparer){findings, profile, NULL}, phases, shown, error);
+    return print_all_differences(out, &(comparer){findings, profile, NULL}, phases, shown, error);
 }

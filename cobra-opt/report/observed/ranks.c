@@ -38,7 +38,7 @@ bool cobra_print_ranks(FILE *out, const cobra_report *report, cobra_error *error
         return false;
     qsort(ranks.items, ranks.count, sizeof *ranks.items, busiest_first);
     if (ranks.count)
-        fprintf(out, "\nMPI ranks. The busiest does %.2f times the mean.\n\n%7s %20s  Rank\n",
+        fprintf(out, "\nMPI ranks. The busiest does %.2f times the mean work.\n\n%7s %20s  Rank\n",
                 (double)ranks.items[0].count * (double)ranks.count / ranks.total, "Share",
                 "IR instructions");
     for (size_t i = 0; i < ranks.count && i < report->most_findings; i++)

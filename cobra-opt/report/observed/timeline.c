@@ -60,8 +60,7 @@ static bool print_threads(FILE *out, const cobra_spans *spans, window whole) {
         return false;
     bool has_letters = false;
     for (int shown = 0; shown < SHOWN_THREADS && thread != UINT64_MAX; shown++) {
-        cobra_figure label;
-        snprintf(label.text, sizeof label.text, "thread %" PRIu64, thread);
+        cobra_figure label = cobra_format_figure("thread %" PRIu64, thread);
         has_letters |= print_strip(out, label.text, spans, (uint32_t)thread, whole);
         thread = next_thread(spans, thread + 1);
     }
@@ -78,7 +77,7 @@ void cobra_print_timeline(FILE *out, const cobra_timeline *timeline) {
                     (double)global->items[global->count - 1].end_ns};
     fprintf(out, "\nThe newest run, from %s to %s ('%c' is idle%s):\n",
             cobra_time_figure(whole.start).text, cobra_time_figure(whole.end).text, IDLE_MARK,
-            timeline->dropped_spans ? "; its start is no longer kept" : "");
+            timeline->dropped_spans ? "; older spans were dropped" : "");
     bool has_letters = print_strip(out, "process", global, 0, whole);
     has_letters |= print_threads(out, &timeline->threads, whole);
     if (has_letters)

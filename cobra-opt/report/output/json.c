@@ -30,8 +30,7 @@ void cobra_json_count(json_object *parent, const char *key, uint64_t count) {
 }
 
 void cobra_json_real(json_object *parent, const char *key, double value) {
-    cobra_figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.9g", value);
+    cobra_figure figure = cobra_format_figure("%.9g", value);
     cobra_json_add(parent, key, json_object_new_double_s(value, figure.text));
 }
 

@@ -1,6 +1,7 @@
 #include "cobra-opt/report/output/print.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +12,20 @@
 
 #define SMALLEST_SHARE 0.0005 /* that does not round to zero */
 #define ROUNDING_ERROR 1e-12  /* of a sum of shares */
+
+cobra_figure cobra_format_figure(const char *format, ...) {
+    cobra_figure figure;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(figure.text, sizeof figure.text, format, arguments);
+    va_end(arguments);
+    return figure;
+}
+
+cobra_figure cobra_counted(uint64_t count, const char *noun) {
+    return cobra_format_figure("%s %s%s", cobra_count_figure(count).text, noun,
+                               count == 1 ? "" : "s");
+}
 
 cobra_figure cobra_count_figure(uint64_t count) {
     cobra_figure digits, figure = {{0}};
@@ -30,9 +45,7 @@ cobra_figure cobra_share_figure(double part, double whole) {
         return (cobra_figure){"<0.1%"};
     if (share < 1 - ROUNDING_ERROR && share >= 1 - SMALLEST_SHARE)
         return (cobra_figure){">99.9%"};
-    cobra_figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.1f%%", 100 * share);
-    return figure;
+    return cobra_format_figure("%.1f%%", 100 * share);
 }
 
 cobra_figure cobra_time_figure(double nanoseconds) {
@@ -41,9 +54,7 @@ cobra_figure cobra_time_figure(double nanoseconds) {
     double time = nanoseconds;
     for (; time >= 999.5 && unit + 1 < sizeof units / sizeof *units; unit++)
         time /= 1000;
-    cobra_figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.*f %s", time < 9.95 ? 1 : 0, time, units[unit]);
-    return figure;
+    return cobra_format_figure("%.*f %s", time < 9.95 ? 1 : 0, time, units[unit]);
 }
 
 void cobra_print_text(FILE *out, const char *text) {

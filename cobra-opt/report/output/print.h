@@ -7,8 +7,13 @@
 
 /* A value, so that it can be made inside a call to printf. */
 typedef struct {
-    char text[32];
+    char text[48];
 } cobra_figure;
+
+cobra_figure cobra_format_figure(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Such as "1 path" or "4,000 paths". */
+cobra_figure cobra_counted(uint64_t count, const char *noun);
 
 /* Such as "4,000,000". */
 cobra_figure cobra_count_figure(uint64_t count);

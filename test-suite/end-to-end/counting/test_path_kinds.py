@@ -42,7 +42,7 @@ def test_runs_of_three_show_the_pattern(shared):
     turns = turns_of(shared.function("cycle", "k"), CORRELATED)
     assert (turns["LLR"], turns["LRL"], turns["RLL"], turns["LLL"]) == (3000, 2997, 2997, 0)
     assert max(map(len, turns)) == 3 and turns["LL"] == 3000 and turns["L"] == 6000
-    assert "Runs of 3 paths" in shared.run("cobra-opt", "report", "k").stdout
+    assert "Sequences of 3 consecutive" in shared.run("cobra-opt", "report", "k").stdout
 
 
 def test_cyclic_shows_a_whole_call_as_one_sequence(shared):
@@ -253,7 +253,7 @@ def test_a_full_table_counts_what_it_drops_and_has_room_for_later_functions(live
     if program == "cyclic":
         assert kept + wild["dropped"] == 2000
     assert not lives.function("pattern", profile)["dropped"]
-    assert "Dropped: the sequences of" in lives.run("cobra-opt", "report", profile).stdout
+    assert "Dropped for lack of memory" in lives.run("cobra-opt", "report", profile).stdout
 
 
 def test_reset_and_snapshot_cover_sequences_and_new_paths(lives):

@@ -58,7 +58,7 @@ def test_signal_handlers_are_traced(lives):
 def test_equal_threads_share_their_nodes(lives):
     def nodes(count):
         run(lives, f"shared{count}", "threads", count)
-        return number(re.search(r"graph of ([\d,]+) nodes", ask(lives, f"shared{count}"))[1])
+        return number(re.search(r"compress to ([\d,]+) nodes", ask(lives, f"shared{count}"))[1])
 
     assert nodes(20) < nodes(2) + 20
 

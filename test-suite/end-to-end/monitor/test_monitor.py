@@ -78,7 +78,7 @@ def test_phases_that_differ_only_in_a_callback_are_told_apart(ws):
 def test_phases_that_differ_only_in_a_trip_count_are_told_apart(ws):
     assert phases_of(ws, "aba", "trips.c") == [0, 1, 0]
     text = ws.run("cobra-opt", "report", "cobra-profile").stdout
-    assert "trips of the loop, on average: repeat" in text
+    assert "mean trip count of the loop: repeat" in text
 
 
 def test_a_steady_program_has_one_phase(ws):

@@ -65,7 +65,7 @@ def sampled(app, name, events, samples=100):
     ("chase", 200, "memory-latency", "several chains"),
     ("gather", 40, "memory-latency", "prefetch"),
     ("gather", 2, "none", "runs it well"),
-    ("stream", 12, "memory-bandwidth", "arrays of their own"),
+    ("stream", 12, "memory-bandwidth", "separate arrays"),
     ("wraps", 2, "none", "runs it well"),
     ("chain", 7, "instruction-latency", "accumulators"),
     ("toss", 14, "branch-misprediction", "Replace the branch"),

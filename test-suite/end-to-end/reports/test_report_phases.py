@@ -78,9 +78,9 @@ def test_json_has_the_phases_and_the_timeline(trained):
 def test_text_says_what_sets_a_phase_apart(trained):
     report = text(trained, "udud")
     rising = re.search(r'What sets phase \d+ "rising" apart:\n(.*?)\n\n', report, re.S)[1]
-    assert "of paths: step  a.c, lines 7 8 9" in rising
+    assert "of all path runs: step  a.c, lines 7 8 9" in rising
     assert "the divisor is 10: step, line 7" in rising
-    assert "A path costs" in rising
+    assert "The average path takes" in rising
     assert re.search(r"process +[\d.]{64}\n", report)
     assert re.search(r"Divisors of the division on line 7 .*\n +[\d.]+% +(10|7)\n", report)
     assert "\033" not in report

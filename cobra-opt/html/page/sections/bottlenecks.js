@@ -59,8 +59,8 @@ addSection({
                 show: row => [functionLink(findFunction(row.name, row.file), row.name, row.site),
                     row.callers && ` from ${row.callers.slice(-2).reverse().join(' from ')}`]},
             {title: 'Bottleneck', value: row => row.bottleneck},
-            {title: 'At stake', isNumber: true, isBar: true, value: row => row.at_stake,
-                help: 'Of all time', show: ({at_stake: share}) =>
+            {title: 'Time lost', isNumber: true, isBar: true, value: row => row.at_stake,
+                help: 'The share of the program\'s time that this bottleneck takes', show: ({at_stake: share}) =>
                     share > 0 && bar(share, format.share(share), 'var(--miss)')},
             {title: 'Place', kind: 'muted', value: row => (row.site ? format.place(row.site) : '')},
             {title: 'Cycles', isNumber: true, isBar: true, value: row => row.cycles, show: costBar},
@@ -76,7 +76,7 @@ addSection({
     draw(host) {
         const share = key => ({isNumber: true, value: mix => mix[key] / mix.instructions,
             show: mix => format.share(mix[key] / mix.instructions)});
-        host.append(hint('Estimates, over all phases. Those by paths include the probes.'),
+        host.append(hint('These are estimates for all phases. A mix from path counts includes the probes.'),
             partLegend(Object.keys(explanation.mixes[0].kinds)));
         host.append(table({name: 'instruction mixes', rows: explanation.mixes, columns: [
             {title: 'Instructions', isNumber: true, value: mix => mix.instructions},
@@ -109,7 +109,7 @@ function addExperiment(id, title, key, x) {
                     scale: {range: (_, __, most) => [0, 1.1 * most]}},
                 series: [{label: 'speed', values: speeds(true), spanGaps: true},
                     ...points.some(point => !point.valid) ?
-                        [{label: 'dropped: the pirate missed', values: speeds(false), dash: [4, 4]}] : []],
+                        [{label: 'invalid: the pirate lost its cache', values: speeds(false), dash: [4, 4]}] : []],
             });
         },
     });

@@ -25,7 +25,7 @@ addSection({
                 {title: 'Paths', isNumber: true, value: row => row.paths},
             ],
         });
-        host.append(hint('Shares estimate cost: they count executed IR instructions, not time.'),
+        host.append(hint('Shares estimate cost from executed IR instructions, not from time.'),
             functionTable);
     },
 });

@@ -47,7 +47,7 @@ function pathExplorer(paths, first, marksAt) {
         onChoose: show,
         columns: [
             {title: 'Share', isNumber: true, isBar: true, value: path => path.work,
-                help: 'Of the function\'s instructions',
+                help: 'The share of the function\'s executed instructions',
                 show: path => bar(path.work / paths[0].work, format.share(path.work / work))},
             {title: 'Runs', isNumber: true, value: path => path.count},
             {title: 'Lines', kind: 'code wide', value: lineSummary},

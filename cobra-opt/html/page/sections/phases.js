@@ -14,12 +14,12 @@ addSection({
     title: 'Phases',
     draw(host, {profile, phase: chosen}) {
         if (!profile.phases.length) {
-            host.append(hint('None were recorded: the run was too short, or had no monitor.'));
+            host.append(hint('No phases were recorded: the run was too short, or had no monitor.'));
             return;
         }
         const toggle = id => choose({phase: id === chosen ? null : id});
-        host.append(hint('The newest run', profile.timeline.dropped > 0 && ', without its start',
-            '. Choose a phase to see only what happened in it. Shares are of the time of all runs.'));
+        host.append(hint('The timeline shows the newest run', profile.timeline.dropped > 0 && ', without its start',
+            '. Choose a phase to see only what happened in it. Shares cover all runs.'));
         timeline(host, profile, chosen, toggle);
         host.append(el('div', {class: 'chips'},
             profile.phases.map(phase => phaseButton(phase, chosen, toggle))));

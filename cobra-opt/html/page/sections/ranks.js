@@ -7,8 +7,8 @@ addSection({
     isShown: ({view}) => view.ranks,
     draw(host, {view: {ranks}}) {
         const most = d3.max(ranks, rank => rank.share);
-        host.append(hint('Shares of the executed IR instructions. The busiest rank does ',
-            `${(most * ranks.length).toFixed(2)} times the mean.`),
+        host.append(hint('Shares count executed IR instructions. The busiest rank does ',
+            `${(most * ranks.length).toFixed(2)} times the mean work.`),
         table({name: 'ranks', rows: ranks, columns: [
             {title: 'Share', isNumber: true, isBar: true, value: row => row.share,
                 show: row => bar(row.share / most, format.share(row.share))},

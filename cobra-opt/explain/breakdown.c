@@ -1,4 +1,4 @@
-#include "cobra-opt/explain/survey.h"
+#include "cobra-opt/explain/breakdown.h"
 
 #include <libiberty/libiberty.h>
 #include <math.h>
@@ -21,7 +21,7 @@ static int most_run_first(const void *left, const void *right) {
 }
 
 /* An ideal instruction cache holds the blocks that run most often. */
-static void measure_code(cobra_survey *self) {
+static void measure_code(cobra_breakdown *self) {
     size_t count = 0;
     for (const cobra_function_costs *f = self->costs.functions; f; f = f->next)
         count += f->record->function->graph.node_count;
@@ -39,47 +39,51 @@ static void measure_code(cobra_survey *self) {
     for (const block_use *block = blocks; block < end && done < HOT_PART * work; block++) {
         bytes += COBRA_BYTES_AN_OPERATION * block->operations;
         done += (double)block->count * block->operations;
-        if (bytes > COBRA_L1_BYTES && !self->stretch.cold_count)
-            self->stretch.cold_count = block->count;
+        if (bytes > COBRA_L1_BYTES && !self->inputs.cold_count)
+            self->inputs.cold_count = block->count;
     }
-    self->stretch.code_bytes = bytes;
+    self->inputs.code_bytes = bytes;
     free(blocks);
 }
 
 static int by_id(const void *left, const void *right) {
-    const cobra_surveyed *a = left, *b = right;
+    const cobra_function_account *a = left, *b = right;
     int order = COBRA_COMPARE(a->function->id, b->function->id);
     return order ? order : COBRA_COMPARE(a->function->shape_hash, b->function->shape_hash);
 }
 
 static int compare_to_id(const void *key, const void *item) {
-    return COBRA_COMPARE(*(const uint64_t *)key, ((const cobra_surveyed *)item)->function->id);
+    return COBRA_COMPARE(*(const uint64_t *)key,
+                         ((const cobra_function_account *)item)->function->id);
 }
 
-cobra_surveyed *cobra_survey_find(const cobra_survey *survey, uint64_t id) {
-    return bsearch(&id, survey->functions, survey->count, sizeof *survey->functions, compare_to_id);
+cobra_function_account *cobra_breakdown_find(const cobra_breakdown *breakdown, uint64_t id) {
+    return bsearch(&id, breakdown->functions, breakdown->count, sizeof *breakdown->functions,
+                   compare_to_id);
 }
 
-static void list_functions(cobra_survey *self) {
+static void list_functions(cobra_breakdown *self) {
     for (const cobra_function_costs *f = self->costs.functions; f; f = f->next)
         self->count++;
-    cobra_surveyed *next = self->functions = xcalloc(self->count, sizeof *next);
+    cobra_function_account *next = self->functions = xcalloc(self->count, sizeof *next);
     for (const cobra_function_costs *f = self->costs.functions; f; f = f->next)
-        *next++ =
-            (cobra_surveyed){.unit = f->record->unit, .function = f->record->function, .costs = f};
+        *next++ = (cobra_function_account){
+            .unit = f->record->unit, .function = f->record->function, .costs = f};
     qsort(self->functions, self->count, sizeof *next, by_id);
 }
 
-static const cobra_function_costs *in_whole(const cobra_survey *self, const cobra_survey *whole,
-                                            const cobra_surveyed *function) {
-    const cobra_surveyed *found =
-        whole == self ? function : cobra_survey_find(whole, function->function->id);
+static const cobra_function_costs *in_whole(const cobra_breakdown *self,
+                                            const cobra_breakdown *whole,
+                                            const cobra_function_account *function) {
+    const cobra_function_account *found =
+        whole == self ? function : cobra_breakdown_find(whole, function->function->id);
     return found && found->function == function->function ? found->costs : NULL;
 }
 
 /* The processor learns that a call went astray only as it arrives, so the callee has the samples.
  */
-static void reclaim_from_callees(cobra_survey *self, cobra_surveyed *caller, uint32_t index) {
+static void move_from_callees(cobra_breakdown *self, cobra_function_account *caller,
+                              uint32_t index) {
     const cobra_site *site = &caller->function->sites[index];
     const cobra_site_counts *targets = &caller->costs->record->sites[index];
     if (site->kind != COBRA_SITE_CALL_TARGET || targets->value_count < 2)
@@ -87,10 +91,10 @@ static void reclaim_from_callees(cobra_survey *self, cobra_surveyed *caller, uin
     cobra_cause cause = cobra_estimator_cause(
         &(cobra_estimator){.costs = caller->costs, .function = caller->function},
         COBRA_REASON_INDIRECT_CALL, site->block, site->location);
-    cause.strays = fmax(1 - (double)targets->values[0].weight / (double)targets->total, 0);
-    double most = COBRA_SLOWEST_MISPREDICTION_CYCLES * cause.strays * cause.executions;
+    cause.minority = fmax(1 - (double)targets->values[0].weight / (double)targets->total, 0);
+    double most = COBRA_SLOWEST_MISPREDICTION_CYCLES * cause.minority * cause.executions;
     for (size_t i = 0; i < targets->value_count; i++) {
-        cobra_surveyed *callee = cobra_survey_find(self, targets->values[i].value);
+        cobra_function_account *callee = cobra_breakdown_find(self, targets->values[i].value);
         if (!callee)
             continue;
         double *unexplained = &callee->account.cycles[COBRA_COST_UNEXPLAINED];
@@ -103,7 +107,7 @@ static void reclaim_from_callees(cobra_survey *self, cobra_surveyed *caller, uin
     cobra_keep_heavier(&caller->account.causes[COBRA_COST_MISPREDICTION], cause);
 }
 
-static void join_shapes(cobra_survey *self) {
+static void join_shapes(cobra_breakdown *self) {
     size_t kept = 0;
     for (size_t i = 0; i < self->count; i++) {
         if (kept && self->functions[kept - 1].function->id == self->functions[i].function->id)
@@ -114,23 +118,22 @@ static void join_shapes(cobra_survey *self) {
     self->count = kept;
 }
 
-static void read_clock(cobra_survey *self, const double *events) {
+static void read_clock(cobra_breakdown *self, const double *events) {
     double time = 0;
     for (const cobra_function_costs *f = self->costs.functions; f; f = f->next)
         time += f->time_ns;
     self->is_rate_measured = events[COBRA_EVENT_CYCLES] > 0 && time > 0;
     if (self->is_rate_measured)
-        self->stretch.cycles_per_ns = events[COBRA_EVENT_CYCLES] / time;
-    uint64_t samples =
-        cobra_facts_get(self->stretch.facts,
-                        (cobra_fact){.kind = COBRA_FACT_SAMPLES, .detail = COBRA_SOURCE_TIMER});
-    self->stretch.has_clock = samples && self->costs.time_ns > 0;
-    self->cycles = self->costs.time_ns * self->stretch.cycles_per_ns;
+        self->inputs.cycles_per_ns = events[COBRA_EVENT_CYCLES] / time;
+    uint64_t samples = cobra_facts_get(
+        self->inputs.facts, (cobra_fact){.kind = COBRA_FACT_SAMPLES, .detail = COBRA_SOURCE_TIMER});
+    self->inputs.has_clock = samples && self->costs.time_ns > 0;
+    self->cycles = self->costs.time_ns * self->inputs.cycles_per_ns;
     self->sample_cycles = samples ? self->cycles / (double)samples : 0;
 }
 
-bool cobra_survey_fill(cobra_survey *self, const cobra_survey *whole, cobra_error *error) {
-    if (!cobra_gather_all_costs(self->stretch.records, self->stretch.facts, &self->costs, error))
+bool cobra_breakdown_fill(cobra_breakdown *self, const cobra_breakdown *whole, cobra_error *error) {
+    if (!cobra_gather_all_costs(self->inputs.records, self->inputs.facts, &self->costs, error))
         return false;
     double all_events[COBRA_ACCOUNTED_EVENTS] = {0};
     for (const cobra_function_costs *f = self->costs.functions; f; f = f->next)
@@ -138,26 +141,26 @@ bool cobra_survey_fill(cobra_survey *self, const cobra_survey *whole, cobra_erro
     read_clock(self, all_events);
     measure_code(self);
     list_functions(self);
-    for (cobra_surveyed *f = self->functions; f < self->functions + self->count; f++) {
+    for (cobra_function_account *f = self->functions; f < self->functions + self->count; f++) {
         double events[COBRA_ACCOUNTED_EVENTS] = {0};
-        cobra_estimate_account(&self->stretch, f->costs, in_whole(self, whole, f), &f->account);
+        cobra_estimate_account(&self->inputs, f->costs, in_whole(self, whole, f), &f->account);
         cobra_sum_events(f->costs, events);
         cobra_measure_account(&f->account, events, all_events);
     }
     join_shapes(self);
     bool guesses_mispredictions =
-        self->stretch.has_clock && all_events[COBRA_EVENT_MISPREDICTIONS] == 0;
-    for (cobra_surveyed *f = self->functions; f < self->functions + self->count; f++)
+        self->inputs.has_clock && all_events[COBRA_EVENT_MISPREDICTIONS] == 0;
+    for (cobra_function_account *f = self->functions; f < self->functions + self->count; f++)
         for (uint32_t site = 0; guesses_mispredictions && site < f->function->site_count; site++)
-            reclaim_from_callees(self, f, site);
+            move_from_callees(self, f, site);
     for (size_t i = 0; i < self->count; i++)
         cobra_account_add(&self->sum, &self->functions[i].account, 1);
     self->cycles = fmax(self->cycles, cobra_account_total(&self->sum));
     return true;
 }
 
-void cobra_survey_clear(cobra_survey *survey) {
-    free(survey->functions);
-    cobra_pool_clear(&survey->costs.pool);
-    *survey = (cobra_survey){0};
+void cobra_breakdown_clear(cobra_breakdown *breakdown) {
+    free(breakdown->functions);
+    cobra_pool_clear(&breakdown->costs.pool);
+    *breakdown = (cobra_breakdown){0};
 }

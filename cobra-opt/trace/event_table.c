@@ -1,4 +1,4 @@
-#include "cobra-opt/trace/meanings.h"
+#include "cobra-opt/trace/event_table.h"
 
 #include <libiberty/libiberty.h>
 #include <math.h>
@@ -6,11 +6,11 @@
 
 #define MOST_COUNTERS (UINT32_MAX >> COBRA_EVENT_MARK_BITS)
 
-static const cobra_traced_unit *units_end(const cobra_meanings *self) {
+static const cobra_traced_unit *units_end(const cobra_event_table *self) {
     return self->units.items + self->units.count;
 }
 
-void cobra_meanings_switch(cobra_meanings *self, cobra_traced_units units) {
+void cobra_event_table_switch(cobra_event_table *self, cobra_traced_units units) {
     free(self->units.items);
     free(self->by_counter);
     cobra_pool_clear(&self->pool);
@@ -19,7 +19,7 @@ void cobra_meanings_switch(cobra_meanings *self, cobra_traced_units units) {
     for (const cobra_traced_unit *unit = units.items; units.count && unit < units_end(self); unit++)
         if (self->counter_count < unit->end_counter && unit->end_counter <= MOST_COUNTERS)
             self->counter_count = unit->end_counter;
-    self->by_counter = xcalloc(self->counter_count, sizeof(cobra_meaning *));
+    self->by_counter = xcalloc(self->counter_count, sizeof(cobra_event_info *));
 }
 
 static const cobra_record *first_alike(const cobra_records *records, const cobra_record *record) {
@@ -30,7 +30,7 @@ static const cobra_record *first_alike(const cobra_records *records, const cobra
     return first;
 }
 
-static bool find_function(cobra_meanings *self, const cobra_record *record, uint32_t *index,
+static bool find_function(cobra_event_table *self, const cobra_record *record, uint32_t *index,
                           cobra_error *error) {
     record = first_alike(self->records, record);
     uint64_t *known = cobra_tally_at(&self->function_of, (uintptr_t)record, 0, error);
@@ -51,17 +51,17 @@ static bool find_function(cobra_meanings *self, const cobra_record *record, uint
 }
 
 static void describe_path(const cobra_traced_function *traced, bool has_entry_counter,
-                          cobra_meaning *meaning) {
+                          cobra_event_info *info) {
     const cobra_function *function = traced->variant.record.function;
-    cobra_path path = cobra_numbering_decode(traced->variant.numbering, meaning->path);
-    meaning->loop = function->blocks[path.first_node].loop;
-    meaning->enters = path.from_entry && !has_entry_counter;
-    meaning->exits = !path.ends_in_cut;
+    cobra_path path = cobra_numbering_decode(traced->variant.numbering, info->path);
+    info->loop = function->blocks[path.first_node].loop;
+    info->enters = path.from_entry && !has_entry_counter;
+    info->exits = !path.ends_in_cut;
     for (uint32_t i = 0; i < path.edge_count; i++)
-        meaning->pap_bits += log2(traced->ways_in[function->graph.target[path.edges[i]]]);
+        info->pap_bits += log2(traced->ways_in[function->graph.target[path.edges[i]]]);
 }
 
-static const cobra_record *owner_of(const cobra_meanings *self, uint32_t *counter) {
+static const cobra_record *owner_of(const cobra_event_table *self, uint32_t *counter) {
     const cobra_traced_unit *unit = self->units.items;
     while (unit < units_end(self) &&
            (*counter < unit->first_counter || *counter >= unit->end_counter))
@@ -74,17 +74,17 @@ static const cobra_record *owner_of(const cobra_meanings *self, uint32_t *counte
     return record && record->function->kind == COBRA_PATHS_TRACE ? record : NULL;
 }
 
-bool cobra_meaning_of(cobra_meanings *self, uint32_t counter, cobra_meaning **meaning,
-                      cobra_error *error) {
-    *meaning = counter < self->counter_count ? self->by_counter[counter] : NULL;
-    if (*meaning || counter >= self->counter_count)
+bool cobra_look_up_event(cobra_event_table *self, uint32_t counter, cobra_event_info **info,
+                         cobra_error *error) {
+    *info = counter < self->counter_count ? self->by_counter[counter] : NULL;
+    if (*info || counter >= self->counter_count)
         return true;
     uint32_t own = counter;
     const cobra_record *record = owner_of(self, &own);
     bool has_entry = record && record->function->has_entry_counter;
     if (!record || own >= has_entry + record->function->path_count)
         return true;
-    cobra_meaning *found = cobra_pool_array(&self->pool, 1, sizeof *found, error);
+    cobra_event_info *found = cobra_pool_array(&self->pool, 1, sizeof *found, error);
     if (!found || !find_function(self, record, &found->function, error))
         return false;
     found->leaf = COBRA_NO_INDEX;
@@ -92,11 +92,11 @@ bool cobra_meaning_of(cobra_meanings *self, uint32_t counter, cobra_meaning **me
     found->path = found->enters ? COBRA_NO_INDEX : own - has_entry;
     if (!found->enters)
         describe_path(&self->functions.items[found->function], has_entry, found);
-    *meaning = self->by_counter[counter] = found;
+    *info = self->by_counter[counter] = found;
     return true;
 }
 
-void cobra_meanings_clear(cobra_meanings *self) {
+void cobra_event_table_clear(cobra_event_table *self) {
     for (size_t i = 0; i < self->functions.count; i++) {
         cobra_numbering_free(self->functions.items[i].variant.numbering);
         free(self->functions.items[i].ways_in);

@@ -1,7 +1,7 @@
 /* What a trace's events mean. Copies of a function that were compiled alike are one function, in
  * any program and profile. */
-#ifndef COBRA_OPT_TRACE_MEANINGS_H
-#define COBRA_OPT_TRACE_MEANINGS_H
+#ifndef COBRA_OPT_TRACE_EVENT_TABLE_H
+#define COBRA_OPT_TRACE_EVENT_TABLE_H
 
 #include "cobra-opt/report/model/variant.h"
 #include "profile/trace_reader.h"
@@ -19,7 +19,7 @@ typedef struct {
     bool enters, exits;
     uint32_t leaf;   /* for whoever builds a tree */
     double pap_bits; /* what PAP's register would grow by */
-} cobra_meaning;
+} cobra_event_info;
 
 /* Zero it, then set `records`. */
 typedef struct {
@@ -28,17 +28,17 @@ typedef struct {
     cobra_tally function_of;  /* 1 plus its index, by a record's address */
     cobra_traced_units units; /* of the trace in hand */
     size_t counter_count;
-    cobra_meaning **by_counter;
+    cobra_event_info **by_counter;
     cobra_pool pool;
-} cobra_meanings;
+} cobra_event_table;
 
 /* Turns to another trace, and takes over its units. */
-void cobra_meanings_switch(cobra_meanings *self, cobra_traced_units units);
+void cobra_event_table_switch(cobra_event_table *self, cobra_traced_units units);
 
-/* Sets `*meaning` to NULL for a counter that is of no entry or path. */
-bool cobra_meaning_of(cobra_meanings *self, uint32_t counter, cobra_meaning **meaning,
-                      cobra_error *error);
+/* Sets `*info` to NULL for a counter that is of no entry or path. */
+bool cobra_look_up_event(cobra_event_table *self, uint32_t counter, cobra_event_info **info,
+                         cobra_error *error);
 
-void cobra_meanings_clear(cobra_meanings *self);
+void cobra_event_table_clear(cobra_event_table *self);
 
 #endif
