@@ -39,9 +39,6 @@ static bool add_record(summariser *self, const cobra_record *record) {
     bool ok = add_count(self, record->entries, &summary->most_entries) &&
               cobra_flow_add(record, blocks, edges, self->error);
     for (uint32_t node = 0; node < graph->node_count; node++) {
-        double size = record->function->blocks[node].size;
-        summary->written_instructions += size;
-        summary->executed_instructions += size * (double)blocks[node];
         if (record->path_count && cobra_graph_out_degree(graph, node) > 1)
             for (uint32_t edge = graph->first_edge[node]; edge < graph->first_edge[node + 1];
                  edge++)

@@ -19,7 +19,6 @@ typedef struct {
     /* LLVM's summary of an edge profile, whose counts are entries and the ways of branches. */
     uint64_t total, most_entries, most_branches, count_count, function_count;
     cobra_cutoff cutoffs[COBRA_CUTOFF_COUNT];
-    double written_instructions, executed_instructions;
     /* The weight of all miss sites, unless their source is the timer. */
     double miss_weight, miss_weight_of_phase[COBRA_MOST_PHASES];
 } cobra_summary;

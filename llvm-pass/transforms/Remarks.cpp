@@ -1,15 +1,10 @@
 #include "llvm-pass/transforms/Remarks.h"
 
-#include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Names.h"
-#include "profile/format/fired_transforms.h"
 
 #include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/FileSystem.h"
-
-#include <fstream>
 
 using namespace llvm;
 
@@ -31,39 +26,17 @@ bool isOn(Transform Kind) {
     return !is_contained(Disabled, nameOf(Kind));
 }
 
-// One write a remark, since other compilers append to the same file.
-static void logRemark(StringRef Path, const DiagnosticInfoIROptimization &Remark) {
-    std::string Line;
-    if (Remark.isLocationAvailable())
-        Line = Remark.getAbsolutePath() + ":" + std::to_string(Remark.getLocation().getLine()) +
-               ":" + std::to_string(Remark.getLocation().getColumn()) + ": ";
-    Line += "remark: " + Remark.getMsg() + (Remark.isPassed() ? " [-Rpass" : " [-Rpass-missed") +
-            "=cobra]\n";
-    std::error_code Failure;
-    raw_fd_ostream Log(Path, Failure, sys::fs::OF_Append);
-    if (Failure)
-        return;
-    Log.SetUnbuffered();
-    Log << Line;
-    Log.clear_error();
-}
-
 template <typename Remark>
 static void report(Transform Kind, const Instruction &Place, const Twine &Text) {
     const Function &F = *Place.getFunction();
-    auto Make = [&] {
+    OptimizationRemarkEmitter(&F, nullptr).emit([&] {
         return Remark("cobra", nameOf(Kind), &Place)
                << (Twine(nameOf(Kind)) + ": " + shortName(F.getName()) + ": " + Text).str();
-    };
-    OptimizationRemarkEmitter(&F, nullptr).emit(Make);
-    if (const char *Path = getenv(COBRA_REMARKS_VARIABLE))
-        logRemark(Path, Make());
+    });
 }
 
 void reportDone(Transform Kind, const Instruction &Place, const Twine &What) {
     ++Applied[static_cast<int>(Kind)];
-    if (const char *Stem = getenv(COBRA_FIRED_VARIABLE))
-        std::ofstream(std::string(Stem) + nameOf(Kind)).close();
     report<OptimizationRemark>(Kind, Place, What);
 }
 
