@@ -7,6 +7,7 @@ from figures import mean_of, table, with_error
 from harness import Harness, Times
 from kit import Workload
 from recipes import PLAIN, Recipe
+from timing import Method, take_turns
 from workloads import REAL_PROGRAMS
 
 
@@ -19,13 +20,15 @@ class Contest:
     shows_speed_up: bool = False  # the peer's time over an entrant's, and not the inverse
     workloads: Sequence[Workload] = tuple(REAL_PROGRAMS)
     others: Sequence[Recipe] = ()  # shown before the peer, and compared with nothing
+    method: Method = take_turns
 
     def request(self, harness: Harness) -> None:
         for workload in harness.chosen(self.workloads):
-            harness.want_times(workload, [*self._references(), *self.entrants])
+            harness.want_times(workload, [*self._references(), *self.entrants], self.method)
 
     def render(self, harness: Harness) -> str:
-        results = {each.name: harness.times(each) for each in harness.chosen(self.workloads)}
+        workloads = harness.chosen(self.workloads)
+        results = {each.name: harness.times(each, self.method) for each in workloads}
         rows = [[name, *self._row(times)] for name, times in results.items()]
         if len(rows) > 1:
             rows.append(["geometric mean", *self._mean_row(list(results.values()))])

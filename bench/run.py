@@ -8,77 +8,22 @@ import shlex
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 from builds import Builder
 from harness import Harness
 from processes import CORES, BenchError
 from recipes import COBRA_GENERATE, COBRA_USE
-from tables import (
-    contexts,
-    costs,
-    counting,
-    drift,
-    explain,
-    feedback,
-    kinds,
-    memory,
-    merging,
-    misses,
-    mixes,
-    monitor,
-    page,
-    peers,
-    phases,
-    prefetch,
-    relink,
-    relink_idle,
-    relink_lua,
-    relink_server,
-    runs,
-    sampled,
-    samples,
-    scaling,
-    server,
-    threads,
-    transforms,
-    what_if,
-    versions,
-)
 from toolchain import Toolchain
 from workloads import FEEDBACK_PROGRAMS, THREADED
 
-TABLES = {
-    "counting": counting,
-    "threads": threads,
-    "feedback": feedback,
-    "peers": peers,
-    "transforms": transforms,
-    "prefetch": prefetch,
-    "versions": versions,
-    "costs": costs,
-    "drift": drift,
-    "scaling": scaling,
-    "merging": merging,
-    "page": page,
-    "samples": samples,
-    "misses": misses,
-    "memory": memory,
-    "explain": explain,
-    "mixes": mixes,
-    "what-if": what_if,
-    "phases": phases,
-    "monitor": monitor,
-    "contexts": contexts,
-    "sampled": sampled,
-    "kinds": kinds,
-    "runs": runs,
-    "server": server,
-    "relink": relink,
-    "relink-idle": relink_idle,
-    "relink-lua": relink_lua,
-    "relink-server": relink_server,
-}
+# The modules of tables/, in the order in which they print.
+TABLES = """
+    counting threads feedback peers transforms prefetch versions costs drift scaling merging
+    page samples misses memory explain mixes what-if phases monitor contexts sampled kinds runs
+    server relink relink-idle relink-lua relink-server
+""".split()
 WORKLOADS = [workload.name for workload in FEEDBACK_PROGRAMS + THREADED]
 DEFAULT_ROUNDS = 6  # even, for pairs; brings the standard error of a ratio to about 1%
 
@@ -106,7 +51,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--prefix", type=Path, required=True, metavar="DIR", help="COBRA's build or install folder")
-    for option, known in (("--tables", list(TABLES)), ("--workloads", WORKLOADS)):
+    for option, known in (("--tables", TABLES), ("--workloads", WORKLOADS)):
         add(option, type=_some_of(known), default=known, metavar="A,B",
             help=f"some of {', '.join(known)} (default: all)")
     add("--rounds", type=int, default=DEFAULT_ROUNDS, metavar="N",
@@ -153,7 +98,7 @@ def _preamble(harness: Harness) -> str:
 def main() -> None:
     arguments = _parse_arguments()
     harness = _harness(arguments)
-    tables = [TABLES[name] for name in arguments.tables]
+    tables = [import_module("tables." + name.replace("-", "_")) for name in arguments.tables]
     for table in tables:
         table.request(harness)
     harness.build_all()

@@ -73,9 +73,8 @@ static json_object *new_function(const cobra_diagnosed *f, const cobra_diagnosis
     return function;
 }
 
-static json_object *new_program(const cobra_diagnosis *diagnosis) {
+static void add_program(json_object *program, const cobra_diagnosis *diagnosis) {
     cobra_data_kinds data = diagnosis->program.verdict.data;
-    json_object *program = json_object_new_object();
     cobra_json_text(program, "source",
                     diagnosis->is_rate_measured ? "pmu"
                     : data.has_clock            ? "timer"
@@ -84,7 +83,6 @@ static json_object *new_program(const cobra_diagnosis *diagnosis) {
     set_words(program, "basis", cobra_word_basis(diagnosis));
     cobra_json_real(program, "ghz", diagnosis->gigahertz);
     set_judged(program, &diagnosis->program, diagnosis);
-    return program;
 }
 
 static json_object *new_mix(const cobra_mix *mix) {
@@ -137,7 +135,7 @@ void cobra_write_json_explanation(FILE *out, const cobra_explanation *explanatio
     }
     json_object *members = json_object_new_object();
     if (diagnosis)
-        cobra_json_add(members, "program", new_program(diagnosis));
+        add_program(cobra_json_object(members, "program"), diagnosis);
     for (cobra_experiment_kind kind = 0; kind < COBRA_EXPERIMENT_KINDS; kind++)
         if (explanation->experiments[kind])
             cobra_json_add(members, cobra_experiment_name(kind),

@@ -18,14 +18,16 @@ static void append(cobra_pprof_encoder *self, const Pprof__Profile *piece) {
         pprof__profile__pack(piece, room);
 }
 
+/* Appends a profile that holds only `item`, in its repeated `field`. */
+#define APPEND_ONE(self, field, item)                                                              \
+    append(self, &(Pprof__Profile){PROTOBUF_C_MESSAGE_INIT(&pprof__profile__descriptor),           \
+                                   .n_##field = 1, .field = (__typeof__(item)[]){item}})
+
 static int64_t text_id(cobra_pprof_encoder *self, const char *bytes) {
     cobra_set_text *text = cobra_text_set_add(&self->texts, bytes);
     if (!text->count++) {
         char *valid = cobra_valid_text(bytes);
-        Pprof__Profile piece = PPROF__PROFILE__INIT;
-        piece.n_texts = 1;
-        piece.texts = &valid;
-        append(self, &piece);
+        APPEND_ONE(self, texts, valid);
         free(valid);
     }
     return text->index;
@@ -55,10 +57,7 @@ static uint64_t function_id(cobra_pprof_encoder *self, const cobra_source_frame 
     char *name = cobra_demangle(frame->name);
     function.name = text_id(self, name);
     free(name);
-    Pprof__Profile piece = PPROF__PROFILE__INIT;
-    piece.n_functions = 1;
-    piece.functions = &(Pprof__Function *){&function};
-    append(self, &piece);
+    APPEND_ONE(self, functions, &function);
     return function.id;
 }
 
@@ -75,10 +74,7 @@ static void put_location(cobra_pprof_encoder *self, uint64_t id, const cobra_sou
         lines[i].function_id = function_id(self, &frames[i]);
         lines[i].line = frames[i].line;
     }
-    Pprof__Profile piece = PPROF__PROFILE__INIT;
-    piece.n_locations = 1;
-    piece.locations = &(Pprof__Location *){&location};
-    append(self, &piece);
+    APPEND_ONE(self, locations, &location);
 }
 
 /* The key of one frame has its top bit set, which no index of a location has. */
@@ -120,10 +116,7 @@ void cobra_pprof_sample(cobra_pprof_encoder *self, uint64_t *stack, size_t depth
         labels[i].key = text_id(self, keys[i]);
         labels[i].text = text_id(self, texts[i]);
     }
-    Pprof__Profile piece = PPROF__PROFILE__INIT;
-    piece.n_samples = 1;
-    piece.samples = &(Pprof__Sample *){&sample};
-    append(self, &piece);
+    APPEND_ONE(self, samples, &sample);
 }
 
 /* It says that everything has its names, so that pprof looks for no program. */
@@ -133,10 +126,7 @@ static void put_mapping(cobra_pprof_encoder *self, const char *name) {
     mapping.file = text_id(self, name);
     mapping.has_functions = mapping.has_files = true;
     mapping.has_lines = mapping.has_inlined_calls = true;
-    Pprof__Profile piece = PPROF__PROFILE__INIT;
-    piece.n_mappings = 1;
-    piece.mappings = &(Pprof__Mapping *){&mapping};
-    append(self, &piece);
+    APPEND_ONE(self, mappings, &mapping);
 }
 
 void cobra_pprof_begin(cobra_pprof_encoder *self, const cobra_export *export) {

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "cobra-opt/report/model/pairing.h"
 #include "support/sort.h"
 
 /* A long double holds any count exactly, so profiles in proportion get equal shares. */
@@ -59,8 +58,11 @@ static const cobra_variant *variant_at(const cobra_entry *entry, size_t index) {
     return entry && index < entry->variant_count ? &entry->variants[index] : NULL;
 }
 
-static void compare_entries(comparer *self, const cobra_entry *a, const cobra_entry *b) {
+static void compare_entries(comparer *self, size_t pair) {
+    const cobra_entry *a = self->result.pairs[pair].sides[0],
+                      *b = self->result.pairs[pair].sides[1];
     cobra_difference function = {.entry = b ? b : a,
+                                 .pair = pair,
                                  .remark = !b   ? "only in A"
                                            : !a ? "only in B"
                                                 : "its code differs"};
@@ -88,7 +90,7 @@ static int widest_first(const void *left, const void *right) {
 
 cobra_comparison cobra_compare(const cobra_catalog catalogs[2]) {
     comparer self = {0};
-    size_t path_count = 0, pair_count;
+    size_t path_count = 0;
     for (int side = 0; side < 2; side++) {
         for (size_t i = 0; i < catalogs[side].ran_count; i++) {
             const cobra_entry *entry = &catalogs[side].entries[i];
@@ -97,13 +99,12 @@ cobra_comparison cobra_compare(const cobra_catalog catalogs[2]) {
                 self.totals[side] += entry->paths[j].count;
         }
     }
-    cobra_entry_pair *pairs = cobra_pair_entries(catalogs, &pair_count);
+    self.result.pairs = cobra_pair_entries(catalogs, &self.result.pair_count);
     cobra_differences *functions = &self.result.functions, *paths = &self.result.paths;
-    functions->items = xcalloc(pair_count, sizeof *functions->items);
+    functions->items = xcalloc(self.result.pair_count, sizeof *functions->items);
     paths->items = xcalloc(path_count, sizeof *paths->items);
-    for (size_t i = 0; i < pair_count; i++)
-        compare_entries(&self, pairs[i].sides[0], pairs[i].sides[1]);
-    free(pairs);
+    for (size_t i = 0; i < self.result.pair_count; i++)
+        compare_entries(&self, i);
     qsort(functions->items, functions->count, sizeof *functions->items, widest_first);
     qsort(paths->items, paths->count, sizeof *paths->items, widest_first);
     self.result.overlap = paths->count ? (double)self.overlap : 1;
@@ -113,4 +114,5 @@ cobra_comparison cobra_compare(const cobra_catalog catalogs[2]) {
 void cobra_comparison_free(cobra_comparison *comparison) {
     free(comparison->functions.items);
     free(comparison->paths.items);
+    free(comparison->pairs);
 }

@@ -3,7 +3,7 @@
 #ifndef COBRA_OPT_REPORT_MODEL_COMPARISON_H
 #define COBRA_OPT_REPORT_MODEL_COMPARISON_H
 
-#include "cobra-opt/report/model/catalog.h"
+#include "cobra-opt/report/model/pairing.h"
 
 /* Of one function, or of one path. */
 typedef struct {
@@ -14,6 +14,7 @@ typedef struct {
     double gap;         /* half the sum of its paths' differences: the overlap that it costs */
     const char *remark; /* why its paths have no counterparts, or NULL */
     size_t position;    /* settles ties */
+    size_t pair;        /* the index of its function among the pairs */
 } cobra_difference;
 
 typedef struct {
@@ -24,6 +25,8 @@ typedef struct {
 typedef struct {
     double overlap; /* the sum, over all paths, of the smaller share */
     cobra_differences functions, paths;
+    size_t pair_count;
+    cobra_entry_pair *pairs;
 } cobra_comparison;
 
 /* Some path must have run in each catalog. They must outlive the result. */

@@ -11,7 +11,6 @@
 #include "profile/units/unit_sources.h"
 #include "support/hash_table.h"
 #include "support/input_file.h"
-#include "support/pool.h"
 
 #define MAX_SOURCE_BYTES (UINT64_C(1) << 27) /* fifteen times SQLite in one file */
 #define WIDEST_LINE 110
@@ -26,7 +25,6 @@ typedef struct cobra_source {
     uint8_t plain_md5[MD5_DIGEST_LENGTH]; /* without what a checkout for Windows adds */
     bool has_moved;                       /* then only its digest tells that it is the right file */
     cobra_error fault;
-    cobra_pool pool;
     UT_hash_handle hh;
 } source;
 
@@ -38,9 +36,7 @@ static void find_lines(source *self, uint32_t size) {
     size_t breaks = 0;
     for (uint32_t i = 0; i < size; i++)
         breaks += ends_line(self->text + i);
-    self->starts = cobra_pool_array(&self->pool, breaks + 2, sizeof *self->starts, &self->fault);
-    if (!self->starts)
-        return;
+    self->starts = xcalloc(breaks + 2, sizeof *self->starts);
     if (!strncmp(self->text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
         self->starts[0] = strlen(BYTE_ORDER_MARK);
     for (uint32_t i = 0; i < size; i++)
@@ -54,7 +50,7 @@ static void find_digests(source *self, size_t size) {
     MD5Update(&state, (const uint8_t *)self->text, size);
     MD5Final(self->md5, &state);
     MD5Init(&state);
-    for (size_t start = self->starts ? self->starts[0] : 0; start < size;) {
+    for (size_t start = self->starts[0]; start < size;) {
         size_t length = strcspn(self->text + start, "\r");
         MD5Update(&state, (const uint8_t *)self->text + start, length);
         start += length + 1;
@@ -77,7 +73,7 @@ static void load(source *self) {
     if (!open_source(self, &file))
         return;
     if (cobra_check_limit(file.size, MAX_SOURCE_BYTES, "bytes", &self->fault))
-        self->text = cobra_pool_array(&self->pool, file.size + 1, 1, &self->fault);
+        self->text = xcalloc(file.size + 1, 1);
     if (self->text && cobra_input_read(&file, 0, self->text, file.size, &self->fault)) {
         find_lines(self, (uint32_t)file.size);
         find_digests(self, file.size);
@@ -146,7 +142,8 @@ void cobra_sources_print_notes(const cobra_sources *sources, FILE *out) {
 }
 
 static void free_source(source *file) {
-    cobra_pool_clear(&file->pool);
+    free(file->text);
+    free(file->starts);
     free(file);
 }
 
