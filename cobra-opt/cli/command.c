@@ -68,7 +68,7 @@ static bool read_value(const cobra_command *command, const cobra_option *option)
         *option->text = optarg;
     else if (option->list)
         COBRA_PUSH_OR_EXIT(option->list, optarg);
-    else
+    else if (option->flag)
         *option->flag = true;
     return true;
 }
