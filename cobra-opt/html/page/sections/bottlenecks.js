@@ -60,8 +60,8 @@ addSection({
                     row.callers && ` from ${row.callers.slice(-2).reverse().join(' from ')}`]},
             {title: 'Bottleneck', value: row => row.bottleneck},
             {title: 'Time lost', isNumber: true, isBar: true, value: row => row.at_stake,
-                help: 'The share of the program\'s time that this bottleneck takes', show: ({at_stake: share}) =>
-                    share > 0 && bar(share, format.share(share), 'var(--miss)')},
+                help: 'The share of the program\'s time that this bottleneck takes',
+                show: ({at_stake: share}) => share > 0 && bar(share, format.share(share), 'var(--miss)')},
             {title: 'Place', kind: 'muted', value: row => (row.site ? format.place(row.site) : '')},
             {title: 'Cycles', isNumber: true, isBar: true, value: row => row.cycles, show: costBar},
             {title: 'Advice', kind: 'prose', value: row => row.advice, show: verdictDetails},
@@ -109,7 +109,7 @@ function addExperiment(id, title, key, x) {
                     scale: {range: (_, __, most) => [0, 1.1 * most]}},
                 series: [{label: 'speed', values: speeds(true), spanGaps: true},
                     ...points.some(point => !point.valid) ?
-                        [{label: 'invalid: the pirate lost its cache', values: speeds(false), dash: [4, 4]}] : []],
+                        [{label: 'invalid: pirate was evicted', values: speeds(false), dash: [4, 4]}] : []],
             });
         },
     });

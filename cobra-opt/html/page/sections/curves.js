@@ -27,7 +27,8 @@ addSection({
         host.append(hint('These are estimates for the program and the accesses that miss most',
             phase !== null && ', over all phases',
             '. ',
-            model.cache_bytes > 0 && `The machine's last-level cache holds ${format.bytes(model.cache_bytes)}.`));
+            model.cache_bytes > 0 &&
+                `The machine's last-level cache holds ${format.bytes(model.cache_bytes)}.`));
         curvePlot(host, model.sizes, [
             {label: 'whole program', values: model.miss_ratios, stroke: themeColour('text'), width: 3},
             ...model.accesses.slice(0, MOST_CURVES).map(access =>

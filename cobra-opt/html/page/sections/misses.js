@@ -19,7 +19,7 @@ addSection({
             {title: 'Place', kind: 'muted', value: format.place},
             {title: 'Access', kind: 'code wide', value: site => site.text.trim()},
             {title: 'Kind', value: site => site.kind},
-            {title: 'Stall', isNumber: true, value: site => site.stall_ns, help: 'The mean stall per access',
+            {title: 'Stall', isNumber: true, value: site => site.stall_ns, help: 'Mean per access',
                 show: site => site.stall_ns > 0 && format.time(site.stall_ns)},
         ]}));
     },

@@ -18,7 +18,8 @@ addSection({
             return;
         }
         const toggle = id => choose({phase: id === chosen ? null : id});
-        host.append(hint('The timeline shows the newest run', profile.timeline.dropped > 0 && ', without its start',
+        host.append(hint('The timeline shows the newest run',
+            profile.timeline.dropped > 0 && ', without its start',
             '. Choose a phase to see only what happened in it. Shares cover all runs.'));
         timeline(host, profile, chosen, toggle);
         host.append(el('div', {class: 'chips'},
