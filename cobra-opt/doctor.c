@@ -108,19 +108,19 @@ static bool wants_colour(void) {
            strcmp(terminal, "dumb") != 0;
 }
 
-static int colour_of(const char *verdict) {
-    enum { RED = 31, GREEN = 32, YELLOW = 33, DEFAULT = 39 };
-    return strcmp(verdict, "ok") == 0        ? GREEN
-           : strcmp(verdict, "warning") == 0 ? YELLOW
-           : strcmp(verdict, "FAILED") == 0  ? RED
-                                             : DEFAULT;
-}
+typedef struct {
+    const char *word;
+    int colour; /* as ANSI numbers them */
+} status;
 
-static void print_result(const char *verdict, const char *text) {
+static const status OK = {"ok", 32}, NOTE = {"note", 39}, WARNING = {"warning", 33},
+                    FAILED = {"FAILED", 31};
+
+static void print_result(status result, const char *text) {
     if (wants_colour())
-        printf("\033[%dm%-9s\033[m%s\n", colour_of(verdict), verdict, text);
+        printf("\033[%dm%-9s\033[m%s\n", result.colour, result.word, text);
     else
-        printf("%-9s%s\n", verdict, text);
+        printf("%-9s%s\n", result.word, text);
     fflush(stdout);
 }
 
@@ -131,7 +131,7 @@ static bool passes(const check *c, const char *variables, const char *log) {
     free(script);
     if (cobra_shell_was_interrupted())
         return false;
-    print_result(ok ? "ok" : c->importance == OPTIONAL ? "warning" : "FAILED", c->claim);
+    print_result(ok ? OK : c->importance == OPTIONAL ? WARNING : FAILED, c->claim);
     if (!ok) {
         cobra_shell_show_log(log, stdout);
         printf("  Not so: the trial %s. To mend it, %s.\n", error.message, c->way_out);
@@ -160,7 +160,7 @@ static bool run_checks(const char *prefix, const char *scratch) {
 }
 
 static void explain_refusal(int refusal) {
-    print_result("warning", "perf events can be opened");
+    print_result(WARNING, "perf events can be opened");
     printf("  Not so: %s. Counting and phases go on, with no misses but those of -fcobra-memory.\n"
            "  To mend it, %s.\n",
            strerror(refusal),
@@ -175,13 +175,13 @@ static void describe_source(void) {
     const char *names = getenv("COBRA_EVENTS");
     cobra_choose_events(&cobra_this_machine, names, stderr, &choice);
     if (choice.count)
-        print_result("note", "misses will come from the source 'pmu', by these events:");
+        print_result(NOTE, "misses will come from the source 'pmu', by these events:");
     else if (names && *names)
-        print_result("note", "misses will come from the source 'timer': COBRA_EVENTS names no "
-                             "memory event that works here");
+        print_result(NOTE, "misses will come from the source 'timer': COBRA_EVENTS names no "
+                           "memory event that works here");
     else
-        print_result("note", "misses will come from the source 'timer': no memory event can be "
-                             "opened, as in most virtual machines");
+        print_result(NOTE, "misses will come from the source 'timer': no memory event can be "
+                           "opened, as in most virtual machines");
     for (const cobra_event *event = choice.events; event < choice.events + choice.count; event++)
         printf("  %s, at precision %u\n", event->name, (unsigned)event->attr.precise_ip);
 }
@@ -196,13 +196,13 @@ static void describe_sampling(void) {
         explain_refusal(refusal);
         return;
     }
-    print_result("ok", "perf events can be opened");
+    print_result(OK, "perf events can be opened");
     describe_source();
     if (cobra_event_try(&watchpoint))
-        print_result("note", "there are no hardware watchpoints, so how predictable a branch is "
-                             "will be judged by its bias alone");
+        print_result(NOTE, "there are no hardware watchpoints, so how predictable a branch is "
+                           "will be judged by its bias alone");
     else
-        print_result("ok", "hardware watchpoints can sample how predictable branches are");
+        print_result(OK, "hardware watchpoints can sample how predictable branches are");
 }
 
 static bool examine(void) {
@@ -211,14 +211,14 @@ static bool examine(void) {
     if (cobra_find_prefix(prefix, &error) && cobra_check_prefix(prefix, &error))
         scratch = cobra_scratch_new(&error);
     if (!scratch) {
-        print_result("FAILED", error.message);
+        print_result(FAILED, error.message);
         return false;
     }
-    print_result("ok", "COBRA's files are all there");
+    print_result(OK, "COBRA's files are all there");
     bool healthy = run_checks(prefix, scratch);
     describe_sampling();
     if (!cobra_scratch_remove(scratch, &error))
-        print_result("warning", error.message);
+        print_result(WARNING, error.message);
     free(scratch);
     return healthy;
 }

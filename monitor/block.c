@@ -8,7 +8,6 @@
 #define SLICE_PAGES 8
 #define PAGES_ASKED_AT_ONCE 1024
 #define WORDS_A_LINE 8
-#define FIRST_CAPACITY 64
 
 #define HEADER_WORDS (sizeof(cobra_block_header) / sizeof(uint64_t))
 
@@ -25,24 +24,16 @@ static size_t page_count(const cobra_watched_block *block) {
     return (bytes + page_size() - 1) / page_size();
 }
 
-static cobra_live_counter *add_live(cobra_watched_block *block, uint32_t index) {
-    if (block->counter_count == block->capacity) {
-        uint32_t capacity = block->capacity ? 2 * block->capacity : FIRST_CAPACITY;
-        cobra_live_counter *counters = reallocarray(block->counters, capacity, sizeof *counters);
-        if (!counters)
-            return NULL;
-        block->counters = counters;
-        block->capacity = capacity;
-    }
-    block->is_live[index / 64] |= UINT64_C(1) << index % 64;
+static void add_live(cobra_watched_block *block, uint32_t index) {
     cobra_known_function *owner = cobra_image_counter_owner(block->image, index);
-    block->counters[block->counter_count] =
-        (cobra_live_counter){.value = slots_of(block)[index],
-                             .owner = owner,
-                             .index = index,
-                             .key = cobra_known_function_key(owner, index - owner->first_counter),
-                             .scale = owner->unit->unit->sampling_period};
-    return &block->counters[block->counter_count++];
+    cobra_live_counter counter = {.value = slots_of(block)[index],
+                                  .owner = owner,
+                                  .index = index,
+                                  .key =
+                                      cobra_known_function_key(owner, index - owner->first_counter),
+                                  .scale = owner->unit->unit->sampling_period};
+    if (COBRA_PUSH(&block->live, counter))
+        block->is_live[index / 64] |= UINT64_C(1) << index % 64;
 }
 
 /* The header is as long as a line, so lines start at multiples of a line's counters. */
@@ -122,7 +113,7 @@ void cobra_watched_block_free(cobra_watched_block *block) {
     if (block->shared)
         munmap((void *)block->shared, block->header.block_size);
     free(block->is_live);
-    free(block->counters);
+    free(block->live.items);
     free(block);
 }
 
@@ -137,10 +128,10 @@ static uint64_t increase(uint64_t from, uint64_t to) {
 
 uint64_t cobra_watched_block_sweep(cobra_watched_block *block) {
     uint64_t sum = 0;
-    uint32_t known = block->counter_count;
+    uint32_t known = block->live.count;
     find_live(block, 0, page_count(block));
-    for (uint32_t i = known; i < block->counter_count; i++) {
-        cobra_live_counter *counter = &block->counters[i];
+    for (uint32_t i = known; i < block->live.count; i++) {
+        cobra_live_counter *counter = &block->live.items[i];
         counter->fresh = increase(0, counter->value);
         sum += counter->fresh * counter->scale;
     }
@@ -149,19 +140,19 @@ uint64_t cobra_watched_block_sweep(cobra_watched_block *block) {
 
 /* What a slice finds may be old, so it goes to the phase, but not into this interval. */
 static void sweep_slice(cobra_watched_block *block) {
-    uint32_t known = block->counter_count;
+    uint32_t known = block->live.count;
     size_t first = block->next_page, end = first + SLICE_PAGES;
     block->next_page = end < page_count(block) ? end : 0;
     find_live(block, first, block->next_page ? end : page_count(block));
-    for (uint32_t i = known; i < block->counter_count; i++)
-        block->counters[i].settled = increase(0, block->counters[i].value);
+    for (uint32_t i = known; i < block->live.count; i++)
+        block->live.items[i].settled = increase(0, block->live.items[i].value);
 }
 
 uint64_t cobra_watched_block_poll(cobra_watched_block *block) {
     const volatile uint64_t *slots = slots_of(block);
     uint64_t sum = 0;
-    for (uint32_t i = 0; i < block->counter_count; i++) {
-        cobra_live_counter *counter = &block->counters[i];
+    for (uint32_t i = 0; i < block->live.count; i++) {
+        cobra_live_counter *counter = &block->live.items[i];
         uint64_t value = slots[counter->index];
         counter->fresh = increase(counter->value, value);
         counter->value = value;
@@ -175,8 +166,7 @@ uint64_t cobra_watched_block_poll(cobra_watched_block *block) {
 
 static cobra_counter_place place_of(cobra_live_counter *counter) {
     if (!counter->knows_place)
-        counter->place =
-            cobra_place_of_counter(counter->owner, counter->index - counter->owner->first_counter);
+        counter->place = cobra_place_of_counter(counter->owner, counter->index);
     counter->knows_place = true;
     return counter->place;
 }
@@ -185,8 +175,8 @@ bool cobra_watched_block_saw_border(cobra_watched_block *block, cobra_live_count
     uint32_t region = place_of(dominant).region;
     if (region == COBRA_NO_INDEX)
         return true;
-    for (uint32_t i = 0; i < block->counter_count; i++) {
-        cobra_live_counter *counter = &block->counters[i];
+    for (uint32_t i = 0; i < block->live.count; i++) {
+        cobra_live_counter *counter = &block->live.items[i];
         if (counter->open && counter->owner == dominant->owner &&
             !cobra_loop_holds(dominant->owner->function, region, place_of(counter).region))
             return true;
@@ -199,8 +189,8 @@ cobra_loop_counts cobra_watched_block_loop_counts(cobra_watched_block *block,
     const cobra_function *function = dominant->owner->function;
     uint32_t loop = place_of(dominant).region;
     cobra_loop_counts counts = {.key = cobra_known_function_key(dominant->owner, ~(uint64_t)loop)};
-    for (uint32_t i = 0; i < block->counter_count && loop != COBRA_NO_INDEX; i++) {
-        cobra_live_counter *counter = &block->counters[i];
+    for (uint32_t i = 0; i < block->live.count && loop != COBRA_NO_INDEX; i++) {
+        cobra_live_counter *counter = &block->live.items[i];
         if (!counter->open || counter->owner != dominant->owner)
             continue;
         cobra_counter_place place = place_of(counter);

@@ -3,8 +3,9 @@
 #ifndef COBRA_MONITOR_BLOCK_H
 #define COBRA_MONITOR_BLOCK_H
 
-#include "monitor/regions.h"
+#include "monitor/images.h"
 #include "profile/format/run_layout.h"
+#include "support/vector.h"
 
 /* An increase moves down these fields, and then into the facts of a phase. */
 typedef struct {
@@ -27,10 +28,9 @@ typedef struct cobra_watched_block {
     cobra_block_header header; /* as it was when the thread took it */
     const volatile cobra_block_header *shared;
     const volatile cobra_block_tail *tail;
-    cobra_live_counter *counters; /* a counter keeps its place */
-    uint32_t counter_count, capacity;
-    uint64_t *is_live; /* a bit a counter */
-    size_t next_page;  /* where the slow sweep goes on */
+    COBRA_VECTOR(cobra_live_counter) live; /* a counter keeps its place */
+    uint64_t *is_live;                     /* a bit a counter */
+    size_t next_page;                      /* where the slow sweep goes on */
     uint64_t seen_values, seen_marks;
 } cobra_watched_block;
 

@@ -3,22 +3,17 @@
 #define COBRA_MONITOR_IMAGES_H
 
 #include "monitor/sampling/sampling.h"
-#include "path-numbering/numbering.h"
-
-typedef struct {
-    const cobra_function *function;
-    const cobra_known_unit *unit;
-    uint64_t first_counter, first_table; /* in a block */
-    cobra_numbering *numbering;          /* made on first use */
-} cobra_known_function;
+#include "profile/profile.h"
+#include "support/vector.h"
 
 typedef struct cobra_known_image {
     struct cobra_known_image *next;
     uint64_t key;
+    cobra_profile *store; /* owns the decoded units */
     uint64_t counter_count, table_count;
-    size_t unit_count, function_count;
+    size_t unit_count;
     cobra_known_unit *units;
-    cobra_known_function *functions;
+    COBRA_VECTOR(cobra_known_function) functions;
 } cobra_known_image;
 
 /* Finds the image in the list, or adds it from the folder. NULL if its file is damaged or gone. */

@@ -60,7 +60,3 @@ bool cobra_monitor_lock_is_gone(const cobra_monitor_lock *lock) {
     struct stat status;
     return fstat(lock->file, &status) || !status.st_nlink;
 }
-
-void cobra_monitor_lock_beat(cobra_monitor_lock *lock) {
-    ++*lock->beat;
-}

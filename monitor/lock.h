@@ -22,6 +22,4 @@ void cobra_monitor_lock_release(const cobra_monitor_lock *lock);
 /* Whether it has been deleted, as a rule with its folder. */
 bool cobra_monitor_lock_is_gone(const cobra_monitor_lock *lock);
 
-void cobra_monitor_lock_beat(cobra_monitor_lock *lock);
-
 #endif

@@ -9,8 +9,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "monitor/sampling/sampling.h"
 #include "monitor/watch.h"
+#include "perf/choice.h"
 
 enum { WRONG_USAGE = 2 };
 
@@ -84,7 +84,7 @@ int main(int argc, char **argv) {
         if (option == 'h' || option == 'v')
             return fputs(option == 'h' ? HELP : "cobra-monitor " COBRA_VERSION "\n", stdout) < 0;
         if (option == 'c' && events)
-            cobra_check_events(events);
+            cobra_choose_events(&cobra_this_machine, events, stderr, &(cobra_event_choice){0});
         if (option == 'c')
             return EXIT_SUCCESS;
         if (option != 'm' || !choose_monitor(optarg, &kind))

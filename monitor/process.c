@@ -46,12 +46,11 @@ static void free_threads(cobra_watched_process *process) {
 
 void cobra_watched_process_free(cobra_watched_process *process) {
     free_threads(process);
-    if (process->sampler)
-        cobra_process_sampler_free(process->sampler);
+    cobra_process_sampler_free(process->sampler);
     cobra_timeline_clear(&process->history.timeline);
     munmap((void *)process->shared, sizeof(cobra_run));
     close(process->file);
-    free(process->images);
+    free(process->images.items);
     free(process);
 }
 
@@ -88,16 +87,11 @@ void cobra_watched_process_end(cobra_watched_process *process, uint64_t now_ns) 
 }
 
 static void tell_sampler(cobra_watched_process *process, const cobra_known_image *image) {
-    for (size_t i = 0; i < process->image_count; i++)
-        if (process->images[i] == image)
+    for (size_t i = 0; i < process->images.count; i++)
+        if (process->images.items[i] == image)
             return;
-    const cobra_known_image **images =
-        reallocarray(process->images, process->image_count + 1, sizeof(cobra_known_image *));
-    if (!images)
-        return;
-    process->images = images;
-    images[process->image_count++] = image;
-    cobra_process_sampler_add_image(process->sampler, image->units, image->unit_count);
+    if (COBRA_PUSH(&process->images, image))
+        cobra_process_sampler_add_image(process->sampler, image->units, image->unit_count);
 }
 
 static cobra_watched_thread *add_thread(cobra_watched_process *process,

@@ -12,9 +12,8 @@ typedef struct cobra_watched_process {
     cobra_process_sampler *sampler; /* or NULL */
     cobra_watched_thread *threads;
     uint32_t thread_count, next_number;
-    const cobra_known_image **images; /* that the sampler has been told of */
-    size_t image_count;
-    bool has_new_blocks; /* the folder must be searched for them */
+    COBRA_VECTOR(const cobra_known_image *) images; /* that the sampler has been told of */
+    bool has_new_blocks;                            /* the folder must be searched for them */
     uint64_t polled_ns;
     cobra_history history;
 } cobra_watched_process;

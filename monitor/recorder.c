@@ -30,8 +30,8 @@ typedef struct {
 
 void cobra_recorder_file_counts(cobra_recorder *recorder) {
     for (cobra_watched_block *block = recorder->blocks; block; block = block->next) {
-        for (uint32_t i = 0; i < block->counter_count && recorder->span.end_ns; i++) {
-            cobra_live_counter *counter = &block->counters[i];
+        for (uint32_t i = 0; i < block->live.count && recorder->span.end_ns; i++) {
+            cobra_live_counter *counter = &block->live.items[i];
             if (!counter->settled)
                 continue;
             const cobra_known_unit *unit = counter->owner->unit;
@@ -71,7 +71,7 @@ static void settle(void *owner, cobra_interval *interval, cobra_classification v
     recorder->settled_phase = verdict.phase;
     for (const grown_counter *grown = closed->counters; grown < closed->counters + closed->count;
          grown++)
-        grown->block->counters[grown->place].settled += grown->increase;
+        grown->block->live.items[grown->place].settled += grown->increase;
     cobra_archive_add_facts(archive, verdict.phase, &closed->facts);
     if (verdict.phase != COBRA_NO_PHASE)
         archive->observations.phases[verdict.phase].cpu_ns += interval->cpu_ns;
@@ -101,8 +101,7 @@ void cobra_recorder_finish(cobra_recorder *recorder) {
     cobra_recorder_file_counts(recorder);
     end_span(recorder);
     cobra_facts_clear(&recorder->facts);
-    if (recorder->sampler)
-        cobra_thread_sampler_free(recorder->sampler);
+    cobra_thread_sampler_free(recorder->sampler);
     for (cobra_watched_block *block; (block = recorder->blocks);) {
         recorder->blocks = block->next;
         cobra_watched_block_free(block);
@@ -126,8 +125,8 @@ void cobra_recorder_extend(cobra_recorder *recorder, uint64_t end_ns, uint64_t c
     cobra_interval_progress *progress = &recorder->progress;
     cobra_live_counter *dominant = NULL;
     for (cobra_watched_block *block = recorder->blocks; block; block = block->next) {
-        for (uint32_t i = 0; i < block->counter_count; i++) {
-            cobra_live_counter *counter = &block->counters[i];
+        for (uint32_t i = 0; i < block->live.count; i++) {
+            cobra_live_counter *counter = &block->live.items[i];
             uint64_t taken = take_portion(counter, portion);
             progress->counts += taken;
             recorder->scaled_counts += taken * counter->scale;
@@ -163,27 +162,26 @@ void cobra_recorder_gather(cobra_recorder *recorder) {
 static closed_interval *take_open_counts(cobra_recorder *recorder) {
     size_t most = 0;
     for (const cobra_watched_block *block = recorder->blocks; block; block = block->next)
-        most += block->counter_count;
+        most += block->live.count;
     closed_interval *closed = malloc(sizeof *closed + most * sizeof *closed->counters);
     if (!closed)
         return NULL;
     closed->count = 0;
     for (cobra_watched_block *block = recorder->blocks; block; block = block->next) {
-        for (uint32_t i = 0; i < block->counter_count; i++) {
-            if (block->counters[i].open)
+        for (uint32_t i = 0; i < block->live.count; i++) {
+            if (block->live.items[i].open)
                 closed->counters[closed->count++] =
-                    (grown_counter){block, i, block->counters[i].open};
-            block->counters[i].open = 0;
+                    (grown_counter){block, i, block->live.items[i].open};
+            block->live.items[i].open = 0;
         }
     }
     return closed;
 }
 
 static cobra_hot_counter describe(const grown_counter *grown, const cobra_live_counter *counter) {
-    const cobra_known_unit *unit = counter->owner->unit;
     return (cobra_hot_counter){
-        .unit = unit,
-        .counter = (uint32_t)(counter->index - unit->first_counter),
+        .owner = counter->owner,
+        .index = counter->index,
         .address = grown->block->header.address + sizeof(cobra_block_header) +
                    counter->index * sizeof(uint64_t),
         .increase = grown->increase,
@@ -199,7 +197,7 @@ static void find_hot_counters(const cobra_recorder *recorder, closed_interval *c
     double to_share = COBRA_WHOLE_SHARE / ((double)recorder->scaled_counts + 1);
     for (const grown_counter *grown = closed->counters; grown < closed->counters + closed->count;
          grown++) {
-        const cobra_live_counter *counter = &grown->block->counters[grown->place];
+        const cobra_live_counter *counter = &grown->block->live.items[grown->place];
         double share = (double)grown->increase * counter->scale * to_share;
         if (share < LEAST_SHARE || share > COBRA_WHOLE_SHARE)
             continue;
@@ -217,7 +215,7 @@ static cobra_hot_value mean_trips(const cobra_recorder *recorder) {
     cobra_watched_block *block = recorder->dominant_block;
     cobra_loop_counts loop = {0};
     if (block)
-        loop = cobra_watched_block_loop_counts(block, &block->counters[recorder->dominant_place]);
+        loop = cobra_watched_block_loop_counts(block, &block->live.items[recorder->dominant_place]);
     if (loop.exits < FEWEST_LOOP_RUNS || loop.paths > recorder->progress.counts)
         return (cobra_hot_value){0};
     double share = (double)loop.paths / (double)recorder->progress.counts;

@@ -98,7 +98,7 @@ static cobra_activity tick(monitor *self, uint64_t now_ns) {
     search(self, now_ns);
     if (self->archive.is_changed && (has_ended || now_ns >= self->next_save_ns))
         save(self, has_ended, now_ns);
-    cobra_monitor_lock_beat(&self->lock);
+    ++*self->lock.beat;
     if (has_reason_to_stay(self))
         self->busy_ns = now_ns;
     return activity;

@@ -8,27 +8,23 @@
 
 enum { FEATURE_FOLDER = 24, FEATURE_LIMIT = 256 };
 
-typedef struct {
-    uint64_t offset, size;
-} section;
-
 /* A piped recording has only the first two fields. */
 typedef struct {
     uint64_t magic, size;
     uint64_t event_size; /* of a perf_event_attr and the section of its ids */
-    section events, data, unused;
+    cobra_extent events, data, unused;
     uint64_t features[FEATURE_LIMIT / 64];
 } file_header;
 
 #define PIPE_HEADER_SIZE offsetof(file_header, event_size)
 
-static bool check_section(const cobra_input_file *file, section part, cobra_error *error) {
+static bool check_section(const cobra_input_file *file, cobra_extent part, cobra_error *error) {
     return (part.offset <= file->size && part.size <= file->size - part.offset) ||
            cobra_fail_cut(file, error);
 }
 
 /* The bytes last until the buffer is used again. */
-static bool read_section(const cobra_input_file *file, section part, cobra_buffer *buffer,
+static bool read_section(const cobra_input_file *file, cobra_extent part, cobra_buffer *buffer,
                          cobra_cursor *content, cobra_error *error) {
     if (!check_section(file, part, error))
         return false;
@@ -40,20 +36,21 @@ static bool read_section(const cobra_input_file *file, section part, cobra_buffe
     return cobra_input_read(file, part.offset, bytes, part.size, error);
 }
 
-static section take_section(cobra_cursor *in) {
+static cobra_extent take_section(cobra_cursor *in) {
     uint64_t offset = cobra_take_fixed(in, sizeof offset);
-    return (section){offset, cobra_take_fixed(in, sizeof offset)};
+    return (cobra_extent){offset, cobra_take_fixed(in, sizeof offset)};
 }
 
 static bool read_events(const cobra_input_file *file, const file_header *header,
                         cobra_recording *recording, cobra_error *error) {
-    if (header->event_size <= sizeof(section) || header->events.size % header->event_size)
+    if (header->event_size <= sizeof(cobra_extent) || header->events.size % header->event_size)
         return cobra_fail_damaged("its list of events", error);
     cobra_buffer list_bytes = {0}, id_bytes = {0};
     cobra_cursor list = {0}, ids = {0};
     bool ok = read_section(file, header->events, &list_bytes, &list, error);
     while (ok && cobra_cursor_left(&list)) {
-        cobra_cursor attr = {cobra_take_bytes(&list, header->event_size - sizeof(section)), 0, 0};
+        cobra_cursor attr = {cobra_take_bytes(&list, header->event_size - sizeof(cobra_extent)), 0,
+                             0};
         attr.end = list.next;
         ok = read_section(file, take_section(&list), &id_bytes, &ids, error) &&
              cobra_recording_add_event(recording, attr, ids, error);
@@ -75,7 +72,7 @@ static bool is_wanted(unsigned feature) {
 /* Their sections are listed right after the data. */
 static bool read_features(const cobra_input_file *file, const file_header *header,
                           cobra_recording *recording, cobra_error *error) {
-    section entry = {header->data.offset + header->data.size, sizeof(section)};
+    cobra_extent entry = {header->data.offset + header->data.size, sizeof(cobra_extent)};
     cobra_buffer bytes = {0};
     cobra_cursor content = {0};
     bool ok = true;
@@ -83,7 +80,7 @@ static bool read_features(const cobra_input_file *file, const file_header *heade
         if (!has_feature(header, feature))
             continue;
         ok = read_section(file, entry, &bytes, &content, error);
-        section part = ok ? take_section(&content) : entry;
+        cobra_extent part = ok ? take_section(&content) : entry;
         ok = ok && check_section(file, part, error);
         if (ok && is_wanted(feature))
             ok = read_section(file, part, &bytes, &content, error) &&

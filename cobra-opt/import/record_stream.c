@@ -1,4 +1,4 @@
-#include "cobra-opt/import/record_stream.h"
+#include "cobra-opt/import/perf_file.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -12,12 +12,6 @@ enum { MOST_EVENTS = 8192 };
 /* In a build id's header: the byte after the id gives its size. */
 #define BUILD_ID_HAS_SIZE (1U << 15)
 
-struct cobra_event_id {
-    uint64_t id;
-    size_t event;
-    UT_hash_handle hh;
-};
-
 struct cobra_recorded_file {
     cobra_build_id build_id;
     UT_hash_handle hh;
@@ -25,7 +19,7 @@ struct cobra_recorded_file {
 };
 
 void cobra_recording_clear(cobra_recording *recording) {
-    HASH_CLEAR(hh, recording->ids);
+    cobra_tally_clear(&recording->ids);
     HASH_CLEAR(hh, recording->files);
     cobra_pool_clear(&recording->pool);
     free(recording->events);
@@ -34,23 +28,6 @@ void cobra_recording_clear(cobra_recording *recording) {
 
 bool cobra_fail_damaged(const char *part, cobra_error *error) {
     return cobra_fail(error, "%s is damaged; copy the file or record it again", part);
-}
-
-static struct cobra_event_id *find_id(const cobra_recording *recording, uint64_t id) {
-    struct cobra_event_id *found;
-    HASH_FIND(hh, recording->ids, &id, sizeof id, found);
-    return found;
-}
-
-static bool add_id(cobra_recording *recording, uint64_t id, size_t event, cobra_error *error) {
-    if (find_id(recording, id))
-        return cobra_fail_damaged("its list of event ids", error);
-    struct cobra_event_id *entry = cobra_pool_array(&recording->pool, 1, sizeof *entry, error);
-    if (!entry)
-        return false;
-    *entry = (struct cobra_event_id){.id = id, .event = event};
-    HASH_ADD(hh, recording->ids, id, sizeof id, entry);
-    return COBRA_HASH_ADDED(entry->hh) || cobra_out_of_memory(error);
 }
 
 bool cobra_recording_add_event(cobra_recording *recording, cobra_cursor attr, cobra_cursor ids,
@@ -69,15 +46,19 @@ bool cobra_recording_add_event(cobra_recording *recording, cobra_cursor attr, co
     memcpy(&event->attr, attr.next, size < sizeof event->attr ? size : sizeof event->attr);
     snprintf(event->name, sizeof event->name, "type %u, config %#llx", event->attr.type,
              event->attr.config);
-    while (cobra_cursor_left(&ids) >= sizeof(uint64_t))
-        if (!add_id(recording, cobra_take_fixed(&ids, sizeof(uint64_t)), index, error))
-            return false;
+    while (cobra_cursor_left(&ids) >= sizeof(uint64_t)) {
+        uint64_t *owner =
+            cobra_tally_at(&recording->ids, cobra_take_fixed(&ids, sizeof(uint64_t)), 0, error);
+        if (!owner || *owner)
+            return owner && cobra_fail_damaged("its list of event ids", error);
+        *owner = recording->event_count;
+    }
     return true;
 }
 
 size_t cobra_recording_event_with_id(const cobra_recording *recording, uint64_t id) {
-    const struct cobra_event_id *found = find_id(recording, id);
-    return found ? found->event : 0;
+    uint64_t owner = cobra_tally_get(&recording->ids, id, 0);
+    return owner ? owner - 1 : 0;
 }
 
 static uint32_t take_count(cobra_cursor *in) {

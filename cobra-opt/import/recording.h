@@ -4,14 +4,14 @@
 
 #include "perf/events.h"
 #include "perf/record.h"
-#include "support/pool.h"
+#include "support/tally.h"
 
 /* A zeroed recording is empty. */
 typedef struct {
     cobra_event *events; /* their `measures` are left zero */
     size_t event_count;
     bool is_intel;
-    struct cobra_event_id *ids;
+    cobra_tally ids; /* for each id, its event's index plus one */
     struct cobra_recorded_file *files;
     cobra_pool pool;
 } cobra_recording;
@@ -33,8 +33,7 @@ bool cobra_recording_add_event(cobra_recording *recording, cobra_cursor attr, co
 bool cobra_recording_add_feature(cobra_recording *recording, uint64_t feature, cobra_cursor content,
                                  cobra_error *error);
 
-/* The index of the event with this id. Records that perf makes up have none, and follow the first.
- */
+/* The index of the event with this id. Records that perf makes up have none, and get zero. */
 size_t cobra_recording_event_with_id(const cobra_recording *recording, uint64_t id);
 
 /* The build id that the file at `path` had. Its size is zero if that was not recorded. */

@@ -1,4 +1,4 @@
-#include "cobra-opt/relink/on_demand.h"
+#include "cobra-opt/relink/schedule.h"
 
 #include <libiberty/libiberty.h>
 

@@ -5,7 +5,6 @@
 
 #include "cobra-opt/relink/host/folders.h"
 #include "cobra-opt/relink/host/journal.h"
-#include "cobra-opt/relink/on_demand.h"
 #include "cobra-opt/relink/schedule.h"
 #include "support/saturate.h"
 

@@ -20,15 +20,6 @@ uint32_t cobra_profiler_entry_of(const cobra_profiler *profiler, const cobra_rec
                : COBRA_NO_REGION;
 }
 
-static const cobra_stored_unit *add_unit(cobra_profile *profile, const uint8_t *description,
-                                         size_t size, cobra_error *error) {
-    cobra_unit_list list = {0};
-    const cobra_stored_unit *unit =
-        cobra_store_unit(profile, description, size, &list, error) ? list.items[0] : NULL;
-    free(list.items);
-    return unit;
-}
-
 static bool read_unit(cobra_profiler *profiler, cobra_error *error) {
     uint64_t address;
     cobra_unit_header header;
@@ -41,7 +32,7 @@ static bool read_unit(cobra_profiler *profiler, cobra_error *error) {
         return false;
     uint8_t *description = xmalloc(header.size);
     if (cobra_site_copy(profiler->site, COBRA_ASK_READ, address, description, header.size, error))
-        profiler->unit = add_unit(profiler->blank, description, header.size, error);
+        profiler->unit = cobra_hold_unit(profiler->blank, description, header.size, error);
     free(description);
     return profiler->unit;
 }
@@ -231,8 +222,8 @@ bool cobra_profiler_write(const cobra_profiler *profiler, const cobra_facts *fac
     cobra_facts observed = {0};
     cobra_profile *profile = cobra_profile_new(error);
     cobra_fact *all = profile ? cobra_facts_sorted(facts, &count, error) : NULL;
-    bool ok =
-        all && add_unit(profile, profiler->unit->description, profiler->unit->header.size, error);
+    bool ok = all && cobra_hold_unit(profile, profiler->unit->description,
+                                     profiler->unit->header.size, error);
     for (size_t i = 0; ok && i < count; i++)
         ok = add_fact(profile->units, &observed, all[i], error);
     ok = ok && cobra_profile_add_facts(profile, &observed, 1, error) &&

@@ -4,6 +4,7 @@
 
 #include "cobra-opt/relink/host/site.h"
 #include "monitor/sampling/sampling.h"
+#include "phases/signature.h"
 #include "profile/records.h"
 #include "profile/store.h"
 
@@ -43,5 +44,14 @@ uint32_t cobra_profiler_entry_of(const cobra_profiler *profiler, const cobra_rec
 /* Writes a profile for -fcobra-use. */
 bool cobra_profiler_write(const cobra_profiler *profiler, const cobra_facts *facts,
                           const char *path, cobra_error *error);
+
+/* The signature of the bursts. It has no paths if too little was counted. A later counting version
+ * with more regions gives the same signature for the same behaviour. */
+bool cobra_sign_bursts(const cobra_profiler *profiler, const cobra_bursts_seen *seen,
+                       cobra_signature *signature, cobra_error *error);
+
+/* Chooses, by entry, the functions whose calls a trial will count as work. */
+bool cobra_choose_beats(const cobra_profiler *profiler, const cobra_bursts_seen *seen,
+                        bool is_beat[COBRA_MOST_REGIONS], cobra_error *error);
 
 #endif

@@ -1,6 +1,5 @@
-/* When a watcher takes which step for an image. Waiting is weighed against the time that the
- * image's hot code takes to compile: a phase that has lasted that long is likely to repay a
- * version. */
+/* When to take which step for an image: as a watcher, or on demand. A watcher takes a phase that
+ * has lasted as long as the image's hot code takes to compile to be likely to repay a version. */
 #ifndef COBRA_OPT_RELINK_SCHEDULE_H
 #define COBRA_OPT_RELINK_SCHEDULE_H
 
@@ -20,5 +19,8 @@ typedef struct {
 /* Takes the step that is due, if any. A failure is logged, and tried again later. Returns whether a
  * decision is pending, so that more samples would help. */
 bool cobra_follow_schedule(cobra_relink_schedule *schedule, cobra_subject *subject);
+
+/* Takes every step at once, up to a verdict on a version for what the image does now. */
+bool cobra_relink_on_demand(cobra_subject *subject, cobra_error *error);
 
 #endif

@@ -7,7 +7,7 @@
 #include "cobra-opt/relink/compile/load.h"
 #include "cobra-opt/relink/host/folders.h"
 #include "cobra-opt/relink/host/journal.h"
-#include "cobra-opt/relink/summary.h"
+#include "cobra-opt/relink/profiler.h"
 #include "cobra-opt/report/output/json.h"
 #include "monitor/log.h"
 #include "support/saturate.h"
@@ -147,15 +147,11 @@ static bool add_burst(cobra_bursts_seen *seen, const cobra_bursts_seen *burst, c
 }
 
 static void enter_phase(cobra_subject *subject, uint32_t phase) {
-    cobra_relink_session *session = subject->site.session;
-    uint32_t id = subject->manifest.phases[phase].id;
     subject->phase = phase;
     subject->streak = 0;
     subject->streak_start = cobra_relink_now();
-    json_object *event = cobra_event_new(session, "phase");
-    cobra_json_count(event, "phase", id);
-    cobra_log_event(&session->run, event);
-    json_object_put(event);
+    cobra_log_phase(&subject->site.session->run, subject->streak_start,
+                    subject->manifest.phases[phase].id, "");
 }
 
 static bool file_burst(cobra_subject *subject, const cobra_bursts_seen *burst, cobra_error *error) {

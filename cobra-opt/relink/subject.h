@@ -1,4 +1,4 @@
-/* The steps of re-linking one image. schedule.c and on_demand.c say when to take them. */
+/* The steps of re-linking one image. schedule.h says when to take them. */
 #ifndef COBRA_OPT_RELINK_SUBJECT_H
 #define COBRA_OPT_RELINK_SUBJECT_H
 

@@ -1,4 +1,4 @@
-#include "cobra-opt/relink/summary.h"
+#include "cobra-opt/relink/profiler.h"
 
 #include <stdlib.h>
 #include <xxhash.h>

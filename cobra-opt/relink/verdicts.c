@@ -10,7 +10,7 @@
 #include "cobra-opt/relink/compile/load.h"
 #include "cobra-opt/relink/host/folders.h"
 #include "cobra-opt/relink/host/journal.h"
-#include "cobra-opt/relink/summary.h"
+#include "cobra-opt/relink/profiler.h"
 #include "cobra-opt/relink/trial.h"
 #include "cobra-opt/report/output/json.h"
 #include "cobra-opt/report/output/print.h"
@@ -57,11 +57,10 @@ static void tell_relink(cobra_subject *subject, uint32_t phase,
     const cobra_region_set *selection = &recipe->selection;
     const cobra_relink_image *image = &subject->site.image;
     json_object *event = event_about(subject, "relink", phase, version);
-    json_object *functions = json_object_new_array();
+    cobra_json_text(event, "image", image->path);
+    json_object *functions = cobra_json_array(event, "functions");
     for (uint32_t i = 0; i < selection->count; i++)
         cobra_json_name(functions, NULL, image->regions.items[selection->regions[i]].name);
-    cobra_json_text(event, "image", image->path);
-    cobra_json_add(event, "functions", functions);
     cobra_json_count(event, "compile_ms", compile_ns / COBRA_NS_PER_MS);
     char *names = name_regions(image, selection), whom[64] = "all phases";
     if (recipe->prefetch_distance) {

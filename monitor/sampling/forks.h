@@ -4,7 +4,7 @@
 
 #include "monitor/sampling/predictor.h"
 #include "monitor/sampling/sampling.h"
-#include "support/bytes.h"
+#include "support/vector.h"
 
 /* Names a fork as its facts do. It has no padding, so it can be a key. */
 typedef struct {
@@ -20,8 +20,10 @@ typedef struct {
     uint64_t select_runs; /* zero for a branch */
 } cobra_passage;
 
-/* Appends the cobra_passage of each counter through each fork, in the order of the forks, and
- * hottest first within one. Paths that cannot be decoded for want of memory are left out. */
-void cobra_list_passages(const cobra_hot_counter *counters, size_t count, cobra_buffer *passages);
+typedef COBRA_VECTOR(cobra_passage) cobra_passages;
+
+/* Lists the passage of each counter through each fork, in the order of the forks, and hottest
+ * first within one. It sorts the counters. Some are left out if memory runs out. */
+cobra_passages cobra_list_passages(cobra_hot_counter *counters, size_t count);
 
 #endif

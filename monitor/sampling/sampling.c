@@ -90,12 +90,6 @@ void cobra_process_sampler_add_image(cobra_process_sampler *sampler, const cobra
         sampler->wants_contexts |= sampler->code.items[i].binary->wants_contexts;
 }
 
-void cobra_check_events(const char *events) {
-    cobra_event_choice choice;
-    if (events)
-        cobra_choose_events(&cobra_this_machine, events, stderr, &choice);
-}
-
 /* The sampled threads of all processes. */
 static cobra_thread_set *all_threads(void) {
     static cobra_thread_set set;
@@ -246,7 +240,7 @@ bool cobra_thread_sampler_wants_watch(const cobra_thread_sampler *sampler) {
     return cobra_watcher_is_due(&sampler->process->watcher);
 }
 
-void cobra_thread_sampler_watch(cobra_thread_sampler *sampler, const cobra_hot_counter *counters,
+void cobra_thread_sampler_watch(cobra_thread_sampler *sampler, cobra_hot_counter *counters,
                                 size_t count) {
     cobra_watcher_start(&sampler->process->watcher, sampler->thread.tid, counters, count);
 }

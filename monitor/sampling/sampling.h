@@ -5,15 +5,8 @@
 
 #include <sys/types.h>
 
+#include "monitor/sampling/counters.h"
 #include "profile/observations/contexts.h"
-#include "profile/units/unit.h"
-
-/* One unit of an image, decoded. It lasts as long as the monitor. */
-typedef struct {
-    const cobra_unit *unit;
-    uint64_t checksum;
-    uint64_t first_counter, first_table; /* in a block of its image */
-} cobra_known_unit;
 
 typedef struct cobra_process_sampler cobra_process_sampler;
 typedef struct cobra_thread_sampler cobra_thread_sampler;
@@ -44,8 +37,8 @@ void cobra_thread_sampler_trace(cobra_thread_sampler *sampler, cobra_contexts *c
 
 /* How much one counter of a thread grew in its last interval. */
 typedef struct {
-    const cobra_known_unit *unit;
-    uint32_t counter; /* of the unit */
+    cobra_known_function *owner;
+    uint32_t index;   /* in the block */
     uint64_t address; /* in the host */
     uint64_t increase;
     const volatile uint64_t *view; /* the counter in this process, while its thread has a sampler */
@@ -56,10 +49,7 @@ bool cobra_thread_sampler_wants_watch(const cobra_thread_sampler *sampler);
 
 /* May start to watch one of the branches or selects behind these counters, within a budget of the
  * thread's time. A later drain gives the outcomes. Cheap when it declines. */
-void cobra_thread_sampler_watch(cobra_thread_sampler *sampler, const cobra_hot_counter *counters,
+void cobra_thread_sampler_watch(cobra_thread_sampler *sampler, cobra_hot_counter *counters,
                                 size_t count);
-
-/* Writes one warning to standard error for each name in `events` that cannot be used. */
-void cobra_check_events(const char *events);
 
 #endif

@@ -32,7 +32,7 @@ bool cobra_watcher_is_due(const cobra_watcher *watcher) {
            watcher->spent <= allowed;
 }
 
-void cobra_watcher_start(cobra_watcher *watcher, pid_t tid, const cobra_hot_counter *counters,
+void cobra_watcher_start(cobra_watcher *watcher, pid_t tid, cobra_hot_counter *counters,
                          size_t count) {
     if (!cobra_watcher_is_due(watcher))
         return;

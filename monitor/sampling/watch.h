@@ -21,7 +21,7 @@ void cobra_watcher_clear(cobra_watcher *watcher);
 bool cobra_watcher_is_due(const cobra_watcher *watcher);
 
 /* Starts a burst, if one is due and a fork is worth it. */
-void cobra_watcher_start(cobra_watcher *watcher, pid_t tid, const cobra_hot_counter *counters,
+void cobra_watcher_start(cobra_watcher *watcher, pid_t tid, cobra_hot_counter *counters,
                          size_t count);
 
 /* Adds the outcomes of this thread's burst, if it has one that has ended. */

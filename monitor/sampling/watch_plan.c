@@ -49,12 +49,7 @@ static struct cobra_fork_state *ensure_state(cobra_fork_history *history,
 }
 
 void cobra_fork_history_clear(cobra_fork_history *history) {
-    struct cobra_fork_state *state = history->forks;
-    HASH_CLEAR(hh, history->forks);
-    for (struct cobra_fork_state *next; state; state = next) {
-        next = state->hh.next;
-        free(state);
-    }
+    COBRA_HASH_RELEASE(history->forks, free);
 }
 
 static stretch stretch_from(const cobra_passage *first, const cobra_passage *limit) {
@@ -149,13 +144,11 @@ static void add_if_served(cobra_fork_history *history, stretch s, cobra_watch_pl
     }
 }
 
-bool cobra_plan_watch(cobra_fork_history *history, const cobra_hot_counter *counters, size_t count,
+bool cobra_plan_watch(cobra_fork_history *history, cobra_hot_counter *counters, size_t count,
                       cobra_watch_plan *plan) {
-    cobra_buffer passages = {0};
-    cobra_list_passages(counters, count, &passages);
+    cobra_passages passages = cobra_list_passages(counters, count);
     plan->fork_count = 0;
-    const cobra_passage *first = (const cobra_passage *)passages.bytes;
-    stretch all = {first, first ? first + passages.size / sizeof *first : NULL};
+    stretch all = {passages.items, passages.count ? passages.items + passages.count : NULL};
     stretch chosen = most_urgent(history, all);
     if (chosen.first) {
         choose_counters(chosen, plan);
@@ -164,7 +157,7 @@ bool cobra_plan_watch(cobra_fork_history *history, const cobra_hot_counter *coun
             if ((s = stretch_from(s.end, all.end)).first != chosen.first)
                 add_if_served(history, s, plan);
     }
-    free(passages.bytes);
+    free(passages.items);
     return plan->fork_count;
 }
 

@@ -26,7 +26,7 @@ typedef struct {
 } cobra_watch_plan;
 
 /* Goes round the forks by how much they could cost. False if none is worth watching. */
-bool cobra_plan_watch(cobra_fork_history *history, const cobra_hot_counter *counters, size_t count,
+bool cobra_plan_watch(cobra_fork_history *history, cobra_hot_counter *counters, size_t count,
                       cobra_watch_plan *plan);
 
 /* Adds the outcome facts of each of the plan's forks. */

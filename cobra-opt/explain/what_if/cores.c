@@ -1,37 +1,22 @@
 #include "cobra-opt/explain/what_if/cores.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/input_file.h"
+
 enum { MOST_CACHES = 8 };
 
-typedef struct {
-    char text[256];
-} attribute;
+#define CPU_FOLDER "/sys/devices/system/cpu/cpu%d"
 
-/* Empty if the kernel has no such file. A negative `cache` means the processor's own folder. */
-static attribute read_attribute(int cpu, int cache, const char *name) {
-    char path[128], folder[32] = "topology";
-    if (cache >= 0)
-        snprintf(folder, sizeof folder, "cache/index%d", cache);
-    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/%s/%s", cpu, folder, name);
-    attribute found = {""};
-    FILE *file = fopen(path, "re");
-    if (file && !fgets(found.text, sizeof found.text, file))
-        found.text[0] = 0;
-    if (file)
-        fclose(file);
-    return found;
-}
-
-static bool agree(int cpu, int other, int cache, const char *name) {
-    return !strcmp(read_attribute(cpu, cache, name).text, read_attribute(other, cache, name).text);
+static cobra_first_line cache_file(int cpu, int cache, const char *name) {
+    return cobra_first_line_at(CPU_FOLDER "/cache/index%d/%s", cpu, cache, name);
 }
 
 /* A core is known by the lowest of its threads. */
 static int core_of(int cpu) {
-    attribute siblings = read_attribute(cpu, -1, "thread_siblings_list");
+    cobra_first_line siblings =
+        cobra_first_line_at(CPU_FOLDER "/topology/thread_siblings_list", cpu);
     return *siblings.text ? atoi(siblings.text) % CPU_SETSIZE : cpu;
 }
 
@@ -39,7 +24,7 @@ static int core_of(int cpu) {
 static int find_caches(cobra_cores *cores, int cpu) {
     int last = -1;
     for (int cache = 0; cache < MOST_CACHES; cache++) {
-        size_t bytes = strtoul(read_attribute(cpu, cache, "size").text, NULL, 10) << 10;
+        size_t bytes = strtoul(cache_file(cpu, cache, "size").text, NULL, 10) << 10;
         if (bytes > cores->cache_bytes) {
             cores->private_bytes = cores->cache_bytes;
             cores->cache_bytes = bytes;
@@ -55,8 +40,10 @@ bool cobra_split_cores(cobra_cores *cores, int most_rivals, cobra_error *error) 
     int own = sched_getcpu(), last = own < 0 ? -1 : find_caches(cores, own);
     if (last < 0 || sched_getaffinity(0, sizeof allowed, &allowed))
         return cobra_fail(error, "the kernel does not describe this machine's caches");
+    cobra_first_line sharers = cache_file(own, last, "shared_cpu_list");
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        if (CPU_ISSET(cpu, &allowed) && agree(cpu, own, last, "shared_cpu_list")) {
+        if (CPU_ISSET(cpu, &allowed) &&
+            !strcmp(cache_file(cpu, last, "shared_cpu_list").text, sharers.text)) {
             CPU_SET(cpu, &sharing);
             CPU_SET(core_of(cpu), &all_cores);
         }

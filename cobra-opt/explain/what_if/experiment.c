@@ -8,7 +8,7 @@
 
 #include "cobra-opt/cli/command.h"
 #include "cobra-opt/explain/what_if/cores.h"
-#include "cobra-opt/explain/what_if/rivals.h"
+#include "cobra-opt/explain/what_if/loads.h"
 #include "support/clock.h"
 #include "support/scratch.h"
 #include "support/shell.h"
@@ -43,16 +43,6 @@ typedef struct {
     cobra_error *error;
 } laboratory;
 
-static int compare_doubles(const void *left, const void *right) {
-    return COBRA_COMPARE(*(const double *)left, *(const double *)right);
-}
-
-/* Sorts them. */
-static double median(double *values, int count) {
-    qsort(values, (size_t)count, sizeof *values, compare_doubles);
-    return (values[count / 2] + values[(count - 1) / 2]) / 2;
-}
-
 static size_t in_pieces(double bytes) {
     return (size_t)ceil(bytes / COBRA_PIECE_BYTES) * COBRA_PIECE_BYTES;
 }
@@ -75,22 +65,31 @@ static double own_speed(cobra_load load) {
     return bytes / elapsed;
 }
 
-/* The part of its speed that a witness keeps beside a rival. NAN if that cannot be started. */
+/* The witness's speed beside a rival, or alone for NULL. NAN if the rival cannot be started. */
+static double speed_beside(const laboratory *lab, cobra_load witness, const cobra_load *rival) {
+    if (!rival)
+        return own_speed(witness);
+    cobra_rivals *rivals =
+        cobra_rivals_start(&lab->cores.rivals, *rival, &lab->experiment->conclusion);
+    if (!rivals)
+        return NAN;
+    double speed = own_speed(witness);
+    cobra_rivals_stop(rivals);
+    return speed;
+}
+
+/* The part of its speed beside an idle rival that a witness keeps beside this one. An idle rival is
+ * itself compared with none. */
 static double kept_speed(const laboratory *lab, cobra_load_kind kind, size_t bytes,
-                         cobra_load rival) {
-    double ratios[WITNESS_TURNS], speeds[2];
+                         const cobra_load *rival) {
+    cobra_load witness = {kind, lab->witness_memory, bytes, 1};
+    double ratios[WITNESS_TURNS];
     for (int turn = 0; turn < WITNESS_TURNS; turn++) {
-        for (int beside = 0; beside < 2; beside++) {
-            cobra_rivals *rivals = cobra_rivals_start(&lab->cores.rivals, beside ? rival : idle,
-                                                      &lab->experiment->conclusion);
-            if (!rivals)
-                return NAN;
-            speeds[beside] = own_speed((cobra_load){kind, lab->witness_memory, bytes, 1});
-            cobra_rivals_stop(rivals);
-        }
-        ratios[turn] = speeds[1] / speeds[0];
+        double before = speed_beside(lab, witness, rival == &idle ? NULL : &idle);
+        if (isnan(ratios[turn] = speed_beside(lab, witness, rival) / before))
+            return NAN;
     }
-    return median(ratios, WITNESS_TURNS);
+    return cobra_median(ratios, WITNESS_TURNS);
 }
 
 /* Whether `kept` is as it should be. If not, the experiment's conclusion says why. */
@@ -103,18 +102,8 @@ static bool witnessed(const laboratory *lab, double kept, bool should_feel, cons
 }
 
 static bool has_own_cores(const laboratory *lab) {
-    double ratios[WITNESS_TURNS];
-    for (int turn = 0; turn < WITNESS_TURNS; turn++) {
-        double alone = own_speed(idle);
-        cobra_rivals *rivals =
-            cobra_rivals_start(&lab->cores.rivals, idle, &lab->experiment->conclusion);
-        if (!rivals)
-            return false;
-        ratios[turn] = own_speed(idle) / alone;
-        cobra_rivals_stop(rivals);
-    }
     return witnessed(
-        lab, median(ratios, WITNESS_TURNS), false,
+        lab, kept_speed(lab, COBRA_LOAD_ARITHMETIC, 0, &idle), false,
         "its processors slow each other's arithmetic, so they share a core or are busy");
 }
 
@@ -122,7 +111,7 @@ static double seconds_a_byte(const laboratory *lab, size_t bytes) {
     double speeds[WITNESS_TURNS];
     for (int turn = 0; turn < WITNESS_TURNS; turn++)
         speeds[turn] = own_speed((cobra_load){COBRA_LOAD_HOLD, lab->rivals_memory, bytes, 1});
-    return 1 / median(speeds, WITNESS_TURNS);
+    return 1 / cobra_median(speeds, WITNESS_TURNS);
 }
 
 static bool can_pirate(laboratory *lab) {
@@ -136,7 +125,7 @@ static bool can_pirate(laboratory *lab) {
     double kept = INFINITY; /* a large witness may miss anyway, and a small one defends its lines */
     for (size_t bytes = shared_bytes(lab); kept >= FELT && bytes <= lab->cores.cache_bytes / 2;
          bytes *= 2)
-        kept = kept_speed(lab, COBRA_LOAD_HOLD, bytes, flusher);
+        kept = kept_speed(lab, COBRA_LOAD_HOLD, bytes, &flusher);
     if (isinf(kept))
         return cobra_fail(&lab->experiment->conclusion,
                           "the shared cache is little larger than a core's own");
@@ -147,10 +136,10 @@ static bool can_pirate(laboratory *lab) {
 
 static bool can_steal_bandwidth(const laboratory *lab) {
     cobra_load bandit = {COBRA_LOAD_FLOOD, lab->rivals_memory, lab->large_bytes, 1};
-    return witnessed(lab, kept_speed(lab, COBRA_LOAD_STREAM, lab->large_bytes, bandit), true,
+    return witnessed(lab, kept_speed(lab, COBRA_LOAD_STREAM, lab->large_bytes, &bandit), true,
                      "the cores that are free for the bandit cannot use enough bandwidth to slow "
                      "even a pure stream") &&
-           witnessed(lab, kept_speed(lab, COBRA_LOAD_HOLD, shared_bytes(lab), bandit), false,
+           witnessed(lab, kept_speed(lab, COBRA_LOAD_HOLD, shared_bytes(lab), &bandit), false,
                      "the bandit also slows reads from the shared cache");
 }
 
@@ -182,13 +171,13 @@ static bool time_command(const laboratory *lab, size_t point, double *seconds, d
 
 static cobra_experiment_point point_of(const laboratory *lab, size_t index, double *seconds,
                                        double *rates, int runs) {
-    qsort(seconds, (size_t)runs, sizeof *seconds, compare_doubles);
+    qsort(seconds, (size_t)runs, sizeof *seconds, cobra_compare_doubles);
     cobra_experiment_point point = {
         .seconds = seconds[0], .spread = seconds[1] / seconds[0] - 1, .is_valid = true};
     if (index && lab->experiment->kind == COBRA_BANDIT) {
-        point.taken = median(rates, runs);
+        point.taken = cobra_median(rates, runs);
     } else if (index) {
-        double slowing = 1 / median(rates, runs) - lab->hit_seconds;
+        double slowing = 1 / cobra_median(rates, runs) - lab->hit_seconds;
         point.taken = (double)rival_at(lab, index).bytes;
         point.pirate_misses = fmin(fmax(slowing / (lab->miss_seconds - lab->hit_seconds), 0), 1);
         point.is_valid = point.pirate_misses <= MOST_PIRATE_MISSES;

@@ -3,8 +3,11 @@
 #ifndef COBRA_OPT_EXPLAIN_WHAT_IF_LOADS_H
 #define COBRA_OPT_EXPLAIN_WHAT_IF_LOADS_H
 
+#include <sched.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "support/error.h"
 
 /* A load goes through its memory in pieces of this size. */
 #define COBRA_PIECE_BYTES ((size_t)1 << 18)
@@ -29,5 +32,14 @@ uint8_t *cobra_load_memory(size_t bytes);
 
 /* Does the piece with this number. */
 void cobra_load_step(const cobra_load *load, size_t piece);
+
+typedef struct cobra_rivals cobra_rivals;
+
+/* Returns once they have been through their memory twice. NULL if a thread cannot be started. */
+cobra_rivals *cobra_rivals_start(const cpu_set_t *cpus, cobra_load load, cobra_error *error);
+
+/* Ends and frees them. Returns the bytes a second that they have passed since the start returned.
+ */
+double cobra_rivals_stop(cobra_rivals *rivals);
 
 #endif

@@ -54,10 +54,9 @@ static bool plan_region(cobra_relink_site *site, const cobra_region *region, boo
 }
 
 static bool write_plan(cobra_relink_site *site, const cobra_recipe *recipe, cobra_error *error) {
-    json_object *plan = json_object_new_object(), *list = json_object_new_array();
+    json_object *plan = json_object_new_object(), *list = cobra_json_array(plan, "regions");
     cobra_json_text(plan, "imports", COBRA_IMPORTS_FILE);
     cobra_json_count(plan, "short_loop_entries", 1 + recipe->training_ns / SHORT_LOOP_NS);
-    cobra_json_add(plan, "regions", list);
     bool ok = true;
     for (uint32_t i = 0; ok && i < recipe->selection.count; i++)
         ok = plan_region(site, &site->image.regions.items[recipe->selection.regions[i]],

@@ -9,23 +9,15 @@
 #include "monitor/log.h"
 #include "support/live_thread.h"
 
-static uint64_t age_ms(const cobra_relink_session *session) {
-    return (cobra_relink_now() - session->run.start_ns) / COBRA_NS_PER_MS;
-}
-
 json_object *cobra_event_new(const cobra_relink_session *session, const char *kind) {
-    json_object *event = json_object_new_object();
-    cobra_json_text(event, "event", kind);
-    cobra_json_count(event, "pid", session->run.pid);
-    cobra_json_count(event, "time_ms", age_ms(session));
-    return event;
+    return cobra_log_event_new(&session->run, kind, cobra_relink_now());
 }
 
 static void post(cobra_relink_session *session, const char *text) {
     cobra_board *board = session->host->board;
     unsigned count = atomic_load(&board->decision_count);
     snprintf(board->decisions[count % COBRA_DECISIONS], COBRA_DECISION_SIZE, "%8.1f s  %.180s",
-             (double)age_ms(session) / 1000, text);
+             (double)(cobra_relink_now() - session->run.start_ns) / COBRA_NS_PER_SECOND, text);
     atomic_store(&board->decision_count, count + 1);
 }
 
@@ -39,7 +31,6 @@ void cobra_tell(cobra_relink_session *session, json_object *event, const char *f
         cobra_log_event(&session->run, event);
         post(session, text.message);
     }
-    json_object_put(event);
     if (session->answer) {
         cobra_print_text(session->answer, text.message);
         fputc('\n', session->answer);
