@@ -72,7 +72,7 @@ static const check checks[] = {
     {REQUIRED, "the plugin works without the wrappers",
      "counts \"$clang\" -fpass-plugin=\"$prefix/" COBRA_PLUGIN_FILE "\"",
      "compile with cobra-cc, or install COBRA again"},
-    {OPTIONAL, "the monitor, which gathers phases and misses, is found and starts",
+    {OPTIONAL, "the monitor, which records phases and cache misses, is found and starts",
      "cd \"$start\"; test \"$monitor\" != 0 || { echo 'COBRA_MONITOR is 0'; exit 1; }\n"
      "\"$monitor\" --version",
      "unset COBRA_MONITOR, or set it to the path of cobra-monitor, or install COBRA again"},
@@ -94,12 +94,12 @@ static const check checks[] = {
      "}\n"
      "grep -Eq '\"entries\": *2469134\\b' report || { echo 'the counts are wrong'; exit 1; }",
      "set COBRA_PROFILE to a folder that you can write, on a local disk"},
-    {OPTIONAL, "the monitor samples a program that counts in that folder",
+    {OPTIONAL, "the monitor samples a program that writes its profile to that folder",
      "try_in_folder '#include <time.h>\nvolatile int sum; int main(void) {\n"
      "while (clock() < CLOCKS_PER_SEC / 3) for (int i = 0; i < 99999; i++) sum = i; }' "
      "\"$monitor\"\n"
      "grep -Eq '\"samples\": *[1-9]' report || { echo 'it took no sample'; exit 1; }",
-     "heed the other warnings, or set COBRA_PROFILE to a folder on a local disk"},
+     "fix the other warnings first, or set COBRA_PROFILE to a folder on a local disk"},
 };
 
 static bool wants_colour(void) {
@@ -134,7 +134,7 @@ static bool passes(const check *c, const char *variables, const char *log) {
     print_result(ok ? OK : c->importance == OPTIONAL ? WARNING : FAILED, c->claim);
     if (!ok) {
         cobra_shell_show_log(log, stdout);
-        printf("  Not so: the trial %s. To mend it, %s.\n", error.message, c->way_out);
+        printf("  This check failed: its test %s. To fix it, %s.\n", error.message, c->way_out);
     }
     return ok;
 }
@@ -161,11 +161,12 @@ static bool run_checks(const char *prefix, const char *scratch) {
 
 static void explain_refusal(int refusal) {
     print_result(WARNING, "perf events can be opened");
-    printf("  Not so: %s. Counting and phases go on, with no misses but those of -fcobra-memory.\n"
-           "  To mend it, %s.\n",
+    printf("  This check failed: %s. Counts and phases still work, but only -fcobra-memory can "
+           "find cache misses.\n  To fix it, %s.\n",
            strerror(refusal),
            refusal == EACCES
-               ? "run 'sysctl kernel.perf_event_paranoid=2' as root, or ask who keeps the machine"
+               ? "run 'sysctl kernel.perf_event_paranoid=2' as root, or ask the machine's "
+                 "administrator"
                : "let the container or sandbox call perf_event_open (Docker: --cap-add PERFMON), "
                  "on a kernel with CONFIG_PERF_EVENTS");
 }
@@ -175,13 +176,15 @@ static void describe_source(void) {
     const char *names = getenv("COBRA_EVENTS");
     cobra_choose_events(&cobra_this_machine, names, stderr, &choice);
     if (choice.count)
-        print_result(NOTE, "misses will come from the source 'pmu', by these events:");
+        print_result(NOTE,
+                     "cache misses will be sampled with these hardware events (the source 'pmu'):");
     else if (names && *names)
-        print_result(NOTE, "misses will come from the source 'timer': COBRA_EVENTS names no "
-                           "memory event that works here");
+        print_result(NOTE, "cache misses will be inferred from clock samples (the source 'timer'), "
+                           "since COBRA_EVENTS names no memory event that works here");
     else
-        print_result(NOTE, "misses will come from the source 'timer': no memory event can be "
-                           "opened, as in most virtual machines");
+        print_result(NOTE,
+                     "cache misses will be inferred from clock samples (the source 'timer'), since "
+                     "no hardware event for memory is available, as in most virtual machines");
     for (const cobra_event *event = choice.events; event < choice.events + choice.count; event++)
         printf("  %s, at precision %u\n", event->name, (unsigned)event->attr.precise_ip);
 }
@@ -199,8 +202,8 @@ static void describe_sampling(void) {
     print_result(OK, "perf events can be opened");
     describe_source();
     if (cobra_event_try(&watchpoint))
-        print_result(NOTE, "there are no hardware watchpoints, so how predictable a branch is "
-                           "will be judged by its bias alone");
+        print_result(NOTE, "there are no hardware watchpoints, so a branch will count as "
+                           "predictable only if it mostly goes one way");
     else
         print_result(OK, "hardware watchpoints can sample how predictable branches are");
 }
@@ -230,17 +233,18 @@ static int run(int argc, char **argv) {
     bool healthy = examine();
     cobra_shell_pass_on_interrupt();
     if (!healthy)
-        cobra_note("COBRA cannot work here until what FAILED is mended");
+        cobra_note("COBRA cannot work here until the checks marked FAILED are fixed");
     return healthy ? COBRA_EXIT_SUCCESS : COBRA_EXIT_FAILURE;
 }
 
 const cobra_command cobra_doctor_command = {
     .name = "doctor",
     .summary = "check the machine and the toolchain",
-    .help = "Usage: cobra-opt doctor\n\n"
-            "Instruments, runs, reports on and optimises a small program in a temporary folder,\n"
-            "tries the linkers and perf events, forks and samples where the profile would go, and\n"
-            "says how to mend what fails. A warning is about something that only some need, and\n"
-            "leaves the exit status 0.\n",
+    .help =
+        "Usage: cobra-opt doctor\n\n"
+        "Checks that COBRA works here, and says how to fix what does not. It instruments, runs\n"
+        "and optimises a small program in a temporary folder, and tests the linkers, perf events\n"
+        "and the folder that profiles would go to. A warning is about a feature that only some\n"
+        "users need, and leaves the exit status 0.\n",
     .run = run,
 };

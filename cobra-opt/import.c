@@ -21,16 +21,16 @@ static bool warn_of_two_clocks(cobra_profile *profile, cobra_error *error) {
     for (uint32_t i = 0; i < observed->phase_count; i++)
         has_its_own |= has_clock_samples(&observed->phases[i].facts);
     if (has_its_own)
-        cobra_note("warning: the profile has clock samples already, so a run that both cover "
-                   "will seem twice as slow; record with COBRA_MONITOR=0");
+        cobra_note("warning: the profile already has clock samples from the monitor. If they are "
+                   "from the recorded run, its time now counts twice; record with COBRA_MONITOR=0");
     return true;
 }
 
 static void print_summary(const cobra_import_summary *summary) {
     if (*summary->left_out.message)
-        cobra_note("warning: left out: %s", summary->left_out.message);
-    cobra_note("imported %" PRIu64 " samples as the source '%s': %" PRIu64 " in the profile's "
-               "code; %" PRIu64 " more were lost",
+        cobra_note("warning: the samples of a binary were left out: %s", summary->left_out.message);
+    cobra_note("imported %" PRIu64 " samples from the source '%s'; %" PRIu64
+               " of them are in the profile's code, and %" PRIu64 " more were lost while recording",
                summary->samples, summary->source == COBRA_SOURCE_PMU ? "pmu" : "timer",
                summary->attributed, summary->lost);
 }
@@ -85,12 +85,12 @@ static int run(int argc, char **argv) {
 const cobra_command cobra_import_command = {
     .name = "import",
     .summary = "add the miss samples of a 'perf record' file",
-    .help =
-        "Usage: cobra-opt import -o FILE PERF_DATA PROFILE\n\n"
-        "Writes PROFILE, with the samples of PERF_DATA added, to FILE. Record the instrumented\n"
-        "program in the run that makes the profile, and keep its binaries in place:\n\n"
-        "  COBRA_MONITOR=0 perf mem record ./app     loads, where there is a PMU\n"
-        "  COBRA_MONITOR=0 perf record ./app         cycles, or else the clock\n\n"
-        "  -o, --output FILE   replaced whole or not at all; it may be PROFILE\n",
+    .help = "Usage: cobra-opt import -o FILE PERF_DATA PROFILE\n\n"
+            "Adds the samples of PERF_DATA to PROFILE, and writes the result to FILE. Record the\n"
+            "instrumented program in the run that makes the profile, and keep its binaries in "
+            "place:\n\n"
+            "  COBRA_MONITOR=0 perf mem record ./app     samples loads; needs hardware counters\n"
+            "  COBRA_MONITOR=0 perf record ./app         samples cycles, or else the clock\n\n"
+            "  -o, --output FILE   the profile to write, atomically; it may be PROFILE itself\n",
     .run = run,
 };

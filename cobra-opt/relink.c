@@ -48,31 +48,32 @@ static void reset_signals(void) {
 static bool work(cobra_host *host, const request *asked, cobra_error *error) {
     bool ok = cobra_relink_process(host, asked->keeps_watch,
                                    (uint64_t)asked->timeout * COBRA_NS_PER_SECOND, error);
-    pthread_mutex_unlock(&host->board->lock);
+    pthread_mutex_unlock(&host->control->lock);
     return ok;
 }
 
 /* A `relink` may hold the lock for a while. */
 static bool watch(cobra_host *host, const request *asked, cobra_error *error) {
     setpriority(PRIO_PROCESS, 0, WATCHER_NICENESS);
-    while (!cobra_board_try_lock(host->board)) {
+    while (!cobra_control_try_lock(host->control)) {
         if (!cobra_host_is_there(host))
             return true;
-        cobra_await_change(&host->board->relinks_answered, host->board->relinks_answered, POLL_MS);
+        cobra_await_change(&host->control->relinks_answered, host->control->relinks_answered,
+                           POLL_MS);
     }
     return work(host, asked, error);
 }
 
 /* Whoever holds the lock does the work: a watcher, or else this process. */
 static bool await_answer(cobra_host *host, const request *asked, cobra_error *error) {
-    cobra_board *board = host->board;
-    unsigned ticket = atomic_fetch_add(&board->relinks_asked, 1) + 1;
+    cobra_control_block *control = host->control;
+    unsigned ticket = atomic_fetch_add(&control->relinks_asked, 1) + 1;
     for (unsigned answered;
-         (int)((answered = atomic_load(&board->relinks_answered)) - ticket) < 0;) {
+         (int)((answered = atomic_load(&control->relinks_answered)) - ticket) < 0;) {
         if (!cobra_host_is_there(host))
             return cobra_fail(error, "process %d has ended", host->pid);
-        if (!cobra_board_try_lock(board))
-            cobra_await_change(&board->relinks_answered, answered, POLL_MS);
+        if (!cobra_control_try_lock(control))
+            cobra_await_change(&control->relinks_answered, answered, POLL_MS);
         else if (!work(host, asked, error))
             return false;
     }
@@ -81,16 +82,16 @@ static bool await_answer(cobra_host *host, const request *asked, cobra_error *er
 
 static int print_answer(const cobra_host *host) {
     char text[COBRA_ANSWER_SIZE] = "", *rest = text;
-    memcpy(text, host->board->answer, sizeof text - 1);
+    memcpy(text, host->control->answer, sizeof text - 1);
     for (const char *line; (line = strsep(&rest, "\n")) && *line;) {
-        if (host->board->has_relinked)
+        if (host->control->has_relinked)
             puts(line);
         else
             cobra_note("%s", line);
     }
-    if (!host->board->has_relinked && !cobra_host_is_there(host))
+    if (!host->control->has_relinked && !cobra_host_is_there(host))
         cobra_note("process %d has ended", host->pid);
-    return host->board->has_relinked ? COBRA_EXIT_SUCCESS : COBRA_EXIT_FAILURE;
+    return host->control->has_relinked ? COBRA_EXIT_SUCCESS : COBRA_EXIT_FAILURE;
 }
 
 static int run(int argc, char **argv) {
@@ -115,10 +116,11 @@ const cobra_command cobra_relink_command = {
     .name = "relink",
     .summary = "re-optimise a running program that was built with -fcobra-adaptive",
     .help = "Usage: cobra-opt relink [OPTION...] PID\n\n"
-            "Profiles an adaptive process of yours for a moment, compiles its hot functions for\n"
-            "what it does now, and has it load them. Then it measures new code against old, keeps\n"
-            "the faster, and says what it did. The process does not stop.\n\n"
-            "  --watch             go on doing so until the process ends, as COBRA_ADAPT=1 does\n"
-            "  --timeout SECONDS   end a compiler that takes longer (default 300)\n",
+            "Re-optimises a running process of yours that was built with -fcobra-adaptive,\n"
+            "without stopping it. It profiles the process briefly, recompiles the hot functions\n"
+            "with that profile, and has the process load the new code. Then it times the new code\n"
+            "against the old, keeps the faster one, and prints what it decided.\n\n"
+            "  --watch             keep re-linking until the process ends, as COBRA_ADAPT=1 does\n"
+            "  --timeout SECONDS   stop a compiler that takes longer than this (default 300)\n",
     .run = run,
 };

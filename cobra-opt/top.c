@@ -56,7 +56,7 @@ static bool make_frame(watch *self, const cobra_reading *before, cobra_error *er
     if (!out)
         return cobra_out_of_memory(error);
     int rows = self->has_screen ? cobra_screen_rows() : PLAIN_ROWS;
-    int decision_rows = !self->target.host.board ? 0 : before->profile ? rows / 3 : rows;
+    int decision_rows = !self->target.host.control ? 0 : before->profile ? rows / 3 : rows;
     if (decision_rows)
         cobra_print_decisions(out, &self->target, decision_rows);
     bool ok = !before->profile ||
@@ -110,12 +110,13 @@ static int run(int argc, char **argv) {
 const cobra_command cobra_top_command = {
     .name = "top",
     .summary = "watch a running program's phase, hot paths and misses",
-    .help = "Usage: cobra-opt top [OPTION...] PID\n\n"
-            "Shows an instrumented process of yours while it runs: its phase, the hot paths of\n"
-            "the last interval, and its cache misses. On a terminal it fills the screen, and q\n"
-            "quits. Otherwise it prints one frame after another until the process ends. Of an\n"
-            "adaptive process it shows each re-link, and its measured gain.\n\n"
-            "  --interval SECONDS   between frames (default 1)\n"
-            "  --count N            print N plain frames, even on a terminal, and stop\n",
+    .help =
+        "Usage: cobra-opt top [OPTION...] PID\n\n"
+        "Shows what an instrumented process of yours is doing: its current phase, the hot\n"
+        "paths of the last interval, and its cache misses. For a process that was built with\n"
+        "-fcobra-adaptive, it shows each re-link and its measured gain. On a terminal it fills\n"
+        "the screen, and q quits. Otherwise it prints frames until the process ends.\n\n"
+        "  --interval SECONDS   the time between frames (default 1)\n"
+        "  --count N            print N plain frames, even on a terminal, and stop\n",
     .run = run,
 };

@@ -23,13 +23,13 @@ static bool was_deleted(void) {
 }
 
 /* The count goes on from the last monitor's, which a waiting reader may have seen. */
-static bool map_beat(cobra_monitor_lock *lock, const struct stat *status, cobra_error *error) {
+static bool map_heartbeat(cobra_monitor_lock *lock, const struct stat *status, cobra_error *error) {
     const uint64_t zero = 0;
     if (status->st_size < (off_t)sizeof zero && pwrite(lock->file, &zero, sizeof zero, 0) < 0)
         return cobra_fail_errno(error);
-    void *beat = mmap(NULL, sizeof zero, PROT_READ | PROT_WRITE, MAP_SHARED, lock->file, 0);
-    lock->beat = beat;
-    return beat != MAP_FAILED || cobra_fail_errno(error);
+    void *heartbeat = mmap(NULL, sizeof zero, PROT_READ | PROT_WRITE, MAP_SHARED, lock->file, 0);
+    lock->heartbeat = heartbeat;
+    return heartbeat != MAP_FAILED || cobra_fail_errno(error);
 }
 
 bool cobra_monitor_lock_open(cobra_monitor_lock *lock, int folder, cobra_error *error) {
@@ -45,7 +45,7 @@ bool cobra_monitor_lock_open(cobra_monitor_lock *lock, int folder, cobra_error *
     if (!S_ISREG(status.st_mode) || status.st_nlink > 1)
         return cobra_fail(error,
                           COBRA_MONITOR_LOCK " is not a plain file with one name; delete it");
-    return map_beat(lock, &status, error) || cobra_blame(error, COBRA_MONITOR_LOCK);
+    return map_heartbeat(lock, &status, error) || cobra_blame(error, COBRA_MONITOR_LOCK);
 }
 
 bool cobra_monitor_lock_take(const cobra_monitor_lock *lock) {

@@ -8,7 +8,7 @@
 
 typedef struct {
     int file;
-    volatile uint64_t *beat; /* the file's content */
+    volatile uint64_t *heartbeat; /* the file's content */
 } cobra_monitor_lock;
 
 /* Opens the folder's lock, without taking it. A host that starts a monitor takes the lock first,

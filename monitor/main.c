@@ -18,10 +18,10 @@ static const char HELP[] =
     "Usage: cobra-monitor FOLDER\n"
     "       cobra-monitor --check-events\n"
     "\n"
-    "Records the phases and cache misses of the instrumented programs that count into the profile\n"
-    "FOLDER, and ends a second after the last of them. Those programs start it themselves.\n"
+    "Records the phases and cache misses of the instrumented programs that write to the profile\n"
+    "FOLDER, and exits a second after the last of them. Those programs start it themselves.\n"
     "\n"
-    "  --check-events  warn of each name in COBRA_EVENTS that cannot be used, and end\n"
+    "  --check-events  warn about each event in COBRA_EVENTS that cannot be used, and exit\n"
     "  --help          show this text\n"
     "  --version       show the version\n";
 

@@ -108,7 +108,7 @@ static cobra_watched_thread *add_thread(cobra_watched_process *process,
         return NULL;
     if (process->sampler)
         thread->recorder.sampler = cobra_thread_sampler_new(process->sampler, (pid_t)tid);
-    cobra_watched_thread_trace(thread);
+    cobra_watched_thread_poll_contexts(thread);
     process->next_number += number != 0;
     process->thread_count++;
     thread->next = process->threads;

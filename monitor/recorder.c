@@ -211,7 +211,7 @@ static void find_hot_counters(const cobra_recorder *recorder, closed_interval *c
 }
 
 /* The trip count of the interval's dominant loop follows from its paths, so it needs no probe. */
-static cobra_hot_value mean_trips(const cobra_recorder *recorder) {
+static cobra_hot_value mean_trip_count(const cobra_recorder *recorder) {
     cobra_watched_block *block = recorder->dominant_block;
     cobra_loop_counts loop = {0};
     if (block)
@@ -235,7 +235,7 @@ static uint32_t cost_of(const cobra_recorder *recorder) {
 }
 
 void cobra_recorder_close(cobra_recorder *recorder) {
-    cobra_hot_value trips = mean_trips(recorder);
+    cobra_hot_value trips = mean_trip_count(recorder);
     closed_interval *closed = take_open_counts(recorder);
     if (!closed)
         return;

@@ -197,13 +197,13 @@ static bool is_in_doubt(const cobra_recorder *recorder) {
 }
 
 /* A blocked thread is in no phase and closes no interval, so its waits go to its last phase. */
-void cobra_watched_thread_trace(cobra_watched_thread *thread) {
+void cobra_watched_thread_poll_contexts(cobra_watched_thread *thread) {
     cobra_recorder *recorder = &thread->recorder;
     cobra_archive *archive = recorder->history->archive;
     cobra_facts facts = {0};
     if (recorder->sampler)
-        cobra_thread_sampler_trace(recorder->sampler, &archive->observations.contexts,
-                                   recorder->span.thread, thread->clock, &facts);
+        cobra_thread_sampler_poll_contexts(recorder->sampler, &archive->observations.contexts,
+                                           recorder->span.thread, thread->clock, &facts);
     if (!cobra_facts_size(&facts))
         return;
     cobra_archive_open_to(archive, recorder->history->run->id);
@@ -223,7 +223,7 @@ bool cobra_watched_thread_poll(cobra_watched_thread *thread, uint64_t now_ns,
     } else {
         note_rest(thread, now_ns);
     }
-    cobra_watched_thread_trace(thread);
+    cobra_watched_thread_poll_contexts(thread);
     thread->cpu_ns = cpu_ns;
     thread->polled_ns = now_ns;
     return true;
@@ -263,7 +263,7 @@ static void guess_last_stretch(cobra_watched_thread *thread, uint64_t now_ns) {
 }
 
 void cobra_watched_thread_poll_last(cobra_watched_thread *thread, uint64_t now_ns) {
-    cobra_watched_thread_trace(thread);
+    cobra_watched_thread_poll_contexts(thread);
     if (keeps_blocks(thread))
         read_last_counts(thread, now_ns);
     else

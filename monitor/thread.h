@@ -23,7 +23,7 @@ cobra_watched_thread *cobra_watched_thread_new(cobra_history *history, uint32_t 
                                                uint32_t number, uint64_t start_ns);
 
 /* Records where it waits, if its process asks for calling contexts. Each poll does this too. */
-void cobra_watched_thread_trace(cobra_watched_thread *thread);
+void cobra_watched_thread_poll_contexts(cobra_watched_thread *thread);
 
 /* Returns false if the thread has ended. Adds what it did to `activity`. */
 bool cobra_watched_thread_poll(cobra_watched_thread *thread, uint64_t now_ns,

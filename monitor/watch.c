@@ -98,7 +98,7 @@ static cobra_activity tick(monitor *self, uint64_t now_ns) {
     search(self, now_ns);
     if (self->archive.is_changed && (has_ended || now_ns >= self->next_save_ns))
         save(self, has_ended, now_ns);
-    ++*self->lock.beat;
+    ++*self->lock.heartbeat;
     if (has_reason_to_stay(self))
         self->busy_ns = now_ns;
     return activity;
@@ -107,12 +107,12 @@ static cobra_activity tick(monitor *self, uint64_t now_ns) {
 /* A host publishes its run and then tests the lock; this does the reverse. So one of the two sees
  * the other. If another monitor has saved meanwhile, its heartbeat shows it. */
 static bool must_stay(monitor *self) {
-    uint64_t beat = *self->lock.beat;
+    uint64_t heartbeat = *self->lock.heartbeat;
     cobra_monitor_lock_release(&self->lock);
     cobra_discover_runs(&self->list);
     if (!has_reason_to_stay(self) || !cobra_monitor_lock_take(&self->lock))
         return false;
-    if (*self->lock.beat != beat) {
+    if (*self->lock.heartbeat != heartbeat) {
         cobra_archive_clear(&self->archive);
         cobra_archive_load(&self->archive, self->path, self->archive.table.monitor);
     }
@@ -154,7 +154,8 @@ static bool open_folder(monitor *self, const char *path, cobra_error *error) {
     snprintf(self->path, sizeof self->path, "/proc/self/fd/%d", self->list.folder);
     return cobra_monitor_lock_open(&self->lock, self->list.folder, error) &&
            (cobra_monitor_lock_take(&self->lock) ||
-            cobra_fail(error, "another monitor watches it already"));
+            cobra_fail(error,
+                       "another monitor is already watching this folder, and one is enough"));
 }
 
 bool cobra_watch_folder(const char *path, cobra_monitor_kind kind, cobra_error *error) {

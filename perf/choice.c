@@ -212,7 +212,7 @@ static const char *choose_accounting_set(chooser *cores, size_t core_count) {
         chosen |= choose_accounting(&cores[i]);
         choose_defaults(&cores[i]);
     }
-    return chosen ? NULL : "this machine has no PMU that may be used";
+    return chosen ? NULL : "this machine's hardware counters (its PMU) are not available";
 }
 
 /* Gives the reason why it cannot be used, or NULL. */
@@ -237,7 +237,7 @@ static const char *choose_named(chooser *cores, size_t core_count, const char *n
     if (refusal == E2BIG)
         return "too many events are named";
     if (refusal == EACCES || refusal == EPERM || refusal == ENOSYS)
-        return "perf events are forbidden here";
+        return "perf events are not allowed here; 'cobra-opt doctor' says what to change";
     return refusal ? "this machine cannot sample it" : NULL;
 }
 

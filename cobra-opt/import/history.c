@@ -26,9 +26,9 @@ static bool collect(void *context, size_t event, const cobra_perf_record *record
                     cobra_cursor bytes __attribute__((unused)), cobra_error *error) {
     collector *c = context;
     cobra_pool *pool = &c->history->recording.pool;
-    cobra_moment moment = {*record, event, c->history->moments.count};
-    cobra_sample *sample = &moment.record.sample;
-    cobra_mapping *mapping = &moment.record.mapping;
+    cobra_ordered_record item = {*record, event, c->history->records.count};
+    cobra_sample *sample = &item.record.sample;
+    cobra_mapping *mapping = &item.record.mapping;
     if (record->kind == COBRA_PERF_LOST || record->kind == COBRA_PERF_LOST_SAMPLES) {
         cobra_accumulate(record->kind == COBRA_PERF_LOST ? &c->overflowed : &c->dropped,
                          record->lost);
@@ -48,7 +48,7 @@ static bool collect(void *context, size_t event, const cobra_perf_record *record
             return false;
         sample->branches = memcpy(copy, sample->branches, size);
     }
-    return COBRA_PUSH(&c->history->moments, moment) || cobra_out_of_memory(error);
+    return COBRA_PUSH(&c->history->records, item) || cobra_out_of_memory(error);
 }
 
 /* Where the kernel can tell, perf ends by stating all losses once more, as lost samples. */
@@ -59,15 +59,15 @@ static uint64_t total_lost(const collector *c) {
     return cobra_saturating_add(c->overflowed, c->dropped);
 }
 
-static int compare_moments(const void *left, const void *right) {
-    const cobra_moment *a = left, *b = right;
+static int compare_records(const void *left, const void *right) {
+    const cobra_ordered_record *a = left, *b = right;
     return a->record.time != b->record.time ? COBRA_COMPARE(a->record.time, b->record.time)
                                             : COBRA_COMPARE(a->place_in_file, b->place_in_file);
 }
 
-static bool counts_cycles(const cobra_perf_history *history, const cobra_moment *moment) {
-    const cobra_event *event = &history->recording.events[moment->event];
-    return moment->record.kind == COBRA_PERF_SAMPLE && event->measures == COBRA_MEASURES_TIME &&
+static bool counts_cycles(const cobra_perf_history *history, const cobra_ordered_record *item) {
+    const cobra_event *event = &history->recording.events[item->event];
+    return item->record.kind == COBRA_PERF_SAMPLE && event->measures == COBRA_MEASURES_TIME &&
            event->attr.type != PERF_TYPE_SOFTWARE;
 }
 
@@ -76,9 +76,9 @@ static double cycle_time(const cobra_perf_history *history) {
     const cobra_perf_record *latest[TRACKED_THREADS] = {0};
     double times[MOST_CYCLE_TIMES];
     size_t count = 0;
-    for (size_t i = 0; i < history->moments.count && count < MOST_CYCLE_TIMES; i++) {
-        const cobra_perf_record *now = &history->moments.items[i].record;
-        if (!counts_cycles(history, &history->moments.items[i]) || !now->sample.period)
+    for (size_t i = 0; i < history->records.count && count < MOST_CYCLE_TIMES; i++) {
+        const cobra_perf_record *now = &history->records.items[i].record;
+        if (!counts_cycles(history, &history->records.items[i]) || !now->sample.period)
             continue;
         const cobra_perf_record **last = &latest[now->tid % TRACKED_THREADS];
         if (*last && (*last)->tid == now->tid) {
@@ -92,10 +92,10 @@ static double cycle_time(const cobra_perf_history *history) {
 
 static void convert_cycles(cobra_perf_history *history) {
     double cycle = cycle_time(history);
-    for (size_t i = 0; i < history->moments.count; i++) {
-        if (!counts_cycles(history, &history->moments.items[i]))
+    for (size_t i = 0; i < history->records.count; i++) {
+        if (!counts_cycles(history, &history->records.items[i]))
             continue;
-        cobra_sample *sample = &history->moments.items[i].record.sample;
+        cobra_sample *sample = &history->records.items[i].record.sample;
         sample->cycles = sample->period;
         double time = (double)sample->period * cycle + 0.5;
         sample->period = time < (double)INT64_MAX ? (uint64_t)time : INT64_MAX;
@@ -110,7 +110,7 @@ bool cobra_perf_history_read(cobra_perf_history *history, const char *path, bool
                               error))
         return false;
     history->lost = total_lost(&c);
-    COBRA_SORT(&history->moments, compare_moments);
+    COBRA_SORT(&history->records, compare_records);
     cobra_assign_measures(&history->recording);
     convert_cycles(history);
     return true;
@@ -118,6 +118,6 @@ bool cobra_perf_history_read(cobra_perf_history *history, const char *path, bool
 
 void cobra_perf_history_clear(cobra_perf_history *history) {
     cobra_recording_clear(&history->recording);
-    free(history->moments.items);
+    free(history->records.items);
     *history = (cobra_perf_history){0};
 }

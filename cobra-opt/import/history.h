@@ -8,11 +8,11 @@
 typedef struct {
     cobra_perf_record record;
     size_t event, place_in_file;
-} cobra_moment;
+} cobra_ordered_record;
 
 typedef struct {
     cobra_recording recording; /* with the `measures` of its events */
-    COBRA_VECTOR(cobra_moment) moments;
+    COBRA_VECTOR(cobra_ordered_record) records;
     uint64_t lost;
 } cobra_perf_history;
 

@@ -124,8 +124,8 @@ static bool play_start(player *p, uint32_t pid, const entry *parent, cobra_error
     return child || !parent;
 }
 
-static bool play(player *p, const cobra_moment *moment, cobra_error *error) {
-    const cobra_perf_record *record = &moment->record;
+static bool play(player *p, const cobra_ordered_record *item, cobra_error *error) {
+    const cobra_perf_record *record = &item->record;
     if (record->kind == COBRA_PERF_MAPPING)
         return play_mapping(p, record, error);
     if (record->kind == COBRA_PERF_FORK)
@@ -134,15 +134,15 @@ static bool play(player *p, const cobra_moment *moment, cobra_error *error) {
         return play_start(p, record->pid, NULL, error);
     const entry *owner = find(p->processes, record->pid);
     return p->visitor.visit(p->visitor.context, owner ? &owner->code : &(cobra_code_map){0},
-                            &p->recording->events[moment->event], record, error);
+                            &p->recording->events[item->event], record, error);
 }
 
 bool cobra_replay(const cobra_perf_history *history, cobra_replay_visitor visitor,
                   cobra_error *error) {
     player p = {.recording = &history->recording, .visitor = visitor};
     bool ok = true;
-    for (size_t i = 0; ok && i < history->moments.count; i++)
-        ok = play(&p, &history->moments.items[i], error);
+    for (size_t i = 0; ok && i < history->records.count; i++)
+        ok = play(&p, &history->records.items[i], error);
     COBRA_HASH_RELEASE(p.processes, free_entry);
     COBRA_HASH_RELEASE(p.files, free_entry);
     return ok;

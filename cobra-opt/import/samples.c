@@ -65,7 +65,7 @@ static bool summarise(const importer *self, uint64_t lost, cobra_import_summary 
     uint64_t of_memory = total_of(facts, COBRA_FACT_SAMPLES, COBRA_SOURCE_PMU);
     summary->source = of_memory ? COBRA_SOURCE_PMU : COBRA_SOURCE_TIMER;
     summary->samples = of_memory + total_of(facts, COBRA_FACT_SAMPLES, COBRA_SOURCE_TIMER);
-    summary->attributed = self->attribution.traced;
+    summary->attributed = self->attribution.attributed;
     summary->left_out = self->left_out;
     cobra_fact loss = {.kind = COBRA_FACT_LOST_SAMPLES, .detail = summary->source, .count = lost};
     if (!cobra_facts_add(facts, loss, error))
@@ -76,12 +76,12 @@ static bool summarise(const importer *self, uint64_t lost, cobra_import_summary 
 }
 
 static bool explain_no_samples(const cobra_perf_history *history, cobra_error *error) {
-    for (size_t i = 0; i < history->moments.count; i++)
-        if (history->moments.items[i].record.kind == COBRA_PERF_SAMPLE)
+    for (size_t i = 0; i < history->records.count; i++)
+        if (history->records.items[i].record.kind == COBRA_PERF_SAMPLE)
             return cobra_fail(error,
-                              "its samples are of '%s', which tells of neither time nor "
+                              "its samples are of '%s', which measures neither time nor "
                               "memory; use 'perf mem record', or '-e cycles' or '-e cpu-clock'",
-                              history->recording.events[history->moments.items[i].event].name);
+                              history->recording.events[history->records.items[i].event].name);
     return cobra_fail(error, "it holds no samples; record a longer run");
 }
 

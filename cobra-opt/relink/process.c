@@ -4,12 +4,12 @@
 #include <stdlib.h>
 
 #include "cobra-opt/relink/host/folders.h"
-#include "cobra-opt/relink/host/journal.h"
+#include "cobra-opt/relink/host/session.h"
 #include "cobra-opt/relink/schedule.h"
 #include "support/saturate.h"
 
-#define BRISK_TICK_NS (10 * COBRA_NS_PER_MS)
-#define CALM_TICK_NS (25 * COBRA_NS_PER_MS)
+#define SHORT_TICK_NS (10 * COBRA_NS_PER_MS)
+#define LONG_TICK_NS (25 * COBRA_NS_PER_MS)
 #define IDLE_TICK_NS (200 * COBRA_NS_PER_MS)
 
 /* `relink` gives up on a process that does no work for this long, and takes what it has by then. */
@@ -20,7 +20,7 @@ enum { SAMPLES_PER_SMALL_SHARE = 20 };
 
 typedef struct {
     uint64_t token;
-    cobra_subject *subject; /* NULL if the image cannot be re-linked */
+    cobra_relinker *relinker; /* NULL if the image cannot be re-linked */
     cobra_relink_schedule schedule;
 } image_watch;
 
@@ -29,15 +29,16 @@ typedef struct {
     image_watch images[COBRA_MOST_IMAGES];
     uint64_t samples; /* in any region */
     bool has_failed;  /* since the present `relink` began */
-} relinker;
+} process_relinker;
 
 static void take_sample(void *context, uint64_t address) {
-    relinker *self = context;
+    process_relinker *self = context;
     for (int i = 0; i < COBRA_MOST_IMAGES; i++) {
-        cobra_subject *subject = self->images[i].subject;
-        uint32_t region = subject ? cobra_site_region_at(&subject->site, address) : COBRA_NO_REGION;
+        cobra_relinker *relinker = self->images[i].relinker;
+        uint32_t region =
+            relinker ? cobra_loaded_region_at(&relinker->loaded, address) : COBRA_NO_REGION;
         if (region != COBRA_NO_REGION) {
-            cobra_heat_add(&subject->heat, region, address);
+            cobra_hotness_add(&relinker->hotness, region, address);
             self->samples++;
             return;
         }
@@ -45,68 +46,70 @@ static void take_sample(void *context, uint64_t address) {
 }
 
 static void drop_image(image_watch *image) {
-    if (image->subject)
-        cobra_subject_close(image->subject);
-    free(image->subject);
+    if (image->relinker)
+        cobra_relinker_close(image->relinker);
+    free(image->relinker);
     *image = (image_watch){.token = image->token};
 }
 
-static void fail(relinker *self, const cobra_error *error) {
-    cobra_tell_error(&self->session, error);
+static void fail(process_relinker *self, const cobra_error *error) {
+    cobra_relink_log_error(&self->session, error);
     self->has_failed = true;
 }
 
-static void follow_images(relinker *self) {
+static void follow_images(process_relinker *self) {
     for (int i = 0; i < COBRA_MOST_IMAGES; i++) {
-        cobra_listed_image listed = self->session.host->board->ledger.images[i];
+        cobra_listed_image listed = self->session.host->control->version_list.images[i];
         image_watch *image = &self->images[i];
         if (listed.token == image->token)
             continue;
         drop_image(image);
         image->token = listed.token;
-        image->subject = listed.token ? xmalloc(sizeof *image->subject) : NULL;
+        image->relinker = listed.token ? xmalloc(sizeof *image->relinker) : NULL;
         cobra_error error;
-        if (image->subject &&
-            !cobra_subject_open(image->subject, &self->session, &listed, &error)) {
+        if (image->relinker &&
+            !cobra_relinker_open(image->relinker, &self->session, &listed, &error)) {
             fail(self, &error);
             drop_image(image);
         }
     }
 }
 
-static cobra_subject *busy_subject(const relinker *self, int index) {
-    cobra_subject *subject = self->images[index].subject;
-    return subject && subject->heat.total &&
-                   (subject->profiler.version ||
-                    subject->heat.total * SAMPLES_PER_SMALL_SHARE >= self->samples)
-               ? subject
+static cobra_relinker *busy_relinker(const process_relinker *self, int index) {
+    cobra_relinker *relinker = self->images[index].relinker;
+    return relinker && relinker->hotness.total &&
+                   (relinker->profiler.version ||
+                    relinker->hotness.total * SAMPLES_PER_SMALL_SHARE >= self->samples)
+               ? relinker
                : NULL;
 }
 
-static bool has_enough_samples(const relinker *self) {
+static bool has_enough_samples(const process_relinker *self) {
     bool is_any = false;
     for (int i = 0; i < COBRA_MOST_IMAGES; i++) {
-        const cobra_subject *subject = busy_subject(self, i);
-        if (subject && !subject->profiler.version && !cobra_heat_is_ripe(&subject->heat))
+        const cobra_relinker *relinker = busy_relinker(self, i);
+        if (relinker && !relinker->profiler.version &&
+            !cobra_hotness_has_enough_samples(&relinker->hotness))
             return false;
-        is_any |= subject != NULL;
+        is_any |= relinker != NULL;
     }
     return is_any;
 }
 
-static bool await_samples(relinker *self, cobra_error *error) {
+static bool await_samples(process_relinker *self, cobra_error *error) {
     cobra_sampler_set_period(&self->session.sampler, COBRA_SHORT_PERIOD);
     for (uint64_t waited = 0; !has_enough_samples(self) && waited < DEMAND_PATIENCE_NS;
-         waited += BRISK_TICK_NS)
-        if (!cobra_relink_pause(&self->session, BRISK_TICK_NS, error))
+         waited += SHORT_TICK_NS)
+        if (!cobra_relink_pause(&self->session, SHORT_TICK_NS, error))
             return false;
     return self->samples || self->has_failed ||
            cobra_fail(error,
-                      "process %d is idle, or runs no code that was built with -fcobra-adaptive",
+                      "process %d is idle, or runs no code that was built with -fcobra-adaptive; "
+                      "try again while it is busy in such code",
                       self->session.host->pid);
 }
 
-static void relink_now(relinker *self) {
+static void relink_now(process_relinker *self) {
     cobra_error error;
     self->has_failed = false;
     follow_images(self);
@@ -115,14 +118,14 @@ static void relink_now(relinker *self) {
         return;
     }
     for (int i = 0; i < COBRA_MOST_IMAGES; i++)
-        if (busy_subject(self, i) && !cobra_relink_on_demand(busy_subject(self, i), &error))
+        if (busy_relinker(self, i) && !cobra_relink_on_demand(busy_relinker(self, i), &error))
             fail(self, &error);
 }
 
-static void answer_demand(relinker *self) {
-    cobra_board *board = self->session.host->board;
-    unsigned asked = atomic_load(&board->relinks_asked);
-    if (asked == atomic_load(&board->relinks_answered))
+static void answer_demand(process_relinker *self) {
+    cobra_control_block *control = self->session.host->control;
+    unsigned asked = atomic_load(&control->relinks_asked);
+    if (asked == atomic_load(&control->relinks_answered))
         return;
     char text[COBRA_ANSWER_SIZE] = "";
     self->session.answer = fmemopen(text, sizeof text - 1, "w");
@@ -130,42 +133,42 @@ static void answer_demand(relinker *self) {
     if (self->session.answer)
         fclose(self->session.answer);
     self->session.answer = NULL;
-    snprintf(board->answer, sizeof board->answer, "%s", text);
-    board->has_relinked = !self->has_failed;
-    cobra_announce(&board->relinks_answered, asked);
+    snprintf(control->answer, sizeof control->answer, "%s", text);
+    control->has_relinked = !self->has_failed;
+    cobra_announce(&control->relinks_answered, asked);
 }
 
-static bool keep_watch(relinker *self, cobra_error *error) {
-    for (uint64_t tick = BRISK_TICK_NS, before = 0; cobra_relink_pause(&self->session, tick, error);
+static bool keep_watch(process_relinker *self, cobra_error *error) {
+    for (uint64_t tick = SHORT_TICK_NS, before = 0; cobra_relink_pause(&self->session, tick, error);
          before = self->samples) {
         answer_demand(self);
         follow_images(self);
         bool is_pending = !self->samples;
         for (int i = 0; i < COBRA_MOST_IMAGES; i++)
-            if (busy_subject(self, i))
+            if (busy_relinker(self, i))
                 is_pending |=
-                    cobra_follow_schedule(&self->images[i].schedule, busy_subject(self, i));
+                    cobra_follow_schedule(&self->images[i].schedule, busy_relinker(self, i));
         cobra_sampler_set_period(&self->session.sampler,
                                  is_pending ? COBRA_SHORT_PERIOD : COBRA_LONG_PERIOD);
         tick = self->samples == before ? cobra_clamp(2 * tick, 0, IDLE_TICK_NS)
-               : is_pending            ? BRISK_TICK_NS
-                                       : CALM_TICK_NS;
+               : is_pending            ? SHORT_TICK_NS
+                                       : LONG_TICK_NS;
     }
-    cobra_tell_error(&self->session, error);
+    cobra_relink_log_error(&self->session, error);
     return !cobra_host_is_there(self->session.host);
 }
 
-bool cobra_relink_process(cobra_host *host, bool keeps_watch, uint64_t compile_limit_ns,
+bool cobra_relink_process(cobra_host *host, bool is_watching, uint64_t compile_limit_ns,
                           cobra_error *error) {
-    relinker *self = xcalloc(1, sizeof *self);
+    process_relinker *self = xcalloc(1, sizeof *self);
     bool ok = cobra_relink_session_open(&self->session, host, compile_limit_ns, error);
     self->session.take_sample = take_sample;
     self->session.sample_context = self;
     if (ok)
         answer_demand(self);
     else
-        cobra_tell_error(&self->session, error);
-    ok = ok && (!keeps_watch || keep_watch(self, error));
+        cobra_relink_log_error(&self->session, error);
+    ok = ok && (!is_watching || keep_watch(self, error));
     if (!cobra_host_is_there(host))
         cobra_leave_folder(&self->session);
     for (int i = 0; i < COBRA_MOST_IMAGES; i++)

@@ -7,7 +7,7 @@
 #include "profile/format/format_limits.h"
 
 /* Lets calls that began in the counting version end. */
-#define LINGERING_NS COBRA_NS_PER_MS
+#define SETTLING_NS COBRA_NS_PER_MS
 
 /* The rings of the misses' samplers hold a second. */
 #define DRAIN_GAP_NS (100 * COBRA_NS_PER_MS)
@@ -23,23 +23,25 @@ uint32_t cobra_profiler_entry_of(const cobra_profiler *profiler, const cobra_rec
 static bool read_unit(cobra_profiler *profiler, cobra_error *error) {
     uint64_t address;
     cobra_unit_header header;
-    if (!cobra_site_copy(profiler->site, COBRA_ASK_READ,
-                         profiler->version->table.unit +
-                             offsetof(cobra_unit_descriptor, description),
-                         &address, sizeof address, error) ||
-        !cobra_site_copy(profiler->site, COBRA_ASK_READ, address, &header, sizeof header, error) ||
+    if (!cobra_loaded_copy(profiler->loaded, COBRA_ASK_READ,
+                           profiler->version->table.unit +
+                               offsetof(cobra_unit_descriptor, description),
+                           &address, sizeof address, error) ||
+        !cobra_loaded_copy(profiler->loaded, COBRA_ASK_READ, address, &header, sizeof header,
+                           error) ||
         !cobra_check_limit(header.size, COBRA_MAX_UNIT_BYTES, "bytes in one unit", error))
         return false;
     uint8_t *description = xmalloc(header.size);
-    if (cobra_site_copy(profiler->site, COBRA_ASK_READ, address, description, header.size, error))
+    if (cobra_loaded_copy(profiler->loaded, COBRA_ASK_READ, address, description, header.size,
+                          error))
         profiler->unit = cobra_hold_unit(profiler->blank, description, header.size, error);
     free(description);
     return profiler->unit;
 }
 
-bool cobra_profiler_open(cobra_profiler *profiler, cobra_relink_site *site,
+bool cobra_profiler_open(cobra_profiler *profiler, cobra_loaded_image *loaded,
                          const cobra_version *counting, cobra_error *error) {
-    *profiler = (cobra_profiler){site, counting, .blank = cobra_profile_new(error)};
+    *profiler = (cobra_profiler){loaded, counting, .blank = cobra_profile_new(error)};
     if (!profiler->blank || !read_unit(profiler, error) ||
         !(profiler->records = cobra_records_new(profiler->blank, error)))
         return false;
@@ -50,7 +52,7 @@ bool cobra_profiler_open(cobra_profiler *profiler, cobra_relink_site *site,
     }
     profiler->known =
         (cobra_known_unit){profiler->unit->unit, .checksum = profiler->unit->header.checksum};
-    profiler->sampler = cobra_process_sampler_new(site->session->host->pid, NULL);
+    profiler->sampler = cobra_process_sampler_new(loaded->session->host->pid, NULL);
     if (!profiler->sampler)
         return cobra_out_of_memory(error);
     cobra_process_sampler_add_image(profiler->sampler, &profiler->known, 1);
@@ -69,22 +71,22 @@ void cobra_profiler_close(cobra_profiler *profiler) {
 static uint64_t target_id(const cobra_profiler *profiler, uint64_t address) {
     const cobra_region_set *own = &profiler->version->selection;
     for (uint32_t i = 0; i < own->count; i++)
-        if (profiler->site->image.regions.items[own->regions[i]].code.start == address)
+        if (profiler->loaded->image.regions.items[own->regions[i]].code.start == address)
             return profiler->ids[i];
     return 0;
 }
 
-static void note_stranger(const cobra_profiler *profiler, uint64_t address, uint64_t weight,
-                          cobra_bursts_seen *burst) {
-    const cobra_relink_image *image = &profiler->site->image;
+static void note_missing_target(const cobra_profiler *profiler, uint64_t address, uint64_t weight,
+                                cobra_bursts_seen *burst) {
+    const cobra_relink_image *image = &profiler->loaded->image;
     uint32_t region = cobra_region_at(image, address);
     if (region == COBRA_NO_REGION || image->regions.items[region].code.start != address)
         return;
-    if (region == burst->stranger) {
-        burst->stranger_weight += weight;
-    } else if (weight > burst->stranger_weight) {
-        burst->stranger = region;
-        burst->stranger_weight = weight;
+    if (region == burst->missing_target) {
+        burst->missing_target_weight += weight;
+    } else if (weight > burst->missing_target_weight) {
+        burst->missing_target = region;
+        burst->missing_target_weight = weight;
     }
 }
 
@@ -100,7 +102,7 @@ static bool add_table(const cobra_profiler *profiler, const cobra_value_table *t
         fact.detail = holds_targets ? target_id(profiler, value) : value;
         fact.count = table->values[i].weight < rest ? table->values[i].weight : rest;
         if (holds_targets && !fact.detail) {
-            note_stranger(profiler, value, fact.count, burst);
+            note_missing_target(profiler, value, fact.count, burst);
             continue;
         }
         rest -= fact.count;
@@ -124,10 +126,10 @@ static bool add_block(const cobra_profiler *profiler, const uint64_t *block,
     const cobra_unit *unit = profiler->unit->unit;
     for (const cobra_function *f = unit->functions; f < unit->functions + unit->function_count;
          f++) {
-        for (const cobra_site *site = f->sites; ok && site < f->sites + f->site_count; site++) {
-            if (!cobra_site_has_table(site->kind))
+        for (const cobra_site *at = f->sites; ok && at < f->sites + f->site_count; at++) {
+            if (!cobra_site_has_table(at->kind))
                 continue;
-            ok = add_table(profiler, &tables[table], table, site->kind == COBRA_SITE_CALL_TARGET,
+            ok = add_table(profiler, &tables[table], table, at->kind == COBRA_SITE_CALL_TARGET,
                            burst, error);
             table++;
         }
@@ -145,12 +147,12 @@ static bool collect(const cobra_profiler *profiler, cobra_bursts_seen *burst, co
     size_t size =
         header->counter_count * sizeof(uint64_t) + header->table_count * sizeof(cobra_value_table);
     uint64_t *block = xmalloc(size);
-    bool ok = cobra_site_copy(profiler->site, COBRA_ASK_READ, profiler->version->table.shards,
-                              shards, sizeof shards, error);
+    bool ok = cobra_loaded_copy(profiler->loaded, COBRA_ASK_READ, profiler->version->table.shards,
+                                shards, sizeof shards, error);
     for (int i = 0; ok && i < COBRA_SHARDS; i++)
         ok = !shards[i].shard.is_used ||
-             (cobra_site_copy(profiler->site, COBRA_ASK_TAKE, (uintptr_t)shards[i].shard.block,
-                              block, size, error) &&
+             (cobra_loaded_copy(profiler->loaded, COBRA_ASK_TAKE, (uintptr_t)shards[i].shard.block,
+                                block, size, error) &&
               (!burst || add_block(profiler, block, burst, error)));
     free(block);
     return ok;
@@ -166,7 +168,7 @@ static bool sample_misses(cobra_profiler *profiler, const miss_samplers *sampler
     bool ok = true;
     for (uint64_t step; ok && length_ns; length_ns -= step) {
         step = length_ns < DRAIN_GAP_NS ? length_ns : DRAIN_GAP_NS;
-        ok = cobra_relink_pause(profiler->site->session, step, error);
+        ok = cobra_relink_pause(profiler->loaded->session, step, error);
         for (size_t i = 0; ok && i < samplers->count; i++)
             ok = cobra_thread_sampler_drain(samplers->threads[i], facts, error);
     }
@@ -175,17 +177,17 @@ static bool sample_misses(cobra_profiler *profiler, const miss_samplers *sampler
 
 static bool count_for(cobra_profiler *profiler, uint64_t length_ns, cobra_bursts_seen *burst,
                       cobra_error *error) {
-    cobra_relink_site *site = profiler->site;
-    const cobra_sampler *clock = &site->session->sampler;
+    cobra_loaded_image *loaded = profiler->loaded;
+    const cobra_sampler *clock = &loaded->session->sampler;
     miss_samplers samplers = {0};
     for (const cobra_sampled_thread *thread = clock->set.threads; thread; thread = thread->next) {
         samplers.threads[samplers.count] = cobra_thread_sampler_new(profiler->sampler, thread->tid);
         samplers.count += samplers.threads[samplers.count] != NULL;
     }
-    bool ok = cobra_site_ask(site, COBRA_ASK_TRY, profiler->version, error);
+    bool ok = cobra_loaded_ask(loaded, COBRA_ASK_TRY, profiler->version, error);
     uint64_t start = cobra_sampler_time_ns(clock);
     ok = ok && sample_misses(profiler, &samplers, length_ns, &burst->facts, error) &&
-         cobra_site_ask(site, COBRA_ASK_SETTLE, cobra_site_settled(site), error);
+         cobra_loaded_ask(loaded, COBRA_ASK_SETTLE, cobra_loaded_settled(loaded), error);
     burst->time_ns += cobra_sampler_time_ns(clock) - start;
     while (samplers.count)
         cobra_thread_sampler_free(samplers.threads[--samplers.count]);
@@ -195,7 +197,7 @@ static bool count_for(cobra_profiler *profiler, uint64_t length_ns, cobra_bursts
 bool cobra_profiler_take_burst(cobra_profiler *profiler, uint64_t length_ns,
                                cobra_bursts_seen *burst, cobra_error *error) {
     return collect(profiler, NULL, error) && count_for(profiler, length_ns, burst, error) &&
-           cobra_relink_pause(profiler->site->session, LINGERING_NS, error) &&
+           cobra_relink_pause(profiler->loaded->session, SETTLING_NS, error) &&
            collect(profiler, burst, error);
 }
 

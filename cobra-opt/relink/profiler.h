@@ -2,14 +2,14 @@
 #ifndef COBRA_OPT_RELINK_PROFILER_H
 #define COBRA_OPT_RELINK_PROFILER_H
 
-#include "cobra-opt/relink/host/site.h"
+#include "cobra-opt/relink/host/loaded_image.h"
 #include "monitor/sampling/sampling.h"
 #include "phases/signature.h"
 #include "profile/records.h"
 #include "profile/store.h"
 
 typedef struct {
-    cobra_relink_site *site;
+    cobra_loaded_image *loaded;
     const cobra_version *version;
     cobra_profile *blank; /* has the version's unit, and no counts */
     const cobra_stored_unit *unit;
@@ -25,12 +25,12 @@ typedef struct {
     uint64_t time_ns;      /* the host's CPU time */
     uint64_t value_weight; /* of all tables */
     /* The commonest call target that is a region outside the counting version. */
-    uint64_t stranger_weight;
-    uint32_t stranger;
+    uint64_t missing_target_weight;
+    uint32_t missing_target;
 } cobra_bursts_seen;
 
 /* Close it whether or not this succeeds. */
-bool cobra_profiler_open(cobra_profiler *profiler, cobra_relink_site *site,
+bool cobra_profiler_open(cobra_profiler *profiler, cobra_loaded_image *loaded,
                          const cobra_version *counting, cobra_error *error);
 void cobra_profiler_close(cobra_profiler *profiler);
 
@@ -51,7 +51,7 @@ bool cobra_sign_bursts(const cobra_profiler *profiler, const cobra_bursts_seen *
                        cobra_signature *signature, cobra_error *error);
 
 /* Chooses, by entry, the functions whose calls a trial will count as work. */
-bool cobra_choose_beats(const cobra_profiler *profiler, const cobra_bursts_seen *seen,
-                        bool is_beat[COBRA_MOST_REGIONS], cobra_error *error);
+bool cobra_choose_work_counters(const cobra_profiler *profiler, const cobra_bursts_seen *seen,
+                                bool counts_work[COBRA_MOST_REGIONS], cobra_error *error);
 
 #endif

@@ -3,13 +3,13 @@
 #ifndef COBRA_OPT_RELINK_SCHEDULE_H
 #define COBRA_OPT_RELINK_SCHEDULE_H
 
-#include "cobra-opt/relink/subject.h"
+#include "cobra-opt/relink/relinker.h"
 
 /* A zeroed one is due. */
 typedef struct {
-    uint64_t last_probe, probe_gap;
-    uint64_t samples_at_probe;
-    uint64_t alarm_gap; /* the least time between probes that moved samples ask for */
+    uint64_t last_burst, burst_gap;
+    uint64_t samples_at_burst;
+    uint64_t alarm_gap; /* the least time between bursts that moved samples ask for */
     uint64_t unserved; /* time in phases that no version was made for, since the last general one */
     uint32_t unserved_phases; /* that have begun since a version was last made */
     uint64_t next_review, review_gap;
@@ -18,9 +18,9 @@ typedef struct {
 
 /* Takes the step that is due, if any. A failure is logged, and tried again later. Returns whether a
  * decision is pending, so that more samples would help. */
-bool cobra_follow_schedule(cobra_relink_schedule *schedule, cobra_subject *subject);
+bool cobra_follow_schedule(cobra_relink_schedule *schedule, cobra_relinker *relinker);
 
 /* Takes every step at once, up to a verdict on a version for what the image does now. */
-bool cobra_relink_on_demand(cobra_subject *subject, cobra_error *error);
+bool cobra_relink_on_demand(cobra_relinker *relinker, cobra_error *error);
 
 #endif

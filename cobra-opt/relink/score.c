@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { FEWEST_PAIRS = 7, FEWEST_BEATS = 28 };
+enum { FEWEST_PAIRS = 7, LEAST_WORK = 28 };
 
 /* Each of a pair's two counts is rounded. */
 #define ROUNDING_VARIANCE (2.0 / 12)
@@ -11,8 +11,8 @@ void cobra_score_pair(cobra_score *score, cobra_turn old, cobra_turn new) {
     double time_ns = fmin((double)old.time_ns, (double)new.time_ns);
     if (time_ns == 0)
         return;
-    double before = (double)old.beats * time_ns / (double)old.time_ns;
-    double after = (double)new.beats *time_ns / (double)new.time_ns;
+    double before = (double)old.work * time_ns / (double)old.time_ns;
+    double after = (double)new.work *time_ns / (double)new.time_ns;
     score->pairs += before + after > 0;
     score->old += before;
     score->new += after;
@@ -32,7 +32,7 @@ static double variance_of(const cobra_score *score, double ratio) {
 cobra_trial_result cobra_weigh_scores(const cobra_score *scores, size_t count) {
     double sum = 0, weights = 0, least = INFINITY;
     for (const cobra_score *next = scores; next < scores + count; next++) {
-        if (next->pairs < FEWEST_PAIRS || next->old + next->new < FEWEST_BEATS || next->old == 0 ||
+        if (next->pairs < FEWEST_PAIRS || next->old + next->new < LEAST_WORK || next->old == 0 ||
             next->new == 0)
             continue;
         double ratio = next->new / next->old, variance = variance_of(next, ratio);

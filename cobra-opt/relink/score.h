@@ -1,4 +1,4 @@
-/* The arithmetic of a trial: from each pair of turns, the beats of one kind on either side. */
+/* The arithmetic of a trial: from each pair of turns, the work of one kind on either side. */
 #ifndef COBRA_OPT_RELINK_SCORE_H
 #define COBRA_OPT_RELINK_SCORE_H
 
@@ -13,18 +13,18 @@ typedef struct {
 } cobra_trial_result;
 
 typedef struct {
-    uint64_t beats, time_ns;
+    uint64_t work, time_ns;
 } cobra_turn;
 
-/* Sums of beats in equal times, and of their products. A zeroed one is empty. */
+/* Sums of work in equal times, and of their products. A zeroed one is empty. */
 typedef struct {
     double pairs, old, new, old_old, old_new, new_new;
 } cobra_score;
 
 void cobra_score_pair(cobra_score *score, cobra_turn old, cobra_turn new);
 
-/* Each kind gives the ratio of its sums, so beats that come in bursts do not bias it. The steadier
- * a kind, the more it weighs. */
+/* Each kind gives the ratio of its sums, so work that comes in bursts does not bias it. The
+ * steadier a kind, the more it weighs. */
 cobra_trial_result cobra_weigh_scores(const cobra_score *scores, size_t count);
 
 #endif

@@ -8,13 +8,13 @@
 /* With fewer, the shares are noise. */
 enum { FEWEST_PATHS = 1000, FEWEST_CLOCK_SAMPLES = 8 };
 
-/* Calls a second of CPU time. A beat is not inlined and passes its slot, which at the most costs a
- * few tenths of a percent. At the least, a trial's window sees some. */
-#define MOST_BEATS 1e6
-#define FEWEST_BEATS 200.0
+/* Calls a second of CPU time. A function that counts work is not inlined and passes its slot, which
+ * at the most costs a few tenths of a percent. At the least, a trial's window sees some. */
+#define MOST_CALL_RATE 1e6
+#define LEAST_CALL_RATE 200.0
 
 /* Each takes at most this part of what is left, so that several kinds of work are counted. */
-enum { MOST_BEAT_FUNCTIONS = 16, PARTS_OF_BEATS = 4 };
+enum { MOST_COUNTED_FUNCTIONS = 16, PARTS_OF_RATE = 4 };
 
 static uint32_t key_of(const cobra_record *record, uint64_t index) {
     return (uint32_t)XXH3_64bits_withSeed(&index, sizeof index, record->function->id);
@@ -91,7 +91,7 @@ bool cobra_sign_bursts(const cobra_profiler *profiler, const cobra_bursts_seen *
 }
 
 static bool find_rates(const cobra_profiler *profiler, const cobra_bursts_seen *seen, double *rates,
-                       bool *has_laps, cobra_error *error) {
+                       bool *has_loops, cobra_error *error) {
     cobra_records *records = cobra_records_from_facts(profiler->blank, &seen->facts, error);
     if (!records)
         return false;
@@ -101,9 +101,9 @@ static bool find_rates(const cobra_profiler *profiler, const cobra_bursts_seen *
         if (index == COBRA_NO_REGION)
             continue;
         const cobra_version_entry *entry = &profiler->version->entries[index];
-        if (entry->beats[COBRA_SIDE_BASE])
-            *has_laps |= record->path_count > 0;
-        else if (entry->can_beat)
+        if (entry->work_counters[COBRA_SIDE_BASE])
+            *has_loops |= record->path_count > 0;
+        else if (entry->counts_calls)
             rates[index] =
                 (double)record->entries * COBRA_NS_PER_SECOND / (double)(seen->time_ns + 1);
     }
@@ -121,22 +121,22 @@ static uint32_t nearest_rate(const double *rates, double limit, bool is_below) {
     return best;
 }
 
-bool cobra_choose_beats(const cobra_profiler *profiler, const cobra_bursts_seen *seen,
-                        bool is_beat[COBRA_MOST_REGIONS], cobra_error *error) {
+bool cobra_choose_work_counters(const cobra_profiler *profiler, const cobra_bursts_seen *seen,
+                                bool counts_work[COBRA_MOST_REGIONS], cobra_error *error) {
     double rates[COBRA_MOST_REGIONS] = {0}, spent = 0;
-    bool has_laps = false;
-    if (!find_rates(profiler, seen, rates, &has_laps, error))
+    bool has_loops = false;
+    if (!find_rates(profiler, seen, rates, &has_loops, error))
         return false;
-    for (int chosen = 0; chosen < MOST_BEAT_FUNCTIONS; chosen++) {
-        uint32_t next = nearest_rate(rates, (MOST_BEATS - spent) / PARTS_OF_BEATS, true);
+    for (int chosen = 0; chosen < MOST_COUNTED_FUNCTIONS; chosen++) {
+        uint32_t next = nearest_rate(rates, (MOST_CALL_RATE - spent) / PARTS_OF_RATE, true);
         if (next == COBRA_NO_REGION)
             break;
-        is_beat[next] = true;
+        counts_work[next] = true;
         spent += rates[next];
         rates[next] = 0;
     }
-    uint32_t dear = nearest_rate(rates, FEWEST_BEATS, false);
-    if (spent < FEWEST_BEATS && !has_laps && dear != COBRA_NO_REGION)
-        is_beat[dear] = true;
+    uint32_t costly = nearest_rate(rates, LEAST_CALL_RATE, false);
+    if (spent < LEAST_CALL_RATE && !has_loops && costly != COBRA_NO_REGION)
+        counts_work[costly] = true;
     return true;
 }

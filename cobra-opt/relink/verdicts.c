@@ -9,7 +9,7 @@
 #include "cobra-opt/relink/compile/compiler.h"
 #include "cobra-opt/relink/compile/load.h"
 #include "cobra-opt/relink/host/folders.h"
-#include "cobra-opt/relink/host/journal.h"
+#include "cobra-opt/relink/host/session.h"
 #include "cobra-opt/relink/profiler.h"
 #include "cobra-opt/relink/trial.h"
 #include "cobra-opt/report/output/json.h"
@@ -25,12 +25,12 @@ enum { NAMED_REGIONS = 6 };
 
 static const char *const DISTANCES[] = {"far", "near"};
 
-static json_object *event_about(const cobra_subject *subject, const char *kind, uint32_t phase,
+static json_object *event_about(const cobra_relinker *relinker, const char *kind, uint32_t phase,
                                 const cobra_manifest_version *version) {
-    json_object *event = cobra_event_new(subject->site.session, kind);
+    json_object *event = cobra_relink_event_new(relinker->loaded.session, kind);
     cobra_json_count(event, "version", version->number);
     if (phase != COBRA_ALL_PHASES)
-        cobra_json_count(event, "phase", subject->manifest.phases[phase].id);
+        cobra_json_count(event, "phase", relinker->manifest.phases[phase].id);
     return event;
 }
 
@@ -51,12 +51,12 @@ static char *name_regions(const cobra_relink_image *image, const cobra_region_se
     return text;
 }
 
-static void tell_relink(cobra_subject *subject, uint32_t phase,
-                        const cobra_manifest_version *version, const cobra_recipe *recipe,
-                        uint64_t compile_ns) {
+static void log_relink(cobra_relinker *relinker, uint32_t phase,
+                       const cobra_manifest_version *version, const cobra_recipe *recipe,
+                       uint64_t compile_ns) {
     const cobra_region_set *selection = &recipe->selection;
-    const cobra_relink_image *image = &subject->site.image;
-    json_object *event = event_about(subject, "relink", phase, version);
+    const cobra_relink_image *image = &relinker->loaded.image;
+    json_object *event = event_about(relinker, "relink", phase, version);
     cobra_json_text(event, "image", image->path);
     json_object *functions = cobra_json_array(event, "functions");
     for (uint32_t i = 0; i < selection->count; i++)
@@ -65,68 +65,73 @@ static void tell_relink(cobra_subject *subject, uint32_t phase,
     char *names = name_regions(image, selection), whom[64] = "all phases";
     if (recipe->prefetch_distance) {
         cobra_json_text(event, "prefetch_distance", recipe->prefetch_distance);
-        snprintf(whom, sizeof whom, "%s prefetches", recipe->prefetch_distance);
+        snprintf(whom, sizeof whom, "a trial of %s prefetches", recipe->prefetch_distance);
     } else if (phase != COBRA_ALL_PHASES)
-        snprintf(whom, sizeof whom, "phase %u", subject->manifest.phases[phase].id);
-    cobra_tell(subject->site.session, event, "version %u, for %s, replaces %s in %s",
-               version->number, whom, names, lbasename(image->path));
+        snprintf(whom, sizeof whom, "phase %u", relinker->manifest.phases[phase].id);
+    cobra_relink_log(relinker->loaded.session, event,
+                     "built version %u for %s; it replaces %s in %s", version->number, whom, names,
+                     lbasename(image->path));
     free(names);
 }
 
-/* `rival` is the version that it was measured against. */
-static void tell_verdict(cobra_subject *subject, uint32_t phase,
-                         const cobra_manifest_version *version, uint32_t rival,
-                         cobra_trial_result outcome) {
+/* `baseline` is the version that it was measured against. */
+static void log_verdict(cobra_relinker *relinker, uint32_t phase,
+                        const cobra_manifest_version *version, uint32_t baseline,
+                        cobra_trial_result outcome) {
     bool is_kept = version->verdict == COBRA_KEPT;
-    json_object *event = event_about(subject, is_kept ? "keep" : "rollback", phase, version);
+    json_object *event = event_about(relinker, is_kept ? "keep" : "rollback", phase, version);
     char against[32] = "the program's own code";
-    if (rival)
-        snprintf(against, sizeof against, "version %u", rival);
+    if (baseline)
+        snprintf(against, sizeof against, "version %u", baseline);
     if (!outcome.is_measured) {
-        cobra_tell(subject->site.session, event,
-                   "rolled back version %u: its work could not be measured", version->number);
+        cobra_relink_log(
+            relinker->loaded.session, event,
+            "rolled back version %u: the program did too little work in it to measure its speed",
+            version->number);
         return;
     }
-    cobra_json_count(event, "against", rival);
+    cobra_json_count(event, "against", baseline);
     cobra_json_real(event, "gain", outcome.gain);
     cobra_json_real(event, "gain_error", outcome.error);
-    cobra_tell(subject->site.session, event, "%s version %u: gain %+.1f%% (+/- %.1f) over %s",
-               is_kept ? "kept" : "rolled back", version->number, 100 * outcome.gain,
-               100 * outcome.error, against);
+    cobra_relink_log(relinker->loaded.session, event,
+                     "%s version %u: its gain in speed is %+.1f%% (+/- %.1f%%) over %s",
+                     is_kept ? "kept" : "rolled back", version->number, 100 * outcome.gain,
+                     100 * outcome.error, against);
 }
 
-static bool save_and_switch(cobra_subject *subject, cobra_error *error) {
-    return cobra_subject_switch(subject, error) &&
-           cobra_manifest_write(&subject->manifest, subject->site.package_folder, error);
+static bool save_and_switch(cobra_relinker *relinker, cobra_error *error) {
+    return cobra_relinker_switch(relinker, error) &&
+           cobra_manifest_write(&relinker->manifest, relinker->loaded.package_folder, error);
 }
 
-static bool is_in_phase(const cobra_subject *subject, uint32_t phase) {
-    return phase == COBRA_ALL_PHASES || (subject->phase == phase && subject->streak);
+static bool is_in_phase(const cobra_relinker *relinker, uint32_t phase) {
+    return phase == COBRA_ALL_PHASES || (relinker->phase == phase && relinker->streak);
 }
 
 /* Ends early, and measures nothing, if the phase does not last. A clear gain stands anyway. */
-static bool measure(cobra_subject *subject, uint32_t phase, const cobra_manifest_version *version,
-                    const cobra_version *rival, cobra_trial_result *outcome, cobra_error *error) {
-    const cobra_version *loaded = cobra_load_version(&subject->site, version->package, error);
-    if (!loaded)
+static bool measure(cobra_relinker *relinker, uint32_t phase, const cobra_manifest_version *version,
+                    const cobra_version *baseline, cobra_trial_result *outcome,
+                    cobra_error *error) {
+    const cobra_version *code = cobra_load_version(&relinker->loaded, version->package, error);
+    if (!code)
         return false;
     cobra_trial *trial =
-        cobra_trial_new(&subject->site, loaded, rival,
+        cobra_trial_new(&relinker->loaded, code, baseline,
                         phase == COBRA_ALL_PHASES ? LEAST_GENERAL_TRIAL_NS : LEAST_TRIAL_NS);
     bool ok = true, is_over = false;
-    while (ok && !is_over && is_in_phase(subject, phase)) {
+    while (ok && !is_over && is_in_phase(relinker, phase)) {
         ok = cobra_trial_advance(trial, error);
         is_over = cobra_trial_is_over(trial);
         if (ok && phase != COBRA_ALL_PHASES &&
             !(is_over && cobra_trial_is_won(cobra_trial_outcome(trial))))
-            ok = cobra_subject_probe(subject, error);
+            ok = cobra_relinker_take_burst(relinker, error);
     }
-    *outcome = is_in_phase(subject, phase) ? cobra_trial_outcome(trial) : (cobra_trial_result){0};
+    *outcome = is_in_phase(relinker, phase) ? cobra_trial_outcome(trial) : (cobra_trial_result){0};
     free(trial);
     return ok;
 }
 
-/* Their beats may differ, so each is measured against the program's own code. */
+/* Their work counters may differ, so each is measured against the program's own code. */
 static cobra_trial_result over(cobra_trial_result own, cobra_trial_result other) {
     double ratio = (1 + own.gain) / (1 + other.gain);
     return (cobra_trial_result){
@@ -134,116 +139,119 @@ static cobra_trial_result over(cobra_trial_result own, cobra_trial_result other)
         ratio * hypot(own.error / (1 + own.gain), other.error / (1 + other.gain))};
 }
 
-static bool judge(cobra_subject *subject, uint32_t phase, cobra_manifest_version *version,
+static bool judge(cobra_relinker *relinker, uint32_t phase, cobra_manifest_version *version,
                   cobra_error *error) {
-    const cobra_manifest_version *rival = cobra_subject_serving(subject);
+    const cobra_manifest_version *baseline = cobra_relinker_serving(relinker);
     cobra_trial_result outcome, other = {0};
-    if (!measure(subject, phase, version, NULL, &outcome, error) ||
-        (rival && cobra_trial_is_won(outcome) &&
-         !measure(subject, phase, rival, NULL, &other, error)))
+    if (!measure(relinker, phase, version, NULL, &outcome, error) ||
+        (baseline && cobra_trial_is_won(outcome) &&
+         !measure(relinker, phase, baseline, NULL, &other, error)))
         return false;
-    if (!is_in_phase(subject, phase))
+    if (!is_in_phase(relinker, phase))
         return true;
     version->gain = outcome.gain;
     outcome = other.is_measured ? over(outcome, other) : outcome;
-    uint32_t rival_number = other.is_measured ? rival->number : 0;
+    uint32_t baseline_number = other.is_measured ? baseline->number : 0;
     version->verdict = cobra_trial_is_won(outcome) ? COBRA_KEPT : COBRA_ROLLED_BACK;
-    tell_verdict(subject, phase, version, rival_number, outcome);
+    log_verdict(relinker, phase, version, baseline_number, outcome);
     return true;
 }
 
-bool cobra_try_version(cobra_subject *subject, uint32_t phase, cobra_error *error) {
-    return judge(subject, phase, cobra_subject_version_for(subject, phase), error) &&
-           save_and_switch(subject, error);
+bool cobra_try_version(cobra_relinker *relinker, uint32_t phase, cobra_error *error) {
+    return judge(relinker, phase, cobra_relinker_version_for(relinker, phase), error) &&
+           save_and_switch(relinker, error);
 }
 
-static bool build(cobra_subject *subject, uint32_t phase, const cobra_recipe *recipe,
+static bool build(cobra_relinker *relinker, uint32_t phase, const cobra_recipe *recipe,
                   cobra_manifest_version *version, cobra_error *error) {
     uint64_t before = cobra_compilers_time_ns();
-    uint64_t package = cobra_build_version(&subject->site, recipe, error);
-    if (!package || !cobra_load_version(&subject->site, package, error))
+    uint64_t package = cobra_build_version(&relinker->loaded, recipe, error);
+    if (!package || !cobra_load_version(&relinker->loaded, package, error))
         return false;
-    *version = (cobra_manifest_version){package, .number = ++subject->manifest.version_count,
+    *version = (cobra_manifest_version){package, .number = ++relinker->manifest.version_count,
                                         .verdict = COBRA_UNTRIED};
-    tell_relink(subject, phase, version, recipe, cobra_compilers_time_ns() - before);
+    log_relink(relinker, phase, version, recipe, cobra_compilers_time_ns() - before);
     return true;
 }
 
 /* An earlier general version stays until a better one is found. */
-static bool renew_general(cobra_subject *subject, const cobra_recipe *recipe, cobra_error *error) {
-    cobra_manifest *manifest = &subject->manifest;
+static bool renew_general(cobra_relinker *relinker, const cobra_recipe *recipe,
+                          cobra_error *error) {
+    cobra_manifest *manifest = &relinker->manifest;
     cobra_manifest_version next;
-    if (!build(subject, COBRA_ALL_PHASES, recipe, &next, error))
+    if (!build(relinker, COBRA_ALL_PHASES, recipe, &next, error))
         return false;
     manifest->general_count++;
     for (uint32_t i = 0; i < manifest->phase_count; i++)
-        manifest->phases[i].is_in_general = subject->seen[i].time_ns > 0;
-    if (!judge(subject, COBRA_ALL_PHASES, &next, error))
+        manifest->phases[i].is_in_general = relinker->seen[i].time_ns > 0;
+    if (!judge(relinker, COBRA_ALL_PHASES, &next, error))
         return false;
     if (next.verdict == COBRA_KEPT || manifest->general.verdict != COBRA_KEPT)
         manifest->general = next;
-    return save_and_switch(subject, error);
+    return save_and_switch(relinker, error);
 }
 
-static bool write_profile(cobra_subject *subject, uint32_t phase, cobra_error *error) {
-    return cobra_enter_folder(subject->site.session, error) &&
-           cobra_profiler_write(&subject->profiler, &subject->seen[phase].facts, PROFILE_FILE,
+static bool write_profile(cobra_relinker *relinker, uint32_t phase, cobra_error *error) {
+    return cobra_enter_folder(relinker->loaded.session, error) &&
+           cobra_profiler_write(&relinker->profiler, &relinker->seen[phase].facts, PROFILE_FILE,
                                 error);
 }
 
-bool cobra_optimise_phase(cobra_subject *subject, uint32_t phase, cobra_error *error) {
-    cobra_recipe recipe = {subject->profiler.version->selection, PROFILE_FILE,
-                           .training_ns = subject->seen[phase].time_ns};
-    if (!cobra_choose_beats(&subject->profiler, &subject->seen[phase], recipe.is_beat, error) ||
-        !write_profile(subject, phase, error))
+bool cobra_optimise_phase(cobra_relinker *relinker, uint32_t phase, cobra_error *error) {
+    cobra_recipe recipe = {relinker->profiler.version->selection, PROFILE_FILE,
+                           .training_ns = relinker->seen[phase].time_ns};
+    if (!cobra_choose_work_counters(&relinker->profiler, &relinker->seen[phase], recipe.counts_work,
+                                    error) ||
+        !write_profile(relinker, phase, error))
         return false;
     if (phase == COBRA_ALL_PHASES)
-        return renew_general(subject, &recipe, error);
-    if (!build(subject, phase, &recipe, cobra_subject_version_for(subject, phase), error) ||
-        !cobra_manifest_write(&subject->manifest, subject->site.package_folder, error) ||
-        !cobra_subject_probe(subject, error))
+        return renew_general(relinker, &recipe, error);
+    if (!build(relinker, phase, &recipe, cobra_relinker_version_for(relinker, phase), error) ||
+        !cobra_manifest_write(&relinker->manifest, relinker->loaded.package_folder, error) ||
+        !cobra_relinker_take_burst(relinker, error))
         return false;
-    return !is_in_phase(subject, phase) || cobra_try_version(subject, phase, error);
+    return !is_in_phase(relinker, phase) || cobra_try_version(relinker, phase, error);
 }
 
-bool cobra_can_tune(cobra_subject *subject) {
-    const cobra_manifest_phase *phase = &subject->manifest.phases[subject->phase];
-    const cobra_version *loaded =
-        subject->streak ? cobra_find_version(&subject->site, phase->own.package) : NULL;
-    if (!loaded || phase->own.verdict != COBRA_KEPT || !loaded->table.prefetches)
+bool cobra_can_tune(cobra_relinker *relinker) {
+    const cobra_manifest_phase *phase = &relinker->manifest.phases[relinker->phase];
+    const cobra_version *code =
+        relinker->streak ? cobra_find_version(&relinker->loaded, phase->own.package) : NULL;
+    if (!code || phase->own.verdict != COBRA_KEPT || !code->table.prefetches)
         return false;
-    return phase->challenger.verdict == COBRA_UNTRIED ||
+    return phase->candidate.verdict == COBRA_UNTRIED ||
            (phase->own.distances_tried < ARRAY_SIZE(DISTANCES) &&
-            cobra_subject_is_trained(subject, subject->phase) &&
-            !memcmp(&loaded->selection, &subject->profiler.version->selection,
-                    sizeof loaded->selection));
+            cobra_relinker_is_trained(relinker, relinker->phase) &&
+            !memcmp(&code->selection, &relinker->profiler.version->selection,
+                    sizeof code->selection));
 }
 
-static bool build_challenger(cobra_subject *subject, const cobra_version *rival,
-                             cobra_error *error) {
-    uint32_t index = subject->phase;
-    cobra_manifest_phase *phase = &subject->manifest.phases[index];
-    cobra_recipe recipe = {rival->selection, PROFILE_FILE, subject->seen[index].time_ns,
+static bool build_candidate(cobra_relinker *relinker, const cobra_version *baseline,
+                            cobra_error *error) {
+    uint32_t index = relinker->phase;
+    cobra_manifest_phase *phase = &relinker->manifest.phases[index];
+    cobra_recipe recipe = {baseline->selection, PROFILE_FILE, relinker->seen[index].time_ns,
                            .prefetch_distance = DISTANCES[phase->own.distances_tried++]};
     for (uint32_t i = 0; i < recipe.selection.count; i++)
-        recipe.is_beat[i] = rival->entries[i].meters[COBRA_SIDE_VERSION];
-    return write_profile(subject, index, error) &&
-           build(subject, index, &recipe, &phase->challenger, error) &&
-           cobra_subject_probe(subject, error);
+        recipe.counts_work[i] = baseline->entries[i].meters[COBRA_SIDE_VERSION];
+    return write_profile(relinker, index, error) &&
+           build(relinker, index, &recipe, &phase->candidate, error) &&
+           cobra_relinker_take_burst(relinker, error);
 }
 
-bool cobra_tune_version(cobra_subject *subject, cobra_error *error) {
-    uint32_t phase = subject->phase;
-    cobra_manifest_version *own = &subject->manifest.phases[phase].own;
-    cobra_manifest_version *next = &subject->manifest.phases[phase].challenger;
-    const cobra_version *rival = cobra_find_version(&subject->site, own->package);
+bool cobra_tune_version(cobra_relinker *relinker, cobra_error *error) {
+    uint32_t phase = relinker->phase;
+    cobra_manifest_version *own = &relinker->manifest.phases[phase].own;
+    cobra_manifest_version *next = &relinker->manifest.phases[phase].candidate;
+    const cobra_version *baseline = cobra_find_version(&relinker->loaded, own->package);
     cobra_trial_result outcome = {.is_measured = true}; /* the same code gains nothing */
-    if ((next->verdict != COBRA_UNTRIED && !build_challenger(subject, rival, error)) ||
-        (next->package != own->package && !measure(subject, phase, next, rival, &outcome, error)))
+    if ((next->verdict != COBRA_UNTRIED && !build_candidate(relinker, baseline, error)) ||
+        (next->package != own->package &&
+         !measure(relinker, phase, next, baseline, &outcome, error)))
         return false;
-    if (is_in_phase(subject, phase)) {
+    if (is_in_phase(relinker, phase)) {
         next->verdict = cobra_trial_is_won(outcome) ? COBRA_KEPT : COBRA_ROLLED_BACK;
-        tell_verdict(subject, phase, next, own->number, outcome);
+        log_verdict(relinker, phase, next, own->number, outcome);
     }
     if (next->verdict == COBRA_KEPT) {
         next->gain = (1 + own->gain) * (1 + outcome.gain) - 1;
@@ -251,21 +259,21 @@ bool cobra_tune_version(cobra_subject *subject, cobra_error *error) {
         *own = *next;
         *next = (cobra_manifest_version){0};
     }
-    return save_and_switch(subject, error);
+    return save_and_switch(relinker, error);
 }
 
-bool cobra_review_version(cobra_subject *subject, cobra_error *error) {
-    cobra_manifest_version *version = cobra_subject_serving(subject);
-    uint32_t phase = version == &subject->manifest.general ? COBRA_ALL_PHASES : subject->phase;
+bool cobra_review_version(cobra_relinker *relinker, cobra_error *error) {
+    cobra_manifest_version *version = cobra_relinker_serving(relinker);
+    uint32_t phase = version == &relinker->manifest.general ? COBRA_ALL_PHASES : relinker->phase;
     cobra_trial_result outcome;
     if (!version)
         return true;
-    if (!measure(subject, phase, version, NULL, &outcome, error))
+    if (!measure(relinker, phase, version, NULL, &outcome, error))
         return false;
-    if (!outcome.is_measured || cobra_subject_serving(subject) != version)
+    if (!outcome.is_measured || cobra_relinker_serving(relinker) != version)
         return true;
     version->gain = outcome.gain;
     version->verdict = cobra_trial_is_lost(outcome) ? COBRA_ROLLED_BACK : COBRA_KEPT;
-    tell_verdict(subject, phase, version, 0, outcome);
-    return save_and_switch(subject, error);
+    log_verdict(relinker, phase, version, 0, outcome);
+    return save_and_switch(relinker, error);
 }

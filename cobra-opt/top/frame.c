@@ -49,9 +49,11 @@ static void print_paths(FILE *out, const cobra_catalog *catalog, double time_ns,
         for (size_t i = 0; i < entry->path_count; i++)
             *next++ = (hot_path){entry, &entry->paths[i]};
     qsort(paths, count, sizeof *paths, most_work_first);
-    fprintf(out, "\nHot paths of the last %s. Shares estimate cost%s.\n",
+    fprintf(out, "\nHot paths of the last %s. A share is an estimate of the path's cost%s.\n",
             cobra_time_figure(time_ns).text,
-            cobra_catalog_is_estimate(catalog) ? "; runs are estimates too (sampled)" : "");
+            cobra_catalog_is_estimate(catalog)
+                ? ". This is a sampled build, so the runs are estimates too"
+                : "");
     if (count)
         fprintf(out, "%7s %15s  Path\n", "Share", "Runs");
     else
@@ -73,13 +75,13 @@ static void print_heading(FILE *out, const cobra_target *target, const cobra_obs
     fputs("), profile ", out);
     cobra_print_text(out, target->folder);
     if (phase == COBRA_NO_PHASE) {
-        fputs("\nIn no phase: it is idle, has just begun, or has no monitor.\n", out);
+        fputs("\nIts phase is not known: it is idle, has just started, or has no monitor.\n", out);
     } else if (phase >= all->phase_count) {
-        fprintf(out, "\nIn phase %u, which is new.\n", phase);
+        fprintf(out, "\nIt is in phase %u, which is new.\n", phase);
     } else {
-        fputs("\nIn ", out);
+        fputs("\nIt is in ", out);
         cobra_print_phase_title(out, all, phase);
-        fprintf(out, ", which has had %s of the time so far.\n",
+        fprintf(out, ", which has taken %s of the time so far.\n",
                 cobra_share_figure(cobra_phase_share(all, phase), 1).text);
     }
 }
@@ -138,27 +140,28 @@ bool cobra_print_frame(FILE *out, const cobra_target *target, const cobra_readin
     return ok;
 }
 
-static bool runs_new_code(const cobra_version_list *ledger) {
+static bool runs_new_code(const cobra_version_list *version_list) {
     for (int i = 0; i < COBRA_MOST_IMAGES; i++)
-        if (ledger->images[i].token && ledger->images[i].settled != COBRA_BASE_CODE)
+        if (version_list->images[i].token && version_list->images[i].settled != COBRA_BASE_CODE)
             return true;
     return false;
 }
 
 void cobra_print_decisions(FILE *out, const cobra_target *target, int rows) {
-    const cobra_board *board = target->host.board;
+    const cobra_control_block *control = target->host.control;
     fprintf(out, "Process %d (", target->host.pid);
     cobra_print_text(out, target->command.text);
     fprintf(out, ") is adaptive, and runs %s after %.1f s.\n\n",
-            runs_new_code(&board->ledger) ? "re-linked code" : "its own code",
-            (double)(cobra_clock_ns(CLOCK_MONOTONIC) - board->start_ns) / COBRA_NS_PER_SECOND);
-    unsigned count = atomic_load(&board->decision_count);
+            runs_new_code(&control->version_list) ? "re-linked code" : "its own code",
+            (double)(cobra_clock_ns(CLOCK_MONOTONIC) - control->start_ns) / COBRA_NS_PER_SECOND);
+    unsigned count = atomic_load(&control->decision_count);
     unsigned most = cobra_clamp(rows > HEADING_ROWS ? rows - HEADING_ROWS : 0, 1, COBRA_DECISIONS);
     if (!count)
-        fprintf(out, "No decision yet; 'cobra-opt relink %d' makes one.\n", target->host.pid);
+        fprintf(out, "Nothing has been re-linked yet; 'cobra-opt relink %d' does it now.\n",
+                target->host.pid);
     for (unsigned next = count > most ? count - most : 0; next < count; next++) {
         char line[COBRA_DECISION_SIZE] = "";
-        memcpy(line, board->decisions[next % COBRA_DECISIONS], sizeof line - 1);
+        memcpy(line, control->decisions[next % COBRA_DECISIONS], sizeof line - 1);
         cobra_print_text(out, line);
         fputc('\n', out);
     }

@@ -36,8 +36,9 @@ static bool fail_no_blocks(const cobra_target *self, bool is_deleted, cobra_erro
     if (!cobra_proc_live_thread(self->host.proc))
         return cobra_fail(error, "process %d has ended", self->host.pid);
     if (is_deleted)
-        return cobra_fail(error, "the profile of process %d was deleted; restart it to watch it",
-                          self->host.pid);
+        return cobra_fail(
+            error, "the profile folder of process %d was deleted; restart the process to watch it",
+            self->host.pid);
     return cobra_fail(error,
                       "process %d is not instrumented, or cannot write its profile; build it with "
                       "-fcobra-generate or -fcobra-adaptive",
@@ -55,7 +56,7 @@ bool cobra_target_scan(cobra_target *target, cobra_error *error) {
         free(path);
     }
     cobra_maps_close(&maps);
-    bool is_relinkable = target->host.board && cobra_host_is_there(&target->host);
+    bool is_relinkable = target->host.control && cobra_host_is_there(&target->host);
     return ok &&
            (target->blocks.size || is_relinkable || fail_no_blocks(target, is_deleted, error));
 }

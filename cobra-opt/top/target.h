@@ -9,7 +9,7 @@
 #include "support/input_file.h"
 
 typedef struct {
-    cobra_host host; /* has no board unless it is adaptive */
+    cobra_host host; /* has no control block unless it is adaptive */
     cobra_first_line command;
     char *folder;              /* of its profile; NULL if it is only adaptive */
     cobra_block_choice blocks; /* that it had mapped at the last scan */

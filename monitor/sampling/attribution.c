@@ -8,9 +8,47 @@
 /* From this level on, the kernel promises a sample with no skid. */
 enum { EXACT_PRECISION = 2 };
 
+/* A sample does not give the size of its access; fields are seldom smaller than this word. */
+enum { LINE_BYTES = 64, WORD_BYTES = 4, WORDS = LINE_BYTES / WORD_BYTES };
+
+/* A contended line is sampled often enough to hold its place among this many. */
+enum { LINE_BITS = 10 };
+
+#define SEVERAL_THREADS UINT32_MAX
+
+struct cobra_shared_line {
+    uint64_t number;
+    uint32_t pid;
+    uint32_t users[WORDS]; /* a thread, SEVERAL_THREADS, or zero */
+};
+
+/* Notes an access, and gives the COBRA_SHARING_* that its line has shown so far: true if another
+ * thread was seen at this word, false if only at others. */
+static unsigned note_sharing(cobra_attribution *attribution, uint32_t pid, uint32_t tid,
+                             uint64_t address) {
+    if (!address)
+        return COBRA_SHARING_UNKNOWN;
+    if (!attribution->lines &&
+        !(attribution->lines = calloc(1U << LINE_BITS, sizeof *attribution->lines)))
+        return COBRA_SHARING_UNKNOWN;
+    uint64_t number = address / LINE_BYTES;
+    struct cobra_shared_line *line =
+        &attribution->lines[(number + pid) * 0x9e3779b97f4a7c15ULL >> (64 - LINE_BITS)];
+    if (line->number != number || line->pid != pid)
+        *line = (struct cobra_shared_line){.number = number, .pid = pid};
+    uint32_t *user = &line->users[address % LINE_BYTES / WORD_BYTES];
+    *user = !*user || *user == tid ? tid : SEVERAL_THREADS;
+    if (*user == SEVERAL_THREADS)
+        return COBRA_SHARING_TRUE;
+    for (unsigned word = 0; word < WORDS; word++)
+        if (line->users[word] && line->users[word] != tid)
+            return COBRA_SHARING_FALSE;
+    return COBRA_SHARING_UNKNOWN;
+}
+
 void cobra_attribution_clear(cobra_attribution *attribution) {
     cobra_point_index_clear(&attribution->points);
-    free(attribution->sharing.lines);
+    free(attribution->lines);
     *attribution = (cobra_attribution){0};
 }
 
@@ -38,7 +76,7 @@ static bool find_point(cobra_attribution *attribution, const cobra_code_map *cod
     fact->unit = point.unit;
     fact->index = point.first_point + point.index;
     fact->detail = entered == COBRA_NO_INDEX ? 0 : entered + 1;
-    attribution->traced++;
+    attribution->attributed++;
     return true;
 }
 
@@ -95,8 +133,7 @@ static bool add_memory_facts(cobra_attribution *attribution, const cobra_event *
                              cobra_error *error) {
     const cobra_sample *sample = &record->sample;
     unsigned measures = measures_of(event, sample);
-    unsigned sharing =
-        cobra_sharing_note(&attribution->sharing, record->pid, record->tid, sample->address);
+    unsigned sharing = note_sharing(attribution, record->pid, record->tid, sample->address);
     uint64_t period = scaled_period(sample);
     if (measures & COBRA_MEASURES_MEMORY)
         attribution->cost = (cobra_fact){at.unit, COBRA_FACT_CONTEXT_MISSES, at.index, 0, period};
@@ -115,7 +152,7 @@ static bool add_accounted(cobra_attribution *attribution, const cobra_code_map *
     cobra_fact at = {0};
     if (record->kind != COBRA_PERF_SAMPLE || !find_point(attribution, code, event, record, &at))
         return true;
-    attribution->traced--; /* that is of the samples of time and memory */
+    attribution->attributed--; /* that is of the samples of time and memory */
     uint64_t count = record->sample.cycles ? record->sample.cycles : scaled_period(&record->sample);
     return add(facts, at, COBRA_FACT_EVENTS, event->accounted, count, error);
 }
@@ -139,12 +176,12 @@ bool cobra_attribute(cobra_attribution *attribution, const cobra_code_map *code,
         return true;
     if (!add(facts, at, COBRA_FACT_SAMPLES, source, 1, error))
         return false;
-    bool is_traced = find_point(attribution, code, event, record, &at);
+    bool is_attributed = find_point(attribution, code, event, record, &at);
     if (is_clock)
         attribution->cost = (cobra_fact){at.unit, COBRA_FACT_CONTEXT_RUNNING, at.index, 0,
                                          scaled_period(&record->sample)};
     if (is_clock)
-        return add(facts, at, is_traced ? COBRA_FACT_TIME : COBRA_FACT_FOREIGN_TIME, at.detail,
+        return add(facts, at, is_attributed ? COBRA_FACT_TIME : COBRA_FACT_FOREIGN_TIME, at.detail,
                    scaled_period(&record->sample), error);
-    return !is_traced || add_memory_facts(attribution, event, record, at, facts, error);
+    return !is_attributed || add_memory_facts(attribution, event, record, at, facts, error);
 }

@@ -4,15 +4,14 @@
 
 #include "binary/code_map.h"
 #include "binary/points.h"
-#include "monitor/sampling/sharing.h"
 #include "perf/events.h"
 #include "profile/observations/facts.h"
 
 /* Zero it, then add the units to `points`. */
 typedef struct {
     cobra_point_index points;
-    cobra_sharing_tracker sharing;
-    uint64_t traced; /* how many samples have reached a point */
+    struct cobra_shared_line *lines; /* the cache lines that were sampled lately */
+    uint64_t attributed;             /* how many samples have reached a point */
     cobra_fact cost; /* what the last sample adds to its calling context; perhaps nothing */
 } cobra_attribution;
 

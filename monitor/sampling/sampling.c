@@ -8,9 +8,9 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#include "monitor/contexts/tracer.h"
+#include "monitor/contexts/context_sampler.h"
 #include "monitor/sampling/attribution.h"
-#include "monitor/sampling/watch.h"
+#include "monitor/sampling/branch_sampler.h"
 #include "perf/choice.h"
 #include "perf/thread_set.h"
 #include "support/clock.h"
@@ -38,17 +38,17 @@ struct cobra_process_sampler {
     cobra_code_map code;
     bool wants_contexts;
     cobra_attribution attribution;
-    cobra_watcher watcher;
+    cobra_branch_sampler branches;
 };
 
 struct cobra_thread_sampler {
     cobra_sampled_thread
         thread; /* first, so that it leads to the whole; its first stream is the clock */
     cobra_process_sampler *process;
-    cobra_tracer *tracer;       /* or NULL */
-    uint64_t period;            /* of the clock */
-    uint64_t age, next_slowing; /* in nanoseconds of clock samples */
-    uint64_t last_attempt;      /* to start, in seconds */
+    cobra_context_sampler *stacks; /* or NULL */
+    uint64_t period;               /* of the clock */
+    uint64_t age, next_slowing;    /* in nanoseconds of clock samples */
+    uint64_t last_attempt;         /* to start, in seconds */
 };
 
 /* Choosing opens many events, and the processes of one folder nearly always ask for the same. */
@@ -75,7 +75,7 @@ cobra_process_sampler *cobra_process_sampler_new(pid_t pid, const char *events) 
 void cobra_process_sampler_free(cobra_process_sampler *sampler) {
     if (!sampler)
         return;
-    cobra_watcher_clear(&sampler->watcher);
+    cobra_branch_sampler_clear(&sampler->branches);
     cobra_attribution_clear(&sampler->attribution);
     cobra_code_map_clear(&sampler->code);
     free(sampler);
@@ -105,15 +105,16 @@ static uint64_t seconds_now(void) {
 
 /* Sets errno on failure. */
 static bool open_stream(cobra_thread_sampler *sampler, cobra_event event) {
-    size_t pages =
-        sampler->tracer ? cobra_tracer_widen(sampler->tracer, &event.attr, RING_PAGES) : RING_PAGES;
+    size_t pages = sampler->stacks ? cobra_context_sampler_request_stacks(sampler->stacks,
+                                                                          &event.attr, RING_PAGES)
+                                   : RING_PAGES;
     return cobra_sampled_thread_open(&sampler->thread, &event, pages);
 }
 
 static void stop(cobra_thread_sampler *sampler) {
     cobra_thread_set_remove(all_threads(), &sampler->thread);
-    if (sampler->tracer)
-        cobra_tracer_stop(sampler->tracer);
+    if (sampler->stacks)
+        cobra_context_sampler_stop(sampler->stacks);
 }
 
 /* Stops sampling the thread that has been idle for longest, if it has been so for a while. */
@@ -134,8 +135,8 @@ static bool start(cobra_thread_sampler *sampler) {
         make_room(now);
     if (!cobra_thread_set_add(all_threads(), &sampler->thread, now))
         return true;
-    if (sampler->tracer)
-        cobra_tracer_start(sampler->tracer, sampler->period);
+    if (sampler->stacks)
+        cobra_context_sampler_start(sampler->stacks, sampler->period);
     cobra_event clock = cobra_clock_event(sampler->period);
     clock.attr.mmap = clock.attr.mmap2 = 1; /* to follow dlopen */
     if (!open_stream(sampler, clock)) {
@@ -168,24 +169,24 @@ cobra_thread_sampler *cobra_thread_sampler_new(cobra_process_sampler *process, p
 void cobra_thread_sampler_free(cobra_thread_sampler *sampler) {
     if (!sampler)
         return;
-    cobra_watcher_cancel(&sampler->process->watcher, sampler->thread.tid);
+    cobra_branch_sampler_cancel(&sampler->process->branches, sampler->thread.tid);
     stop(sampler);
-    cobra_tracer_free(sampler->tracer);
+    cobra_context_sampler_free(sampler->stacks);
     free(sampler);
 }
 
-void cobra_thread_sampler_trace(cobra_thread_sampler *sampler, cobra_contexts *contexts,
-                                uint32_t number, int schedstat, cobra_facts *facts) {
+void cobra_thread_sampler_poll_contexts(cobra_thread_sampler *sampler, cobra_contexts *contexts,
+                                        uint32_t number, int schedstat, cobra_facts *facts) {
     cobra_process_sampler *process = sampler->process;
-    if (process->wants_contexts && !sampler->tracer &&
-        (sampler->tracer = cobra_tracer_new(contexts, &process->code, process->pid,
-                                            sampler->thread.tid, number))) {
+    if (process->wants_contexts && !sampler->stacks &&
+        (sampler->stacks = cobra_context_sampler_new(contexts, &process->code, process->pid,
+                                                     sampler->thread.tid, number))) {
         stop(sampler);
         sampler->thread.most_streams++; /* for its full-stack samples */
         start(sampler);
     }
-    if (sampler->tracer)
-        cobra_tracer_poll(sampler->tracer, schedstat, facts);
+    if (sampler->stacks)
+        cobra_context_sampler_poll(sampler->stacks, schedstat, facts);
 }
 
 static bool drain_stream(cobra_thread_sampler *sampler, cobra_stream *stream, cobra_facts *facts,
@@ -200,8 +201,8 @@ static bool drain_stream(cobra_thread_sampler *sampler, cobra_stream *stream, co
         if (!cobra_attribute(&process->attribution, &process->code, &stream->event, &record, facts,
                              error))
             return false;
-        if (sampler->tracer &&
-            !cobra_tracer_take(sampler->tracer, &record, process->attribution.cost, facts, error))
+        if (sampler->stacks && !cobra_context_sampler_take(sampler->stacks, &record,
+                                                           process->attribution.cost, facts, error))
             return false;
     }
     return true;
@@ -219,28 +220,28 @@ static void slow_down(cobra_thread_sampler *sampler) {
 
 bool cobra_thread_sampler_drain(cobra_thread_sampler *sampler, cobra_facts *facts,
                                 cobra_error *error) {
-    cobra_watcher *watcher = &sampler->process->watcher;
+    cobra_branch_sampler *branches = &sampler->process->branches;
     if (!sampler->thread.stream_count && sampler->last_attempt != seconds_now())
         start(sampler);
-    if (sampler->tracer)
-        cobra_tracer_learn(sampler->tracer, sampler->period);
+    if (sampler->stacks)
+        cobra_context_sampler_drain(sampler->stacks, sampler->period);
     uint64_t former_age = sampler->age;
     for (size_t i = 0; i < sampler->thread.stream_count; i++)
         if (!drain_stream(sampler, &sampler->thread.streams[i], facts, error))
             return false;
     if (sampler->age != former_age) {
-        watcher->age += sampler->age - former_age;
+        branches->age += sampler->age - former_age;
         cobra_thread_set_touch(all_threads(), &sampler->thread, seconds_now());
         slow_down(sampler);
     }
-    return cobra_watcher_drain(watcher, sampler->thread.tid, facts, error);
+    return cobra_branch_sampler_drain(branches, sampler->thread.tid, facts, error);
 }
 
 bool cobra_thread_sampler_wants_watch(const cobra_thread_sampler *sampler) {
-    return cobra_watcher_is_due(&sampler->process->watcher);
+    return cobra_branch_sampler_is_due(&sampler->process->branches);
 }
 
 void cobra_thread_sampler_watch(cobra_thread_sampler *sampler, cobra_hot_counter *counters,
                                 size_t count) {
-    cobra_watcher_start(&sampler->process->watcher, sampler->thread.tid, counters, count);
+    cobra_branch_sampler_start(&sampler->process->branches, sampler->thread.tid, counters, count);
 }

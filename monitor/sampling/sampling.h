@@ -16,7 +16,7 @@ cobra_process_sampler *cobra_process_sampler_new(pid_t pid, const char *events);
 void cobra_process_sampler_free(cobra_process_sampler *sampler);
 
 /* Tells of an image that the process has loaded. Call it while the process still runs: samples can
- * be traced after it has ended, but only to files that were found before. */
+ * be attributed after it has ended, but only to files that were found before. */
 void cobra_process_sampler_add_image(cobra_process_sampler *sampler, const cobra_known_unit *units,
                                      size_t unit_count);
 
@@ -32,8 +32,8 @@ bool cobra_thread_sampler_drain(cobra_thread_sampler *sampler, cobra_facts *fact
 /* If the process asks for calling contexts, adds the thread's time by state and its waits since the
  * last call to `facts`, and has later drains give samples their contexts. `number` is the thread's
  * in its run, and `schedstat` its file of that name. `contexts` must outlast the sampler. */
-void cobra_thread_sampler_trace(cobra_thread_sampler *sampler, cobra_contexts *contexts,
-                                uint32_t number, int schedstat, cobra_facts *facts);
+void cobra_thread_sampler_poll_contexts(cobra_thread_sampler *sampler, cobra_contexts *contexts,
+                                        uint32_t number, int schedstat, cobra_facts *facts);
 
 /* How much one counter of a thread grew in its last interval. */
 typedef struct {

@@ -1,5 +1,6 @@
 /* What the plugin writes into adaptive programs and into re-linked code, and who reads it.
- * Any change here or in board.h takes a new version: the symbols and the section carry it. */
+ * Any change here or in control_block.h takes a new version: the symbols and the section carry it.
+ */
 #ifndef COBRA_RUNTIME_RELINK_ABI_H
 #define COBRA_RUNTIME_RELINK_ABI_H
 
@@ -19,7 +20,7 @@ enum { COBRA_SLOT_SIZE = 5 };
 #define COBRA_EMPTY_SLOT "\x0f\x1f\x44\x00\x08"
 
 enum {
-    COBRA_REGION_IS_LOOP = 1, /* its first reference is its count of laps */
+    COBRA_REGION_IS_LOOP = 1, /* its first reference is its count of iterations */
     COBRA_REGION_IS_THREAD_SANITIZED = 2,
     COBRA_REGION_BESIDE_MALLOC = 4, /* its file replaces the allocator */
 };
@@ -64,14 +65,14 @@ typedef struct {
 /* The two sides of a trial. */
 enum { COBRA_SIDE_BASE, COBRA_SIDE_VERSION, COBRA_SIDES };
 
-/* A beat is a unit of work that both sides count alike: a call through a slot, or a lap of a long
+/* Both sides count units of work alike: calls through a slot, and iterations of a long
  * loop. The addresses are the host's. */
 typedef struct {
     uint64_t body; /* of the program's own code: the first byte after the slot */
     uint64_t code;
-    uint64_t meters[COBRA_SIDES]; /* stubs that count a call and jump on, or zero */
-    uint64_t beats[COBRA_SIDES];  /* counters, or zero */
-    uint64_t can_beat;            /* the counting version counts each of its calls */
+    uint64_t meters[COBRA_SIDES];        /* stubs that count a call and jump on, or zero */
+    uint64_t work_counters[COBRA_SIDES]; /* or zero */
+    uint64_t counts_calls;               /* the counting version counts each of its calls */
 } cobra_version_entry;
 
 /* A counting version has no thread-local storage, whose first use would call malloc. A thread takes

@@ -18,13 +18,13 @@ enum { FIRST_PAUSE_MS = 20, LONGEST_PAUSE_MS = 1000, TRIAL_PAUSE_MS = 100 };
 
 void __tsan_init(void) __attribute__((weak, visibility("default")));
 
-static cobra_board *board; /* NULL if this process has no agent */
+static cobra_control_block *control; /* NULL if this process has no agent */
 static bool wants_watcher;
 static char command[PATH_MAX], log_file[PATH_MAX], cache[PATH_MAX], temporary[PATH_MAX];
 
-/* The child of a raw clone runs no fork handler, and has its parent's board. */
-static bool has_board(void) {
-    return board && board->pid == getpid();
+/* The child of a raw clone runs no fork handler, and has its parent's control block. */
+static bool has_control(void) {
+    return control && control->pid == getpid();
 }
 
 static void start_watcher(void) {
@@ -49,25 +49,25 @@ static bool is_last_thread(void) {
 }
 
 static void end_abandoned_trials(void) {
-    if (cobra_images_are_on_trial() && cobra_board_try_lock(board)) {
-        cobra_images_end_trials(board);
-        pthread_mutex_unlock(&board->lock);
+    if (cobra_images_are_on_trial() && cobra_control_try_lock(control)) {
+        cobra_images_end_trials(control);
+        pthread_mutex_unlock(&control->lock);
     }
 }
 
 static void *answer_requests(void *unused) {
     pthread_setname_np(pthread_self(), "cobra-agent");
-    board->agent = gettid();
-    __atomic_store_n(&board->magic, COBRA_BOARD_MAGIC, __ATOMIC_RELEASE);
+    control->agent = gettid();
+    __atomic_store_n(&control->magic, COBRA_CONTROL_MAGIC, __ATOMIC_RELEASE);
     bool awaits_watcher = wants_watcher;
     for (long pause = FIRST_PAUSE_MS;;) {
-        unsigned served = atomic_load(&board->answered);
-        cobra_await_change(&board->asked, served,
+        unsigned served = atomic_load(&control->answered);
+        cobra_await_change(&control->asked, served,
                            cobra_images_are_on_trial() ? TRIAL_PAUSE_MS : pause);
-        unsigned asked = atomic_load(&board->asked);
+        unsigned asked = atomic_load(&control->asked);
         if (asked != served) {
-            cobra_images_serve(board);
-            cobra_announce(&board->answered, asked);
+            cobra_images_serve(control);
+            cobra_announce(&control->answered, asked);
             continue;
         }
         if (is_last_thread())
@@ -81,11 +81,11 @@ static void *answer_requests(void *unused) {
     }
 }
 
-static cobra_board *make_board(void) {
-    int segment = shmget(IPC_PRIVATE, sizeof(cobra_board), S_IRUSR | S_IWUSR);
+static cobra_control_block *make_control(void) {
+    int segment = shmget(IPC_PRIVATE, sizeof(cobra_control_block), S_IRUSR | S_IWUSR);
     if (segment < 0)
         return NULL;
-    cobra_board *made = shmat(segment, NULL, 0);
+    cobra_control_block *made = shmat(segment, NULL, 0);
     shmctl(segment, IPC_RMID, NULL);
     if (made == (void *)-1)
         return NULL;
@@ -112,14 +112,14 @@ static bool start_thread(void) {
     return ok;
 }
 
-static void open_board(void) {
-    board = make_board();
-    cobra_images_end_trials(board);
-    if (board && start_thread())
+static void open_control(void) {
+    control = make_control();
+    cobra_images_end_trials(control);
+    if (control && start_thread())
         return;
-    if (board)
-        shmdt(board);
-    board = NULL;
+    if (control)
+        shmdt(control);
+    control = NULL;
     cobra_log_no_relinking("the system refuses a thread or a shared memory segment");
 }
 
@@ -131,13 +131,13 @@ static void after_fork_in_parent(void) {
 static void after_fork_in_child(void) {
     int kept = errno;
     cobra_images_release(true);
-    if (board)
-        shmdt(board);
-    board = NULL;
+    if (control)
+        shmdt(control);
+    control = NULL;
     if (__tsan_init)
         cobra_images_end_trials(NULL);
     else
-        open_board();
+        open_control();
     errno = kept;
 }
 
@@ -155,16 +155,16 @@ static void add_image(const void *header, uint32_t *epoch, const char *prefix) {
         note_path(log_file, cobra_process_get()->log);
         note_path(cache, secure_getenv("COBRA_CACHE"));
         note_path(temporary, secure_getenv("TMPDIR"));
-        open_board();
+        open_control();
         pthread_atfork(cobra_images_hold, after_fork_in_parent, after_fork_in_child);
     }
-    if (has_board())
-        cobra_images_add(board, header, epoch);
+    if (has_control())
+        cobra_images_add(control, header, epoch);
 }
 
 static void remove_image(const void *header) {
-    if (!board || has_board())
-        cobra_images_remove(board, header);
+    if (!control || has_control())
+        cobra_images_remove(control, header);
 }
 
 __attribute__((visibility("default")))

@@ -21,56 +21,56 @@ typedef struct {
     bool is_on_trial;
 } image_state;
 
-static cobra_version_list ledger;
+static cobra_version_list version_list;
 static image_state states[COBRA_MOST_IMAGES];
 
 /* `changing` guards those two, and is never held while the loader is called. */
 static pthread_mutex_t changing = PTHREAD_MUTEX_INITIALIZER, loading = PTHREAD_MUTEX_INITIALIZER;
 static bool fork_holds_loading;
 
-static void publish_and_unlock(cobra_board *board) {
-    if (board)
-        board->ledger = ledger;
+static void publish_and_unlock(cobra_control_block *control) {
+    if (control)
+        control->version_list = version_list;
     pthread_mutex_unlock(&changing);
 }
 
 static cobra_listed_image *find_image(uint64_t token) {
     for (int i = 0; i < COBRA_MOST_IMAGES; i++)
-        if (ledger.images[i].token == token)
-            return &ledger.images[i];
+        if (version_list.images[i].token == token)
+            return &version_list.images[i];
     return NULL;
 }
 
 static image_state *state_of(const cobra_listed_image *image) {
-    return &states[image - ledger.images];
+    return &states[image - version_list.images];
 }
 
-void cobra_images_add(cobra_board *board, const void *header, uint32_t *epoch) {
+void cobra_images_add(cobra_control_block *control, const void *header, uint32_t *epoch) {
     static uint64_t last_token;
     pthread_mutex_lock(&changing);
     cobra_listed_image *image = find_image(0);
     /* By the clock, so that code for another process is refused too. */
-    last_token = last_token ? last_token + 1 : board->start_ns;
+    last_token = last_token ? last_token + 1 : control->start_ns;
     if (image) {
         *image = (cobra_listed_image){last_token, (uintptr_t)header, COBRA_BASE_CODE, 0};
         *state_of(image) = (image_state){epoch, COBRA_BASE_CODE, false};
     }
-    publish_and_unlock(board);
+    publish_and_unlock(control);
 }
 
-void cobra_images_remove(cobra_board *board, const void *header) {
+void cobra_images_remove(cobra_control_block *control, const void *header) {
     pthread_mutex_lock(&changing);
     for (int i = 0; i < COBRA_MOST_IMAGES; i++) {
-        if (ledger.images[i].header == (uintptr_t)header) {
-            ledger.images[i] = (cobra_listed_image){0};
+        if (version_list.images[i].header == (uintptr_t)header) {
+            version_list.images[i] = (cobra_listed_image){0};
             states[i].is_on_trial = false;
         }
     }
-    publish_and_unlock(board);
+    publish_and_unlock(control);
 }
 
 static const cobra_version_table *table_of(uint32_t version) {
-    return version == COBRA_BASE_CODE ? NULL : (void *)ledger.versions[version].table;
+    return version == COBRA_BASE_CODE ? NULL : (void *)version_list.versions[version].table;
 }
 
 static void nudge(const cobra_listed_image *image) {
@@ -79,8 +79,8 @@ static void nudge(const cobra_listed_image *image) {
 
 static const char *install(cobra_listed_image *image, uint32_t version, cobra_request_kind kind) {
     image_state *state = state_of(image);
-    if (version != COBRA_BASE_CODE &&
-        (version >= ledger.version_count || ledger.versions[version].token != image->token))
+    if (version != COBRA_BASE_CODE && (version >= version_list.version_count ||
+                                       version_list.versions[version].token != image->token))
         return "that version is not for this build";
     if (cobra_swap_slots(table_of(state->installed), table_of(version), kind))
         return "the system does not let the program change its own code";
@@ -95,18 +95,18 @@ static const char *install(cobra_listed_image *image, uint32_t version, cobra_re
 static const char *list_version(const cobra_request *asked, const cobra_version_table *table) {
     if (!table || table->token != asked->token)
         return "that version is not for this build";
-    if (ledger.version_count == COBRA_MOST_VERSIONS)
+    if (version_list.version_count == COBRA_MOST_VERSIONS)
         return "the code cache is full";
-    ledger.versions[ledger.version_count++] = (cobra_listed_version){
+    version_list.versions[version_list.version_count++] = (cobra_listed_version){
         asked->token, asked->id, asked->address, asked->size, (uintptr_t)table};
     return NULL;
 }
 
 /* A version has no constructor, so none of it runs before it is checked. It reaches the program by
  * relative addresses, which hold only at the address that it was linked for. */
-static const char *load(cobra_board *board, const cobra_request *asked) {
+static const char *load(cobra_control_block *control, const cobra_request *asked) {
     static char folder[PATH_MAX], path[PATH_MAX + 32];
-    snprintf(folder, sizeof folder, "%.*s", PATH_MAX - 1, board->folder);
+    snprintf(folder, sizeof folder, "%.*s", PATH_MAX - 1, control->folder);
     snprintf(path, sizeof path, COBRA_VERSION_FILE, folder, asked->id);
     if (!cobra_is_private_folder(folder) || !cobra_is_own_file(path))
         return "the code is not in a private place";
@@ -118,7 +118,7 @@ static const char *load(cobra_board *board, const cobra_request *asked) {
     pthread_mutex_lock(&changing);
     const char *problem =
         map->l_addr ? "the place for the code was taken meanwhile" : list_version(asked, table);
-    publish_and_unlock(board);
+    publish_and_unlock(control);
     if (problem)
         dlclose(library);
     return problem;
@@ -134,36 +134,36 @@ static void copy_words(uint64_t *to, const cobra_request *asked) {
     }
 }
 
-static const char *change(cobra_board *board, const cobra_request *asked) {
+static const char *change(cobra_control_block *control, const cobra_request *asked) {
     cobra_listed_image *image = asked->token ? find_image(asked->token) : NULL;
     if (!image)
         return "the library has been unloaded";
     if (asked->kind < COBRA_ASK_NUDGE)
         return install(image, asked->version, asked->kind);
-    if (asked->kind > COBRA_ASK_TAKE || asked->size > COBRA_BOARD_WORDS)
+    if (asked->kind > COBRA_ASK_TAKE || asked->size > COBRA_CONTROL_WORDS)
         return "the request is not understood";
     if (asked->kind == COBRA_ASK_NUDGE)
         nudge(image);
     else
-        copy_words(board->words, asked);
+        copy_words(control->words, asked);
     return NULL;
 }
 
-void cobra_images_serve(cobra_board *board) {
-    cobra_request asked = board->request;
+void cobra_images_serve(cobra_control_block *control) {
+    cobra_request asked = control->request;
     const char *problem;
     if (prctl(PR_GET_DUMPABLE) != 1) {
         problem = "the process has changed its user, or forbids access to its memory";
     } else if (asked.kind == COBRA_ASK_LOAD) {
         pthread_mutex_lock(&loading);
-        problem = load(board, &asked);
+        problem = load(control, &asked);
         pthread_mutex_unlock(&loading);
     } else {
         pthread_mutex_lock(&changing);
-        problem = change(board, &asked);
-        publish_and_unlock(board);
+        problem = change(control, &asked);
+        publish_and_unlock(control);
     }
-    snprintf(board->problem, sizeof board->problem, "%s", problem ? problem : "");
+    snprintf(control->problem, sizeof control->problem, "%s", problem ? problem : "");
 }
 
 bool cobra_images_are_on_trial(void) {
@@ -175,12 +175,12 @@ bool cobra_images_are_on_trial(void) {
     return is_any;
 }
 
-void cobra_images_end_trials(cobra_board *board) {
+void cobra_images_end_trials(cobra_control_block *control) {
     pthread_mutex_lock(&changing);
     for (int i = 0; i < COBRA_MOST_IMAGES; i++)
         if (states[i].is_on_trial)
-            install(&ledger.images[i], ledger.images[i].settled, COBRA_ASK_SETTLE);
-    publish_and_unlock(board);
+            install(&version_list.images[i], version_list.images[i].settled, COBRA_ASK_SETTLE);
+    publish_and_unlock(control);
 }
 
 void cobra_images_hold(void) {

@@ -8,9 +8,9 @@
 
 /* The paths are the fuzzer's, so they are made to name no file. */
 static void hide_paths(cobra_perf_history *history) {
-    for (size_t i = 0; i < history->moments.count; i++)
-        if (history->moments.items[i].record.kind == COBRA_PERF_MAPPING)
-            history->moments.items[i].record.mapping.path = "[hidden]";
+    for (size_t i = 0; i < history->records.count; i++)
+        if (history->records.items[i].record.kind == COBRA_PERF_MAPPING)
+            history->records.items[i].record.mapping.path = "[hidden]";
 }
 
 static void replay(const cobra_perf_history *history) {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "monitor/sampling/watch.h"
+#include "monitor/sampling/branch_sampler.h"
 #include "perf/stream.h"
 #include "test-suite/unit/support/check.h"
 #include "test-suite/unit/support/graphs.h"
@@ -50,10 +50,11 @@ typedef struct {
     uint64_t slots[16];
     cobra_hot_counter counters[16];
     size_t count;
-} subject;
+} hot_function;
 
-static subject *subject_of(cobra_function function, const uint64_t *increases, size_t count) {
-    subject *s = scratch_array(1, sizeof *s);
+static hot_function *hot_function_of(cobra_function function, const uint64_t *increases,
+                                     size_t count) {
+    hot_function *s = scratch_array(1, sizeof *s);
     s->unit = unit_of("/a.c", &function, 1);
     s->known = (cobra_known_unit){.unit = &s->unit, .checksum = 7};
     s->owner = (cobra_known_function){s->unit.functions, &s->known, .numbering = NULL};
@@ -64,26 +65,27 @@ static subject *subject_of(cobra_function function, const uint64_t *increases, s
     return s;
 }
 
-static size_t forks_planned(uint32_t branches, const uint64_t *increases) {
-    subject *s = subject_of(bare_function("f", diamonds(branches)), increases, 1U << branches);
-    cobra_fork_history history = {0};
-    cobra_watch_plan plan;
+static size_t branches_planned(uint32_t branches, const uint64_t *increases) {
+    hot_function *s =
+        hot_function_of(bare_function("f", diamonds(branches)), increases, 1U << branches);
+    cobra_branch_history history = {0};
+    cobra_watchpoint_plan plan;
     cobra_plan_watch(&history, s->counters, s->count, &plan);
-    cobra_fork_history_clear(&history);
-    return plan.fork_count;
+    cobra_branch_history_clear(&history);
+    return plan.branch_count;
 }
 
 TEST(biased_branches_and_those_that_four_paths_do_not_cover_are_not_watched) {
-    assert_int_equal(forks_planned(1, (uint64_t[]){990, 10}), 0);
-    assert_int_equal(forks_planned(2, (uint64_t[]){5, 5, 5, 5}), 2);
-    assert_int_equal(forks_planned(3, (uint64_t[]){5, 5, 5, 5, 5, 5, 5, 5}), 0);
+    assert_int_equal(branches_planned(1, (uint64_t[]){990, 10}), 0);
+    assert_int_equal(branches_planned(2, (uint64_t[]){5, 5, 5, 5}), 2);
+    assert_int_equal(branches_planned(3, (uint64_t[]){5, 5, 5, 5, 5, 5, 5, 5}), 0);
 }
 
 static uint64_t outcomes(const cobra_facts *facts, uint32_t kind, uint32_t index, uint64_t detail) {
     return cobra_facts_get(facts, (cobra_fact){7, kind, index, detail, 0});
 }
 
-static void need_watchpoints(const subject *s) {
+static void need_watchpoints(const hot_function *s) {
     cobra_event probe = cobra_watchpoint_event(s->counters[0].address, false);
     if (cobra_event_try(&probe)) {
         print_message("skipped: there are no hardware watchpoints\n");
@@ -92,60 +94,60 @@ static void need_watchpoints(const subject *s) {
 }
 
 /* Of 100 runs, `true_runs` took the true arm. */
-static subject *select_subject(uint64_t true_runs) {
+static hot_function *select_hot_function(uint64_t true_runs) {
     static const cobra_site site = {COBRA_SITE_SELECT, 0, COBRA_NO_INDEX};
     cobra_function function = bare_function("f", parse_graph(";"));
     function.sites = &site;
     function.site_count = 1;
-    return subject_of(function, (uint64_t[]){100, true_runs}, 2);
+    return hot_function_of(function, (uint64_t[]){100, true_runs}, 2);
 }
 
 /* In percent, of a select that adds the digits of `pattern`; or -1 if it stays unknown. */
-static int select_mispredicted(subject *s, const char *pattern) {
-    static cobra_watcher watcher;
-    watcher = (cobra_watcher){.age = 10000000000};
+static int select_mispredicted(hot_function *s, const char *pattern) {
+    static cobra_branch_sampler branches;
+    branches = (cobra_branch_sampler){.age = 10000000000};
     cobra_facts facts = {0};
     uint64_t count = s->slots[1] = 1000000;
     for (int burst = 0; burst < BURSTS; burst++) {
-        cobra_watcher_start(&watcher, gettid(), s->counters, s->count);
+        cobra_branch_sampler_start(&branches, gettid(), s->counters, s->count);
         for (size_t i = 0; i < 1000; i++) {
             char letter = pattern[i % strlen(pattern)];
             count += letter == '?' ? random_below(2) : (uint32_t)(letter - '0');
             *(volatile uint64_t *)&s->slots[1] = count;
         }
-        assert_succeeds(cobra_watcher_drain(&watcher, gettid(), &facts, &error));
+        assert_succeeds(cobra_branch_sampler_drain(&branches, gettid(), &facts, &error));
     }
     uint64_t wrong = outcomes(&facts, COBRA_FACT_SELECT_OUTCOMES, 1, COBRA_OUTCOME_MISPREDICTED);
     uint64_t right = outcomes(&facts, COBRA_FACT_SELECT_OUTCOMES, 1, COBRA_OUTCOME_PREDICTED);
     cobra_facts_clear(&facts);
-    cobra_watcher_clear(&watcher);
+    cobra_branch_sampler_clear(&branches);
     return wrong + right ? (int)(100 * wrong / (wrong + right)) : -1;
 }
 
 TEST(a_select_is_scored_unless_it_is_biased_or_counted_in_bulk) {
-    subject *even = select_subject(50);
+    hot_function *even = select_hot_function(50);
     need_watchpoints(even);
     seed_random(1);
     assert_in_range(select_mispredicted(even, "?"), 40, 60);
     assert_in_range(select_mispredicted(even, "0011"), 0, 2);
     assert_int_equal(select_mispredicted(even, "1072"), -1);
-    assert_int_equal(select_mispredicted(select_subject(99), "?"), -1);
+    assert_int_equal(select_mispredicted(select_hot_function(99), "?"), -1);
 }
 
 /* Two branches that go in step, by the toss of a coin: only the first is hard. */
 TEST(real_watchpoints_see_consecutive_outcomes_within_the_budget) {
-    subject *s = subject_of(bare_function("f", diamonds(2)), (uint64_t[]){9, 0, 0, 9}, 4);
+    hot_function *s = hot_function_of(bare_function("f", diamonds(2)), (uint64_t[]){9, 0, 0, 9}, 4);
     need_watchpoints(s);
-    static cobra_watcher watcher;
+    static cobra_branch_sampler branches;
     cobra_facts facts = {0};
     unsigned bursts = 0;
-    for (watcher.age = 0; watcher.age < 2000000000; watcher.age += 10000000) {
-        cobra_watcher_start(&watcher, gettid(), s->counters, s->count);
-        bursts += watcher.tid != 0;
+    for (branches.age = 0; branches.age < 2000000000; branches.age += 10000000) {
+        cobra_branch_sampler_start(&branches, gettid(), s->counters, s->count);
+        bursts += branches.tid != 0;
         for (int i = 0; i < 1000; i++)
             ((volatile uint64_t *)s->slots)[3 * random_below(2)]++;
-        assert_succeeds(cobra_watcher_drain(&watcher, gettid(), &facts, &error));
-        assert_int_equal(watcher.tid, 0);
+        assert_succeeds(cobra_branch_sampler_drain(&branches, gettid(), &facts, &error));
+        assert_int_equal(branches.tid, 0);
     }
     assert_in_range(bursts, 5, 8);
     size_t count;
@@ -157,7 +159,7 @@ TEST(real_watchpoints_see_consecutive_outcomes_within_the_budget) {
     assert_in_range(all[2].count, 50 * bursts, 120 * bursts);
     free(all);
     cobra_facts_clear(&facts);
-    cobra_watcher_clear(&watcher);
+    cobra_branch_sampler_clear(&branches);
 }
 
 int main(void) {

@@ -20,7 +20,7 @@ static void equal_work_is_compared_whatever_the_turns_lasted(void **state) {
     assert_true(outcome.error < 0.001);
 }
 
-static void beats_in_bursts_hardly_count_beside_steady_ones(void **state) {
+static void work_in_bursts_hardly_count_beside_steady_ones(void **state) {
     (void)state;
     cobra_score scores[2] = {0};
     for (uint64_t i = 0; i < PAIRS; i++) {
@@ -46,7 +46,7 @@ static void too_little_work_is_not_measured(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_work_is_compared_whatever_the_turns_lasted),
-        cmocka_unit_test(beats_in_bursts_hardly_count_beside_steady_ones),
+        cmocka_unit_test(work_in_bursts_hardly_count_beside_steady_ones),
         cmocka_unit_test(too_little_work_is_not_measured),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

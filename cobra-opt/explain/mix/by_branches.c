@@ -37,7 +37,7 @@ typedef struct {
 static bool examine(void *context, cobra_recorded_binary *file, cobra_error *error) {
     reader *self = context;
     if (!file->binary)
-        cobra_note("warning: left out: %s", file->fault.message);
+        cobra_note("warning: a binary is left out: %s", file->fault.message);
     file->is_wanted = file->binary;
     return !file->binary ||
            COBRA_PUSH(
@@ -143,13 +143,13 @@ static bool visit(void *context, const cobra_code_map *code, const cobra_event *
 static bool check_events(reader *self, const cobra_perf_history *history, const char *path,
                          cobra_error *error) {
     bool has_records = false, is_filtered = false, has_other_event = false;
-    for (size_t i = 0; i < history->moments.count; i++) {
-        const cobra_moment *moment = &history->moments.items[i];
-        const struct perf_event_attr *attr = &history->recording.events[moment->event].attr;
-        if (moment->record.kind != COBRA_PERF_SAMPLE)
+    for (size_t i = 0; i < history->records.count; i++) {
+        const cobra_ordered_record *item = &history->records.items[i];
+        const struct perf_event_attr *attr = &history->recording.events[item->event].attr;
+        if (item->record.kind != COBRA_PERF_SAMPLE)
             continue;
         self->counts_instructions |= counts_instructions(attr);
-        if (moment->record.sample.branch_count > 1) {
+        if (item->record.sample.branch_count > 1) {
             has_records = true;
             is_filtered |= !(attr->branch_sample_type & PERF_SAMPLE_BRANCH_ANY);
             has_other_event |= !counts_instructions(attr) && !counts_branches(attr);
@@ -174,7 +174,7 @@ bool cobra_mix_by_branches(cobra_mixes *mixes, const char *recording, cobra_erro
     for (size_t i = 0; i < self.files.count; i++) {
         mapped_file *file = &self.files.items[i];
         if (ok && file->is_sampled && *file->fault.message)
-            cobra_note("warning: left out: %s", file->fault.message);
+            cobra_note("warning: a binary is left out: %s", file->fault.message);
         cobra_mixes_add(mixes, &file->code, file->path, true);
         cobra_code_close(&file->code);
     }

@@ -14,7 +14,7 @@
 #include "cobra-opt/import/linked_units.h"
 #include "support/sort.h"
 
-/* Of a loop that is searched for its step; and the most trips that one can stand for. */
+/* Of a loop that is searched for its step; and the most iterations that one can stand for. */
 #define LONGEST_LOOP 1024
 #define MOST_UNROLLING 256
 
@@ -27,14 +27,16 @@ typedef struct {
 typedef struct {
     origin rarest;
     uint32_t block, votes;
-    double unrolling; /* the trips that one execution stands for; zero outside innermost loops */
+    uint32_t loop; /* the first block of its innermost loop */
+    double
+        unrolling; /* the iterations that one execution stands for; zero outside innermost loops */
 } home;
 
 typedef struct {
     cobra_code code;
     cobra_point_index points;
     COBRA_VECTOR(const cobra_function_costs *) ran; /* by id and shape */
-} weigher;
+} estimator;
 
 static int compare_functions(const cobra_function *a, const cobra_function *b) {
     int order = COBRA_COMPARE(a->id, b->id);
@@ -52,7 +54,7 @@ static int by_function(const void *left, const void *right) {
     return compare_to_costs((*(const cobra_function_costs *const *)left)->record->function, right);
 }
 
-static origin origin_of(weigher *self, const cobra_instruction *instruction) {
+static origin origin_of(estimator *self, const cobra_instruction *instruction) {
     cobra_line_place place;
     cobra_point point;
     if (instruction->is_padding ||
@@ -81,7 +83,7 @@ static int compare_origins(origin a, origin b) {
 }
 
 /* A probe does so only now and then. */
-static bool calls_runtime(const weigher *self, const cobra_instruction *instruction) {
+static bool calls_runtime(const estimator *self, const cobra_instruction *instruction) {
     const cobra_machine_function *callee = instruction->kind == COBRA_MIX_CALL
                                                ? cobra_code_find(&self->code, instruction->target)
                                                : NULL;
@@ -89,7 +91,7 @@ static bool calls_runtime(const weigher *self, const cobra_instruction *instruct
            (!fnmatch("cobra.*", callee->name, 0) || !fnmatch("__cobra_*", callee->name, 0));
 }
 
-static home find_home(const weigher *self, const cobra_machine_function *f, uint32_t block,
+static home find_home(const estimator *self, const cobra_machine_function *f, uint32_t block,
                       const origin *origins) {
     home found = {.block = block};
     uint32_t first = f->blocks[block].first, end = first + f->blocks[block].count;
@@ -139,14 +141,16 @@ static void find_unrolling(const cobra_machine_function *f, const origin *origin
         if (head >= free_from && end - first <= LONGEST_LOOP) {
             double unrolling =
                 unrolling_of(f->instructions + first, f->instructions + end, origins + first);
-            for (uint32_t block = head; block <= latch; block++)
+            for (uint32_t block = head; block <= latch; block++) {
                 homes[block].unrolling = unrolling;
+                homes[block].loop = head;
+            }
         }
         free_from = latch + 1;
     }
 }
 
-static double mean_trips(origin from) {
+static double mean_trip_count(origin from) {
     const cobra_function *function = from.costs->record->function;
     const cobra_graph *graph = &function->graph;
     uint32_t loop = function->blocks[from.block].loop;
@@ -168,27 +172,46 @@ static int by_origin(const void *left, const void *right) {
     return order ? order : COBRA_COMPARE(a->block, b->block);
 }
 
-/* An unrolled loop leaves half of its trips' worth to a plain one each time, on average. */
+/* In how many loops that are unrolled as much as `main` its counted block lies. */
+static unsigned count_copies(const home *main, const home *end) {
+    unsigned copies = 0;
+    for (const home *at = main;
+         at < end && !compare_origins(at->rarest, main->rarest) && at->unrolling == main->unrolling;
+         at++) {
+        const home *same = main;
+        while (same->loop != at->loop)
+            same++;
+        copies += same == at;
+    }
+    return copies;
+}
+
+/* Copies of an unrolled loop share its count, since it is not known which of them ran.
+ * An unrolled loop leaves half of its iterations to a plain one each time, on average. */
 static void bound_blocks(cobra_machine_function *f, home *homes, bool *is_trusted) {
     qsort(homes, f->block_count, sizeof *homes, by_origin);
     const home *main = homes;
-    double left_over = 1;
+    double left_over = 1, copies = 1;
     for (const home *at = homes; at < homes + f->block_count; at++) {
         double count = count_of(at->rarest);
         if (at == homes || compare_origins(at->rarest, main->rarest)) {
             main = at;
             left_over = at->rarest.costs && at->unrolling > 1
-                            ? fmin((at->unrolling - 1) / 2 / mean_trips(at->rarest), 1)
+                            ? fmin((at->unrolling - 1) / 2 / mean_trip_count(at->rarest), 1)
                             : 1;
+            copies = at->rarest.costs && at->unrolling > 1
+                         ? count_copies(at, homes + f->block_count)
+                         : 1;
             is_trusted[at->block] = at->rarest.costs;
         }
         if (at->rarest.costs && main->unrolling > 1 && at->unrolling > 0)
-            count *= (at->unrolling == main->unrolling ? 1 - left_over : left_over) / at->unrolling;
+            count *= (at->unrolling == main->unrolling ? (1 - left_over) / copies : left_over) /
+                     at->unrolling;
         f->blocks[at->block].executions = count;
     }
 }
 
-static void weigh(weigher *self, cobra_machine_function *f) {
+static void weigh(estimator *self, cobra_machine_function *f) {
     cobra_code_decode(f);
     origin *origins = xcalloc(f->instruction_count, sizeof *origins);
     bool has_run = false;
@@ -210,7 +233,7 @@ static void weigh(weigher *self, cobra_machine_function *f) {
     free(origins);
 }
 
-static bool add_units(weigher *self, const cobra_records *records, cobra_error *error) {
+static bool add_units(estimator *self, const cobra_records *records, cobra_error *error) {
     cobra_binary *binary = self->code.binary;
     cobra_linked_units units;
     if (!binary->is_instrumented)
@@ -229,7 +252,7 @@ static bool add_units(weigher *self, const cobra_records *records, cobra_error *
 
 bool cobra_mix_by_paths(cobra_mixes *mixes, const char *path, const cobra_records *records,
                         cobra_error *error) {
-    weigher self = {.code.binary = cobra_binary_open(path, 0, error)};
+    estimator self = {.code.binary = cobra_binary_open(path, 0, error)};
     if (!self.code.binary)
         return false;
     cobra_costs costs = {0};

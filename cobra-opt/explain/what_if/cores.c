@@ -34,7 +34,7 @@ static int find_caches(cobra_cores *cores, int cpu) {
     return last;
 }
 
-bool cobra_split_cores(cobra_cores *cores, int most_rivals, cobra_error *error) {
+bool cobra_split_cores(cobra_cores *cores, int most_stressors, cobra_error *error) {
     *cores = (cobra_cores){0};
     cpu_set_t allowed, sharing = {0}, all_cores = {0}, taken = {0};
     int own = sched_getcpu(), last = own < 0 ? -1 : find_caches(cores, own);
@@ -48,15 +48,15 @@ bool cobra_split_cores(cobra_cores *cores, int most_rivals, cobra_error *error) 
             CPU_SET(core_of(cpu), &all_cores);
         }
     }
-    int half = CPU_COUNT(&all_cores) / 2, wanted = half < most_rivals ? half : most_rivals;
+    int half = CPU_COUNT(&all_cores) / 2, wanted = half < most_stressors ? half : most_stressors;
     if (!wanted)
         return cobra_fail(error, "it takes two cores that share a cache, and only one can be used");
     for (int cpu = CPU_SETSIZE - 1; cpu >= 0; cpu--) {
         if (!CPU_ISSET(cpu, &sharing) || CPU_ISSET(core_of(cpu), &taken))
             continue;
-        bool is_rival = CPU_COUNT(&taken) < wanted;
-        CPU_SET(cpu, is_rival ? &cores->rivals : &cores->command);
-        if (is_rival)
+        bool is_stressor = CPU_COUNT(&taken) < wanted;
+        CPU_SET(cpu, is_stressor ? &cores->stressors : &cores->command);
+        if (is_stressor)
             CPU_SET(core_of(cpu), &taken);
     }
     return true;

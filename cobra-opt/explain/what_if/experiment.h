@@ -18,7 +18,7 @@ typedef enum {
 
 enum { COBRA_EXPERIMENT_POINTS = 6, COBRA_MOST_EXPERIMENT_RUNS = 100 };
 
-/* Neighbours can only slow a run, so the fastest counts. A rival's figures are medians. */
+/* Neighbours can only slow a run, so the fastest counts. A stressor's figures are medians. */
 typedef struct {
     double taken;           /* bytes of cache, or bytes a second */
     double seconds, spread; /* that is how much longer the second fastest took */

@@ -30,15 +30,15 @@ static json_object *list_references(const cobra_relink_image *image, const cobra
     return list;
 }
 
-static bool plan_region(cobra_relink_site *site, const cobra_region *region, bool is_beat,
+static bool plan_region(cobra_loaded_image *loaded, const cobra_region *region, bool counts_work,
                         json_object *list, cobra_error *error) {
-    const cobra_relink_image *image = &site->image;
+    const cobra_relink_image *image = &loaded->image;
     uint64_t header = region->origin + region->record->bitcode;
     char bitcode[64];
     snprintf(bitcode, sizeof bitcode, "%016lx-%lx.bc", image->key, header - image->start);
     if (access(bitcode, R_OK) && !cobra_unpack_bitcode(image, header, bitcode, error))
         return false;
-    uint64_t *addresses = cobra_site_resolve(site, region, error);
+    uint64_t *addresses = cobra_loaded_resolve(loaded, region, error);
     if (!addresses)
         return false;
     json_object *item = cobra_json_object(list, NULL);
@@ -47,27 +47,27 @@ static bool plan_region(cobra_relink_site *site, const cobra_region *region, boo
     cobra_json_count(item, "ordinal", region->record->ordinal);
     cobra_json_count(item, "entry", region->code.start);
     cobra_json_flag(item, "is_loop", region->record->flags & COBRA_REGION_IS_LOOP);
-    cobra_json_flag(item, "is_beat", is_beat);
+    cobra_json_flag(item, "is_beat", counts_work);
     cobra_json_add(item, "references", list_references(image, region, addresses));
     free(addresses);
     return true;
 }
 
-static bool write_plan(cobra_relink_site *site, const cobra_recipe *recipe, cobra_error *error) {
+static bool write_plan(cobra_loaded_image *loaded, const cobra_recipe *recipe, cobra_error *error) {
     json_object *plan = json_object_new_object(), *list = cobra_json_array(plan, "regions");
     cobra_json_text(plan, "imports", COBRA_IMPORTS_FILE);
     cobra_json_count(plan, "short_loop_entries", 1 + recipe->training_ns / SHORT_LOOP_NS);
     bool ok = true;
     for (uint32_t i = 0; ok && i < recipe->selection.count; i++)
-        ok = plan_region(site, &site->image.regions.items[recipe->selection.regions[i]],
-                         recipe->is_beat[i], list, error);
+        ok = plan_region(loaded, &loaded->image.regions.items[recipe->selection.regions[i]],
+                         recipe->counts_work[i], list, error);
     const char *text = json_object_to_json_string_ext(plan, JSON_C_TO_STRING_PLAIN);
     ok = ok && cobra_swap_file(PLAN_FILE, text, strlen(text), error);
     json_object_put(plan);
     return ok;
 }
 
-static bool compile(cobra_relink_site *site, const cobra_recipe *recipe, cobra_error *error) {
+static bool compile(cobra_loaded_image *loaded, const cobra_recipe *recipe, cobra_error *error) {
     cobra_words words = {0};
     cobra_words_split(
         &words, "-O2 -fPIC -fno-plt -fno-semantic-interposition -gline-tables-only -c " SOURCE_FILE
@@ -81,20 +81,20 @@ static bool compile(cobra_relink_site *site, const cobra_recipe *recipe, cobra_e
     }
     if (recipe->prefetch_distance)
         cobra_words_format(&words, "-fcobra-prefetch-distance=%s", recipe->prefetch_distance);
-    if (site->image.flags & COBRA_REGION_IS_THREAD_SANITIZED)
+    if (loaded->image.flags & COBRA_REGION_IS_THREAD_SANITIZED)
         cobra_words_add(&words, "-fsanitize=thread");
-    bool ok = cobra_run_compiler(site->session, words.items, error);
+    bool ok = cobra_run_compiler(loaded->session, words.items, error);
     cobra_words_free(&words);
     return ok;
 }
 
-uint64_t cobra_build_version(cobra_relink_site *site, const cobra_recipe *recipe,
+uint64_t cobra_build_version(cobra_loaded_image *loaded, const cobra_recipe *recipe,
                              cobra_error *error) {
-    if (!cobra_enter_folder(site->session, error))
+    if (!cobra_enter_folder(loaded->session, error))
         return 0;
     unlink(COBRA_OBJECT_FILE);
-    return cobra_swap_file(SOURCE_FILE, "\n", 1, error) && write_plan(site, recipe, error) &&
-                   compile(site, recipe, error)
-               ? cobra_package_store(site->package_folder, &recipe->selection, error)
+    return cobra_swap_file(SOURCE_FILE, "\n", 1, error) && write_plan(loaded, recipe, error) &&
+                   compile(loaded, recipe, error)
+               ? cobra_package_store(loaded->package_folder, &recipe->selection, error)
                : 0;
 }

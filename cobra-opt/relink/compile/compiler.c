@@ -45,7 +45,9 @@ static bool await_end(cobra_relink_session *session, pid_t child, cobra_error *e
     while (ok && poll(&end, 1, POLL_MS) <= 0)
         ok = cobra_relink_pause(session, 0, error) &&
              (cobra_relink_now() - start < session->compile_limit_ns ||
-              cobra_fail(error, "the compiler hangs: it was ended after %lu s",
+              cobra_fail(error,
+                         "the compiler was stopped after %lu s; if it does not hang, give "
+                         "'cobra-opt relink' a longer --timeout",
                          session->compile_limit_ns / COBRA_NS_PER_SECOND));
     if (end.fd >= 0)
         close(end.fd);

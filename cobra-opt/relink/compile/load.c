@@ -30,23 +30,23 @@
 enum { MOST_ATTEMPTS = 3 };
 
 /* Each load of an image has files of its own, as the loader knows a library by its name. */
-static uint64_t loaded_id(const cobra_relink_site *site, uint64_t package) {
-    return package ^ site->image.token;
+static uint64_t loaded_id(const cobra_loaded_image *loaded, uint64_t package) {
+    return package ^ loaded->image.token;
 }
 
-const cobra_version *cobra_find_version(const cobra_relink_site *site, uint64_t package) {
+const cobra_version *cobra_find_version(const cobra_loaded_image *loaded, uint64_t package) {
     for (int i = 0; i < COBRA_MOST_VERSIONS; i++)
-        if (site->versions[i] && site->versions[i]->listed.id == loaded_id(site, package))
-            return site->versions[i];
+        if (loaded->versions[i] && loaded->versions[i]->listed.id == loaded_id(loaded, package))
+            return loaded->versions[i];
     return NULL;
 }
 
-bool cobra_has_room_for_version(const cobra_relink_site *site) {
-    const cobra_version_list *ledger = &site->session->host->board->ledger;
+bool cobra_has_room_for_version(const cobra_loaded_image *loaded) {
+    const cobra_version_list *version_list = &loaded->session->host->control->version_list;
     uint64_t size = 0;
-    for (uint32_t i = 0; i < ledger->version_count && i < COBRA_MOST_VERSIONS; i++)
-        size += ledger->versions[i].code_size - LINKER_SLACK;
-    return ledger->version_count < COBRA_MOST_VERSIONS && size < MOST_CODE;
+    for (uint32_t i = 0; i < version_list->version_count && i < COBRA_MOST_VERSIONS; i++)
+        size += version_list->versions[i].code_size - LINKER_SLACK;
+    return version_list->version_count < COBRA_MOST_VERSIONS && size < MOST_CODE;
 }
 
 /* The sizes of the object's sections that take memory: all, and those with contents. */
@@ -79,11 +79,12 @@ static uint64_t find_place(const cobra_host *host, uint64_t floor, uint64_t ceil
 }
 
 /* Below the image if possible, since the heap grows upwards from it. */
-static uint64_t choose_place(const cobra_relink_site *site, uint64_t span) {
-    const cobra_relink_image *image = &site->image;
+static uint64_t choose_place(const cobra_loaded_image *loaded, uint64_t span) {
+    const cobra_relink_image *image = &loaded->image;
     uint64_t floor = image->end > REACH + MB ? image->end - REACH : MB;
-    uint64_t below = find_place(site->session->host, floor, image->start, span);
-    return below ? below : find_place(site->session->host, image->end, image->start + REACH, span);
+    uint64_t below = find_place(loaded->session->host, floor, image->start, span);
+    return below ? below
+                 : find_place(loaded->session->host, image->end, image->start + REACH, span);
 }
 
 /* Relative to a symbol of the version, since linkers refuse some uses of an absolute one. */
@@ -93,7 +94,7 @@ static void define(FILE *script, const char *name, const char *ending, uint64_t 
             address, anchor);
 }
 
-static bool define_imports(FILE *script, const cobra_relink_site *site,
+static bool define_imports(FILE *script, const cobra_loaded_image *loaded,
                            const cobra_region_set *selection, uint64_t *const *addresses,
                            cobra_error *error) {
     FILE *imports = fopen(COBRA_IMPORTS_FILE, "re");
@@ -103,91 +104,97 @@ static bool define_imports(FILE *script, const cobra_relink_site *site,
          ok && fscanf(imports, "%u %u %m[^\n]", &entry, &reference, &name) == 3; free(name)) {
         ok = entry < selection->count && !strchr(name, '"') &&
              reference <
-                 site->image.regions.items[selection->regions[entry]].record->reference_count;
+                 loaded->image.regions.items[selection->regions[entry]].record->reference_count;
         if (ok)
             define(script, name, "", addresses[entry][reference]);
     }
     if (imports)
         fclose(imports);
-    return ok || cobra_fail(error, "a symbol of the new code cannot be named to the linker");
+    return ok ||
+           cobra_fail(error,
+                      "the new code uses a symbol whose name cannot be written in a linker script");
 }
 
-static bool define_all(FILE *script, cobra_relink_site *site, const cobra_region_set *selection,
+static bool define_all(FILE *script, cobra_loaded_image *loaded, const cobra_region_set *selection,
                        cobra_error *error) {
     uint64_t *addresses[COBRA_MOST_REGIONS] = {0};
     bool ok = true;
-    define(script, COBRA_TOKEN_SYMBOL, "", site->image.token);
+    define(script, COBRA_TOKEN_SYMBOL, "", loaded->image.token);
     for (uint32_t i = 0; ok && i < selection->count; i++) {
-        const cobra_region *region = &site->image.regions.items[selection->regions[i]];
+        const cobra_region *region = &loaded->image.regions.items[selection->regions[i]];
         char number[16];
         snprintf(number, sizeof number, "%u", i);
         define(script, COBRA_ENTRY_SYMBOL, number, region->code.start);
         define(script, COBRA_BODY_SYMBOL, number, region->body);
-        ok = (addresses[i] = cobra_site_resolve(site, region, error));
+        ok = (addresses[i] = cobra_loaded_resolve(loaded, region, error));
     }
-    ok = ok && define_imports(script, site, selection, addresses, error);
+    ok = ok && define_imports(script, loaded, selection, addresses, error);
     for (uint32_t i = 0; i < selection->count; i++)
         free(addresses[i]);
     return ok;
 }
 
-static bool write_script(cobra_relink_site *site, const cobra_region_set *selection,
+static bool write_script(cobra_loaded_image *loaded, const cobra_region_set *selection,
                          cobra_error *error) {
     char *text = NULL;
     size_t size = 0;
     FILE *script = open_memstream(&text, &size);
     if (!script)
         return cobra_out_of_memory(error);
-    bool ok = define_all(script, site, selection, error);
+    bool ok = define_all(script, loaded, selection, error);
     ok = (!fclose(script) || cobra_out_of_memory(error)) && ok &&
          cobra_swap_file(SCRIPT_FILE, text, size, error);
     free(text);
     return ok;
 }
 
-static bool link_at(cobra_relink_site *site, const cobra_request *request, cobra_error *error) {
+static bool link_at(cobra_loaded_image *loaded, const cobra_request *request, cobra_error *error) {
     cobra_words words = {0};
     cobra_words_split(&words, "-shared -nostartfiles " COBRA_OBJECT_FILE " " SCRIPT_FILE
                               " -Wl,--no-relax,--as-needed,--build-id,-z,now,-z,noexecstack");
     cobra_words_format(&words, "-Wl,-z,max-page-size=4096,-Ttext-segment=0x%lx", request->address);
-    cobra_words_format(&words, "%s/" COBRA_RUNTIME_FILE, site->session->prefix);
+    cobra_words_format(&words, "%s/" COBRA_RUNTIME_FILE, loaded->session->prefix);
     cobra_words_split(&words, "-lm -o");
     cobra_words_format(&words, COBRA_VERSION_FILE, ".", request->id);
-    bool ok = cobra_run_compiler(site->session, words.items, error);
+    bool ok = cobra_run_compiler(loaded->session, words.items, error);
     cobra_words_free(&words);
     return ok;
 }
 
-static bool place_and_load(cobra_relink_site *site, uint64_t package, cobra_error *error) {
+static bool place_and_load(cobra_loaded_image *loaded, uint64_t package, cobra_error *error) {
     uint64_t span = LINKER_SLACK, contents = LINKER_SLACK;
     measure_object(&span, &contents);
-    cobra_request request = {COBRA_ASK_LOAD, .token = site->image.token,
-                             .id = loaded_id(site, package), .size = contents};
+    cobra_request request = {COBRA_ASK_LOAD, .token = loaded->image.token,
+                             .id = loaded_id(loaded, package), .size = contents};
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         uint64_t last = request.address;
-        request.address = choose_place(site, span);
+        request.address = choose_place(loaded, span);
         if (!request.address)
-            return cobra_fail(error, "there is no room for new code near %s", site->image.path);
-        if (request.address == last || !link_at(site, &request, error))
+            return cobra_fail(error, "no address range within 2 GB of %s is free for new code",
+                              loaded->image.path);
+        if (request.address == last || !link_at(loaded, &request, error))
             return false;
-        if (cobra_host_ask(site->session->host, request, error))
+        if (cobra_host_ask(loaded->session->host, request, error))
             return true;
     }
     return false;
 }
 
-const cobra_version *cobra_load_version(cobra_relink_site *site, uint64_t package,
+const cobra_version *cobra_load_version(cobra_loaded_image *loaded, uint64_t package,
                                         cobra_error *error) {
     cobra_region_set selection;
-    if (cobra_find_version(site, package))
-        return cobra_find_version(site, package);
-    bool ok = (cobra_has_room_for_version(site) || cobra_fail(error, "the code cache is full")) &&
-              cobra_enter_folder(site->session, error) &&
-              cobra_package_unpack(site->package_folder, package, &selection, error) &&
-              write_script(site, &selection, error) && place_and_load(site, package, error) &&
-              cobra_site_catch_up(site, error);
-    const cobra_version *version = ok ? cobra_find_version(site, package) : NULL;
+    if (cobra_find_version(loaded, package))
+        return cobra_find_version(loaded, package);
+    bool ok = (cobra_has_room_for_version(loaded) ||
+               cobra_fail(error, "the process has loaded as many versions as it may; restart it to "
+                                 "re-link it again")) &&
+              cobra_enter_folder(loaded->session, error) &&
+              cobra_package_unpack(loaded->package_folder, package, &selection, error) &&
+              write_script(loaded, &selection, error) && place_and_load(loaded, package, error) &&
+              cobra_loaded_catch_up(loaded, error);
+    const cobra_version *version = ok ? cobra_find_version(loaded, package) : NULL;
     if (ok && !version)
-        cobra_fail(error, "process %d has lost the new code", site->session->host->pid);
+        cobra_fail(error, "process %d unloaded the library while it was being re-linked",
+                   loaded->session->host->pid);
     return version;
 }

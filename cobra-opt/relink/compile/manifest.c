@@ -39,7 +39,7 @@ void cobra_manifest_read(cobra_manifest *manifest, const char *package_folder) {
     check_version(&manifest->general, package_folder);
     for (uint32_t i = 0; i < manifest->phase_count; i++) {
         check_version(&manifest->phases[i].own, package_folder);
-        check_version(&manifest->phases[i].challenger, package_folder);
+        check_version(&manifest->phases[i].candidate, package_folder);
     }
 }
 
@@ -49,7 +49,7 @@ static bool names(const char *file, const void *context) {
     bool is_named = package == manifest->counting || package == manifest->general.package;
     for (uint32_t i = 0; i < manifest->phase_count; i++)
         is_named |= package == manifest->phases[i].own.package ||
-                    package == manifest->phases[i].challenger.package;
+                    package == manifest->phases[i].candidate.package;
     return is_named;
 }
 

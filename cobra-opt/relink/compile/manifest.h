@@ -21,8 +21,8 @@ typedef struct {
 typedef struct {
     cobra_signature signature;
     cobra_manifest_version own;
-    cobra_manifest_version challenger; /* the same, with another distance for its prefetches */
-    uint64_t last_seen;                /* by the manifest's clock */
+    cobra_manifest_version candidate; /* the same, with another distance for its prefetches */
+    uint64_t last_seen;               /* by the manifest's clock */
     uint32_t id;
     uint32_t is_in_general; /* its counts went into that version */
 } cobra_manifest_phase;

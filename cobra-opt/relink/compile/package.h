@@ -3,7 +3,7 @@
 #ifndef COBRA_OPT_RELINK_COMPILE_PACKAGE_H
 #define COBRA_OPT_RELINK_COMPILE_PACKAGE_H
 
-#include "cobra-opt/relink/host/site.h"
+#include "cobra-opt/relink/host/loaded_image.h"
 
 #define COBRA_PACKAGE_SUFFIX ".version"
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "cobra-opt/relink/host/journal.h"
+#include "cobra-opt/relink/host/session.h"
 #include "runtime/relink/privacy.h"
 #include "support/scratch.h"
 
@@ -71,9 +71,9 @@ static char *make_folder(const cobra_relink_session *session, cobra_error *error
 }
 
 bool cobra_enter_folder(cobra_relink_session *session, cobra_error *error) {
-    cobra_board *board = session->host->board;
+    cobra_control_block *control = session->host->control;
     if (!session->folder)
-        session->folder = xstrndup(board->folder, sizeof board->folder - 1);
+        session->folder = xstrndup(control->folder, sizeof control->folder - 1);
     if (!cobra_is_private_folder(session->folder) ||
         fnmatch("*/" FOLDER_PREFIX "[1-9]*-??????", session->folder, 0)) {
         free(session->folder);
@@ -81,7 +81,7 @@ bool cobra_enter_folder(cobra_relink_session *session, cobra_error *error) {
     }
     if (!session->folder)
         return false;
-    snprintf(board->folder, sizeof board->folder, "%s", session->folder);
+    snprintf(control->folder, sizeof control->folder, "%s", session->folder);
     return !chdir(session->folder) || cobra_fail(error, "%s: %s", session->folder, strerror(errno));
 }
 
@@ -119,7 +119,10 @@ static char *make_package_folder(const char *parent, uint64_t key, cobra_error *
     if (!path || (mkdir(path, S_IRWXU) && errno != EEXIST))
         cobra_fail(error, "%s: %s", parent, strerror(errno));
     else if (!cobra_is_private_folder(path))
-        cobra_fail(error, "%s is not private: other users can replace what is in it", parent);
+        cobra_fail(error,
+                   "%s is not private: other users can replace what is in it; make it writable "
+                   "only by you",
+                   parent);
     else if (!utimensat(AT_FDCWD, path, NULL, 0) ||
              cobra_fail(error, "%s: %s", path, strerror(errno)))
         return path;
@@ -139,7 +142,7 @@ char *cobra_find_package_folder(cobra_relink_session *session, uint64_t build, c
     }
     if (session->cache[0]) {
         cobra_blame(error, "COBRA_CACHE is not used");
-        cobra_tell_error(session, error);
+        cobra_relink_log_error(session, error);
         session->cache[0] = '\0';
     }
     return cobra_enter_folder(session, error) ? make_package_folder(session->folder, key, error)

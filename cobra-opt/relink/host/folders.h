@@ -1,5 +1,4 @@
-/* Where versions are kept: a private folder for each process, and the cache that COBRA_CACHE names.
- */
+/* Where versions are kept: a private folder for each process, and the cache of COBRA_CACHE. */
 #ifndef COBRA_OPT_RELINK_HOST_FOLDERS_H
 #define COBRA_OPT_RELINK_HOST_FOLDERS_H
 

@@ -15,14 +15,16 @@
 enum { PATIENCE_MS = 100 };
 
 /* The kernel shows a segment's id as its inode. The program's own segments are never attached. */
-static cobra_board *attach_if_board(const cobra_host *host, const cobra_mapping *mapping) {
+static cobra_control_block *attach_if_control(const cobra_host *host,
+                                              const cobra_mapping *mapping) {
     struct shmid_ds status;
     if (strcmp(mapping->path, "/SYSV00000000 (deleted)") != 0 ||
-        shmctl((int)mapping->inode, IPC_STAT, &status) || status.shm_segsz != sizeof(cobra_board) ||
-        status.shm_cpid != host->pid || status.shm_perm.cuid != geteuid())
+        shmctl((int)mapping->inode, IPC_STAT, &status) ||
+        status.shm_segsz != sizeof(cobra_control_block) || status.shm_cpid != host->pid ||
+        status.shm_perm.cuid != geteuid())
         return NULL;
-    cobra_board *board = shmat((int)mapping->inode, NULL, 0);
-    return board == (void *)-1 ? NULL : board;
+    cobra_control_block *control = shmat((int)mapping->inode, NULL, 0);
+    return control == (void *)-1 ? NULL : control;
 }
 
 /* The entries of a process that may not be traced belong to root. */
@@ -34,19 +36,19 @@ static bool is_ours(const cobra_host *host) {
 }
 
 static bool await_agent(cobra_host *host) {
-    while (__atomic_load_n(&host->board->magic, __ATOMIC_ACQUIRE) != COBRA_BOARD_MAGIC) {
-        if (host->board->magic || !cobra_proc_live_thread(host->proc))
+    while (__atomic_load_n(&host->control->magic, __ATOMIC_ACQUIRE) != COBRA_CONTROL_MAGIC) {
+        if (host->control->magic || !cobra_proc_live_thread(host->proc))
             return false;
         usleep(1000);
     }
-    host->agent = host->board->agent;
+    host->agent = host->control->agent;
     return true;
 }
 
 bool cobra_host_open(cobra_host *host, pid_t pid, cobra_error *error) {
     *host = (cobra_host){.pid = pid, .proc = cobra_proc_open(pid)};
     if (host->proc < 0 || !cobra_proc_live_thread(host->proc))
-        return cobra_fail(error, "no such process: %d is gone, or never ran", pid);
+        return cobra_fail(error, "no such process: %d has ended, or never ran", pid);
     return is_ours(host) || cobra_fail(error,
                                        "process %d is not yours, or is set-user-ID; run this "
                                        "command as the user who owns it",
@@ -55,10 +57,10 @@ bool cobra_host_open(cobra_host *host, pid_t pid, cobra_error *error) {
 
 bool cobra_host_attach(cobra_host *host, cobra_error *error) {
     cobra_maps maps = cobra_maps_open(host->proc);
-    for (cobra_mapping next; !host->board && cobra_maps_next(&maps, &next);)
-        host->board = attach_if_board(host, &next);
+    for (cobra_mapping next; !host->control && cobra_maps_next(&maps, &next);)
+        host->control = attach_if_control(host, &next);
     cobra_maps_close(&maps);
-    return (host->board && await_agent(host)) ||
+    return (host->control && await_agent(host)) ||
            cobra_fail(error,
                       "process %d is not adaptive; compile and link it with -O2 -fcobra-adaptive "
                       "and without -static, and run it without COBRA_MONITOR=0 or "
@@ -67,8 +69,8 @@ bool cobra_host_attach(cobra_host *host, cobra_error *error) {
 }
 
 void cobra_host_close(cobra_host *host) {
-    if (host->board)
-        shmdt(host->board);
+    if (host->control)
+        shmdt(host->control);
     if (host->proc >= 0)
         close(host->proc);
 }
@@ -81,25 +83,26 @@ bool cobra_host_is_there(const cobra_host *host) {
 }
 
 static bool await_answer(cobra_host *host, cobra_error *error) {
-    cobra_board *board = host->board;
-    for (unsigned seen; (seen = atomic_load(&board->answered)) != atomic_load(&board->asked);) {
-        cobra_await_change(&board->answered, seen, PATIENCE_MS);
-        if (atomic_load(&board->answered) == seen && !cobra_host_is_there(host))
+    cobra_control_block *control = host->control;
+    for (unsigned seen; (seen = atomic_load(&control->answered)) != atomic_load(&control->asked);) {
+        cobra_await_change(&control->answered, seen, PATIENCE_MS);
+        if (atomic_load(&control->answered) == seen && !cobra_host_is_there(host))
             return cobra_fail(error, "process %d has ended", host->pid);
     }
     return true;
 }
 
 bool cobra_host_ask(cobra_host *host, cobra_request request, cobra_error *error) {
-    cobra_board *board = host->board;
+    cobra_control_block *control = host->control;
     /* The lock's last holder may have died waiting. */
     if (!await_answer(host, error))
         return false;
-    board->request = request;
-    cobra_announce(&board->asked, atomic_load(&board->asked) + 1);
+    control->request = request;
+    cobra_announce(&control->asked, atomic_load(&control->asked) + 1);
     return await_answer(host, error) &&
-           (!board->problem[0] || cobra_fail(error, "process %d refuses: %.*s", host->pid,
-                                             (int)sizeof board->problem, board->problem));
+           (!control->problem[0] ||
+            cobra_fail(error, "process %d refused a request: %.*s", host->pid,
+                       (int)sizeof control->problem, control->problem));
 }
 
 bool cobra_host_copy(cobra_host *host, cobra_request_kind kind, uint64_t token, uint64_t address,
@@ -107,14 +110,15 @@ bool cobra_host_copy(cobra_host *host, cobra_request_kind kind, uint64_t token, 
     if (!await_answer(host, error))
         return false;
     for (size_t done = 0, part; done < size; done += part) {
-        part = size - done < sizeof host->board->words ? size - done : sizeof host->board->words;
+        part =
+            size - done < sizeof host->control->words ? size - done : sizeof host->control->words;
         if (kind == COBRA_ASK_GATHER)
-            memcpy(host->board->words, (char *)words + done, part);
+            memcpy(host->control->words, (char *)words + done, part);
         cobra_request request = {kind, .token = token, .address = address + done,
                                  .size = part / sizeof(uint64_t)};
         if (!cobra_host_ask(host, request, error))
             return false;
-        memcpy((char *)words + done, host->board->words, part);
+        memcpy((char *)words + done, host->control->words, part);
     }
     return true;
 }

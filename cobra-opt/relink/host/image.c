@@ -137,7 +137,8 @@ bool cobra_relink_image_open(cobra_relink_image *image, const cobra_host *host,
     *image = (cobra_relink_image){.token = listed->token, .start = listed->header};
     return open_file(image, host, error) &&
            (read_sections(image) ||
-            cobra_fail(error, "%s: its list of regions is damaged", image->path));
+            cobra_fail(error, "%s: its list of re-linkable functions is damaged; build it again",
+                       image->path));
 }
 
 void cobra_relink_image_close(cobra_relink_image *image) {
@@ -157,11 +158,11 @@ bool cobra_unpack_bitcode(const cobra_relink_image *image, uint64_t header, cons
     const uint8_t *packed =
         sizes ? bytes_at(image, header + sizeof *sizes, sizes->packed_size) : NULL;
     if (!packed)
-        return cobra_fail(error, "%s: its bitcode is missing", image->path);
+        return cobra_fail(error, "%s: its bitcode is missing; build it again", image->path);
     void *bitcode = xmalloc(sizes->size);
     bool ok = ZSTD_decompress(bitcode, sizes->size, packed, sizes->packed_size) == sizes->size
                   ? cobra_swap_file(path, bitcode, sizes->size, error)
-                  : cobra_fail(error, "%s: its bitcode is damaged", image->path);
+                  : cobra_fail(error, "%s: its bitcode is damaged; build it again", image->path);
     free(bitcode);
     return ok;
 }

@@ -9,9 +9,9 @@
 #include "cobra-opt/relink/host/host.h"
 
 static bool swap(cobra_host *host, int count, cobra_error *error) {
-    const cobra_version_list *ledger = &host->board->ledger;
+    const cobra_version_list *version_list = &host->control->version_list;
     /* The first version counts, and has no meters. */
-    const uint32_t last = ledger->version_count - 1;
+    const uint32_t last = version_list->version_count - 1;
     const cobra_request turns[] = {
         {COBRA_ASK_SETTLE, .version = last},     {COBRA_ASK_SETTLE, .version = COBRA_BASE_CODE},
         {COBRA_ASK_TRY, .version = 0},           {COBRA_ASK_METER_VERSION, .version = last},
@@ -20,7 +20,7 @@ static bool swap(cobra_host *host, int count, cobra_error *error) {
     int done = 0;
     for (; done < count; done++) {
         cobra_request request = turns[done % (sizeof turns / sizeof *turns)];
-        request.token = ledger->versions[last].token;
+        request.token = version_list->versions[last].token;
         if (!cobra_host_ask(host, request, error))
             return false;
         usleep(500);
@@ -30,8 +30,8 @@ static bool swap(cobra_host *host, int count, cobra_error *error) {
 }
 
 static bool load(cobra_host *host, const char *folder, const char *id, cobra_error *error) {
-    snprintf(host->board->folder, sizeof host->board->folder, "%s", folder);
-    cobra_request request = {COBRA_ASK_LOAD, .token = host->board->ledger.images[0].token,
+    snprintf(host->control->folder, sizeof host->control->folder, "%s", folder);
+    cobra_request request = {COBRA_ASK_LOAD, .token = host->control->version_list.images[0].token,
                              .id = strtoull(id, NULL, 16)};
     return cobra_host_ask(host, request, error);
 }
@@ -40,7 +40,7 @@ int main(int argc, char **argv) {
     cobra_host host;
     cobra_error error = {"the board is taken"};
     if (argc > 3 && cobra_host_open(&host, atoi(argv[1]), &error) &&
-        cobra_host_attach(&host, &error) && cobra_board_try_lock(host.board) &&
+        cobra_host_attach(&host, &error) && cobra_control_try_lock(host.control) &&
         (strcmp(argv[2], "swap") ? load(&host, argv[3], argv[4], &error)
                                  : swap(&host, atoi(argv[3]), &error)))
         return 0;

@@ -136,8 +136,8 @@ def test_a_process_that_is_not_instrumented_or_gone_is_named_so(ws):
         assert "is not instrumented" in refusal(ws, process.pid)
         process.stdin.close()
         os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
-        assert "is gone" in refusal(ws, process.pid)
-    assert "is gone" in refusal(ws, process.pid)
+        assert "no such process" in refusal(ws, process.pid)
+    assert "no such process" in refusal(ws, process.pid)
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can start another user's process")

@@ -14,7 +14,7 @@ def test_a_faster_version_is_kept_and_told_of(ws):
     program = shutil.copy(worker(), ws.path)
     with running(ws, program) as host:
         (ws.path / "worker").unlink()
-        assert "No decision yet" in ws.run("cobra-opt", "top", "--count=1", "--interval=.05",
+        assert "re-linked yet" in ws.run("cobra-opt", "top", "--count=1", "--interval=.05",
                                            host.pid).stdout
         assert host.ask("?") == "old"
         said = host.relink()
@@ -25,7 +25,7 @@ def test_a_faster_version_is_kept_and_told_of(ws):
     assert "digest" in relink["functions"] and keep["gain"] > 0.2
     assert "runs re-linked code" in shown
     for text in said, shown:
-        gain = re.search(r"kept version 1: gain \+([\d.]+)%", text)
+        gain = re.search(r"kept version 1: its gain in speed is \+([\d.]+)%", text)
         assert float(gain[1]) == pytest.approx(100 * keep["gain"], abs=0.1)
 
 
@@ -38,7 +38,7 @@ def test_a_process_whose_main_thread_has_left_is_relinked(ws):
 
 def test_a_slower_version_is_rolled_back_by_measurement_and_not_tried_again(ws):
     with running(ws, worker(), "-") as host:
-        assert "rolled back version 1: gain -" in host.relink()
+        assert "rolled back version 1: its gain in speed is -" in host.relink()
         assert host.ask("?") == "old"
         assert "is not tried again" in host.relink()
     (rollback,) = events(ws, "rollback")

@@ -54,8 +54,8 @@ def test_a_missing_part_is_logged(ws, file, why):
 def test_a_compiler_that_hangs_is_ended(ws):
     prefix = copy_of_cobra(ws, HANG)
     with running(ws, worker()) as host:
-        assert "hangs" in host.relink("--timeout=1", command=prefix / "bin/cobra-opt", status=1)
-        assert_runs_on(host, "the compiler hangs")
+        assert "longer" in host.relink("--timeout=1", command=prefix / "bin/cobra-opt", status=1)
+        assert_runs_on(host, "the compiler was stopped after 1 s")
 
 
 def test_helpers_are_unseen_have_no_socket_and_end_after_the_host(ws):
@@ -127,8 +127,8 @@ def test_another_user_cannot_ask(ws):
         refusal = host.relink(command=f"/proc/self/fd/{program.fileno()}", status=1, user=NOBODY,
                               pass_fds=[program.fileno()], cwd="/")
         assert "is not yours" in refusal
-        boards = [line.split() for line in Path("/proc/sysvipc/shm").read_text().splitlines()]
-        assert [board[2][-3:] for board in boards if board[4] == str(host.pid)] == ["600"]
+        segments = [line.split() for line in Path("/proc/sysvipc/shm").read_text().splitlines()]
+        assert [segment[2][-3:] for segment in segments if segment[4] == str(host.pid)] == ["600"]
 
 
 @needs_root

@@ -42,7 +42,7 @@ def test_a_damaged_file_fails_its_check_with_the_cause_and_the_way_out(ws, copy,
     text = ws.run(copy / "bin/cobra-opt", "doctor", status=1).stdout
     assert text.count("FAILED") == 1
     failure = text[text.index(f"FAILED   {claim}"):]
-    assert file in failure and "To mend it" in failure
+    assert file in failure and "To fix it" in failure
 
 
 def test_an_unwritable_profile_folder_is_a_warning(ws):

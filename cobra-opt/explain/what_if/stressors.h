@@ -1,7 +1,7 @@
-/* Loops that each press on one part of the machine. They serve as rivals, and as witnesses that a
- * rival takes what it should and nothing else. */
-#ifndef COBRA_OPT_EXPLAIN_WHAT_IF_LOADS_H
-#define COBRA_OPT_EXPLAIN_WHAT_IF_LOADS_H
+/* Loops that each load one part of the machine. A stressor runs one on a core of its own. A victim
+ * runs one beside it, to check that the stressor takes what it should and nothing else. */
+#ifndef COBRA_OPT_EXPLAIN_WHAT_IF_STRESSORS_H
+#define COBRA_OPT_EXPLAIN_WHAT_IF_STRESSORS_H
 
 #include <sched.h>
 #include <stddef.h>
@@ -33,13 +33,13 @@ uint8_t *cobra_load_memory(size_t bytes);
 /* Does the piece with this number. */
 void cobra_load_step(const cobra_load *load, size_t piece);
 
-typedef struct cobra_rivals cobra_rivals;
+typedef struct cobra_stressors cobra_stressors;
 
 /* Returns once they have been through their memory twice. NULL if a thread cannot be started. */
-cobra_rivals *cobra_rivals_start(const cpu_set_t *cpus, cobra_load load, cobra_error *error);
+cobra_stressors *cobra_stressors_start(const cpu_set_t *cpus, cobra_load load, cobra_error *error);
 
 /* Ends and frees them. Returns the bytes a second that they have passed since the start returned.
  */
-double cobra_rivals_stop(cobra_rivals *rivals);
+double cobra_stressors_stop(cobra_stressors *stressors);
 
 #endif

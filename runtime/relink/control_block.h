@@ -1,8 +1,8 @@
-/* The board is the memory that an adaptive process shares with whoever re-links it. It is a System
- * V segment with mode 0600, so the kernel keeps other users out, it takes no descriptor, and it
- * goes when the process does. One request is under way at a time. Addresses are the host's. */
-#ifndef COBRA_RUNTIME_RELINK_BOARD_H
-#define COBRA_RUNTIME_RELINK_BOARD_H
+/* The control block is the memory that an adaptive process shares with whoever re-links it. It is a
+ * System V segment with mode 0600, so the kernel keeps other users out, it takes no descriptor, and
+ * it goes when the process does. One request is under way at a time. Addresses are the host's. */
+#ifndef COBRA_RUNTIME_RELINK_CONTROL_BLOCK_H
+#define COBRA_RUNTIME_RELINK_CONTROL_BLOCK_H
 
 #include <limits.h>
 #include <linux/futex.h>
@@ -14,7 +14,7 @@
 #include "runtime/core/os.h"
 #include "runtime/relink/abi.h"
 
-#define COBRA_BOARD_MAGIC 0x31424152424f4389ULL /* "\x89COBRAB1" */
+#define COBRA_CONTROL_MAGIC 0x31424152424f4389ULL /* "\x89COBRAB1" */
 
 /* Stands for the program's own code where a loaded version's index would. */
 #define COBRA_BASE_CODE UINT32_MAX
@@ -22,7 +22,7 @@
 enum {
     COBRA_MOST_IMAGES = 128,
     COBRA_MOST_VERSIONS = 64, /* none is ever unloaded, since a thread may still be in it */
-    COBRA_BOARD_WORDS = 16384,
+    COBRA_CONTROL_WORDS = 16384,
     COBRA_DECISIONS = 16,
     COBRA_DECISION_SIZE = 200,
     COBRA_ANSWER_SIZE = 4096,
@@ -42,7 +42,7 @@ typedef struct {
     uint64_t table; /* its cobra_version_table */
 } cobra_listed_version;
 
-/* The host keeps its own, and copies it to the board. */
+/* The host keeps its own, and copies it to the control block. */
 typedef struct {
     uint32_t version_count, reserved;
     cobra_listed_image images[COBRA_MOST_IMAGES];
@@ -52,7 +52,7 @@ typedef struct {
 typedef enum {
     COBRA_ASK_LOAD,   /* the version `id`, which was linked for `address` and has `size` of code */
     COBRA_ASK_SETTLE, /* on `version` */
-    /* These three last until the next, or until nobody holds the board's lock. */
+    /* These three last until the next, or until nobody holds the control block's lock. */
     COBRA_ASK_TRY,
     COBRA_ASK_METER_BASE,
     COBRA_ASK_METER_VERSION,
@@ -78,7 +78,7 @@ typedef struct {
     cobra_request request;
     char problem[COBRA_DECISION_SIZE]; /* empty after a success */
 
-    cobra_version_list ledger;
+    cobra_version_list version_list;
     char log[PATH_MAX], cache[PATH_MAX], temporary[PATH_MAX]; /* from the host's variables */
     char folder[PATH_MAX]; /* holds its versions; the first to re-link makes it */
 
@@ -89,8 +89,8 @@ typedef struct {
     atomic_uint decision_count;
     char decisions[COBRA_DECISIONS][COBRA_DECISION_SIZE]; /* a ring, for `top` */
 
-    uint64_t words[COBRA_BOARD_WORDS];
-} cobra_board;
+    uint64_t words[COBRA_CONTROL_WORDS];
+} cobra_control_block;
 
 #define COBRA_VERSION_FILE "%s/%016lx.so" /* a folder and an id */
 
@@ -106,9 +106,9 @@ static inline void cobra_announce(atomic_uint *word, unsigned value) {
 }
 
 /* Takes the lock if it is free, or its holder has died. */
-static inline bool cobra_board_try_lock(cobra_board *board) {
-    int result = pthread_mutex_trylock(&board->lock);
-    return !result || (result == EOWNERDEAD && !pthread_mutex_consistent(&board->lock));
+static inline bool cobra_control_try_lock(cobra_control_block *control) {
+    int result = pthread_mutex_trylock(&control->lock);
+    return !result || (result == EOWNERDEAD && !pthread_mutex_consistent(&control->lock));
 }
 
 #endif

@@ -1,4 +1,4 @@
-#include "cobra-opt/explain/what_if/loads.h"
+#include "cobra-opt/explain/what_if/stressors.h"
 
 #include <libiberty/libiberty.h>
 #include <pthread.h>
@@ -75,7 +75,7 @@ void cobra_load_step(const cobra_load *load, size_t piece) {
 
 enum { WARMING_PASSES = 2, WAIT_MICROSECONDS = 500 };
 
-struct cobra_rivals {
+struct cobra_stressors {
     cobra_load load;
     atomic_bool is_over;
     atomic_size_t pieces; /* that have been begun */
@@ -85,32 +85,32 @@ struct cobra_rivals {
     pthread_t threads[];
 };
 
-static void *press(void *shared) {
-    cobra_rivals *self = shared;
+static void *run_stressor(void *shared) {
+    cobra_stressors *self = shared;
     while (!self->is_over)
         cobra_load_step(&self->load, self->pieces++);
     return NULL;
 }
 
 /* Returns 0 or an errno. */
-static int add_thread(cobra_rivals *self, int cpu) {
+static int add_thread(cobra_stressors *self, int cpu) {
     cpu_set_t only = {0};
     CPU_SET(cpu, &only);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setaffinity_np(&attributes, sizeof only, &only);
-    int cause = pthread_create(&self->threads[self->count], &attributes, press, self);
+    int cause = pthread_create(&self->threads[self->count], &attributes, run_stressor, self);
     pthread_attr_destroy(&attributes);
     self->count += !cause;
     return cause;
 }
 
-cobra_rivals *cobra_rivals_start(const cpu_set_t *cpus, cobra_load load, cobra_error *error) {
-    cobra_rivals *self = xcalloc(1, sizeof *self + CPU_COUNT(cpus) * sizeof(pthread_t));
+cobra_stressors *cobra_stressors_start(const cpu_set_t *cpus, cobra_load load, cobra_error *error) {
+    cobra_stressors *self = xcalloc(1, sizeof *self + CPU_COUNT(cpus) * sizeof(pthread_t));
     self->load = load;
     for (int cpu = 0, cause; cpu < CPU_SETSIZE; cpu++) {
         if (CPU_ISSET(cpu, cpus) && (cause = add_thread(self, cpu))) {
-            cobra_rivals_stop(self);
+            cobra_stressors_stop(self);
             cobra_fail(error, "cannot start a thread on processor %d: %s", cpu, strerror(cause));
             return NULL;
         }
@@ -122,12 +122,12 @@ cobra_rivals *cobra_rivals_start(const cpu_set_t *cpus, cobra_load load, cobra_e
     return self;
 }
 
-double cobra_rivals_stop(cobra_rivals *rivals) {
-    double bytes = (double)(rivals->pieces - rivals->warm_pieces) * COBRA_PIECE_BYTES;
-    double rate = bytes / (cobra_now_in_seconds() - rivals->start);
-    rivals->is_over = true;
-    for (int i = 0; i < rivals->count; i++)
-        pthread_join(rivals->threads[i], NULL);
-    free(rivals);
+double cobra_stressors_stop(cobra_stressors *stressors) {
+    double bytes = (double)(stressors->pieces - stressors->warm_pieces) * COBRA_PIECE_BYTES;
+    double rate = bytes / (cobra_now_in_seconds() - stressors->start);
+    stressors->is_over = true;
+    for (int i = 0; i < stressors->count; i++)
+        pthread_join(stressors->threads[i], NULL);
+    free(stressors);
     return rate;
 }
