@@ -29,11 +29,6 @@ static bool is_same_file(const struct stat *a, const struct stat *b) {
            a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
-/* An overlay may put its layer's number in the upper half. */
-static bool has_inode(const struct stat *status, uint64_t inode) {
-    return (uint32_t)status->st_ino == (uint32_t)inode;
-}
-
 /* NULL if the file has been overwritten, or has left its path while it was not held open. */
 static Elf *begin_reading(cobra_binary *binary) {
     struct stat now;
@@ -123,7 +118,7 @@ cobra_binary *cobra_binary_open(const char *path, uint64_t inode, cobra_error *e
     cobra_binary *binary = NULL;
     if (stat(path, &status)) {
         cobra_fail_errno(error);
-    } else if (!S_ISREG(status.st_mode) || (inode && !has_inode(&status, inode))) {
+    } else if (!S_ISREG(status.st_mode) || (inode && !cobra_has_inode(&status, inode))) {
         cobra_fail(error, inode ? "it has been replaced" : "it is not a regular file");
     } else {
         binary = newest;
@@ -191,10 +186,6 @@ void cobra_binary_release(cobra_binary *binary) {
             destroy(binary);
         }
     }
-}
-
-bool cobra_binary_has_inode(const cobra_binary *binary, uint64_t inode) {
-    return has_inode(&binary->status, inode);
 }
 
 /* It uses a handle of its own, since libelf keeps a section's bytes until that is closed. */

@@ -11,6 +11,7 @@
 #include "support/error.h"
 
 typedef struct cobra_binary {
+    struct stat status;
     bool is_instrumented, has_lines, wants_contexts;
     cobra_build_id build_id;
     COBRA_VECTOR(GElf_Phdr) segments; /* those that are loaded */
@@ -23,7 +24,6 @@ typedef struct cobra_binary {
     struct cobra_binary *older;
     size_t users;
     char *path;
-    struct stat status;
     int descriptor; /* or -1 */
     Elf *elf;
     bool has_read_lines;
@@ -41,7 +41,10 @@ cobra_binary *cobra_binary_open_mapped(pid_t pid, const cobra_mapping *mapping);
 cobra_binary *cobra_binary_retain(cobra_binary *binary);
 void cobra_binary_release(cobra_binary *binary);
 
-bool cobra_binary_has_inode(const cobra_binary *binary, uint64_t inode);
+/* An overlay may put its layer's number in the upper half. */
+static inline bool cobra_has_inode(const struct stat *status, uint64_t inode) {
+    return (uint32_t)status->st_ino == (uint32_t)inode;
+}
 
 /* It lasts as long as the binary. NULL, which libelf accepts, if the file has changed. */
 Elf *cobra_binary_elf(cobra_binary *binary);

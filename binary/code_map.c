@@ -38,7 +38,7 @@ void cobra_code_map_add(cobra_code_map *map, const cobra_mapping *mapping, cobra
 
 static bool is_known(const cobra_code_map *map, const cobra_mapping *mapping) {
     const cobra_code_range *found = COBRA_FIND_RANGE(map, mapping->start);
-    return found && cobra_binary_has_inode(found->binary, mapping->inode) &&
+    return found && cobra_has_inode(&found->binary->status, mapping->inode) &&
            found->range.start - found->offset == mapping->start - mapping->offset &&
            found->range.end >= mapping->start + mapping->size;
 }

@@ -35,29 +35,23 @@ static void print_summary(const cobra_import_summary *summary) {
                summary->attributed, summary->lost);
 }
 
-static bool attribute(const cobra_perf_history *history, const char *path,
-                      const cobra_profile *profile, cobra_facts *facts,
-                      cobra_import_summary *summary, cobra_error *error) {
-    cobra_records *records = cobra_records_new(profile, error);
-    bool ok = records && (cobra_import_samples(history, records, facts, summary, error) ||
-                          cobra_blame(error, path));
-    cobra_records_free(records);
-    return ok;
-}
-
 static bool import(const char *recording, const char *input, const char *output,
                    cobra_error *error) {
     cobra_perf_history history;
     cobra_profile *profile = NULL;
+    cobra_records *records = NULL;
     cobra_facts facts = {0};
     cobra_import_summary summary;
     bool ok = (cobra_perf_history_read(&history, recording, false, error) ||
                cobra_blame(error, recording)) &&
               (profile = cobra_profile_read(input, error)) &&
-              attribute(&history, recording, profile, &facts, &summary, error) &&
-              (!has_clock_samples(&facts) || warn_of_two_clocks(profile, error)) &&
-              cobra_profile_add_facts(profile, &facts, 1, error) &&
-              cobra_profile_write(profile, output, error);
+              (records = cobra_records_new(profile, error)) &&
+              (cobra_import_samples(&history, records, &facts, &summary, error) ||
+               cobra_blame(error, recording));
+    cobra_records_free(records);
+    ok = ok && (!has_clock_samples(&facts) || warn_of_two_clocks(profile, error)) &&
+         cobra_profile_add_facts(profile, &facts, 1, error) &&
+         cobra_profile_write(profile, output, error);
     if (ok)
         print_summary(&summary);
     cobra_facts_clear(&facts);

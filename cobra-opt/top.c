@@ -15,17 +15,13 @@ extern const cobra_command cobra_top_command;
 typedef struct {
     long pid, count; /* a count of zero has no end */
     double interval;
-} request;
-
-typedef struct {
-    request asked;
     cobra_target target;
     bool has_screen, has_quit;
     long frame_count;
     char *frame;
 } watch;
 
-static bool read_request(request *self, int argc, char **argv) {
+static bool read_request(watch *self, int argc, char **argv) {
     const cobra_command *command = &cobra_top_command;
     const cobra_option options[] = {
         {"count", .integer = &self->count, .least = 1, .most = INT_MAX},
@@ -41,7 +37,7 @@ static bool read_request(request *self, int argc, char **argv) {
 }
 
 static void wait_interval(watch *self) {
-    double seconds = self->asked.interval;
+    double seconds = self->interval;
     if (self->has_screen)
         self->has_quit = !cobra_screen_show(self->frame ? self->frame : "Counting...", seconds);
     else
@@ -83,9 +79,9 @@ static bool watch_interval(watch *self, cobra_error *error) {
 }
 
 static bool watch_all(watch *self, cobra_error *error) {
-    self->has_screen = !self->asked.count && cobra_screen_open();
+    self->has_screen = !self->count && cobra_screen_open();
     bool ok = watch_interval(self, error);
-    while (ok && !self->has_quit && self->frame_count != self->asked.count)
+    while (ok && !self->has_quit && self->frame_count != self->count)
         ok = cobra_target_scan(&self->target, error) && watch_interval(self, error);
     if (self->has_screen)
         cobra_screen_close();
@@ -96,12 +92,11 @@ static bool watch_all(watch *self, cobra_error *error) {
 }
 
 static int run(int argc, char **argv) {
-    watch self = {.asked.interval = 1};
-    if (!read_request(&self.asked, argc, argv))
+    watch self = {.interval = 1};
+    if (!read_request(&self, argc, argv))
         return COBRA_EXIT_USAGE;
     cobra_error error;
-    bool ok =
-        cobra_target_open(&self.target, (pid_t)self.asked.pid, &error) && watch_all(&self, &error);
+    bool ok = cobra_target_open(&self.target, (pid_t)self.pid, &error) && watch_all(&self, &error);
     cobra_target_close(&self.target);
     free(self.frame);
     return ok ? COBRA_EXIT_SUCCESS : cobra_failure(&error);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "profile/format/monitor_sync.h"
+#include "profile/live_folder.h"
 
 /* Opens a plain file of this user. */
 static int open_own(int folder, const char *name, int access, struct stat *status) {
@@ -87,10 +88,6 @@ static void consider_blocks(cobra_watchlist *list, int file, uint64_t size) {
     }
 }
 
-static bool names_blocks(const char *name) {
-    return !fnmatch("*" COBRA_COUNTS_SUFFIX, name, 0) || !fnmatch("*" COBRA_SPARE_SUFFIX, name, 0);
-}
-
 void cobra_discover_blocks(cobra_watchlist *list) {
     const cobra_watched_process *first = list->processes;
     while (first && !first->has_new_blocks)
@@ -100,7 +97,7 @@ void cobra_discover_blocks(cobra_watchlist *list) {
     rewinddir(list->listing);
     for (const struct dirent *entry; (entry = readdir(list->listing));) {
         struct stat status;
-        int file = names_blocks(entry->d_name)
+        int file = cobra_is_block_name(entry->d_name)
                        ? open_own(list->folder, entry->d_name, O_RDONLY, &status)
                        : -1;
         if (file >= 0) {

@@ -44,16 +44,6 @@ static void free_threads(cobra_watched_process *process) {
     process->thread_count = 0;
 }
 
-void cobra_watched_process_free(cobra_watched_process *process) {
-    free_threads(process);
-    cobra_process_sampler_free(process->sampler);
-    cobra_timeline_clear(&process->history.timeline);
-    munmap((void *)process->shared, sizeof(cobra_run));
-    close(process->file);
-    free(process->images.items);
-    free(process);
-}
-
 static bool keeps_file(const cobra_watched_process *process) {
     return process->shared->id == process->run.id;
 }
@@ -83,7 +73,12 @@ void cobra_watched_process_end(cobra_watched_process *process, uint64_t now_ns) 
     free_threads(process);
     cobra_global_flush(&process->history.global);
     process->history.archive->is_changed |= cobra_history_publish(&process->history);
-    cobra_watched_process_free(process);
+    cobra_process_sampler_free(process->sampler);
+    cobra_timeline_clear(&process->history.timeline);
+    munmap((void *)process->shared, sizeof(cobra_run));
+    close(process->file);
+    free(process->images.items);
+    free(process);
 }
 
 static void tell_sampler(cobra_watched_process *process, const cobra_known_image *image) {

@@ -25,9 +25,6 @@ cobra_watched_process *cobra_watched_process_new(cobra_archive *archive, int fil
 /* Files the rest of a process that has ended, and frees it. */
 void cobra_watched_process_end(cobra_watched_process *process, uint64_t now_ns);
 
-/* Frees a process without a last look. */
-void cobra_watched_process_free(cobra_watched_process *process);
-
 /* Whether it is still the same program: not dead, and not replaced by exec. */
 bool cobra_watched_process_is_alive(const cobra_watched_process *process);
 

@@ -5,8 +5,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "perf/events.h"
-
 /* A select's hits hold the registers too. */
 enum { RING_PAGES = 2, SELECT_RING_PAGES = 8 };
 
@@ -22,20 +20,18 @@ static uint32_t hit_limit(const cobra_watched_counter *counters, size_t count, s
 }
 
 static bool add_watchpoint(cobra_burst *burst, pid_t tid, uint64_t address, uint32_t limit) {
-    int leader = burst->counter_count ? burst->watchpoints[0].descriptor : -1;
     cobra_event event = cobra_watchpoint_event(address, burst->select);
-    int descriptor = cobra_perf_event_open(&event.attr, tid, leader);
-    if (descriptor < 0)
-        return false;
     size_t index = burst->counter_count++;
     burst->watchpoints[index].address = address;
-    burst->watchpoints[index].descriptor = descriptor;
     burst->watchpoints[index].hits_left = limit;
     if (!index)
-        return cobra_ring_map(&burst->ring, descriptor,
-                              burst->select ? SELECT_RING_PAGES : RING_PAGES);
-    return !ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, leader) &&
-           !ioctl(descriptor, PERF_EVENT_IOC_REFRESH, limit);
+        return cobra_stream_open(&burst->leader, &event, tid,
+                                 burst->select ? SELECT_RING_PAGES : RING_PAGES);
+    int leader = burst->leader.descriptor;
+    int member = burst->watchpoints[index].descriptor =
+        cobra_perf_event_open(&event.attr, tid, leader);
+    return member >= 0 && !ioctl(member, PERF_EVENT_IOC_SET_OUTPUT, leader) &&
+           !ioctl(member, PERF_EVENT_IOC_REFRESH, limit);
 }
 
 bool cobra_burst_start(cobra_burst *burst, pid_t tid, const cobra_watched_counter *counters,
@@ -44,8 +40,8 @@ bool cobra_burst_start(cobra_burst *burst, pid_t tid, const cobra_watched_counte
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
         ok = add_watchpoint(burst, tid, counters[i].address, hit_limit(counters, count, i));
-    ok = ok && !ioctl(burst->watchpoints[0].descriptor, PERF_EVENT_IOC_REFRESH,
-                      burst->watchpoints[0].hits_left);
+    ok = ok &&
+         !ioctl(burst->leader.descriptor, PERF_EVENT_IOC_REFRESH, burst->watchpoints[0].hits_left);
     if (!ok)
         cobra_burst_stop(burst);
     else if (burst->select)
@@ -96,12 +92,9 @@ static void note_hit(cobra_burst *burst, const cobra_sample *sample) {
 }
 
 bool cobra_burst_collect(cobra_burst *burst) {
-    cobra_event event = cobra_watchpoint_event(0, burst->select);
-    cobra_raw_record raw;
     cobra_perf_record record;
-    while (!burst->is_over && cobra_ring_take(&burst->ring, &raw)) {
-        if (cobra_perf_decode(&event.attr, raw.bytes, raw.size, &record) &&
-            record.kind == COBRA_PERF_SAMPLE)
+    while (!burst->is_over && cobra_stream_next(&burst->leader, &record)) {
+        if (record.kind == COBRA_PERF_SAMPLE)
             (burst->select ? note_select : note_hit)(burst, &record.sample);
         else
             burst->is_over = true; /* hits were lost or throttled */
@@ -111,7 +104,7 @@ bool cobra_burst_collect(cobra_burst *burst) {
 
 /* The leader goes last: without it, the others would start again as groups of their own. */
 void cobra_burst_stop(cobra_burst *burst) {
-    cobra_ring_unmap(&burst->ring);
-    while (burst->counter_count)
-        close(burst->watchpoints[--burst->counter_count].descriptor);
+    for (; burst->counter_count > 1; burst->counter_count--)
+        close(burst->watchpoints[burst->counter_count - 1].descriptor);
+    cobra_stream_close(&burst->leader);
 }

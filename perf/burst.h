@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "perf/ring.h"
+#include "perf/stream.h"
 
 /* As many as x86 has debug registers. */
 #define COBRA_WATCHPOINTS 4
@@ -16,9 +16,8 @@ enum { COBRA_BURST_HITS = 96, COBRA_MOST_HITS = 2 * COBRA_BURST_HITS };
 
 typedef struct {
     uint64_t address;
-    uint64_t increase; /* lately */
-    const volatile uint64_t
-        *select; /* a view of a select's counter, which is watched alone; else NULL */
+    uint64_t increase;               /* lately */
+    const volatile uint64_t *select; /* a select's counter, which is watched alone; else NULL */
 } cobra_watched_counter;
 
 /* The counter's place in the list that started the burst. For a select, what was added. */
@@ -31,7 +30,7 @@ typedef struct {
         int descriptor;
         uint32_t hits_left;
     } watchpoints[COBRA_WATCHPOINTS];
-    cobra_ring ring;
+    cobra_stream leader; /* the first watchpoint, whose ring all share */
     const volatile uint64_t *select;
     uint64_t select_count; /* as last seen */
     bool follows_select;   /* a hit has shown it */

@@ -53,19 +53,6 @@ cobra_event cobra_watchpoint_event(uint64_t address, bool with_registers) {
 /* Event and unit mask, the same from Sandy Bridge on. */
 enum { INTEL_LOAD_LATENCY = 0x1cd, INTEL_L3_MISS = 0x20d1, INTEL_SNOOP_HIT_MODIFIED = 0x4d2 };
 
-static unsigned intel_measures(uint64_t config) {
-    switch ((uint16_t)config) {
-    case INTEL_LOAD_LATENCY:
-        return COBRA_MEASURES_MEMORY;
-    case INTEL_L3_MISS:
-        return COBRA_MEASURES_MISSES;
-    case INTEL_SNOOP_HIT_MODIFIED:
-        return COBRA_MEASURES_COHERENCE;
-    default:
-        return 0;
-    }
-}
-
 static bool is_data_cache_miss(uint32_t config) {
     unsigned cache = config & 0xff, result = config >> 16;
     return result == PERF_COUNT_HW_CACHE_RESULT_MISS &&
@@ -89,8 +76,13 @@ unsigned cobra_event_measures(const struct perf_event_attr *attr, bool is_intel)
     case PERF_TYPE_BREAKPOINT:
         return 0;
     default:
-        return is_intel ? intel_measures(attr->config) : 0;
+        break;
     }
+    uint16_t raw = is_intel ? (uint16_t)attr->config : 0;
+    return raw == INTEL_LOAD_LATENCY         ? COBRA_MEASURES_MEMORY
+           : raw == INTEL_L3_MISS            ? COBRA_MEASURES_MISSES
+           : raw == INTEL_SNOOP_HIT_MODIFIED ? COBRA_MEASURES_COHERENCE
+                                             : 0;
 }
 
 void cobra_share_out_measures(cobra_event *events, size_t count) {

@@ -3,7 +3,24 @@
 #define COBRA_PERF_STREAM_H
 
 #include "perf/events.h"
-#include "perf/ring.h"
+#include "perf/record.h"
+
+typedef struct {
+    struct perf_event_mmap_page *control; /* NULL if it is not mapped */
+    const uint8_t *data;
+    size_t size; /* of the data: a power of two */
+} cobra_ring;
+
+/* Room for any record, as its size has 16 bits. */
+typedef struct {
+    uint8_t bytes[UINT16_MAX];
+    size_t size;
+} cobra_raw_record;
+
+bool cobra_ring_is_empty(const cobra_ring *ring);
+
+/* Moves the oldest record out of the ring. False if there is none. */
+bool cobra_ring_take(cobra_ring *ring, cobra_raw_record *record);
 
 typedef struct {
     cobra_event event;      /* with its present period */

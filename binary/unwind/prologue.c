@@ -1,4 +1,4 @@
-#include "binary/unwind/prologue.h"
+#include "binary/unwind/unwind.h"
 
 #include <string.h>
 

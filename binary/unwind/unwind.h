@@ -37,4 +37,10 @@ typedef struct {
 
 void cobra_unwind(const cobra_code_map *code, const cobra_stack *stack, cobra_walk *walk);
 
+enum { COBRA_LONGEST_PROLOGUE = 32 };
+
+/* Gives how far the stack pointer ends up below the frame pointer, from a function's first
+ * instructions. False unless they are x86-64's, and set up a frame pointer. */
+bool cobra_prologue_size(cobra_cursor code, uint64_t *size);
+
 #endif

@@ -3,8 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "support/hash_table.h"
+#include <xxhash.h>
 
 /* Far more than a PMU can count at once, with every tracepoint besides. */
 enum { MOST_EVENTS = 8192 };
@@ -12,15 +11,10 @@ enum { MOST_EVENTS = 8192 };
 /* In a build id's header: the byte after the id gives its size. */
 #define BUILD_ID_HAS_SIZE (1U << 15)
 
-struct cobra_recorded_file {
-    cobra_build_id build_id;
-    UT_hash_handle hh;
-    char path[];
-};
-
 void cobra_recording_clear(cobra_recording *recording) {
     cobra_tally_clear(&recording->ids);
-    HASH_CLEAR(hh, recording->files);
+    cobra_tally_clear(&recording->files);
+    free(recording->build_ids.items);
     cobra_pool_clear(&recording->pool);
     free(recording->events);
     *recording = (cobra_recording){0};
@@ -82,25 +76,12 @@ static void take_event_names(cobra_recording *recording, cobra_cursor *in) {
     }
 }
 
-static struct cobra_recorded_file *find_file(const cobra_recording *recording, const char *path) {
-    struct cobra_recorded_file *found;
-    HASH_FIND_STR(recording->files, path, found);
-    return found;
-}
-
 static bool add_file(cobra_recording *recording, const char *path, cobra_build_id build_id,
                      cobra_error *error) {
-    if (find_file(recording, path))
-        return true;
-    size_t length = strlen(path);
-    struct cobra_recorded_file *file =
-        cobra_pool_array(&recording->pool, 1, sizeof *file + length + 1, error);
-    if (!file)
-        return false;
-    file->build_id = build_id;
-    memcpy(file->path, path, length + 1);
-    HASH_ADD_KEYPTR(hh, recording->files, file->path, length, file);
-    return COBRA_HASH_ADDED(file->hh) || cobra_out_of_memory(error);
+    uint64_t *place = cobra_tally_at(&recording->files, XXH3_64bits(path, strlen(path)), 0, error);
+    if (place && !*place && COBRA_PUSH(&recording->build_ids, build_id))
+        *place = recording->build_ids.count;
+    return (place && *place) || cobra_out_of_memory(error);
 }
 
 static bool take_build_id(cobra_recording *recording, cobra_cursor *in, cobra_error *error) {
@@ -134,6 +115,6 @@ bool cobra_recording_add_feature(cobra_recording *recording, uint64_t feature, c
 }
 
 cobra_build_id cobra_recording_build_id(const cobra_recording *recording, const char *path) {
-    const struct cobra_recorded_file *file = find_file(recording, path);
-    return file ? file->build_id : (cobra_build_id){0};
+    uint64_t place = cobra_tally_get(&recording->files, XXH3_64bits(path, strlen(path)), 0);
+    return place ? recording->build_ids.items[place - 1] : (cobra_build_id){0};
 }

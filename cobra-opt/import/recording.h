@@ -5,14 +5,16 @@
 #include "perf/events.h"
 #include "perf/record.h"
 #include "support/tally.h"
+#include "support/vector.h"
 
 /* A zeroed recording is empty. */
 typedef struct {
     cobra_event *events; /* their `measures` are left zero */
     size_t event_count;
     bool is_intel;
-    cobra_tally ids; /* for each id, its event's index plus one */
-    struct cobra_recorded_file *files;
+    cobra_tally ids;   /* for each id, its event's index plus one */
+    cobra_tally files; /* likewise, for the hash of each path, the index of its build id */
+    COBRA_VECTOR(cobra_build_id) build_ids;
     cobra_pool pool;
 } cobra_recording;
 
@@ -41,9 +43,5 @@ cobra_build_id cobra_recording_build_id(const cobra_recording *recording, const 
 
 /* Says that `part` of the file is damaged, and returns false. */
 bool cobra_fail_damaged(const char *part, cobra_error *error);
-
-/* Sets each event's `measures`. They stay zero for one that tells of neither time nor memory, and
- * for a second clock. */
-void cobra_assign_measures(cobra_recording *recording);
 
 #endif

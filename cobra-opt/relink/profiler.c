@@ -12,9 +12,9 @@
 /* The rings of the misses' samplers hold a second. */
 #define DRAIN_GAP_NS (100 * COBRA_NS_PER_MS)
 
-uint32_t cobra_profiler_entry_of(const cobra_profiler *profiler, const cobra_record *record) {
+uint32_t cobra_profiler_entry_of(const cobra_profiler *profiler, const cobra_function *function) {
     uint32_t entry;
-    return sscanf(record->function->name, COBRA_REGION_SYMBOL "%u", &entry) == 1 &&
+    return sscanf(function->name, COBRA_REGION_SYMBOL "%u", &entry) == 1 &&
                    entry < profiler->version->selection.count
                ? entry
                : COBRA_NO_REGION;
@@ -42,16 +42,13 @@ static bool read_unit(cobra_profiler *profiler, cobra_error *error) {
 bool cobra_profiler_open(cobra_profiler *profiler, cobra_loaded_image *loaded,
                          const cobra_version *counting, cobra_error *error) {
     *profiler = (cobra_profiler){loaded, counting, .blank = cobra_profile_new(error)};
-    if (!profiler->blank || !read_unit(profiler, error) ||
-        !(profiler->records = cobra_records_new(profiler->blank, error)))
+    if (!profiler->blank || !read_unit(profiler, error))
         return false;
-    for (size_t i = 0; i < cobra_records_count(profiler->records); i++) {
-        const cobra_record *record = cobra_records_at(profiler->records, i);
-        if (cobra_profiler_entry_of(profiler, record) != COBRA_NO_REGION)
-            profiler->ids[cobra_profiler_entry_of(profiler, record)] = record->function->id;
-    }
-    profiler->known =
-        (cobra_known_unit){profiler->unit->unit, .checksum = profiler->unit->header.checksum};
+    const cobra_unit *unit = profiler->unit->unit;
+    for (const cobra_function *f = unit->functions; f < unit->functions + unit->function_count; f++)
+        if (cobra_profiler_entry_of(profiler, f) != COBRA_NO_REGION)
+            profiler->ids[cobra_profiler_entry_of(profiler, f)] = f->id;
+    profiler->known = (cobra_known_unit){unit, .checksum = profiler->unit->header.checksum};
     profiler->sampler = cobra_process_sampler_new(loaded->session->host->pid, NULL);
     if (!profiler->sampler)
         return cobra_out_of_memory(error);
@@ -61,8 +58,6 @@ bool cobra_profiler_open(cobra_profiler *profiler, cobra_loaded_image *loaded,
 
 void cobra_profiler_close(cobra_profiler *profiler) {
     cobra_process_sampler_free(profiler->sampler);
-    if (profiler->records)
-        cobra_records_free(profiler->records);
     cobra_profile_free(profiler->blank);
     *profiler = (cobra_profiler){0};
 }
@@ -158,39 +153,27 @@ static bool collect(const cobra_profiler *profiler, cobra_bursts_seen *burst, co
     return ok;
 }
 
-typedef struct {
-    size_t count;
-    cobra_thread_sampler *threads[COBRA_MOST_SAMPLED_THREADS];
-} miss_samplers;
-
-static bool sample_misses(cobra_profiler *profiler, const miss_samplers *samplers,
-                          uint64_t length_ns, cobra_facts *facts, cobra_error *error) {
-    bool ok = true;
-    for (uint64_t step; ok && length_ns; length_ns -= step) {
-        step = length_ns < DRAIN_GAP_NS ? length_ns : DRAIN_GAP_NS;
-        ok = cobra_relink_pause(profiler->loaded->session, step, error);
-        for (size_t i = 0; ok && i < samplers->count; i++)
-            ok = cobra_thread_sampler_drain(samplers->threads[i], facts, error);
-    }
-    return ok;
-}
-
 static bool count_for(cobra_profiler *profiler, uint64_t length_ns, cobra_bursts_seen *burst,
                       cobra_error *error) {
     cobra_loaded_image *loaded = profiler->loaded;
     const cobra_sampler *clock = &loaded->session->sampler;
-    miss_samplers samplers = {0};
-    for (const cobra_sampled_thread *thread = clock->set.threads; thread; thread = thread->next) {
-        samplers.threads[samplers.count] = cobra_thread_sampler_new(profiler->sampler, thread->tid);
-        samplers.count += samplers.threads[samplers.count] != NULL;
-    }
+    cobra_thread_sampler *misses[COBRA_MOST_SAMPLED_THREADS];
+    size_t count = 0;
+    for (const cobra_sampled_thread *thread = clock->set.threads; thread; thread = thread->next)
+        if ((misses[count] = cobra_thread_sampler_new(profiler->sampler, thread->tid)))
+            count++;
     bool ok = cobra_loaded_ask(loaded, COBRA_ASK_TRY, profiler->version, error);
     uint64_t start = cobra_sampler_time_ns(clock);
-    ok = ok && sample_misses(profiler, &samplers, length_ns, &burst->facts, error) &&
-         cobra_loaded_ask(loaded, COBRA_ASK_SETTLE, cobra_loaded_settled(loaded), error);
+    for (uint64_t step; ok && length_ns; length_ns -= step) {
+        step = length_ns < DRAIN_GAP_NS ? length_ns : DRAIN_GAP_NS;
+        ok = cobra_relink_pause(loaded->session, step, error);
+        for (size_t i = 0; ok && i < count; i++)
+            ok = cobra_thread_sampler_drain(misses[i], &burst->facts, error);
+    }
+    ok = ok && cobra_loaded_ask(loaded, COBRA_ASK_SETTLE, cobra_loaded_settled(loaded), error);
     burst->time_ns += cobra_sampler_time_ns(clock) - start;
-    while (samplers.count)
-        cobra_thread_sampler_free(samplers.threads[--samplers.count]);
+    while (count)
+        cobra_thread_sampler_free(misses[--count]);
     return ok;
 }
 

@@ -13,7 +13,6 @@ typedef struct {
     const cobra_version *version;
     cobra_profile *blank; /* has the version's unit, and no counts */
     const cobra_stored_unit *unit;
-    cobra_records *records;           /* of the blank profile */
     uint64_t ids[COBRA_MOST_REGIONS]; /* by entry: what a call target is recorded as */
     cobra_known_unit known;
     cobra_process_sampler *sampler;
@@ -38,8 +37,8 @@ void cobra_profiler_close(cobra_profiler *profiler);
 bool cobra_profiler_take_burst(cobra_profiler *profiler, uint64_t length_ns,
                                cobra_bursts_seen *burst, cobra_error *error);
 
-/* The entry of the counting version that a record is about, or COBRA_NO_REGION. */
-uint32_t cobra_profiler_entry_of(const cobra_profiler *profiler, const cobra_record *record);
+/* The entry of the counting version that a function of its unit is, or COBRA_NO_REGION. */
+uint32_t cobra_profiler_entry_of(const cobra_profiler *profiler, const cobra_function *function);
 
 /* Writes a profile for -fcobra-use. */
 bool cobra_profiler_write(const cobra_profiler *profiler, const cobra_facts *facts,

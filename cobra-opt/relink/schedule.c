@@ -1,9 +1,7 @@
 #include "cobra-opt/relink/schedule.h"
 
-#include "cobra-opt/relink/compile/compiler.h"
+#include "cobra-opt/relink/compile/build.h"
 #include "cobra-opt/relink/compile/load.h"
-#include "cobra-opt/relink/host/session.h"
-#include "cobra-opt/relink/verdicts.h"
 #include "support/saturate.h"
 
 #define MS COBRA_NS_PER_MS

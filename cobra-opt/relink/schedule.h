@@ -21,6 +21,6 @@ typedef struct {
 bool cobra_follow_schedule(cobra_relink_schedule *schedule, cobra_relinker *relinker);
 
 /* Takes every step at once, up to a verdict on a version for what the image does now. */
-bool cobra_relink_on_demand(cobra_relinker *relinker, cobra_error *error);
+bool cobra_relink_on_demand(cobra_relinker *self, cobra_error *error);
 
 #endif

@@ -97,7 +97,7 @@ static bool find_rates(const cobra_profiler *profiler, const cobra_bursts_seen *
         return false;
     for (size_t i = 0; i < cobra_records_count(records); i++) {
         const cobra_record *record = cobra_records_at(records, i);
-        uint32_t index = cobra_profiler_entry_of(profiler, record);
+        uint32_t index = cobra_profiler_entry_of(profiler, record->function);
         if (index == COBRA_NO_REGION)
             continue;
         const cobra_version_entry *entry = &profiler->version->entries[index];

@@ -65,8 +65,7 @@ cobra_trial *cobra_trial_new(cobra_loaded_image *loaded, const cobra_version *ve
     return self;
 }
 
-/* A loop reports its iterations only as it leaves its code, so a side is read just before its next
- * turn. */
+/* A loop reports its iterations only as it leaves, so a side is read just before its next turn. */
 static bool read_work(cobra_trial *self, side *next, cobra_error *error) {
     uint64_t now[COBRA_MOST_REGIONS];
     memcpy(now, next->counters, sizeof now);
@@ -74,8 +73,7 @@ static bool read_work(cobra_trial *self, side *next, cobra_error *error) {
                            self->counter_count * sizeof *now, error))
         return false;
     memset(next->work, 0, sizeof next->work);
-    /* The loops of a function hand their iterations on to each other, so all iterations are one
-     * kind. */
+    /* A function's loops hand their counts on to each other, so iterations are all one kind. */
     for (size_t i = 0; i < self->counter_count; i++) {
         next->work[self->is_loop[i] ? self->counter_count : i] += now[i] - next->last[i];
         next->last[i] = now[i];

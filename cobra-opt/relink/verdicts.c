@@ -1,4 +1,4 @@
-#include "cobra-opt/relink/verdicts.h"
+#include "cobra-opt/relink/relinker.h"
 
 #include <libiberty/libiberty.h>
 #include <math.h>
@@ -6,11 +6,8 @@
 #include <string.h>
 
 #include "cobra-opt/relink/compile/build.h"
-#include "cobra-opt/relink/compile/compiler.h"
 #include "cobra-opt/relink/compile/load.h"
 #include "cobra-opt/relink/host/folders.h"
-#include "cobra-opt/relink/host/session.h"
-#include "cobra-opt/relink/profiler.h"
 #include "cobra-opt/relink/trial.h"
 #include "cobra-opt/report/output/json.h"
 #include "cobra-opt/report/output/print.h"
@@ -25,12 +22,12 @@ enum { NAMED_REGIONS = 6 };
 
 static const char *const DISTANCES[] = {"far", "near"};
 
-static json_object *event_about(const cobra_relinker *relinker, const char *kind, uint32_t phase,
+static json_object *event_about(const cobra_relinker *self, const char *kind, uint32_t phase,
                                 const cobra_manifest_version *version) {
-    json_object *event = cobra_relink_event_new(relinker->loaded.session, kind);
+    json_object *event = cobra_relink_event_new(self->loaded.session, kind);
     cobra_json_count(event, "version", version->number);
     if (phase != COBRA_ALL_PHASES)
-        cobra_json_count(event, "phase", relinker->manifest.phases[phase].id);
+        cobra_json_count(event, "phase", self->manifest.phases[phase].id);
     return event;
 }
 
@@ -51,12 +48,11 @@ static char *name_regions(const cobra_relink_image *image, const cobra_region_se
     return text;
 }
 
-static void log_relink(cobra_relinker *relinker, uint32_t phase,
-                       const cobra_manifest_version *version, const cobra_recipe *recipe,
-                       uint64_t compile_ns) {
+static void log_relink(cobra_relinker *self, uint32_t phase, const cobra_manifest_version *version,
+                       const cobra_recipe *recipe, uint64_t compile_ns) {
     const cobra_region_set *selection = &recipe->selection;
-    const cobra_relink_image *image = &relinker->loaded.image;
-    json_object *event = event_about(relinker, "relink", phase, version);
+    const cobra_relink_image *image = &self->loaded.image;
+    json_object *event = event_about(self, "relink", phase, version);
     cobra_json_text(event, "image", image->path);
     json_object *functions = cobra_json_array(event, "functions");
     for (uint32_t i = 0; i < selection->count; i++)
@@ -67,25 +63,23 @@ static void log_relink(cobra_relinker *relinker, uint32_t phase,
         cobra_json_text(event, "prefetch_distance", recipe->prefetch_distance);
         snprintf(whom, sizeof whom, "a trial of %s prefetches", recipe->prefetch_distance);
     } else if (phase != COBRA_ALL_PHASES)
-        snprintf(whom, sizeof whom, "phase %u", relinker->manifest.phases[phase].id);
-    cobra_relink_log(relinker->loaded.session, event,
-                     "built version %u for %s; it replaces %s in %s", version->number, whom, names,
-                     lbasename(image->path));
+        snprintf(whom, sizeof whom, "phase %u", self->manifest.phases[phase].id);
+    cobra_relink_log(self->loaded.session, event, "built version %u for %s; it replaces %s in %s",
+                     version->number, whom, names, lbasename(image->path));
     free(names);
 }
 
 /* `baseline` is the version that it was measured against. */
-static void log_verdict(cobra_relinker *relinker, uint32_t phase,
-                        const cobra_manifest_version *version, uint32_t baseline,
-                        cobra_trial_result outcome) {
+static void log_verdict(cobra_relinker *self, uint32_t phase, const cobra_manifest_version *version,
+                        uint32_t baseline, cobra_trial_result outcome) {
     bool is_kept = version->verdict == COBRA_KEPT;
-    json_object *event = event_about(relinker, is_kept ? "keep" : "rollback", phase, version);
+    json_object *event = event_about(self, is_kept ? "keep" : "rollback", phase, version);
     char against[32] = "the program's own code";
     if (baseline)
         snprintf(against, sizeof against, "version %u", baseline);
     if (!outcome.is_measured) {
         cobra_relink_log(
-            relinker->loaded.session, event,
+            self->loaded.session, event,
             "rolled back version %u: the program did too little work in it to measure its speed",
             version->number);
         return;
@@ -93,40 +87,40 @@ static void log_verdict(cobra_relinker *relinker, uint32_t phase,
     cobra_json_count(event, "against", baseline);
     cobra_json_real(event, "gain", outcome.gain);
     cobra_json_real(event, "gain_error", outcome.error);
-    cobra_relink_log(relinker->loaded.session, event,
+    cobra_relink_log(self->loaded.session, event,
                      "%s version %u: its gain in speed is %+.1f%% (+/- %.1f%%) over %s",
                      is_kept ? "kept" : "rolled back", version->number, 100 * outcome.gain,
                      100 * outcome.error, against);
 }
 
-static bool save_and_switch(cobra_relinker *relinker, cobra_error *error) {
-    return cobra_relinker_switch(relinker, error) &&
-           cobra_manifest_write(&relinker->manifest, relinker->loaded.package_folder, error);
+static bool save_and_switch(cobra_relinker *self, cobra_error *error) {
+    return cobra_relinker_switch(self, error) &&
+           cobra_manifest_write(&self->manifest, self->loaded.package_folder, error);
 }
 
-static bool is_in_phase(const cobra_relinker *relinker, uint32_t phase) {
-    return phase == COBRA_ALL_PHASES || (relinker->phase == phase && relinker->streak);
+static bool is_in_phase(const cobra_relinker *self, uint32_t phase) {
+    return phase == COBRA_ALL_PHASES || (self->phase == phase && self->streak);
 }
 
 /* Ends early, and measures nothing, if the phase does not last. A clear gain stands anyway. */
-static bool measure(cobra_relinker *relinker, uint32_t phase, const cobra_manifest_version *version,
+static bool measure(cobra_relinker *self, uint32_t phase, const cobra_manifest_version *version,
                     const cobra_version *baseline, cobra_trial_result *outcome,
                     cobra_error *error) {
-    const cobra_version *code = cobra_load_version(&relinker->loaded, version->package, error);
+    const cobra_version *code = cobra_load_version(&self->loaded, version->package, error);
     if (!code)
         return false;
     cobra_trial *trial =
-        cobra_trial_new(&relinker->loaded, code, baseline,
+        cobra_trial_new(&self->loaded, code, baseline,
                         phase == COBRA_ALL_PHASES ? LEAST_GENERAL_TRIAL_NS : LEAST_TRIAL_NS);
     bool ok = true, is_over = false;
-    while (ok && !is_over && is_in_phase(relinker, phase)) {
+    while (ok && !is_over && is_in_phase(self, phase)) {
         ok = cobra_trial_advance(trial, error);
         is_over = cobra_trial_is_over(trial);
         if (ok && phase != COBRA_ALL_PHASES &&
             !(is_over && cobra_trial_is_won(cobra_trial_outcome(trial))))
-            ok = cobra_relinker_take_burst(relinker, error);
+            ok = cobra_relinker_take_burst(self, error);
     }
-    *outcome = is_in_phase(relinker, phase) ? cobra_trial_outcome(trial) : (cobra_trial_result){0};
+    *outcome = is_in_phase(self, phase) ? cobra_trial_outcome(trial) : (cobra_trial_result){0};
     free(trial);
     return ok;
 }
@@ -139,119 +133,115 @@ static cobra_trial_result over(cobra_trial_result own, cobra_trial_result other)
         ratio * hypot(own.error / (1 + own.gain), other.error / (1 + other.gain))};
 }
 
-static bool judge(cobra_relinker *relinker, uint32_t phase, cobra_manifest_version *version,
+static bool judge(cobra_relinker *self, uint32_t phase, cobra_manifest_version *version,
                   cobra_error *error) {
-    const cobra_manifest_version *baseline = cobra_relinker_serving(relinker);
+    const cobra_manifest_version *baseline = cobra_relinker_serving(self);
     cobra_trial_result outcome, other = {0};
-    if (!measure(relinker, phase, version, NULL, &outcome, error) ||
+    if (!measure(self, phase, version, NULL, &outcome, error) ||
         (baseline && cobra_trial_is_won(outcome) &&
-         !measure(relinker, phase, baseline, NULL, &other, error)))
+         !measure(self, phase, baseline, NULL, &other, error)))
         return false;
-    if (!is_in_phase(relinker, phase))
+    if (!is_in_phase(self, phase))
         return true;
     version->gain = outcome.gain;
     outcome = other.is_measured ? over(outcome, other) : outcome;
     uint32_t baseline_number = other.is_measured ? baseline->number : 0;
     version->verdict = cobra_trial_is_won(outcome) ? COBRA_KEPT : COBRA_ROLLED_BACK;
-    log_verdict(relinker, phase, version, baseline_number, outcome);
+    log_verdict(self, phase, version, baseline_number, outcome);
     return true;
 }
 
-bool cobra_try_version(cobra_relinker *relinker, uint32_t phase, cobra_error *error) {
-    return judge(relinker, phase, cobra_relinker_version_for(relinker, phase), error) &&
-           save_and_switch(relinker, error);
+bool cobra_try_version(cobra_relinker *self, uint32_t phase, cobra_error *error) {
+    return judge(self, phase, cobra_relinker_version_for(self, phase), error) &&
+           save_and_switch(self, error);
 }
 
-static bool build(cobra_relinker *relinker, uint32_t phase, const cobra_recipe *recipe,
+static bool build(cobra_relinker *self, uint32_t phase, const cobra_recipe *recipe,
                   cobra_manifest_version *version, cobra_error *error) {
     uint64_t before = cobra_compilers_time_ns();
-    uint64_t package = cobra_build_version(&relinker->loaded, recipe, error);
-    if (!package || !cobra_load_version(&relinker->loaded, package, error))
+    uint64_t package = cobra_build_version(&self->loaded, recipe, error);
+    if (!package || !cobra_load_version(&self->loaded, package, error))
         return false;
-    *version = (cobra_manifest_version){package, .number = ++relinker->manifest.version_count,
+    *version = (cobra_manifest_version){package, .number = ++self->manifest.version_count,
                                         .verdict = COBRA_UNTRIED};
-    log_relink(relinker, phase, version, recipe, cobra_compilers_time_ns() - before);
+    log_relink(self, phase, version, recipe, cobra_compilers_time_ns() - before);
     return true;
 }
 
 /* An earlier general version stays until a better one is found. */
-static bool renew_general(cobra_relinker *relinker, const cobra_recipe *recipe,
-                          cobra_error *error) {
-    cobra_manifest *manifest = &relinker->manifest;
+static bool renew_general(cobra_relinker *self, const cobra_recipe *recipe, cobra_error *error) {
+    cobra_manifest *manifest = &self->manifest;
     cobra_manifest_version next;
-    if (!build(relinker, COBRA_ALL_PHASES, recipe, &next, error))
+    if (!build(self, COBRA_ALL_PHASES, recipe, &next, error))
         return false;
     manifest->general_count++;
     for (uint32_t i = 0; i < manifest->phase_count; i++)
-        manifest->phases[i].is_in_general = relinker->seen[i].time_ns > 0;
-    if (!judge(relinker, COBRA_ALL_PHASES, &next, error))
+        manifest->phases[i].is_in_general = self->seen[i].time_ns > 0;
+    if (!judge(self, COBRA_ALL_PHASES, &next, error))
         return false;
     if (next.verdict == COBRA_KEPT || manifest->general.verdict != COBRA_KEPT)
         manifest->general = next;
-    return save_and_switch(relinker, error);
+    return save_and_switch(self, error);
 }
 
-static bool write_profile(cobra_relinker *relinker, uint32_t phase, cobra_error *error) {
-    return cobra_enter_folder(relinker->loaded.session, error) &&
-           cobra_profiler_write(&relinker->profiler, &relinker->seen[phase].facts, PROFILE_FILE,
-                                error);
+static bool write_profile(cobra_relinker *self, uint32_t phase, cobra_error *error) {
+    return cobra_enter_folder(self->loaded.session, error) &&
+           cobra_profiler_write(&self->profiler, &self->seen[phase].facts, PROFILE_FILE, error);
 }
 
-bool cobra_optimise_phase(cobra_relinker *relinker, uint32_t phase, cobra_error *error) {
-    cobra_recipe recipe = {relinker->profiler.version->selection, PROFILE_FILE,
-                           .training_ns = relinker->seen[phase].time_ns};
-    if (!cobra_choose_work_counters(&relinker->profiler, &relinker->seen[phase], recipe.counts_work,
+bool cobra_optimise_phase(cobra_relinker *self, uint32_t phase, cobra_error *error) {
+    cobra_recipe recipe = {self->profiler.version->selection, PROFILE_FILE,
+                           .training_ns = self->seen[phase].time_ns};
+    if (!cobra_choose_work_counters(&self->profiler, &self->seen[phase], recipe.counts_work,
                                     error) ||
-        !write_profile(relinker, phase, error))
+        !write_profile(self, phase, error))
         return false;
     if (phase == COBRA_ALL_PHASES)
-        return renew_general(relinker, &recipe, error);
-    if (!build(relinker, phase, &recipe, cobra_relinker_version_for(relinker, phase), error) ||
-        !cobra_manifest_write(&relinker->manifest, relinker->loaded.package_folder, error) ||
-        !cobra_relinker_take_burst(relinker, error))
+        return renew_general(self, &recipe, error);
+    if (!build(self, phase, &recipe, cobra_relinker_version_for(self, phase), error) ||
+        !cobra_manifest_write(&self->manifest, self->loaded.package_folder, error) ||
+        !cobra_relinker_take_burst(self, error))
         return false;
-    return !is_in_phase(relinker, phase) || cobra_try_version(relinker, phase, error);
+    return !is_in_phase(self, phase) || cobra_try_version(self, phase, error);
 }
 
-bool cobra_can_tune(cobra_relinker *relinker) {
-    const cobra_manifest_phase *phase = &relinker->manifest.phases[relinker->phase];
+bool cobra_can_tune(cobra_relinker *self) {
+    const cobra_manifest_phase *phase = &self->manifest.phases[self->phase];
     const cobra_version *code =
-        relinker->streak ? cobra_find_version(&relinker->loaded, phase->own.package) : NULL;
+        self->streak ? cobra_find_version(&self->loaded, phase->own.package) : NULL;
     if (!code || phase->own.verdict != COBRA_KEPT || !code->table.prefetches)
         return false;
     return phase->candidate.verdict == COBRA_UNTRIED ||
            (phase->own.distances_tried < ARRAY_SIZE(DISTANCES) &&
-            cobra_relinker_is_trained(relinker, relinker->phase) &&
-            !memcmp(&code->selection, &relinker->profiler.version->selection,
-                    sizeof code->selection));
+            cobra_relinker_is_trained(self, self->phase) &&
+            !memcmp(&code->selection, &self->profiler.version->selection, sizeof code->selection));
 }
 
-static bool build_candidate(cobra_relinker *relinker, const cobra_version *baseline,
+static bool build_candidate(cobra_relinker *self, const cobra_version *baseline,
                             cobra_error *error) {
-    uint32_t index = relinker->phase;
-    cobra_manifest_phase *phase = &relinker->manifest.phases[index];
-    cobra_recipe recipe = {baseline->selection, PROFILE_FILE, relinker->seen[index].time_ns,
+    uint32_t index = self->phase;
+    cobra_manifest_phase *phase = &self->manifest.phases[index];
+    cobra_recipe recipe = {baseline->selection, PROFILE_FILE, self->seen[index].time_ns,
                            .prefetch_distance = DISTANCES[phase->own.distances_tried++]};
     for (uint32_t i = 0; i < recipe.selection.count; i++)
         recipe.counts_work[i] = baseline->entries[i].meters[COBRA_SIDE_VERSION];
-    return write_profile(relinker, index, error) &&
-           build(relinker, index, &recipe, &phase->candidate, error) &&
-           cobra_relinker_take_burst(relinker, error);
+    return write_profile(self, index, error) &&
+           build(self, index, &recipe, &phase->candidate, error) &&
+           cobra_relinker_take_burst(self, error);
 }
 
-bool cobra_tune_version(cobra_relinker *relinker, cobra_error *error) {
-    uint32_t phase = relinker->phase;
-    cobra_manifest_version *own = &relinker->manifest.phases[phase].own;
-    cobra_manifest_version *next = &relinker->manifest.phases[phase].candidate;
-    const cobra_version *baseline = cobra_find_version(&relinker->loaded, own->package);
+bool cobra_tune_version(cobra_relinker *self, cobra_error *error) {
+    uint32_t phase = self->phase;
+    cobra_manifest_version *own = &self->manifest.phases[phase].own;
+    cobra_manifest_version *next = &self->manifest.phases[phase].candidate;
+    const cobra_version *baseline = cobra_find_version(&self->loaded, own->package);
     cobra_trial_result outcome = {.is_measured = true}; /* the same code gains nothing */
-    if ((next->verdict != COBRA_UNTRIED && !build_candidate(relinker, baseline, error)) ||
-        (next->package != own->package &&
-         !measure(relinker, phase, next, baseline, &outcome, error)))
+    if ((next->verdict != COBRA_UNTRIED && !build_candidate(self, baseline, error)) ||
+        (next->package != own->package && !measure(self, phase, next, baseline, &outcome, error)))
         return false;
-    if (is_in_phase(relinker, phase)) {
+    if (is_in_phase(self, phase)) {
         next->verdict = cobra_trial_is_won(outcome) ? COBRA_KEPT : COBRA_ROLLED_BACK;
-        log_verdict(relinker, phase, next, own->number, outcome);
+        log_verdict(self, phase, next, own->number, outcome);
     }
     if (next->verdict == COBRA_KEPT) {
         next->gain = (1 + own->gain) * (1 + outcome.gain) - 1;
@@ -259,21 +249,21 @@ bool cobra_tune_version(cobra_relinker *relinker, cobra_error *error) {
         *own = *next;
         *next = (cobra_manifest_version){0};
     }
-    return save_and_switch(relinker, error);
+    return save_and_switch(self, error);
 }
 
-bool cobra_review_version(cobra_relinker *relinker, cobra_error *error) {
-    cobra_manifest_version *version = cobra_relinker_serving(relinker);
-    uint32_t phase = version == &relinker->manifest.general ? COBRA_ALL_PHASES : relinker->phase;
+bool cobra_review_version(cobra_relinker *self, cobra_error *error) {
+    cobra_manifest_version *version = cobra_relinker_serving(self);
+    uint32_t phase = version == &self->manifest.general ? COBRA_ALL_PHASES : self->phase;
     cobra_trial_result outcome;
     if (!version)
         return true;
-    if (!measure(relinker, phase, version, NULL, &outcome, error))
+    if (!measure(self, phase, version, NULL, &outcome, error))
         return false;
-    if (!outcome.is_measured || cobra_relinker_serving(relinker) != version)
+    if (!outcome.is_measured || cobra_relinker_serving(self) != version)
         return true;
     version->gain = outcome.gain;
     version->verdict = cobra_trial_is_lost(outcome) ? COBRA_ROLLED_BACK : COBRA_KEPT;
-    log_verdict(relinker, phase, version, 0, outcome);
-    return save_and_switch(relinker, error);
+    log_verdict(self, phase, version, 0, outcome);
+    return save_and_switch(self, error);
 }

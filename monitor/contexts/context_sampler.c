@@ -1,82 +1,84 @@
 #include "monitor/contexts/context_sampler.h"
 
-#include <stdlib.h>
+#include "support/saturate.h"
 
-#include "monitor/contexts/full_stacks.h"
-#include "monitor/contexts/waits.h"
+/* The kernel takes a copy's full size from the ring, however little it fills. The last, with its
+ * header, fits in 16 pages. */
+enum { FIRST_COPY = 8000, COPY_GROWTH = 2, LARGEST_COPY = 64000 };
+
+/* Walking takes about 200 ns a frame, so this holds it to 0.2% of the thread's time. */
+enum { PERIOD_A_FRAME = 100000 };
 
 /* Rings are locked memory, of which a user usually has 8 MB. So the first threads get the most.
  * The more threads are busy, the sooner each ring is emptied. */
-typedef struct {
-    size_t most_threads;
+static struct cobra_ring_budget {
+    size_t free_threads;
     uint32_t window;
     size_t sample_pages, full_stack_pages;
-} ring_budget;
-
-static const ring_budget RING_BUDGETS[] = {
+} ring_budgets[] = {
     {4, COBRA_STACK_WINDOW, 128, 32},
     {16, COBRA_STACK_WINDOW / 4, 16, 8},
     {SIZE_MAX, 0, 4, 4},
 };
-static size_t ring_budget_users[sizeof RING_BUDGETS / sizeof *RING_BUDGETS];
 
 static cobra_walk walk;
 
-struct cobra_context_sampler {
-    const cobra_code_map *code;
-    const ring_budget *budget; /* while it is started */
-    cobra_height_map heights;
-    cobra_full_stacks full_stacks;
-    cobra_waits waits;
-};
-
-cobra_context_sampler *cobra_context_sampler_new(cobra_contexts *contexts,
-                                                 const cobra_code_map *code, pid_t pid, pid_t tid,
-                                                 uint32_t thread) {
-    cobra_context_sampler *self = malloc(sizeof *self);
-    thread = thread < COBRA_LAST_CONTEXT_THREAD ? thread : COBRA_LAST_CONTEXT_THREAD;
-    if (self)
-        *self = (cobra_context_sampler){.code = code,
-                                        .heights.contexts = contexts,
-                                        .waits = {.pid = pid, .tid = tid, .thread = thread}};
-    return self;
+static void open_full_stacks(cobra_context_sampler *self, uint64_t period, uint32_t copy_size) {
+    cobra_event clock = cobra_clock_event(period);
+    cobra_ask_for_stack(&clock.attr, copy_size);
+    cobra_stream_close(&self->full_stacks);
+    cobra_stream_open(&self->full_stacks, &clock, self->waits.tid, self->budget->full_stack_pages);
 }
 
-void cobra_context_sampler_free(cobra_context_sampler *self) {
-    if (self)
-        cobra_height_map_clear(&self->heights);
-    free(self);
-}
-
+/* The first full-stack samples come as fast as the others, which can tell little until then. */
 void cobra_context_sampler_start(cobra_context_sampler *self, uint64_t sample_period) {
-    size_t rank = 0;
-    while (ring_budget_users[rank] == RING_BUDGETS[rank].most_threads)
-        rank++;
-    ring_budget_users[rank]++;
-    self->budget = &RING_BUDGETS[rank];
-    cobra_full_stacks_start(&self->full_stacks, self->waits.tid, sample_period,
-                            self->budget->full_stack_pages);
+    self->budget = ring_budgets;
+    while (!self->budget->free_threads)
+        self->budget++;
+    self->budget->free_threads--;
+    open_full_stacks(self, sample_period, FIRST_COPY);
 }
 
 void cobra_context_sampler_stop(cobra_context_sampler *self) {
-    if (!self->budget)
-        return;
-    ring_budget_users[self->budget - RING_BUDGETS]--;
+    if (self->budget)
+        self->budget->free_threads++;
     self->budget = NULL;
-    cobra_stream_close(&self->full_stacks.stream);
+    cobra_stream_close(&self->full_stacks);
 }
 
 /* Hardware events are several, and fire half as often as the clock. */
 size_t cobra_context_sampler_request_stacks(const cobra_context_sampler *self,
-                                            struct perf_event_attr *attr, size_t pages) {
+                                            struct perf_event_attr *attr) {
     bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CPU_CLOCK;
     cobra_ask_for_stack(attr, self->budget->window / (is_clock ? 1 : 4));
-    size_t wanted = self->budget->sample_pages / (is_clock ? 1 : 8);
-    return wanted > pages ? wanted : pages;
+    return self->budget->sample_pages / (is_clock ? 1 : 8);
 }
 
 void cobra_context_sampler_drain(cobra_context_sampler *self, uint64_t sample_period) {
-    cobra_full_stacks_drain(&self->full_stacks, sample_period, self->code, &self->heights, &walk);
+    cobra_stream *stream = &self->full_stacks;
+    uint32_t copy_size = stream->event.attr.sample_stack_user, larger = copy_size * COPY_GROWTH;
+    size_t count = 0, frames = 0;
+    bool fell_short = false;
+    cobra_stack stack;
+    for (cobra_perf_record record; cobra_stream_next(stream, &record);) {
+        if (record.kind != COBRA_PERF_SAMPLE || !cobra_stack_of(&record.sample, &stack))
+            continue;
+        cobra_unwind(self->heights.code, &stack, &walk);
+        cobra_infer_context(&self->heights, &walk, true);
+        count++;
+        frames += walk.count;
+        fell_short |= walk.end == COBRA_WALK_SHORT && cobra_cursor_left(&stack.bytes) == copy_size;
+    }
+    if (!count)
+        return;
+    /* Slightly off a multiple, so that they do not keep step with the other samples. */
+    uint64_t usual = COBRA_SAMPLES_A_FULL_STACK * sample_period + sample_period / 7;
+    uint64_t wanted = cobra_clamp(frames / count * PERIOD_A_FRAME, usual, UINT64_MAX);
+    uint64_t now = stream->event.attr.sample_period;
+    if (fell_short && larger <= LARGEST_COPY && larger <= stream->ring.size)
+        open_full_stacks(self, wanted, larger);
+    else if (wanted >= now * 3 / 2 || now >= wanted * 3 / 2)
+        cobra_stream_set_period(stream, wanted);
 }
 
 bool cobra_context_sampler_take(cobra_context_sampler *self, const cobra_perf_record *record,
@@ -86,13 +88,9 @@ bool cobra_context_sampler_take(cobra_context_sampler *self, const cobra_perf_re
         return true;
     walk.count = 0;
     if (cobra_stack_of(&record->sample, &stack))
-        cobra_unwind(self->code, &stack, &walk);
+        cobra_unwind(self->heights.code, &stack, &walk);
     cobra_inference found = cobra_infer_context(&self->heights, &walk, false);
     cost.detail = cobra_context_detail(found.context, self->waits.thread);
     cobra_fact tally = {.kind = COBRA_FACT_CONTEXT_SAMPLES, .detail = found.certainty, .count = 1};
     return cobra_facts_add(facts, cost, error) && cobra_facts_add(facts, tally, error);
-}
-
-void cobra_context_sampler_poll(cobra_context_sampler *self, int schedstat, cobra_facts *facts) {
-    cobra_waits_poll(&self->waits, schedstat, self->code, &self->heights, &walk, facts);
 }

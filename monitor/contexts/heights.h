@@ -6,9 +6,10 @@
 #include "binary/unwind/unwind.h"
 #include "profile/observations/contexts.h"
 
-/* Zero it, then set `contexts`, to which it adds. */
+/* Zero it, then set `contexts`, to which it adds, and the `code` that its stacks are walked by. */
 typedef struct {
     cobra_contexts *contexts;
+    const cobra_code_map *code;
     struct cobra_height *heights;
     uint64_t full_stacks; /* how many it has had */
 } cobra_height_map;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/uio.h>
 
-#include "binary/unwind/prologue.h"
+#include "binary/unwind/unwind.h"
 #include "support/clock.h"
 #include "support/input_file.h"
 
@@ -66,23 +66,23 @@ static void walk_blocked(pid_t tid, const cobra_code_map *code, cobra_stack *sta
     cobra_unwind(code, stack, walk);
 }
 
-static uint64_t find_context(const cobra_waits *waits, int schedstat, const cobra_code_map *code,
-                             cobra_height_map *map, cobra_walk *walk) {
+static uint64_t find_context(const cobra_waits *waits, int schedstat, cobra_height_map *map) {
     static uint8_t copy[LONG_COPY];
+    static cobra_walk walk;
     cobra_stack stack;
     if (!find_blocked(waits, &stack))
         return 0;
     stack.bytes = copy_memory(waits->tid, stack.sp, copy, SHORT_COPY);
-    walk_blocked(waits->tid, code, &stack, walk);
-    if (walk->end == COBRA_WALK_SHORT) {
+    walk_blocked(waits->tid, map->code, &stack, &walk);
+    if (walk.end == COBRA_WALK_SHORT) {
         stack.bytes = copy_memory(waits->tid, stack.sp, copy, LONG_COPY);
-        walk_blocked(waits->tid, code, &stack, walk);
+        walk_blocked(waits->tid, map->code, &stack, &walk);
     }
     /* If it has run meanwhile, the copy may be torn. */
     schedule after;
     if (!read_schedule(schedstat, &after) || after.turns != waits->turns)
         return 0;
-    const cobra_context *context = cobra_infer_context(map, walk, true).context;
+    const cobra_context *context = cobra_infer_context(map, &walk, true).context;
     return context ? context->id : 0;
 }
 
@@ -125,8 +125,8 @@ static void guess_last_wait(cobra_waits *waits, const cobra_height_map *map, cob
 
 /* A poll finds a wait with a chance in proportion to its length. So all of the blocked time since
  * the last one that was found goes to the next; or to the last, if the poll before saw it. */
-void cobra_waits_poll(cobra_waits *waits, int schedstat, const cobra_code_map *code,
-                      cobra_height_map *map, cobra_walk *walk, cobra_facts *facts) {
+void cobra_waits_poll(cobra_waits *waits, int schedstat, cobra_height_map *map,
+                      cobra_facts *facts) {
     schedule now;
     if (!read_schedule(schedstat, &now)) {
         guess_last_wait(waits, map, facts);
@@ -139,7 +139,7 @@ void cobra_waits_poll(cobra_waits *waits, int schedstat, const cobra_code_map *c
     uint64_t before = waits->context;
     if (!before || now.turns != waits->turns) {
         waits->turns = now.turns;
-        waits->context = find_context(waits, schedstat, code, map, walk);
+        waits->context = find_context(waits, schedstat, map);
     }
     place_wait(waits, map, waits->context ? waits->context : before, facts);
 }

@@ -17,9 +17,7 @@ typedef struct {
     uint64_t context;     /* the id of where the last poll found it, or zero */
 } cobra_waits;
 
-/* Adds the time since the last poll to `facts`. `schedstat` is the thread's file of that name.
- * `walk` is room to work in. */
-void cobra_waits_poll(cobra_waits *waits, int schedstat, const cobra_code_map *code,
-                      cobra_height_map *map, cobra_walk *walk, cobra_facts *facts);
+/* Adds the time since the last poll to `facts`. `schedstat` is the thread's file of that name. */
+void cobra_waits_poll(cobra_waits *waits, int schedstat, cobra_height_map *map, cobra_facts *facts);
 
 #endif

@@ -13,8 +13,7 @@
 enum { STEADY_PARTS = 1000, EARLY_PARTS = 200 };
 #define HEAD_START (4 * MILLISECONDS)
 
-/* Before this, a program is still setting itself up, and one burst would cost it several percent.
- */
+/* Before this a program is still starting, and one burst would cost it several percent. */
 #define LEAST_AGE (30 * MILLISECONDS)
 
 /* Hot paths fill a burst at once. If they have not by now, the thread has moved on. */
@@ -36,8 +35,7 @@ void cobra_branch_sampler_start(cobra_branch_sampler *branches, pid_t tid,
                                 cobra_hot_counter *counters, size_t count) {
     if (!cobra_branch_sampler_is_due(branches))
         return;
-    cobra_branch_sampler_cancel(branches,
-                                branches->tid); /* that of a thread which has gone to sleep */
+    cobra_branch_sampler_cancel(branches, branches->tid); /* its thread has gone to sleep */
     branches->spent += PLAN_COST;
     cobra_watchpoint_plan *plan = &branches->plan;
     if (!cobra_plan_watch(&branches->history, counters, count, plan))

@@ -17,7 +17,7 @@ typedef struct {
     cobra_branch_key branch;
     const cobra_hot_counter *counter;
     cobra_branch_outcome outcome;
-    uint64_t select_runs; /* zero for a branch */
+    uint64_t select_runs; /* zero unless it is a select */
 } cobra_traversal;
 
 typedef COBRA_VECTOR(cobra_traversal) cobra_traversals;

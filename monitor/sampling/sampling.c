@@ -45,10 +45,11 @@ struct cobra_thread_sampler {
     cobra_sampled_thread
         thread; /* first, so that it leads to the whole; its first stream is the clock */
     cobra_process_sampler *process;
-    cobra_context_sampler *stacks; /* or NULL */
-    uint64_t period;               /* of the clock */
-    uint64_t age, next_slowing;    /* in nanoseconds of clock samples */
-    uint64_t last_attempt;         /* to start, in seconds */
+    cobra_context_sampler stacks;
+    bool has_contexts;
+    uint64_t period;            /* of the clock */
+    uint64_t age, next_slowing; /* in nanoseconds of clock samples */
+    uint64_t last_attempt;      /* to start, in seconds */
 };
 
 /* Choosing opens many events, and the processes of one folder nearly always ask for the same. */
@@ -105,16 +106,16 @@ static uint64_t seconds_now(void) {
 
 /* Sets errno on failure. */
 static bool open_stream(cobra_thread_sampler *sampler, cobra_event event) {
-    size_t pages = sampler->stacks ? cobra_context_sampler_request_stacks(sampler->stacks,
-                                                                          &event.attr, RING_PAGES)
-                                   : RING_PAGES;
-    return cobra_sampled_thread_open(&sampler->thread, &event, pages);
+    size_t pages = sampler->has_contexts
+                       ? cobra_context_sampler_request_stacks(&sampler->stacks, &event.attr)
+                       : 0;
+    return cobra_sampled_thread_open(&sampler->thread, &event,
+                                     pages > RING_PAGES ? pages : RING_PAGES);
 }
 
 static void stop(cobra_thread_sampler *sampler) {
     cobra_thread_set_remove(all_threads(), &sampler->thread);
-    if (sampler->stacks)
-        cobra_context_sampler_stop(sampler->stacks);
+    cobra_context_sampler_stop(&sampler->stacks);
 }
 
 /* Stops sampling the thread that has been idle for longest, if it has been so for a while. */
@@ -135,8 +136,8 @@ static bool start(cobra_thread_sampler *sampler) {
         make_room(now);
     if (!cobra_thread_set_add(all_threads(), &sampler->thread, now))
         return true;
-    if (sampler->stacks)
-        cobra_context_sampler_start(sampler->stacks, sampler->period);
+    if (sampler->has_contexts)
+        cobra_context_sampler_start(&sampler->stacks, sampler->period);
     cobra_event clock = cobra_clock_event(sampler->period);
     clock.attr.mmap = clock.attr.mmap2 = 1; /* to follow dlopen */
     if (!open_stream(sampler, clock)) {
@@ -171,22 +172,25 @@ void cobra_thread_sampler_free(cobra_thread_sampler *sampler) {
         return;
     cobra_branch_sampler_cancel(&sampler->process->branches, sampler->thread.tid);
     stop(sampler);
-    cobra_context_sampler_free(sampler->stacks);
+    cobra_height_map_clear(&sampler->stacks.heights);
     free(sampler);
 }
 
 void cobra_thread_sampler_poll_contexts(cobra_thread_sampler *sampler, cobra_contexts *contexts,
                                         uint32_t number, int schedstat, cobra_facts *facts) {
     cobra_process_sampler *process = sampler->process;
-    if (process->wants_contexts && !sampler->stacks &&
-        (sampler->stacks = cobra_context_sampler_new(contexts, &process->code, process->pid,
-                                                     sampler->thread.tid, number))) {
+    if (process->wants_contexts && !sampler->has_contexts) {
         stop(sampler);
+        sampler->has_contexts = true;
+        sampler->stacks.heights = (cobra_height_map){contexts, .code = &process->code};
+        sampler->stacks.waits =
+            (cobra_waits){process->pid, sampler->thread.tid,
+                          .thread = cobra_clamp(number, 0, COBRA_LAST_CONTEXT_THREAD)};
         sampler->thread.most_streams++; /* for its full-stack samples */
         start(sampler);
     }
-    if (sampler->stacks)
-        cobra_context_sampler_poll(sampler->stacks, schedstat, facts);
+    if (sampler->has_contexts)
+        cobra_waits_poll(&sampler->stacks.waits, schedstat, &sampler->stacks.heights, facts);
 }
 
 static bool drain_stream(cobra_thread_sampler *sampler, cobra_stream *stream, cobra_facts *facts,
@@ -201,8 +205,9 @@ static bool drain_stream(cobra_thread_sampler *sampler, cobra_stream *stream, co
         if (!cobra_attribute(&process->attribution, &process->code, &stream->event, &record, facts,
                              error))
             return false;
-        if (sampler->stacks && !cobra_context_sampler_take(sampler->stacks, &record,
-                                                           process->attribution.cost, facts, error))
+        if (sampler->has_contexts &&
+            !cobra_context_sampler_take(&sampler->stacks, &record, process->attribution.cost, facts,
+                                        error))
             return false;
     }
     return true;
@@ -223,8 +228,7 @@ bool cobra_thread_sampler_drain(cobra_thread_sampler *sampler, cobra_facts *fact
     cobra_branch_sampler *branches = &sampler->process->branches;
     if (!sampler->thread.stream_count && sampler->last_attempt != seconds_now())
         start(sampler);
-    if (sampler->stacks)
-        cobra_context_sampler_drain(sampler->stacks, sampler->period);
+    cobra_context_sampler_drain(&sampler->stacks, sampler->period);
     uint64_t former_age = sampler->age;
     for (size_t i = 0; i < sampler->thread.stream_count; i++)
         if (!drain_stream(sampler, &sampler->thread.streams[i], facts, error))

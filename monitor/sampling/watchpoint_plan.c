@@ -90,8 +90,7 @@ static double select_expected_misses(const cobra_traversal *select,
     return !place_in(plan, select) && commonest < STRONG_BIAS * runs ? runs - commonest : 0;
 }
 
-/* How often the branch goes its less common way on the plan's paths; zero if these do not serve it.
- */
+/* How often the branch goes a rarer way on the plan's paths; zero if they do not cover it. */
 static double expected_misses(stretch s, const cobra_watchpoint_plan *plan,
                               struct cobra_planned_branch *branch) {
     if (s.first->select_runs)

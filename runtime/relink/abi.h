@@ -1,6 +1,5 @@
 /* What the plugin writes into adaptive programs and into re-linked code, and who reads it.
- * Any change here or in control_block.h takes a new version: the symbols and the section carry it.
- */
+ * Any change here or in control_block.h takes a new version, which symbols and section carry. */
 #ifndef COBRA_RUNTIME_RELINK_ABI_H
 #define COBRA_RUNTIME_RELINK_ABI_H
 

@@ -11,7 +11,7 @@
 #include <string.h>
 
 #include "cobra-opt/import/perf_file.h"
-#include "monitor/contexts/full_stacks.h"
+#include "monitor/contexts/context_sampler.h"
 #include "support/sort.h"
 
 enum { PASSES = 4, FULL_STACK_STEP = PASSES * COBRA_SAMPLES_A_FULL_STACK, RECORDS_A_POLL = 100 };

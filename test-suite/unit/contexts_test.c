@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/frame_pads.h"
-#include "binary/unwind/prologue.h"
+#include "binary/unwind/unwind.h"
 #include "monitor/contexts/heights.h"
 #include "profile/format/format_limits.h"
 #include "profile/observations/contexts_coding.h"

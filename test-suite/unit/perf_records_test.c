@@ -6,7 +6,7 @@
 
 #include "cobra-opt/import/history.h"
 #include "cobra-opt/import/perf_file.h"
-#include "perf/ring.h"
+#include "perf/stream.h"
 #include "test-suite/unit/support/check.h"
 #include "test-suite/unit/support/scratch.h"
 

@@ -46,7 +46,6 @@ TEST(a_coin_toss_is_told_from_patterns_of_the_same_bias) {
 typedef struct {
     cobra_unit unit;
     cobra_known_unit known;
-    cobra_known_function owner;
     uint64_t slots[16];
     cobra_hot_counter counters[16];
     size_t count;
@@ -57,10 +56,12 @@ static hot_function *hot_function_of(cobra_function function, const uint64_t *in
     hot_function *s = scratch_array(1, sizeof *s);
     s->unit = unit_of("/a.c", &function, 1);
     s->known = (cobra_known_unit){.unit = &s->unit, .checksum = 7};
-    s->owner = (cobra_known_function){s->unit.functions, &s->known, .numbering = NULL};
+    static cobra_known_function owner;
+    cobra_numbering_free(owner.numbering);
+    owner = (cobra_known_function){s->unit.functions, &s->known, .numbering = NULL};
     for (s->count = 0; s->count < count; s->count++)
         s->counters[s->count] =
-            (cobra_hot_counter){&s->owner, (uint32_t)s->count, (uintptr_t)&s->slots[s->count],
+            (cobra_hot_counter){&owner, (uint32_t)s->count, (uintptr_t)&s->slots[s->count],
                                 increases[s->count], &s->slots[s->count]};
     return s;
 }

@@ -27,9 +27,8 @@ typedef struct {
 typedef struct {
     origin rarest;
     uint32_t block, votes;
-    uint32_t loop; /* the first block of its innermost loop */
-    double
-        unrolling; /* the iterations that one execution stands for; zero outside innermost loops */
+    uint32_t loop;    /* the first block of its innermost loop */
+    double unrolling; /* iterations in one execution; zero outside innermost loops */
 } home;
 
 typedef struct {

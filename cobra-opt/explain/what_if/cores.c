@@ -1,4 +1,4 @@
-#include "cobra-opt/explain/what_if/cores.h"
+#include "cobra-opt/explain/what_if/stressors.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 #include "cobra-opt/cli/command.h"
-#include "cobra-opt/explain/what_if/cores.h"
 #include "cobra-opt/explain/what_if/stressors.h"
 #include "support/clock.h"
 #include "support/scratch.h"
@@ -65,8 +64,7 @@ static double own_speed(cobra_load load) {
     return bytes / elapsed;
 }
 
-/* The victim's speed beside a stressor, or alone for NULL. NAN if the stressor cannot be started.
- */
+/* The victim's speed beside a stressor, or alone for NULL. NAN if that cannot be started. */
 static double speed_beside(const setup *self, cobra_load victim, const cobra_load *stressor) {
     if (!stressor)
         return own_speed(victim);

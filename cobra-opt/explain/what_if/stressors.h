@@ -42,4 +42,13 @@ cobra_stressors *cobra_stressors_start(const cpu_set_t *cpus, cobra_load load, c
  */
 double cobra_stressors_stop(cobra_stressors *stressors);
 
+typedef struct {
+    cpu_set_t command, stressors;      /* no core is in both, and no two stressors are on one */
+    size_t cache_bytes, private_bytes; /* of the last level, and of the one before */
+} cobra_cores;
+
+/* Splits the cores that share a last-level cache between a command and its stressors, which get
+ * half, or `most_stressors` if that is less. Fails unless this process may use two such cores. */
+bool cobra_split_cores(cobra_cores *cores, int most_stressors, cobra_error *error);
+
 #endif

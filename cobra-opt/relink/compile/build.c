@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cobra-opt/relink/compile/compiler.h"
 #include "cobra-opt/relink/compile/package.h"
 #include "cobra-opt/relink/host/folders.h"
 #include "cobra-opt/report/output/json.h"

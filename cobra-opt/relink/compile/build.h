@@ -16,4 +16,12 @@ typedef struct {
 uint64_t cobra_build_version(cobra_loaded_image *loaded, const cobra_recipe *recipe,
                              cobra_error *error);
 
+/* Runs cobra-cc in the working directory, at low priority. NULL follows the last argument. It is
+ * ended if it outlasts the session's limit, the host or the caller. The error gives its first
+ * complaint. */
+bool cobra_run_compiler(cobra_relink_session *session, char *const *arguments, cobra_error *error);
+
+/* The CPU time of all compilers so far. */
+uint64_t cobra_compilers_time_ns(void);
+
 #endif

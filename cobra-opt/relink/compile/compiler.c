@@ -1,4 +1,4 @@
-#include "cobra-opt/relink/compile/compiler.h"
+#include "cobra-opt/relink/compile/build.h"
 
 #include <fcntl.h>
 #include <libiberty/libiberty.h>

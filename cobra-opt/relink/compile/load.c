@@ -1,11 +1,10 @@
 #include "cobra-opt/relink/compile/load.h"
 
-#include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "binary/mappings.h"
-#include "cobra-opt/relink/compile/compiler.h"
+#include "cobra-opt/relink/compile/build.h"
 #include "cobra-opt/relink/compile/package.h"
 #include "cobra-opt/relink/host/folders.h"
 #include "cobra-opt/wrapper/prefix.h"

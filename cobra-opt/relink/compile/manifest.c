@@ -59,7 +59,7 @@ bool cobra_manifest_write(cobra_manifest *manifest, const char *package_folder,
     manifest->checksum = checksum_of(manifest);
     bool ok = cobra_swap_file(path, manifest, sizeof *manifest, error);
     free(path);
-    cobra_sweep(package_folder, "*" COBRA_PACKAGE_SUFFIX, names, manifest);
+    cobra_sweep(package_folder, "*" COBRA_PACKAGE_SUFFIX, COBRA_GRACE_SECONDS, names, manifest);
     return ok;
 }
 

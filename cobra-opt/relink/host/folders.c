@@ -17,14 +17,11 @@
 #define FOLDER_PREFIX "cobra-relink-"
 #define PACKAGE_FOLDER_PREFIX "cobra-build-"
 
-/* Another process may be about to use what is younger, and perf may want to read it. */
-enum { GRACE_SECONDS = 600 };
-
 /* The package folders of other builds go when they have been unused for this long. */
 enum { PACKAGE_FOLDER_SECONDS = 30 * 24 * 3600 };
 
-static void sweep_older(const char *folder, const char *pattern, time_t seconds,
-                        bool (*keeps)(const char *, const void *), const void *context) {
+void cobra_sweep(const char *folder, const char *pattern, time_t seconds,
+                 bool (*keeps)(const char *name, const void *context), const void *context) {
     DIR *entries = opendir(folder);
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
         struct stat status;
@@ -40,11 +37,6 @@ static void sweep_older(const char *folder, const char *pattern, time_t seconds,
         closedir(entries);
 }
 
-void cobra_sweep(const char *folder, const char *pattern,
-                 bool (*keeps)(const char *name, const void *context), const void *context) {
-    sweep_older(folder, pattern, GRACE_SECONDS, keeps, context);
-}
-
 static bool has_process(const char *name, const void *unused) {
     (void)unused;
     return !kill((pid_t)strtol(name + strlen(FOLDER_PREFIX), NULL, 10), 0) || errno != ESRCH;
@@ -52,7 +44,7 @@ static bool has_process(const char *name, const void *unused) {
 
 static char *make_folder(const cobra_relink_session *session, cobra_error *error) {
     const char *parent = session->temporary[0] ? session->temporary : P_tmpdir;
-    cobra_sweep(parent, FOLDER_PREFIX "[1-9]*-??????", has_process, NULL);
+    cobra_sweep(parent, FOLDER_PREFIX "[1-9]*-??????", COBRA_GRACE_SECONDS, has_process, NULL);
     char *pattern = xasprintf("%s/" FOLDER_PREFIX "%d-XXXXXX", parent, session->host->pid);
     char *path = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
     if (!path) {
@@ -93,7 +85,7 @@ static bool is_loadable(const char *name, const void *unused) {
 void cobra_leave_folder(const cobra_relink_session *session) {
     if (!session->folder)
         return;
-    sweep_older(session->folder, "*", 0, is_loadable, NULL);
+    cobra_sweep(session->folder, "*", 0, is_loadable, NULL);
     rmdir(session->folder);
 }
 
@@ -136,7 +128,7 @@ char *cobra_find_package_folder(cobra_relink_session *session, uint64_t build, c
     char *package_folder =
         session->cache[0] ? make_package_folder(session->cache, key, error) : NULL;
     if (package_folder) {
-        sweep_older(session->cache, PACKAGE_FOLDER_PREFIX "????????????????",
+        cobra_sweep(session->cache, PACKAGE_FOLDER_PREFIX "????????????????",
                     PACKAGE_FOLDER_SECONDS, NULL, NULL);
         return package_folder;
     }

@@ -14,9 +14,12 @@ void cobra_leave_folder(const cobra_relink_session *session);
  * folder. The caller frees the path. */
 char *cobra_find_package_folder(cobra_relink_session *session, uint64_t build, cobra_error *error);
 
+/* Another process may be about to use what is younger, and perf may want to read it. */
+enum { COBRA_GRACE_SECONDS = 600 };
+
 /* Deletes the entries of `folder` that match `pattern`, are this user's, have not been touched for
- * a while, and are not spared by `keeps`. */
-void cobra_sweep(const char *folder, const char *pattern,
+ * `seconds`, and are not spared by `keeps`. */
+void cobra_sweep(const char *folder, const char *pattern, time_t seconds,
                  bool (*keeps)(const char *name, const void *context), const void *context);
 
 #endif

@@ -1,6 +1,5 @@
 #include "cobra-opt/relink/host/host.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -18,15 +18,13 @@ typedef struct {
 bool cobra_host_open(cobra_host *host, pid_t pid, cobra_error *error);
 void cobra_host_close(cobra_host *host);
 
-/* Attaches the control block, which the functions below need. Fails if the process is not adaptive.
- */
+/* Attaches the control block, which the functions below need. Fails unless it is adaptive. */
 bool cobra_host_attach(cobra_host *host, cobra_error *error);
 
 /* False once it has ended, run another program or become another user's. */
 bool cobra_host_is_there(const cobra_host *host);
 
-/* The caller of these holds the control block's lock. They wait for as long as the host is there.
- */
+/* The caller holds the control block's lock. These wait for as long as the host is there. */
 bool cobra_host_ask(cobra_host *host, cobra_request request, cobra_error *error);
 
 /* `kind` is COBRA_ASK_READ, _TAKE or _GATHER. For the last, `words` comes filled with addresses. */

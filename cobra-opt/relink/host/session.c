@@ -2,8 +2,6 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "cobra-opt/report/output/json.h"
 #include "cobra-opt/report/output/print.h"

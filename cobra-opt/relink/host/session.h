@@ -1,5 +1,4 @@
-/* What all steps of re-linking one process share. Whoever has a session holds the control block's
- * lock. */
+/* What all steps of re-linking one process share. Its owner holds the control block's lock. */
 #ifndef COBRA_OPT_RELINK_HOST_SESSION_H
 #define COBRA_OPT_RELINK_HOST_SESSION_H
 
