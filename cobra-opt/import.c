@@ -81,8 +81,7 @@ const cobra_command cobra_import_command = {
     .summary = "add the miss samples of a 'perf record' file",
     .help = "Usage: cobra-opt import -o FILE PERF_DATA PROFILE\n\n"
             "Adds the samples of PERF_DATA to PROFILE, and writes the result to FILE. Record the\n"
-            "instrumented program in the run that makes the profile, and keep its binaries in "
-            "place:\n\n"
+            "instrumented program in the run that makes the profile, and keep its binaries:\n\n"
             "  COBRA_MONITOR=0 perf mem record ./app     samples loads; needs hardware counters\n"
             "  COBRA_MONITOR=0 perf record ./app         samples cycles, or else the clock\n\n"
             "  -o, --output FILE   the profile to write, atomically; it may be PROFILE itself\n",

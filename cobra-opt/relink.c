@@ -17,14 +17,14 @@ enum { WATCHER_NICENESS = 5 };
 
 typedef struct {
     long pid, timeout;
-    bool keeps_watch;
+    bool is_watching;
 } request;
 
 static bool read_request(request *self, int argc, char **argv) {
     const cobra_command *command = &cobra_relink_command;
     const cobra_option options[] = {
         {"timeout", .integer = &self->timeout, .least = 1, .most = MOST_TIMEOUT_SECONDS},
-        {"watch", .flag = &self->keeps_watch},
+        {"watch", .flag = &self->is_watching},
         {0},
     };
     if (!cobra_read_options(command, argc, argv, options))
@@ -46,7 +46,7 @@ static void reset_signals(void) {
 }
 
 static bool work(cobra_host *host, const request *asked, cobra_error *error) {
-    bool ok = cobra_relink_process(host, asked->keeps_watch,
+    bool ok = cobra_relink_process(host, asked->is_watching,
                                    (uint64_t)asked->timeout * COBRA_NS_PER_SECOND, error);
     pthread_mutex_unlock(&host->control->lock);
     return ok;
@@ -104,9 +104,9 @@ static int run(int argc, char **argv) {
     cobra_host host;
     bool ok = cobra_host_open(&host, (pid_t)asked.pid, &error) &&
               cobra_host_attach(&host, &error) &&
-              (asked.keeps_watch ? watch : await_answer)(&host, &asked, &error);
+              (asked.is_watching ? watch : await_answer)(&host, &asked, &error);
     int status = !ok                 ? cobra_failure(&error)
-                 : asked.keeps_watch ? COBRA_EXIT_SUCCESS
+                 : asked.is_watching ? COBRA_EXIT_SUCCESS
                                      : print_answer(&host);
     cobra_host_close(&host);
     return status;
