@@ -95,7 +95,7 @@ def test_it_names_the_phase_and_stops_when_the_process_ends(built):
     with spinning(built, "left") as process:
         with running(built, "cobra-opt", "top", "--interval=0.1", process.pid,
                      stderr=subprocess.PIPE) as top:
-            read_until(top.stdout.fileno(), rb'In phase \d+ "spinning"')
+            read_until(top.stdout.fileno(), rb'in phase \d+ "spinning"')
             process.stdin.close()
             assert b"has ended" in top.communicate(timeout=PATIENCE)[1]
             assert top.returncode == 0
