@@ -34,7 +34,8 @@ static Elf *begin_reading(cobra_binary *binary) {
     struct stat now;
     if (binary->descriptor < 0)
         binary->descriptor = open(binary->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fstat(binary->descriptor, &now) || !is_same_file(&now, &binary->status))
+    if (binary->descriptor < 0 || fstat(binary->descriptor, &now) ||
+        !is_same_file(&now, &binary->status))
         return NULL;
     elf_version(EV_CURRENT);
     return elf_begin(binary->descriptor, ELF_C_READ, NULL);

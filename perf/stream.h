@@ -28,8 +28,7 @@ typedef struct {
     cobra_ring ring;        /* not mapped while the stream is closed */
 } cobra_stream;
 
-/* Opens the event on a thread, with a ring of up to `pages` pages. False, with errno, on failure.
- */
+/* Opens the event on a thread, with a ring of up to `pages` pages. Sets errno on failure. */
 bool cobra_stream_open(cobra_stream *stream, const cobra_event *event, pid_t tid, size_t pages);
 
 /* Accepts a stream that is closed, as does cobra_stream_next. */

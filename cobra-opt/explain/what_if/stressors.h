@@ -38,8 +38,7 @@ typedef struct cobra_stressors cobra_stressors;
 /* Returns once they have been through their memory twice. NULL if a thread cannot be started. */
 cobra_stressors *cobra_stressors_start(const cpu_set_t *cpus, cobra_load load, cobra_error *error);
 
-/* Ends and frees them. Returns the bytes a second that they have passed since the start returned.
- */
+/* Ends and frees them. Returns the bytes a second that they processed since they were warm. */
 double cobra_stressors_stop(cobra_stressors *stressors);
 
 typedef struct {

@@ -15,7 +15,7 @@ def test_a_faster_version_is_kept_and_told_of(ws):
     with running(ws, program) as host:
         (ws.path / "worker").unlink()
         assert "re-linked yet" in ws.run("cobra-opt", "top", "--count=1", "--interval=.05",
-                                           host.pid).stdout
+                                         host.pid).stdout
         assert host.ask("?") == "old"
         said = host.relink()
         assert re.search(r"replaces .*digest.* in worker", said)
