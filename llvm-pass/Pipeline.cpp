@@ -6,7 +6,6 @@
 #include "llvm-pass/instrument/Instrument.h"
 #include "llvm-pass/ir/CallPromotion.h"
 #include "llvm-pass/ir/Inlining.h"
-#include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/relink/Gather.h"
 #include "llvm-pass/relink/Polls.h"
 #include "llvm-pass/relink/Regions.h"
@@ -160,7 +159,6 @@ static bool promoteAndForget(const Job &Now) {
     Now.State.Versions.reset();
     if (!std::exchange(Now.State.Known, nullptr) || Now.Level == OptimizationLevel::O0)
         return false;
-    markUniqueAssembly(Now.M);
     promoteCalls(Now.M, Now.Analyses);
     return true;
 }
@@ -237,6 +235,8 @@ constexpr Step Steps[] = {
     // A note would keep a variable out of registers.
     {"cobra-drop-notes", WhileInlining, uses, nullptr, eraseNotesOnVariables},
 
+    // Loops have been rotated by now.
+    {"cobra-untrained-loops", AfterInlining, uses, nullptr, forgetUntrainedLoops},
     // Loops now have their final form, and this is the last place before the vectoriser that
     // ThinLTO's compile step also has. The prefetches come first, so that each clone has them.
     {"cobra-prefetch", AfterInlining, applies<Transform::Prefetch, Transform::Coherence>, nullptr,
@@ -340,8 +340,7 @@ void registerPipeline(PassBuilder &Builder) {
     Builder.registerOptimizerEarlyEPCallback(AddStepsAt<AfterInlining>);
     Builder.registerOptimizerLastEPCallback(AddStepsAt<Last>);
     Builder.registerPipelineParsingCallback(parseStep);
-    if (!Options::fromCommandLine().Profile.empty())
-        Builder.registerAnalysisRegistrationCallback(registerInlineAdvisor);
+    Builder.registerAnalysisRegistrationCallback(registerInlineAdvisor);
     if (PassInstrumentationCallbacks *Names = Builder.getPassInstrumentationCallbacks())
         for (const Step &Next : Steps)
             Names->addClassToPassName(Next.Name, Next.Name);

@@ -1,6 +1,7 @@
 #include "llvm-pass/feedback/Annotate.h"
 
 #include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/ir/Inlining.h"
 #include "llvm-pass/ir/Instructions.h"
 #include "llvm-pass/ir/Names.h"
 #include "llvm-pass/ir/Options.h"
@@ -164,10 +165,13 @@ static uint64_t fittedEntryCount(const Shape &Form, const Counts &Known) {
 
 static void markTemperature(Function &F, const Counts &Known, const WeightContext &Context) {
     uint64_t Hottest = std::max(Known.Entries, *max_element(Known.Blocks));
-    if (Context.Summary.isHotCount(Known.Entries))
+    if (Context.Summary.isHotCount(Known.Entries)) {
+        if (!F.hasFnAttribute(Attribute::InlineHint))
+            F.addFnAttr(HintedByProfile);
         F.addFnAttr(Attribute::InlineHint);
-    else if (Context.Summary.isColdCount(Hottest) && !F.hasFnAttribute(Attribute::Hot))
+    } else if (Context.Summary.isColdCount(Hottest) && !F.hasFnAttribute(Attribute::Hot)) {
         F.addFnAttr(Attribute::Cold);
+    }
 }
 
 void annotate(const Evidence &Given) {
@@ -186,6 +190,19 @@ void annotate(const Evidence &Given) {
     weighSites(Form, Known, Context);
     Form.F.setEntryCount(Known.hasRun() ? fittedEntryCount(Form, Known) : 0);
     markTemperature(Form.F, Known, Context);
+}
+
+bool forgetUntrainedLoops(Function &F, FunctionAnalysisManager &Analyses) {
+    if (!F.hasProfileData())
+        return false;
+    SmallVector<BasicBlock *> Latches;
+    for (const Loop *L : Analyses.getResult<LoopAnalysis>(F).getLoopsInPreorder())
+        if (Analyses.getResult<BlockFrequencyAnalysis>(F).getBlockProfileCount(L->getHeader()) ==
+            uint64_t{0})
+            L->getLoopLatches(Latches);
+    for (BasicBlock *Latch : Latches)
+        Latch->getTerminator()->setMetadata(LLVMContext::MD_prof, nullptr);
+    return !Latches.empty();
 }
 
 } // namespace cobra

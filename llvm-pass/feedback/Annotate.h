@@ -8,6 +8,10 @@ namespace cobra {
 
 void annotate(const Evidence &Given);
 
+// A loop whose first test always failed seems to have one iteration, once LLVM has rotated it. This
+// drops that estimate, which would keep it from being vectorised.
+bool forgetUntrainedLoops(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
+
 } // namespace cobra
 
 #endif

@@ -2,12 +2,14 @@
 
 #include "llvm-pass/feedback/CarryOver.h"
 #include "llvm-pass/feedback/Scramble.h"
+#include "llvm-pass/ir/Cloning.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Filter.h"
 #include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/ir/Names.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/ProfileSummary.h"
 
 using namespace llvm;
@@ -65,6 +67,20 @@ static std::optional<Evidence> evidenceOf(Shape Form, uint32_t BodyHash, const S
                     Whole.Trained,   Whole.Stalled, Summary};
 }
 
+// The linker may keep another file's copy of an inline function, which was transformed.
+static void cloneUntransformedCallees(Module &M) {
+    DenseMap<Value *, Function *> Clones;
+    for (Function &F : make_early_inc_range(M))
+        if (hasNoTransforms(F) && F.isWeakForLinker() && !mayBePreempted(F) && canCloneBody(F) &&
+            none_of(F, [](BasicBlock &Block) { return Block.hasAddressTaken(); }))
+            Clones[&F] = cloneFunction(F, F.getName() + ".untransformed");
+    for (Function &F : make_filter_range(M, hasNoTransforms))
+        for (Instruction &I : instructions(F))
+            if (auto *Call = dyn_cast<CallBase>(&I))
+                if (Function *Clone = Clones.lookup(Call->getCalledOperand()))
+                    Call->setCalledFunction(Clone);
+}
+
 std::unique_ptr<Feedback> Feedback::read(Module &M, ModuleAnalysisManager &Analyses,
                                          OptimizationLevel Level, const Options &Given) {
     Expected<Training> Loaded = Training::load(Given.Profile, M);
@@ -82,6 +98,7 @@ std::unique_ptr<Feedback> Feedback::read(Module &M, ModuleAnalysisManager &Analy
         return !Trained.leftOut(F) && isChosen(F, F.getSubprogram() ? Given : WithoutLines);
     });
 
+    cloneUntransformedCallees(M);
     M.setProfileSummary(summaryNode(Trained.summary(), M.getContext()), ProfileSummary::PSK_Instr);
     // LLVM never invalidates this analysis, and an earlier pass may have made it.
     ProfileSummaryInfo &Summary = Analyses.getResult<ProfileSummaryAnalysis>(M);

@@ -167,9 +167,10 @@ bool Tracer::findByPath() {
     const Build *Best = nullptr;
     for (const Build &File : Builds) {
         size_t Parts = commonEnding(Path, File.Path);
-        // A file name alone is weak evidence: many projects have several a main.c or a util.c.
+        // Another file may have taken the path, and many projects have several a main.c or a
+        // util.c.
         bool IsStranger =
-            Parts <= 1 && (File.Exports ? !File.SameExports : !File.SameBodies && !File.SameNames);
+            File.Exports ? !File.SameExports : Parts <= 1 && !File.SameBodies && !File.SameNames;
         if (auto Score = std::tuple(Parts, File.SameBodies, File.SameNames);
             !IsStranger && Score > BestScore) {
             BestScore = Score;

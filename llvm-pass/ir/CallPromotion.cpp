@@ -12,8 +12,6 @@ using namespace llvm;
 
 namespace cobra {
 
-constexpr StringLiteral TestsLocal = "cobra-tests-local-address";
-
 static SmallVector<CallBase *> callsWhere(Module &M, function_ref<bool(CallBase &)> IsWanted) {
     SmallVector<CallBase *> Calls;
     for (Function &F : M)
@@ -46,7 +44,7 @@ static void testForLocalAddress(CallBase &Call) {
     if (Constant *Local = localAddress(Callee)) {
         auto *Branch = cast<BranchInst>(Call.getParent()->getSinglePredecessor()->getTerminator());
         cast<Instruction>(Branch->getCondition())->replaceUsesOfWith(&Callee, Local);
-        Call.addFnAttr(Attribute::get(Call.getContext(), TestsLocal));
+        Call.addFnAttr(Attribute::get(Call.getContext(), TestsLocalAddress));
     }
 }
 
@@ -60,14 +58,22 @@ static bool mayBeLibrary(const Module &M) {
 
 // LTO promotes the calls whose targets are in other files, with none of the care taken here.
 static void restrainLinkTimePromotion(Module &M) {
-    // Such a target probably has this file's usual features.
-    bool AllFuse = all_of(M, [](const Function &F) { return F.isDeclaration() || canFuse(F); });
     for (CallBase *Call : callsWhere(M, hasTargets)) {
         if (mayBeLibrary(M))
             Call->setMetadata(LLVMContext::MD_prof, nullptr);
-        else if (!AllFuse && canFuse(*Call->getFunction()))
+        else if (canFuse(*Call->getFunction()))
             Call->setIsNoInline();
     }
+}
+
+// For the hazards that the inliner's advisor is not asked about, or cannot see.
+static bool needsBarrier(CallBase &Call, FunctionAnalysisManager &Analyses) {
+    Function &Caller = *Call.getFunction(), &Callee = *Call.getCalledFunction();
+    if (Callee.isDeclaration())
+        return (mayBeLibrary(*Call.getModule()) && mayBePreempted(Callee)) || canFuse(Caller);
+    const Loop *L = Analyses.getResult<LoopAnalysis>(Caller).getLoopFor(Call.getParent());
+    return (L && mayHoistFpWork(Call, Callee, *L)) ||
+           (Callee.hasFnAttribute(Attribute::AlwaysInline) && whyNotInline(Call, Callee, Analyses));
 }
 
 void promoteCalls(Module &M, ModuleAnalysisManager &Analyses) {
@@ -92,12 +98,7 @@ void promoteCalls(Module &M, ModuleAnalysisManager &Analyses) {
     auto &PerFunction = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
     for (CallBase *Call : callsWhere(M, isPromoted)) {
         testForLocalAddress(*Call);
-        Function &Callee = *Call->getCalledFunction();
-        // The inliner's advisor is not asked about these.
-        if (Callee.isDeclaration() ? (mayBeLibrary(M) && mayBePreempted(Callee)) ||
-                                         canFuse(*Call->getFunction()) != canFuse(Callee)
-                                   : Callee.hasFnAttribute(Attribute::AlwaysInline) &&
-                                         whyNotInline(*Call, Callee, PerFunction))
+        if (needsBarrier(*Call, PerFunction))
             Call->setIsNoInline();
     }
     restrainLinkTimePromotion(M);
@@ -105,8 +106,9 @@ void promoteCalls(Module &M, ModuleAnalysisManager &Analyses) {
 
 void bindPromotedCalls(Module &M) {
     for (CallBase *Call : callsWhere(M, isPromoted))
-        if (Constant *Local =
-                Call->hasFnAttr(TestsLocal) ? localAddress(*Call->getCalledFunction()) : nullptr)
+        if (Constant *Local = Call->hasFnAttr(TestsLocalAddress)
+                                  ? localAddress(*Call->getCalledFunction())
+                                  : nullptr)
             Call->setCalledOperand(Local);
 }
 

@@ -19,8 +19,6 @@ const char *whyNotInline(CallBase &Call, Function &Callee, FunctionAnalysisManag
         Callee.getFunctionType() != Call.getFunctionType() ||
         Callee.getCallingConv() != Call.getCallingConv() || !canCloneBody(Callee))
         return "its body cannot be copied here";
-    if (mayBePreempted(Callee))
-        return "another library may define it";
     auto &Target = Analyses.getResult<TargetIRAnalysis>(Callee);
     // LLVM skips this test for always_inline and flatten.
     if (!Target.areInlineCompatible(&Caller, &Callee) ||
@@ -69,7 +67,10 @@ std::optional<InlineCost> Advisor::costWithoutProfile(CallBase &Call) const {
         return FAM.getResult<TargetLibraryAnalysis>(F);
     };
     auto &Target = FAM.getResult<TargetIRAnalysis>(*Call.getCalledFunction());
-    InlineCost Cost = getInlineCost(Call, Limits, Target, Assumptions, Libraries);
+    InlineParams Plain = Limits;
+    if (Call.getCalledFunction()->hasFnAttribute(HintedByProfile))
+        Plain.HintThreshold = std::nullopt;
+    InlineCost Cost = getInlineCost(Call, Plain, Target, Assumptions, Libraries);
     return Cost ? std::optional(Cost) : std::nullopt;
 }
 
@@ -100,11 +101,14 @@ std::unique_ptr<InlineAdvice> Advisor::getAdviceImpl(CallBase &Call) {
     bool HasHazard = Advice->isInliningRecommended()
                          ? inliningHazard(Call, Callee) != nullptr
                          : inliningMayChangeRounding(*Call.getFunction(), Callee);
-    if (!M.getProfileSummary(/*IsCS=*/false) ||
-        (!HasHazard && (Advice->isInliningRecommended() || !isUntrained(Call))))
+    bool IsByProfile = M.getProfileSummary(/*IsCS=*/false);
+    bool IsNew = Call.hasFnAttr(WasIndirect) ||
+                 (HasHazard && Call.hasFnAttr(WasMoved) && !mayBePreempted(Callee));
+    if (HasHazard ? !IsByProfile && !IsNew
+                  : !IsByProfile || Advice->isInliningRecommended() || !isUntrained(Call))
         return Advice;
     Advice->recordUnattemptedInlining();
-    auto Cost = Call.hasFnAttr(WasIndirect) ? std::nullopt : costWithoutProfile(Call);
+    auto Cost = IsNew ? std::nullopt : costWithoutProfile(Call);
     if (!Cost && HasHazard)
         Call.setIsNoInline(); // which also holds under LTO
     return std::make_unique<DefaultInlineAdvice>(this, Call, Cost, getCallerORE(Call));
@@ -115,7 +119,7 @@ void registerInlineAdvisor(ModuleAnalysisManager &Analyses) {
         return PluginInlineAdvisorAnalysis([](Module &M, FunctionAnalysisManager &PerFunction,
                                               InlineParams Limits,
                                               InlineContext Stage) -> InlineAdvisor * {
-            // Training has no advisor, and must see the same code after the early inliner.
+            // The early inliner must leave the same code, whatever the module has been through.
             if (Stage.Pass == InlinePass::EarlyInliner)
                 return new DefaultInlineAdvisor(M, PerFunction, Limits, Stage);
             return new Advisor(M, PerFunction, Limits, Stage);
@@ -124,14 +128,12 @@ void registerInlineAdvisor(ModuleAnalysisManager &Analyses) {
 }
 
 void restrainLinkTimeInlining(Module &M) {
-    // This limit also stops what LTO would inline with no profile, so it is a generous one.
-    constexpr uint64_t LeastLimit = 256;
     constexpr StringLiteral FrameLimit = "inline-max-stacksize";
     for (Function &F : M) {
         if (F.isDeclaration())
             continue;
         if (F.hasProfileData() && !F.hasFnAttribute(FrameLimit))
-            F.addFnAttr(FrameLimit, std::to_string(std::max(LeastLimit, frameSize(F))));
+            F.addFnAttr(FrameLimit, std::to_string(frameAllowance(F)));
         // A promoted call would get it whatever its target features are.
         if (F.hasFnAttribute(Attribute::AlwaysInline)) {
             F.removeFnAttr(Attribute::AlwaysInline);

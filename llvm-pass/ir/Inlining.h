@@ -13,6 +13,13 @@ namespace cobra {
 // Marks a call that is indirect in a build without a profile, which so would not inline it.
 constexpr llvm::StringLiteral WasIndirect = "cobra-was-indirect";
 
+// Marks a call that came with a function that was inlined early, before its own callees were. A
+// plain build inlines those first, and might then have found the function too large.
+constexpr llvm::StringLiteral WasMoved = "cobra-was-moved";
+
+// Marks a function whose `inlinehint` comes from the profile, and not from the source.
+constexpr llvm::StringLiteral HintedByProfile = "cobra-hinted";
+
 // Why an indirect call that is known to reach `Callee` may not be replaced by its body; or null.
 const char *whyNotInline(llvm::CallBase &Call, llvm::Function &Callee,
                          llvm::FunctionAnalysisManager &Analyses);

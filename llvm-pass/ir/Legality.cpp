@@ -3,6 +3,7 @@
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Instructions.h"
 
+#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -37,17 +38,22 @@ void readNoTransformsAttribute(Module &M) {
 }
 
 void extendNoTransformsToCallees(Module &M) {
-    SmallVector<Function *> Open(make_pointer_range(make_filter_range(M, hasNoTransforms)));
-    while (!Open.empty()) {
-        for (Instruction &I : instructions(*Open.pop_back_val())) {
-            // A function that is only passed on may still be called from there.
-            for (Value *Operand : I.operand_values()) {
-                auto *Callee = dyn_cast<Function>(Operand->stripPointerCastsAndAliases());
-                if (Callee && !Callee->isDeclaration() && !hasNoTransforms(*Callee)) {
-                    Callee->addFnAttr(NoTransforms);
-                    Open.push_back(Callee);
-                }
-            }
+    // A function that is only passed on, or listed in a table, may still be called from there.
+    SetVector<Constant *> Reached;
+    for (Function &F : make_filter_range(M, hasNoTransforms))
+        Reached.insert(&F);
+    auto AddOperands = [&](User &Of) {
+        for (Value *Operand : Of.operand_values())
+            if (isa<Constant>(Operand) && !isa<ConstantData>(Operand))
+                Reached.insert(cast<Constant>(Operand));
+    };
+    for (size_t Next = 0; Next < Reached.size(); Next++) {
+        auto *F = dyn_cast<Function>(Reached[Next]);
+        if (!F) {
+            AddOperands(*Reached[Next]);
+        } else if (!F->isDeclaration()) {
+            F->addFnAttr(NoTransforms);
+            for_each(instructions(*F), AddOperands);
         }
     }
 }
@@ -167,16 +173,47 @@ bool isThreadedJump(const CallBase &Call) {
             !(Call.arg_size() && Call.getParamDereferenceableBytes(0)));
 }
 
-uint64_t frameSize(const Function &F) {
-    uint64_t Size = 0;
-    for (const Instruction &I : F.getEntryBlock())
-        if (const auto *Variable = dyn_cast<AllocaInst>(&I))
-            if (auto Bytes = Variable->getAllocationSize(F.getParent()->getDataLayout()))
-                Size = SaturatingAdd<uint64_t>(Size, Bytes->getKnownMinValue());
-    return Size;
+// The bytes of its variables, and of the structures that it passes by value.
+static uint64_t frameSize(const Function &F) {
+    constexpr uint64_t StackAlignment = 16;
+    const DataLayout &Layout = F.getParent()->getDataLayout();
+    uint64_t Variables = 0, Outgoing = 0;
+    for (const Instruction &I : instructions(F)) {
+        if (const auto *Variable = dyn_cast<AllocaInst>(&I)) {
+            auto Bytes = Variable->getAllocationSize(Layout);
+            uint64_t Padding =
+                Variable->getAlign() > StackAlignment ? Variable->getAlign().value() : 0;
+            Variables =
+                SaturatingAdd<uint64_t>(Variables, Bytes ? Bytes->getKnownMinValue() : 0, Padding);
+        } else if (const auto *Call = dyn_cast<CallBase>(&I)) {
+            uint64_t Passed = 0;
+            for (unsigned Index : seq(Call->arg_size()))
+                if (Type *Copied = Call->getParamByValType(Index))
+                    Passed += Layout.getTypeAllocSize(Copied);
+            Outgoing = std::max(Outgoing, Passed);
+        }
+    }
+    return SaturatingAdd(Variables, Outgoing);
 }
 
-static bool haveSameTarget(const Function &A, const Function &B) {
+// To a function like itself, as a state machine or a recursion does, perhaps for ever.
+static bool endsInTailCall(const Function &F) {
+    return any_of(F, [&](const BasicBlock &Block) {
+        const Instruction *Last = Block.back().getPrevNode();
+        while (Last && isMarker(*Last))
+            Last = Last->getPrevNode();
+        const auto *Call = dyn_cast_or_null<CallInst>(Last);
+        return Call && Call->getFunctionType() == F.getFunctionType() && isInTailPosition(*Call);
+    });
+}
+
+// Any function may be part of a recursion, through other files or pointers, or run on a small
+// stack. And one variable whose address escapes turns a tail call into a call.
+uint64_t frameAllowance(const Function &Caller) {
+    return endsInTailCall(Caller) ? 0 : std::max(SmallFrame, frameSize(Caller));
+}
+
+bool haveSameTarget(const Function &A, const Function &B) {
     return A.getFnAttribute("target-cpu") == B.getFnAttribute("target-cpu") &&
            A.getFnAttribute("target-features") == B.getFnAttribute("target-features");
 }
@@ -187,13 +224,30 @@ bool inliningMayChangeRounding(const Function &Caller, const Function &Callee) {
                   [](const Instruction &I) { return I.getType()->isFPOrFPVectorTy(); });
 }
 
-// Any function may be part of a recursion, through other files or pointers, or run on a small
-// stack.
-static bool swellsFrame(const CallBase &Call, const Function &Callee) {
+bool swellsFrame(const CallBase &Call, const Function &Callee) {
     uint64_t Added = frameSize(Callee);
     for (const Argument &Parameter : Callee.args())
         Added += Parameter.getPassPointeeByValueCopySize(Callee.getParent()->getDataLayout());
-    return Added > SmallFrame && Added > frameSize(*Call.getFunction());
+    return Added && (Added > SmallFrame ? Added > frameAllowance(*Call.getFunction())
+                                        : endsInTailCall(*Call.getFunction()));
+}
+
+// LLVM would hoist such work out of the loop, whatever conditions lead to it.
+bool mayHoistFpWork(const CallBase &Call, const Function &Callee, const Loop &L) {
+    SmallPtrSet<const Value *, 16> Varying;
+    for (auto [Parameter, Given] : zip(Callee.args(), Call.args()))
+        if (!L.isLoopInvariant(Given))
+            Varying.insert(&Parameter);
+    for (const BasicBlock *Block : ReversePostOrderTraversal(&Callee)) {
+        for (const Instruction &I : *Block) {
+            if (isa<PHINode>(I) ||
+                any_of(I.operand_values(), [&](auto *V) { return Varying.contains(V); }))
+                Varying.insert(&I);
+            else if (mayRaiseFpException(I) && !I.isTerminator())
+                return true;
+        }
+    }
+    return false;
 }
 
 const char *inliningHazard(const CallBase &Call, const Function &Callee) {
@@ -201,7 +255,9 @@ const char *inliningHazard(const CallBase &Call, const Function &Callee) {
                ? "it might round differently with the caller's target features"
            : swellsFrame(Call, Callee) ? "it would swell the caller's stack frame"
            : isThreadedJump(Call)      ? "it is the next handler of an interpreter"
-                                       : nullptr;
+           : mayBePreempted(Callee) && !Call.hasFnAttr(TestsLocalAddress)
+               ? "another library may define it"
+               : nullptr;
 }
 
 } // namespace cobra

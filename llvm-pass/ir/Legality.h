@@ -40,14 +40,23 @@ void markUniqueAssembly(llvm::Module &M);
 // Whether the dynamic linker may bind the name to other code, which need not behave alike.
 bool mayBePreempted(const llvm::Function &F);
 
+// Marks a promoted call that is made only if its target is this module's own definition.
+constexpr llvm::StringLiteral TestsLocalAddress = "cobra-tests-local-address";
+
 // A tail call by which one handler of an interpreter passes on to the next.
 bool isThreadedJump(const llvm::CallBase &Call);
 
-// The bytes of its local variables.
-uint64_t frameSize(const llvm::Function &F);
+// The bytes that inlining by the profile may add to its stack frame.
+uint64_t frameAllowance(const llvm::Function &Caller);
+
+bool swellsFrame(const llvm::CallBase &Call, const llvm::Function &Callee);
+bool haveSameTarget(const llvm::Function &A, const llvm::Function &B);
 
 // Whether inlining could change a floating-point result, since only one side may fuse operations.
 bool inliningMayChangeRounding(const llvm::Function &Caller, const llvm::Function &Callee);
+
+// Whether `Callee` does floating-point work that is the same in each iteration of `L`.
+bool mayHoistFpWork(const llvm::CallBase &Call, const llvm::Function &Callee, const llvm::Loop &L);
 
 // What could go wrong if `Callee` were inlined where a build without a profile would not; or null.
 const char *inliningHazard(const llvm::CallBase &Call, const llvm::Function &Callee);

@@ -1,6 +1,7 @@
 #include "llvm-pass/ir/LoopValue.h"
 
 #include "llvm-pass/ir/Instructions.h"
+#include "llvm-pass/ir/Legality.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -23,7 +24,8 @@ bool LoopValue::collect(Value &V, function_ref<bool(Instruction &)> IsSafe) {
         return true;
     auto &I = cast<Instruction>(V);
     auto *Load = dyn_cast<LoadInst>(&I);
-    bool IsPure = isa<GetElementPtrInst, CastInst, BinaryOperator>(I) && !I.isIntDivRem();
+    bool IsPure = isa<GetElementPtrInst, CastInst, BinaryOperator>(I) && !I.isIntDivRem() &&
+                  !mayRaiseFpException(I);
     if (Steps.size() == MostSteps || !(Load ? Load->isSimple() && IsSafe(I) : IsPure))
         return false;
     Steps.insert(Steps.begin(), &I);

@@ -1,10 +1,11 @@
 #include "llvm-pass/shape/Prepare.h"
 
-#include "llvm-pass/shape/Hashing.h"
+#include "llvm-pass/ir/Inlining.h"
 #include "llvm-pass/ir/Instructions.h"
-#include "llvm-pass/ir/Names.h"
-#include "llvm-pass/shape/Resolvers.h"
 #include "llvm-pass/ir/Legality.h"
+#include "llvm-pass/ir/Names.h"
+#include "llvm-pass/shape/Hashing.h"
+#include "llvm-pass/shape/Resolvers.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -35,15 +36,22 @@ static bool canCount(const Function &F) {
            !F.hasFnAttribute(Attribute::SkipProfile);
 }
 
-// Inlining across the border would count what was excluded, or hide what was included.
+constexpr StringLiteral HomeKind = "cobra.home";
+
+// Inlining across the border would count what was excluded, or hide what was included. A call that
+// is a hazard is left to LLVM's own inliner, which decides as in a plain build.
 static void closeBorders(Module &M, const StringMap<uint32_t> &Chosen) {
     for (Function &F : M) {
         for (Instruction &I : instructions(F)) {
             auto *Call = dyn_cast<CallBase>(&I);
             Function *Callee = Call ? Call->getCalledFunction() : nullptr;
             if (!Callee || Callee->isDeclaration() || Call->isNoInline() ||
-                Call->hasFnAttr(Attribute::AlwaysInline) ||
-                Chosen.count(F.getName()) == Chosen.count(Callee->getName()))
+                Call->hasFnAttr(Attribute::AlwaysInline))
+                continue;
+            Call->setMetadata(
+                HomeKind, MDNode::get(M.getContext(), MDString::get(M.getContext(), F.getName())));
+            if (Chosen.count(F.getName()) == Chosen.count(Callee->getName()) &&
+                haveSameTarget(F, *Callee) && !swellsFrame(*Call, *Callee))
                 continue;
             Call->addFnAttr(Attribute::NoInline);
             Call->addFnAttr(Attribute::get(M.getContext(), BorderAttribute));
@@ -53,7 +61,13 @@ static void closeBorders(Module &M, const StringMap<uint32_t> &Chosen) {
 
 static void openBorders(Function &F) {
     for (Instruction &I : instructions(F)) {
-        if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->hasFnAttr(BorderAttribute)) {
+        auto *Call = dyn_cast<CallBase>(&I);
+        if (const MDNode *Home = Call ? Call->getMetadata(HomeKind) : nullptr) {
+            if (cast<MDString>(Home->getOperand(0))->getString() != F.getName())
+                Call->addFnAttr(Attribute::get(F.getContext(), WasMoved));
+            Call->setMetadata(HomeKind, nullptr);
+        }
+        if (Call && Call->hasFnAttr(BorderAttribute)) {
             Call->removeFnAttr(Attribute::NoInline);
             Call->removeAttributeAtIndex(AttributeList::FunctionIndex, BorderAttribute);
         }
@@ -110,6 +124,7 @@ PreparedModule prepare(Module &M, ModuleAnalysisManager &Analyses, OptimizationL
                        function_ref<bool(const Function &)> IsChosen) {
     PreparedModule Result;
     readNoTransformsAttribute(M);
+    markUniqueAssembly(M);
     SetVector<Function *> Early = isolateResolvers(M);
     StringMap<uint32_t> Chosen;
     for (Function &F : M) {

@@ -268,6 +268,8 @@ static void countLoop(Loop &L, ScalarEvolution &Evolution, DominatorTree &Domina
         return;
     const auto *Most = dyn_cast<SCEVConstant>(Evolution.getConstantMaxBackedgeTakenCount(&L));
     InStrips &= !Most || Most->getAPInt().uge(StripLength);
+    // When it optimises for size, LLVM vectorises no strip.
+    InStrips &= !(L.getHeader()->getParent()->hasOptSize() && hasPragma(L));
     if (InStrips && (!L.isRotatedForm() || !keepsMeaningWhenCloned(L.getBlocks()) ||
                      !isa<BranchInst>(L.getLoopLatch()->getTerminator())))
         return;

@@ -62,8 +62,10 @@ static bool dependsOnData(Value *V, const Loop &L) {
 std::optional<EndTest> endTestOf(const Loop &L, const LoopAnalyses &Around) {
     SmallVector<Loop::Edge> Exits;
     L.getExitEdges(Exits);
-    erase_if(Exits, [](Loop::Edge Exit) {
-        return Exit.second->isEHPad() || isa<UnreachableInst>(Exit.second->getTerminator());
+    erase_if(Exits, [&](Loop::Edge Exit) {
+        Instruction *Leaving = const_cast<BasicBlock *>(Exit.first)->getTerminator();
+        return Exit.second->isEHPad() ||
+               (isa<UnreachableInst>(Exit.second->getTerminator()) && !dependsOnData(Leaving, L));
     });
     ICmpInst *Test = L.getLatchCmpInst();
     if (!Test || Exits.size() != 1 || Exits[0].first != L.getLoopLatch())

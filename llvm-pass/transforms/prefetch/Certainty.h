@@ -28,7 +28,7 @@ struct EndTest {
     llvm::CmpInst::Predicate GoesOn;
 };
 
-// Nothing if data may end the loop sooner, as a sentinel does. An exception or an abort may.
+// Nothing if data may end the loop sooner, as a sentinel does. A call that throws or exits may.
 std::optional<EndTest> endTestOf(const llvm::Loop &L, const LoopAnalyses &Around);
 
 // For a loop with certain repeats: an iteration in which all of these hold runs `Block`, in the

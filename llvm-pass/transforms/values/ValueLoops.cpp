@@ -69,6 +69,8 @@ const char *LoopCopier::choose(double Executions) {
         if (const char *Cause =
                 Target ? whyNotInline(cast<CallBase>(*Site.At), *Target, Analyses) : nullptr)
             return Cause;
+        if (Target && mayHoistFpWork(cast<CallBase>(*Site.At), *Target, L))
+            return "its floating-point work might then run when it is not called";
         unsigned Size = Model.size(Operand.liveBlocks(*Hot.Subject)) +
                         (Target ? CostModel(*Target, Analyses).size() : 0);
         if (Size > threshold(MaxClone))

@@ -124,7 +124,9 @@ void Specialiser::guardOperations() {
 }
 
 void Specialiser::run() {
-    while (copyOneLoop())
+    // Each round goes over the whole function, so their number bounds the compile time.
+    constexpr unsigned MostRounds = 16;
+    for (unsigned Round = 0; Round < MostRounds && copyOneLoop(); Round++)
         tidy();
     guardOperations();
     useReciprocals(Model);

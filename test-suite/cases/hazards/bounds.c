@@ -33,6 +33,14 @@ NOINLINE unsigned sentinel(const unsigned *picks, int most) {
     return sum;
 }
 
+NOINLINE void exits(const unsigned *picks, int most) {
+    for (int i = 0; i < most; i++) {
+        if (picks[i] == COUNT - 1)
+            exit(0);
+        report(table[picks[i]]);
+    }
+}
+
 NOINLINE void prefix(const unsigned *picks, int used, int count) {
     for (int i = 0; i < count; i++)
         report(i < used ? table[picks[i]] : 0);
@@ -60,6 +68,6 @@ int main(int argc, char **argv) {
     printf("%u %u %u\n", rows(first, picks, ROWS * argc), sentinel(picks, 2 * count),
            unwritten[count]);
     free(first);
-    free(picks);
     free(unwritten);
+    exits(picks + count - 20, 2 * count);
 }

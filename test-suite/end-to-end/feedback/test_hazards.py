@@ -15,6 +15,10 @@ EAGER = ["-Xclang", "-mllvm", "-Xclang", "-cobra-eager"]
 LTO = ["-flto=thin", "-fuse-ld=lld"]
 with_and_without_lto = pytest.mark.parametrize("lto", [[], LTO], ids=["", "lto"])
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it is about x86-64")
+needs_fma = pytest.mark.skipif(
+    not {"fma", "bmi2"} <= set(Path("/proc/cpuinfo").read_text().split()),
+    reason="the processor lacks FMA or BMI2",
+)
 
 
 def text_size(ws, file):
@@ -87,13 +91,97 @@ def test_a_loop_with_a_pragma_is_left_to_llvm(ws, lto):
     assert not re.search(r"remark: \w+: dot: ", done.stderr)
 
 
-@on_x86
+@needs_fma
 @with_and_without_lto
 def test_inlining_a_callback_changes_no_target_feature(ws, lto):
-    if not {"fma", "bmi2"} <= set(Path("/proc/cpuinfo").read_text().split()):
-        pytest.skip("the processor lacks FMA or BMI2")
     fused, _, always, unfused = run_three_builds(ws, "-O2", *lto, HAZARDS / "features.c").split()
     assert fused == always != unfused == "0"
+
+
+@needs_fma
+def test_early_inlining_changes_neither_rounding_nor_frames(ws):
+    assert run_three_builds(ws, "-O2", HAZARDS / "late.c") == "0 shallow\n"
+
+
+@needs_fma
+def test_lto_inlines_no_callback_into_a_file_that_fuses(ws):
+    ws.write("error.c", """
+        static double error(double x) { double square = x * x; return x * x - square; }
+        double (*volatile chosen)(double) = error;
+    """)
+    ws.write("sum.c", """
+        extern double (*volatile chosen)(double);
+        int main(void) {
+            double sum = 0, (*callback)(double) = chosen;
+            for (int i = 0; i < 90000; i++)
+                sum += callback(i * 0.1);
+            return sum != 0;
+        }
+    """)
+    for mode in ("-fcobra-generate", USE):
+        compile_with(ws, "-O2", mode, *LTO, "-c", "error.c")
+        compile_with(ws, "-O2", mode, *LTO, "-mfma", "sum.c", "error.o", "-o", "app")
+        ws.run("./app")
+
+
+@with_and_without_lto
+def test_inlining_keeps_the_tail_calls_of_a_state_machine(ws, lto):
+    source = ws.write("machine.c", """
+        __attribute__((noinline)) void fill(int *place) { *(volatile int *)place = 1; }
+        static int sample(void) { int value; fill(&value); return value; }
+        int (*volatile hook)(void) = sample;
+        static long done(long left) { return left; }
+        static long step(long left);
+        long (*volatile next[])(long) = {done, step};
+        static long step(long left) { left -= hook(); return next[left > 0](left); }
+        int main(void) { return step(5000000); }
+    """)
+    run_three_builds(ws, "-O2", *lto, source)
+
+
+def test_guarded_floating_point_work_stays_guarded(ws):
+    source = ws.write("guarded.c", """
+        #include <fenv.h>
+        double rate;
+        int is_on[1000];
+        static double scale(double x) { return x * (1 / rate); }
+        double (*volatile chosen)(double) = scale;
+        __attribute__((noinline)) double sum(double (*callback)(double), int count) {
+            double total = 0;
+            for (int i = 0; i < count; i++)
+                if (is_on[i])
+                    total += callback(i);
+            return total;
+        }
+        int main(int argc, char **argv) {
+            for (int i = 0; argc == 1 && i < 1000; i++)
+                is_on[i] = i % 9, rate = 4;
+            for (int round = 0; round < 200; round++)
+                if (sum(chosen, 990 + argc) < 0)
+                    return 2;
+            return fetestexcept(FE_DIVBYZERO) != 0;
+        }
+    """)
+    run_three_builds(ws, "-O2", source, "-lm")
+    ws.run("./rebuilt", "with the guards off")
+
+
+def test_a_hot_direct_call_in_a_library_heeds_ld_preload(ws):
+    source = ws.write("library.c", """
+        volatile int sink;
+        #define NINE(x) x x x x x x x x x
+        int weigh(int x) { if (x == 70000) { NINE(NINE(sink = x;)) } return x & 1; }
+        int main(int argc, char **argv) {
+            int sum = 0;
+            for (int i = 0; i < 9000 * argc; i++)
+                sum += weigh(i);
+            return sum == 0;
+        }
+    """)
+    train(ws, *COUNTING, "-fPIC", source)
+    assert "@weigh(" in Feedback(ws, source, "-fPIC").definition("main")
+    bound = Feedback(ws, source, "-fPIC", "-fno-semantic-interposition")
+    assert "@weigh(" not in bound.definition("main")
 
 
 @with_and_without_lto
@@ -191,6 +279,7 @@ UNTRAINED = """
     void never(unsigned *a, const unsigned *b, int count) { LOOP; }
     __attribute__((hot)) void marked(unsigned *a, const unsigned *b, int count) { LOOP; }
     void calls(unsigned *a, int count) { for (int i = 0; i < count; i++) a[i] = mix(a[i], i); }
+    __attribute__((noinline)) void empty(unsigned *a, const unsigned *b, int count) { LOOP; }
     volatile int sink;
     __attribute__((noinline)) void partly(unsigned *a, const unsigned *b, int count) {
         if (a)
@@ -199,7 +288,7 @@ UNTRAINED = """
     }
     int main(int argc, char **argv) {
         for (int i = 0; i < 3000000; i++)
-            partly((unsigned *)argv[argc], 0, i);
+            partly((unsigned *)argv[argc], 0, i), empty(0, 0, argc - 1);
     }
 """
 
@@ -208,7 +297,7 @@ def test_loops_that_training_missed_are_placed_as_cold_but_built_for_speed(ws):
     source = ws.write("untrained.c", UNTRAINED)
     train(ws, *COUNTING, source)
     built = Feedback(ws, source, "-funroll-loops")
-    for function in ("never", "marked", "partly"):
+    for function in ("never", "marked", "partly", "empty"):
         assert "x i32>" in built.definition(function), function
     assert "@mix" not in built.definition("calls")
     compile_with(ws, "-O2", USE, "-ffunction-sections", "-c", source, "-o", "untrained.o")

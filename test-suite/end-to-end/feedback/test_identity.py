@@ -60,6 +60,12 @@ def test_an_untrained_file_takes_nothing_from_its_namesake(ws):
     assert (feedback.messages, feedback.entries("helper")) == ("", None)
 
 
+def test_a_file_that_takes_the_path_of_another_keeps_its_own_counts(ws):
+    train_two_utils(ws)
+    shutil.move(ws.path / "a/util.c", ws.path / "b/util.c")
+    assert feedback_in(ws, ".", "b/util.c").entries("helper") == 300
+
+
 def test_another_order_of_objects_adds_to_the_same_profile(ws):
     train_two_utils(ws)
     train(ws, "-O2", "b/util.o", "a/util.o", "main.c")

@@ -34,7 +34,9 @@ def assert_holds(now, then, where="report"):
         for index, pair in enumerate(zip(now, then)):
             assert_holds(*pair, f"{where}[{index}]")
     else:
-        assert now == (pytest.approx(then, rel=1e-4) if isinstance(then, float) else then), where
+        # The release rounded milliseconds to three places.
+        close = pytest.approx(then, rel=1e-4, abs=5e-4 if where.endswith("_ms") else 0)
+        assert now == (close if isinstance(then, float) else then), where
 
 
 @pytest.mark.parametrize("profile", FOLDERS + SEALED)
