@@ -227,7 +227,7 @@ constexpr Step Steps[] = {
     // Last, since it changes graphs. The inliner then sees the direct calls.
     {"cobra-promote-calls", BeforeInlining, uses, promoteAndForget},
     // These go by the probes or the weights from above.
-    {"cobra-relink-beats", BeforeInlining, relinks, withPlan<keepBeatsWhole>},
+    {"cobra-relink-work", BeforeInlining, relinks, withPlan<keepWorkCountersWhole>},
     {"cobra-relink-polls", BeforeInlining, relinks, dropShortPolls},
 
     // The guards must be there before the inliner measures their function.

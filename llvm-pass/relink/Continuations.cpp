@@ -19,14 +19,14 @@ using namespace llvm;
 namespace cobra {
 namespace {
 
-// A nested loop that has lasted this many laps moves to its own continuation. So the code that was
+// A nested loop that has lasted this many iterations moves to its own continuation. So the code that was
 // counted is the code that runs, and a short loop does not pay for the move.
-constexpr uint64_t LapsToMoveInnermost = 1024, LapsToMoveNest = 32;
+constexpr uint64_t IterationsToMoveInnermost = 1024, IterationsToMoveNest = 32;
 
 class ContinuationBuilder {
 public:
-    ContinuationBuilder(const LiveState &Cargo, const Handover &Own)
-        : F(*Own.Header->getParent()), Cargo(Cargo), Own(Own) {}
+    ContinuationBuilder(const LiveState &State, const Handover &Own)
+        : F(*Own.Header->getParent()), State(State), Own(Own) {}
 
     Region build();
 
@@ -44,13 +44,13 @@ private:
     BasicBlock &copyOf(BasicBlock *Block) { return *cast<BasicBlock>(Map[Block]); }
 
     Function &F;
-    const LiveState &Cargo;
+    const LiveState &State;
     const Handover &Own;
     Function *New = nullptr;
     ValueToValueMapTy Map;
     Value *FirstEpoch = nullptr;
     // Of all its long loops. It ends up in a register, since threads must not share a line.
-    AllocaInst *AllLaps = nullptr;
+    AllocaInst *AllIterations = nullptr;
     PHINode *Successor = nullptr; // the number of the continuation that goes on
 };
 
@@ -123,7 +123,7 @@ void ContinuationBuilder::copyTables() {
         if (BlockAddress *Label = BlockAddress::lookup(&Block))
             Map[Label] = Map.count(&Block) ? BlockAddress::get(&copyOf(&Block))
                                            : Constant::getNullValue(Label->getType());
-    for (GlobalVariable *Table : Cargo.labels().Tables) {
+    for (GlobalVariable *Table : State.labels().Tables) {
         auto *Copy = new GlobalVariable(*F.getParent(), Table->getValueType(), /*isConstant=*/true,
                                         GlobalValue::PrivateLinkage,
                                         MapValue(Table->getInitializer(), Map), "cobra.labels");
@@ -135,7 +135,7 @@ void ContinuationBuilder::copyTables() {
 // All at once, so that a handover may overwrite any field.
 void ContinuationBuilder::fetchInputs(IRBuilder<> &AtEntry) {
     for (Value *Carried : Own.Carried) {
-        Value *Fetched = Cargo.load(AtEntry, New->getArg(0), Carried);
+        Value *Fetched = State.load(AtEntry, New->getArg(0), Carried);
         if (Own.defines(Carried))
             cast<PHINode>(Map[Carried])->addIncoming(Fetched, AtEntry.GetInsertBlock());
         else
@@ -158,22 +158,22 @@ void ContinuationBuilder::returnThroughParcel() {
     }
 }
 
-// Laps are told only at a change of code, so each sum is that of a whole iteration of a trial.
+// Iterations are told only at a change of code, so each sum is that of a whole iteration of a trial.
 GlobalVariable *ContinuationBuilder::buildExit() {
     auto NewBlock = [&] { return BasicBlock::Create(F.getContext(), "", New); };
     IRBuilder<> Builder(NewBlock());
     auto *Sum = new GlobalVariable(*F.getParent(), Builder.getInt64Ty(), /*isConstant=*/false,
-                                   GlobalValue::PrivateLinkage, Builder.getInt64(0), "cobra.laps");
+                                   GlobalValue::PrivateLinkage, Builder.getInt64(0), "cobra.iterations");
     Successor = Builder.CreatePHI(Builder.getInt32Ty(), 2);
-    Value *Laps = Builder.CreateLoad(Builder.getInt64Ty(), AllLaps);
+    Value *Iterations = Builder.CreateLoad(Builder.getInt64Ty(), AllIterations);
     BasicBlock *Tell = NewBlock(), *Carry = NewBlock();
     Builder.CreateCondBr(Builder.CreateICmpNE(readEpoch(Builder), FirstEpoch), Tell, Carry);
     Builder.SetInsertPoint(Tell);
-    Builder.CreateAtomicRMW(AtomicRMWInst::Add, Sum, Laps, Align(8), AtomicOrdering::Monotonic);
-    LiveState::storeLaps(Builder, New->getArg(0), Builder.getInt64(0));
+    Builder.CreateAtomicRMW(AtomicRMWInst::Add, Sum, Iterations, Align(8), AtomicOrdering::Monotonic);
+    LiveState::storeIterations(Builder, New->getArg(0), Builder.getInt64(0));
     Builder.CreateRet(Successor);
     Builder.SetInsertPoint(Carry);
-    LiveState::storeLaps(Builder, New->getArg(0), Laps);
+    LiveState::storeIterations(Builder, New->getArg(0), Iterations);
     Builder.CreateRet(Successor);
     return Sum;
 }
@@ -183,10 +183,10 @@ void ContinuationBuilder::handOver(BasicBlock &Block, const Handover &Next,
                                    ArrayRef<Value *> State) {
     IRBuilder<> Builder(&Block);
     for (auto [Phi, Now] : zip(Next.Header->phis(), State))
-        Cargo.store(Builder, New->getArg(0), &Phi, Now);
+        State.store(Builder, New->getArg(0), &Phi, Now);
     for (Value *Carried : Next.Carried)
         if (Own.defines(Carried) && !Next.isState(Carried))
-            Cargo.store(Builder, New->getArg(0), Carried, Map[Carried]);
+            State.store(Builder, New->getArg(0), Carried, Map[Carried]);
     Builder.CreateBr(Successor->getParent());
     Successor->addIncoming(Builder.getInt32(Next.Number), &Block);
 }
@@ -195,16 +195,16 @@ void ContinuationBuilder::poll(const Handover &Next) {
     BasicBlock &Head = copyOf(Next.Header);
     Poll Site(Head);
     IRBuilder<> Builder(Head.getTerminator());
-    Value *Before = Builder.CreateLoad(Builder.getInt64Ty(), AllLaps);
-    Builder.CreateStore(Builder.CreateAdd(Before, Builder.getInt64(1)), AllLaps);
+    Value *Before = Builder.CreateLoad(Builder.getInt64Ty(), AllIterations);
+    Builder.CreateStore(Builder.CreateAdd(Before, Builder.getInt64(1)), AllIterations);
     Value *Expected = FirstEpoch;
     if (&Next != &Own) {
         // Epochs only rise, so the one test also fails when the loop has lasted.
-        Value *Laps = Site.countLaps();
+        Value *Iterations = Site.countIterations();
         Builder.SetInsertPoint(Head.getTerminator());
-        Laps = Builder.CreateUDiv(
-            Laps, Builder.getInt64(Next.IsInnermost ? LapsToMoveInnermost : LapsToMoveNest));
-        Expected = Builder.CreateSub(FirstEpoch, Builder.CreateTrunc(Laps, FirstEpoch->getType()));
+        Iterations = Builder.CreateUDiv(
+            Iterations, Builder.getInt64(Next.IsInnermost ? IterationsToMoveInnermost : IterationsToMoveNest));
+        Expected = Builder.CreateSub(FirstEpoch, Builder.CreateTrunc(Iterations, FirstEpoch->getType()));
     }
     handOver(Site.leaveUnless(Expected), Next, Site.state());
 }
@@ -236,27 +236,27 @@ Region ContinuationBuilder::build() {
     for (const Handover *Next : Own.Borders)
         copyBorder(*Next);
     copyTables();
-    AllLaps = AtEntry.CreateAlloca(AtEntry.getInt64Ty());
+    AllIterations = AtEntry.CreateAlloca(AtEntry.getInt64Ty());
     FirstEpoch = readEpoch(AtEntry);
     fetchInputs(AtEntry);
-    AtEntry.CreateStore(LiveState::loadLaps(AtEntry, New->getArg(0)), AllLaps);
+    AtEntry.CreateStore(LiveState::loadIterations(AtEntry, New->getArg(0)), AllIterations);
     AtEntry.CreateBr(Own.Header);
     remapInstructionsInBlocks(to_vector(make_pointer_range(*New)), Map);
     returnThroughParcel();
-    GlobalVariable *Laps = buildExit();
+    GlobalVariable *Iterations = buildExit();
     for (const Handover *Next : Own.Borders) {
         BasicBlock &Block = copyOf(Next->Header);
         Block.back().eraseFromParent();
         handOver(Block, *Next, to_vector_of<Value *>(make_pointer_range(Block.phis())));
     }
-    for (const Handover &Next : Cargo.handovers())
+    for (const Handover &Next : State.handovers())
         if (Own.Blocks.contains(Next.Header))
             poll(Next);
     DominatorTree Dominators(*New);
-    PromoteMemToReg({AllLaps}, Dominators);
+    PromoteMemToReg({AllIterations}, Dominators);
     if (const DISubprogram *Source = F.getSubprogram())
         giveOwnSubprogram(*New, *Source);
-    return {New, Laps};
+    return {New, Iterations};
 }
 
 // Calls one continuation after another, until one gives the function's result.
@@ -278,22 +278,22 @@ static PHINode *buildDispatch(IRBuilder<> &Builder, Value *Start, ArrayRef<Regio
     return Number;
 }
 
-static void pollInOriginal(Function &F, const LiveState &Cargo, ArrayRef<Region> Made) {
+static void pollInOriginal(Function &F, const LiveState &State, ArrayRef<Region> Made) {
     IRBuilder<> Builder(&afterVariables(F.getEntryBlock()));
-    Value *Start = Cargo.allocate(Builder), *FirstEpoch = readEpoch(Builder);
+    Value *Start = State.allocate(Builder), *FirstEpoch = readEpoch(Builder);
     if (DISubprogram *Source = F.getSubprogram())
         Builder.SetCurrentDebugLocation(
             DILocation::get(F.getContext(), Source->getLine(), 0, Source));
     PHINode *Number = buildDispatch(Builder, Start, Made);
-    for (const Handover &Next : Cargo.handovers()) {
+    for (const Handover &Next : State.handovers()) {
         Poll Site(*Next.Header);
         Builder.SetInsertPoint(&Site.leaveUnless(FirstEpoch));
         for (auto [Phi, Now] : zip(Next.Header->phis(), Site.state()))
-            Cargo.store(Builder, Start, &Phi, Now);
+            State.store(Builder, Start, &Phi, Now);
         for (Value *Carried : Next.Carried)
             if (!Next.isState(Carried))
-                Cargo.store(Builder, Start, Carried, Carried);
-        LiveState::storeLaps(Builder, Start, Builder.getInt64(0));
+                State.store(Builder, Start, Carried, Carried);
+        LiveState::storeIterations(Builder, Start, Builder.getInt64(0));
         Builder.CreateBr(Number->getParent());
         Number->addIncoming(Builder.getInt32(Next.Number), Builder.GetInsertBlock());
     }
@@ -305,16 +305,16 @@ SmallVector<Region> makeContinuations(Function &F, FunctionAnalysisManager &Anal
     if (Loops.empty())
         return Made;
     Analyses.invalidate(F, PreservedAnalyses::none());
-    LiveState Cargo(F, Loops);
-    if (Cargo.handovers().empty())
+    LiveState State(F, Loops);
+    if (State.handovers().empty())
         return Made;
     for (auto Kind : {Attribute::Memory, Attribute::NoSync, Attribute::Speculatable})
         F.removeFnAttr(Kind);
-    for (const Handover &Next : Cargo.handovers()) {
+    for (const Handover &Next : State.handovers()) {
         keepVariablesAlive(F, Next);
-        Made.push_back(ContinuationBuilder(Cargo, Next).build());
+        Made.push_back(ContinuationBuilder(State, Next).build());
     }
-    pollInOriginal(F, Cargo, Made);
+    pollInOriginal(F, State, Made);
     return Made;
 }
 

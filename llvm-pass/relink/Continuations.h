@@ -11,7 +11,7 @@ namespace cobra {
 
 struct Region {
     llvm::Function *F;
-    llvm::GlobalVariable *Laps; // a continuation adds its iterations here when it changes code
+    llvm::GlobalVariable *Iterations; // a continuation adds its iterations here when it changes code
 };
 
 llvm::SmallVector<Region> makeContinuations(llvm::Function &F,

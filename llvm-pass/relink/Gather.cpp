@@ -42,12 +42,12 @@ static std::string regionName(size_t Index) {
     return COBRA_REGION_SYMBOL + std::to_string(Index);
 }
 
-static std::string lapsName(size_t Index) {
-    return "cobra.laps.version." + std::to_string(Index);
+static std::string iterationsName(size_t Index) {
+    return "cobra.iterations.version." + std::to_string(Index);
 }
 
-std::string baseLapsName(size_t Index) {
-    return "cobra.laps.base." + std::to_string(Index);
+std::string baseIterationsName(size_t Index) {
+    return "cobra.iterations.base." + std::to_string(Index);
 }
 
 Function &gathered(Module &M, size_t Index) {
@@ -58,7 +58,7 @@ Function &gathered(Module &M, size_t Index) {
 }
 
 GlobalVariable &lapsOf(Module &M, size_t Index) {
-    return *M.getNamedGlobal(lapsName(Index));
+    return *M.getNamedGlobal(iterationsName(Index));
 }
 
 static GlobalValue *symbolAt(const MDNode &Items, size_t Index) {
@@ -80,7 +80,7 @@ void Gatherer::noteImports(const MDNode &Items, size_t Index) {
     for (auto [Reference, Place] : enumerate(Region.References)) {
         GlobalValue *Symbol = symbolAt(Items, Reference + 1);
         std::string Name =
-            Region.IsLoop && !Reference ? baseLapsName(Index) : Symbol->getName().str();
+            Region.IsLoop && !Reference ? baseIterationsName(Index) : Symbol->getName().str();
         Import Found = {Index, Reference, Place};
         if (Import &Best = Imports.try_emplace(Name, Found).first->second;
             Place.Kind > Best.Place.Kind)
@@ -131,9 +131,9 @@ void Gatherer::addFile(StringRef Path, ArrayRef<size_t> Regions) {
         separateBody(*cast<Function>(symbolAt(*ItemsOf(Index), 0)), Index);
         if (!Asked.Regions[Index].IsLoop)
             continue;
-        auto *Laps = cast<GlobalVariable>(symbolAt(*ItemsOf(Index), 1));
-        Laps->setInitializer(Constant::getNullValue(Laps->getValueType()));
-        own(*Laps, lapsName(Index));
+        auto *Iterations = cast<GlobalVariable>(symbolAt(*ItemsOf(Index), 1));
+        Iterations->setInitializer(Constant::getNullValue(Iterations->getValueType()));
+        own(*Iterations, iterationsName(Index));
     }
     List->eraseFromParent();
     if (Linker::linkModules(M, std::move(File)))

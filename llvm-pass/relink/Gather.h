@@ -14,11 +14,11 @@ void gatherRegions(llvm::Module &M, const Plan &Asked);
 // The function of a planned region, until the version is sealed.
 llvm::Function &gathered(llvm::Module &M, size_t Index);
 
-// The version's own count of a loop's laps.
+// The version's own count of a loop's iterations.
 llvm::GlobalVariable &lapsOf(llvm::Module &M, size_t Index);
 
 // The program's count of them.
-std::string baseLapsName(size_t Index);
+std::string baseIterationsName(size_t Index);
 
 } // namespace cobra
 

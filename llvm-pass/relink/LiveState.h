@@ -43,14 +43,14 @@ public:
     void store(llvm::IRBuilder<> &Builder, llvm::Value *Start, llvm::Value *Carried,
                llvm::Value *Now) const;
 
-    // The first field holds the laps not yet told, and in the end the function's result.
+    // The first field holds the iterations not yet told, and in the end the function's result.
     static llvm::Value *loadResult(llvm::IRBuilder<> &Builder, llvm::Value *Start,
                                    llvm::Type *Result);
     static void storeResult(llvm::IRBuilder<> &Builder, llvm::Value *Start, llvm::Value *Result);
-    static llvm::Value *loadLaps(llvm::IRBuilder<> &Builder, llvm::Value *Start) {
+    static llvm::Value *loadIterations(llvm::IRBuilder<> &Builder, llvm::Value *Start) {
         return loadResult(Builder, Start, Builder.getInt64Ty());
     }
-    static constexpr auto storeLaps = storeResult;
+    static constexpr auto storeIterations = storeResult;
 
 private:
     const Handover *find(const llvm::BasicBlock *Header) const;

@@ -29,7 +29,7 @@ constexpr size_t MostLoops = 16;
 struct LoopBody {
     unsigned Size = 0;
     bool Calls = false, Waits = false, Loads = false, Divides = false;
-    bool WalksArray = false; // so the size of memory bounds its laps
+    bool WalksArray = false; // so the size of memory bounds its iterations
 };
 
 } // namespace
@@ -42,7 +42,7 @@ static bool stepsWith(const SCEV *Item, const Loop &L) {
     return Steps && (Steps->getLoop() == &L || stepsWith(Steps->getStart(), L));
 }
 
-// The array's start may be read anew in each lap.
+// The array's start may be read anew in each iteration.
 static bool walksArray(Value &Address, const Loop &L, ScalarEvolution &Evolution) {
     auto Steps = [&](Value *Item) {
         return Evolution.isSCEVable(Item->getType()) && stepsWith(Evolution.getSCEV(Item), L);

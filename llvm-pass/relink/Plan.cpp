@@ -20,7 +20,7 @@ static bool fromJSON(const json::Value &Text, PackagedRegion &Result, json::Path
     json::ObjectMapper Keys(Text, Place);
     return Keys && Keys.map("name", Result.Name) && Keys.map("bitcode", Result.Bitcode) &&
            Keys.map("ordinal", Result.Ordinal) && Keys.map("entry", Result.Entry) &&
-           Keys.map("is_loop", Result.IsLoop) && Keys.map("is_beat", Result.IsBeat) &&
+           Keys.map("is_loop", Result.IsLoop) && Keys.map("counts_work", Result.CountsWork) &&
            Keys.map("references", Result.References);
 }
 

@@ -14,7 +14,7 @@ struct PlannedReference {
 struct PackagedRegion {
     std::string Name, Bitcode; // the second is a file
     uint64_t Ordinal, Entry;
-    bool IsLoop, IsBeat;
+    bool IsLoop, CountsWork;
     std::vector<PlannedReference> References;
 };
 

@@ -39,14 +39,14 @@ Poll::Poll(BasicBlock &Header) : Header(Header), Place(&Header) {
         State.push_back(Place == &Header ? &Phi : Phi.getIncomingValueForBlock(Place));
 }
 
-Value *Poll::countLaps() {
+Value *Poll::countIterations() {
     IRBuilder<> Builder(&Header, Header.begin());
-    PHINode *Laps = Builder.CreatePHI(Builder.getInt64Ty(), 2);
+    PHINode *Iterations = Builder.CreatePHI(Builder.getInt64Ty(), 2);
     Builder.SetInsertPoint(Header.getTerminator());
-    Value *More = Builder.CreateAdd(Laps, Builder.getInt64(1));
+    Value *More = Builder.CreateAdd(Iterations, Builder.getInt64(1));
     for (BasicBlock *From : predecessors(&Header))
-        Laps->addIncoming(is_contained(Latches, From) ? More : Builder.getInt64(0), From);
-    return Laps;
+        Iterations->addIncoming(is_contained(Latches, From) ? More : Builder.getInt64(0), From);
+    return Iterations;
 }
 
 BasicBlock &Poll::leaveUnless(Value *Epoch) {

@@ -9,18 +9,18 @@ namespace cobra {
 
 llvm::Value *readEpoch(llvm::IRBuilder<> &Builder);
 
-// The place between two laps of a loop. It is at the end of a lap if that can be, so that what a
-// lap reads first can still be read before the loop.
+// The place between two iterations of a loop. It is at the end of an iteration if that can be, so that what a
+// iteration reads first can still be read before the loop.
 class Poll {
 public:
     // The header holds only phis, and has one successor.
     explicit Poll(llvm::BasicBlock &Header);
 
-    // What those phis take in the next lap.
+    // What those phis take in the next iteration.
     llvm::ArrayRef<llvm::Value *> state() const { return State; }
 
-    // The laps since the loop was entered.
-    llvm::Value *countLaps();
+    // The iterations since the loop was entered.
+    llvm::Value *countIterations();
 
     // Returns the empty block for leaving.
     llvm::BasicBlock &leaveUnless(llvm::Value *Epoch);

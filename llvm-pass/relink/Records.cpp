@@ -58,8 +58,8 @@ static GlobalValue *declareResume(Module &M) {
 static void describe(const Region &Next, Contents &All) {
     Function &F = *Next.F;
     SetVector<GlobalValue *> References;
-    if (Next.Laps)
-        References.insert(Next.Laps);
+    if (Next.Iterations)
+        References.insert(Next.Iterations);
     Labels Own = traceLabels(F).value_or(Labels());
     All.Tables.insert(Own.Tables.begin(), Own.Tables.end());
     for (GlobalValue *Symbol : symbolsOf(F)) {
@@ -158,7 +158,7 @@ static Constant *placeOf(GlobalValue &Symbol, uint32_t Kind, Function &User) {
 
 static uint32_t flagsOf(const Region &Next) {
     const Function *Allocator = Next.F->getParent()->getFunction("malloc");
-    return (Next.Laps ? COBRA_REGION_IS_LOOP : 0) |
+    return (Next.Iterations ? COBRA_REGION_IS_LOOP : 0) |
            (Next.F->hasFnAttribute(Attribute::SanitizeThread) ? COBRA_REGION_IS_THREAD_SANITIZED
                                                               : 0) |
            (Allocator && !Allocator->isDeclarationForLinker() ? COBRA_REGION_BESIDE_MALLOC : 0);

@@ -13,7 +13,7 @@ using namespace llvm;
 
 namespace cobra {
 
-constexpr StringLiteral CanBeatAttribute = "cobra-can-beat";
+constexpr StringLiteral CanCountWorkAttribute = "cobra-can-count-work";
 constexpr StringLiteral OwnPrefetch = "cobra.own";
 
 // The inliner that runs before counting takes no function of this many instructions.
@@ -38,15 +38,15 @@ void surveyVersion(Module &M, const Plan &Asked) {
         if (!F.hasFnAttribute(Attribute::AlwaysInline) &&
             (F.hasFnAttribute(Attribute::NoInline) || none_of(F.uses(), isCall) ||
              F.getInstructionCount() >= NeverInlinedEarly))
-            F.addFnAttr(CanBeatAttribute);
+            F.addFnAttr(CanCountWorkAttribute);
         for (Instruction &I : make_filter_range(instructions(F), isPrefetch))
             I.setMetadata(OwnPrefetch, MDNode::get(M.getContext(), {}));
     }
 }
 
-void keepBeatsWhole(Module &M, const Plan &Asked) {
+void keepWorkCountersWhole(Module &M, const Plan &Asked) {
     for (auto [Index, Region] : enumerate(Asked.Regions))
-        if (Region.IsBeat)
+        if (Region.CountsWork)
             gathered(M, Index).addFnAttr(Attribute::NoInline);
 }
 
@@ -65,7 +65,7 @@ static std::pair<Constant *, Constant *> defineMeter(Module &M, const Twine &Nam
     IRBuilder<> Builder(M.getContext());
     auto *Counter =
         new GlobalVariable(M, Builder.getInt64Ty(), /*isConstant=*/false,
-                           GlobalValue::InternalLinkage, Builder.getInt64(0), Name + ".beats");
+                           GlobalValue::InternalLinkage, Builder.getInt64(0), Name + ".work");
     Counter->setAlignment(Align(LineSize));
     Function *Stub = Function::Create(FunctionType::get(Builder.getVoidTy(), false),
                                       GlobalValue::InternalLinkage, Name, M);
@@ -88,7 +88,7 @@ static Constant *word(Module &M, uint64_t Value) {
 static void addEntry(Module &M, const PackagedRegion &Region, size_t Index, StringRef Suffix,
                      SmallVectorImpl<Constant *> &Words) {
     Function &F = gathered(M, Index);
-    redirectUses(F, Index, Region.IsLoop || Region.IsBeat);
+    redirectUses(F, Index, Region.IsLoop || Region.CountsWork);
     F.setName(Region.Name + Suffix);
     // Else debuggers would show it under the name of the program's own code.
     if (DISubprogram *Source = F.getSubprogram())
@@ -96,9 +96,9 @@ static void addEntry(Module &M, const PackagedRegion &Region, size_t Index, Stri
     Constant *Body = declareHidden(M, COBRA_BODY_SYMBOL + Twine(Index)), *None = word(M, 0);
     std::pair Base(None, None), Version(None, None);
     if (Region.IsLoop) {
-        Base.second = declareHidden(M, baseLapsName(Index));
+        Base.second = declareHidden(M, baseIterationsName(Index));
         Version.second = &lapsOf(M, Index);
-    } else if (Region.IsBeat) {
+    } else if (Region.CountsWork) {
         Base = defineMeter(M, Region.Name + ".meter.base", Body);
         Version = defineMeter(M, Region.Name + ".meter", &F);
     }
@@ -108,7 +108,7 @@ static void addEntry(Module &M, const PackagedRegion &Region, size_t Index, Stri
                           Version.first,
                           Base.second,
                           Version.second,
-                          word(M, F.hasFnAttribute(CanBeatAttribute))};
+                          word(M, F.hasFnAttribute(CanCountWorkAttribute))};
     static_assert(sizeof Fields == sizeof(cobra_version_entry));
     append_range(Words, ArrayRef(Fields));
 }

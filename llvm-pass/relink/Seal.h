@@ -12,7 +12,7 @@ namespace cobra {
 void surveyVersion(llvm::Module &M, const Plan &Asked);
 
 // Once the profile is matched, which needs the shapes of the counting version.
-void keepBeatsWhole(llvm::Module &M, const Plan &Asked);
+void keepWorkCountersWhole(llvm::Module &M, const Plan &Asked);
 
 void sealVersion(llvm::Module &M, const Plan &Asked);
 

@@ -46,7 +46,7 @@ static bool plan_region(cobra_loaded_image *loaded, const cobra_region *region, 
     cobra_json_count(item, "ordinal", region->record->ordinal);
     cobra_json_count(item, "entry", region->code.start);
     cobra_json_flag(item, "is_loop", region->record->flags & COBRA_REGION_IS_LOOP);
-    cobra_json_flag(item, "is_beat", counts_work);
+    cobra_json_flag(item, "counts_work", counts_work);
     cobra_json_add(item, "references", list_references(image, region, addresses));
     free(addresses);
     return true;
