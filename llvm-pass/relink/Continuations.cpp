@@ -19,8 +19,8 @@ using namespace llvm;
 namespace cobra {
 namespace {
 
-// A nested loop that has lasted this many iterations moves to its own continuation. So the code that was
-// counted is the code that runs, and a short loop does not pay for the move.
+// A nested loop that has lasted this many iterations moves to its own continuation. So the code
+// that was counted is the code that runs, and a short loop does not pay for the move.
 constexpr uint64_t IterationsToMoveInnermost = 1024, IterationsToMoveNest = 32;
 
 class ContinuationBuilder {
@@ -158,18 +158,21 @@ void ContinuationBuilder::returnThroughParcel() {
     }
 }
 
-// Iterations are told only at a change of code, so each sum is that of a whole iteration of a trial.
+// Iterations are told only at a change of code, so each sum is that of a whole iteration of a
+// trial.
 GlobalVariable *ContinuationBuilder::buildExit() {
     auto NewBlock = [&] { return BasicBlock::Create(F.getContext(), "", New); };
     IRBuilder<> Builder(NewBlock());
-    auto *Sum = new GlobalVariable(*F.getParent(), Builder.getInt64Ty(), /*isConstant=*/false,
-                                   GlobalValue::PrivateLinkage, Builder.getInt64(0), "cobra.iterations");
+    auto *Sum =
+        new GlobalVariable(*F.getParent(), Builder.getInt64Ty(), /*isConstant=*/false,
+                           GlobalValue::PrivateLinkage, Builder.getInt64(0), "cobra.iterations");
     Successor = Builder.CreatePHI(Builder.getInt32Ty(), 2);
     Value *Iterations = Builder.CreateLoad(Builder.getInt64Ty(), AllIterations);
     BasicBlock *Tell = NewBlock(), *Carry = NewBlock();
     Builder.CreateCondBr(Builder.CreateICmpNE(readEpoch(Builder), FirstEpoch), Tell, Carry);
     Builder.SetInsertPoint(Tell);
-    Builder.CreateAtomicRMW(AtomicRMWInst::Add, Sum, Iterations, Align(8), AtomicOrdering::Monotonic);
+    Builder.CreateAtomicRMW(AtomicRMWInst::Add, Sum, Iterations, Align(8),
+                            AtomicOrdering::Monotonic);
     LiveState::storeIterations(Builder, New->getArg(0), Builder.getInt64(0));
     Builder.CreateRet(Successor);
     Builder.SetInsertPoint(Carry);
@@ -203,8 +206,10 @@ void ContinuationBuilder::poll(const Handover &Next) {
         Value *Iterations = Site.countIterations();
         Builder.SetInsertPoint(Head.getTerminator());
         Iterations = Builder.CreateUDiv(
-            Iterations, Builder.getInt64(Next.IsInnermost ? IterationsToMoveInnermost : IterationsToMoveNest));
-        Expected = Builder.CreateSub(FirstEpoch, Builder.CreateTrunc(Iterations, FirstEpoch->getType()));
+            Iterations,
+            Builder.getInt64(Next.IsInnermost ? IterationsToMoveInnermost : IterationsToMoveNest));
+        Expected =
+            Builder.CreateSub(FirstEpoch, Builder.CreateTrunc(Iterations, FirstEpoch->getType()));
     }
     handOver(Site.leaveUnless(Expected), Next, Site.state());
 }

@@ -11,7 +11,8 @@ namespace cobra {
 
 struct Region {
     llvm::Function *F;
-    llvm::GlobalVariable *Iterations; // a continuation adds its iterations here when it changes code
+    llvm::GlobalVariable
+        *Iterations; // a continuation adds its iterations here when it changes code
 };
 
 llvm::SmallVector<Region> makeContinuations(llvm::Function &F,
