@@ -25,8 +25,8 @@ constexpr uint64_t IterationsToMoveInnermost = 1024, IterationsToMoveNest = 32;
 
 class ContinuationBuilder {
 public:
-    ContinuationBuilder(const LiveState &State, const Handover &Own)
-        : F(*Own.Header->getParent()), State(State), Own(Own) {}
+    ContinuationBuilder(const LiveState &Saved, const Handover &Own)
+        : F(*Own.Header->getParent()), Saved(Saved), Own(Own) {}
 
     Region build();
 
@@ -44,7 +44,7 @@ private:
     BasicBlock &copyOf(BasicBlock *Block) { return *cast<BasicBlock>(Map[Block]); }
 
     Function &F;
-    const LiveState &State;
+    const LiveState &Saved;
     const Handover &Own;
     Function *New = nullptr;
     ValueToValueMapTy Map;
@@ -123,7 +123,7 @@ void ContinuationBuilder::copyTables() {
         if (BlockAddress *Label = BlockAddress::lookup(&Block))
             Map[Label] = Map.count(&Block) ? BlockAddress::get(&copyOf(&Block))
                                            : Constant::getNullValue(Label->getType());
-    for (GlobalVariable *Table : State.labels().Tables) {
+    for (GlobalVariable *Table : Saved.labels().Tables) {
         auto *Copy = new GlobalVariable(*F.getParent(), Table->getValueType(), /*isConstant=*/true,
                                         GlobalValue::PrivateLinkage,
                                         MapValue(Table->getInitializer(), Map), "cobra.labels");
@@ -135,7 +135,7 @@ void ContinuationBuilder::copyTables() {
 // All at once, so that a handover may overwrite any field.
 void ContinuationBuilder::fetchInputs(IRBuilder<> &AtEntry) {
     for (Value *Carried : Own.Carried) {
-        Value *Fetched = State.load(AtEntry, New->getArg(0), Carried);
+        Value *Fetched = Saved.load(AtEntry, New->getArg(0), Carried);
         if (Own.defines(Carried))
             cast<PHINode>(Map[Carried])->addIncoming(Fetched, AtEntry.GetInsertBlock());
         else
@@ -186,10 +186,10 @@ void ContinuationBuilder::handOver(BasicBlock &Block, const Handover &Next,
                                    ArrayRef<Value *> State) {
     IRBuilder<> Builder(&Block);
     for (auto [Phi, Now] : zip(Next.Header->phis(), State))
-        State.store(Builder, New->getArg(0), &Phi, Now);
+        Saved.store(Builder, New->getArg(0), &Phi, Now);
     for (Value *Carried : Next.Carried)
         if (Own.defines(Carried) && !Next.isState(Carried))
-            State.store(Builder, New->getArg(0), Carried, Map[Carried]);
+            Saved.store(Builder, New->getArg(0), Carried, Map[Carried]);
     Builder.CreateBr(Successor->getParent());
     Successor->addIncoming(Builder.getInt32(Next.Number), &Block);
 }
@@ -254,7 +254,7 @@ Region ContinuationBuilder::build() {
         Block.back().eraseFromParent();
         handOver(Block, *Next, to_vector_of<Value *>(make_pointer_range(Block.phis())));
     }
-    for (const Handover &Next : State.handovers())
+    for (const Handover &Next : Saved.handovers())
         if (Own.Blocks.contains(Next.Header))
             poll(Next);
     DominatorTree Dominators(*New);
@@ -283,21 +283,21 @@ static PHINode *buildDispatch(IRBuilder<> &Builder, Value *Start, ArrayRef<Regio
     return Number;
 }
 
-static void pollInOriginal(Function &F, const LiveState &State, ArrayRef<Region> Made) {
+static void pollInOriginal(Function &F, const LiveState &Saved, ArrayRef<Region> Made) {
     IRBuilder<> Builder(&afterVariables(F.getEntryBlock()));
-    Value *Start = State.allocate(Builder), *FirstEpoch = readEpoch(Builder);
+    Value *Start = Saved.allocate(Builder), *FirstEpoch = readEpoch(Builder);
     if (DISubprogram *Source = F.getSubprogram())
         Builder.SetCurrentDebugLocation(
             DILocation::get(F.getContext(), Source->getLine(), 0, Source));
     PHINode *Number = buildDispatch(Builder, Start, Made);
-    for (const Handover &Next : State.handovers()) {
+    for (const Handover &Next : Saved.handovers()) {
         Poll Site(*Next.Header);
         Builder.SetInsertPoint(&Site.leaveUnless(FirstEpoch));
         for (auto [Phi, Now] : zip(Next.Header->phis(), Site.state()))
-            State.store(Builder, Start, &Phi, Now);
+            Saved.store(Builder, Start, &Phi, Now);
         for (Value *Carried : Next.Carried)
             if (!Next.isState(Carried))
-                State.store(Builder, Start, Carried, Carried);
+                Saved.store(Builder, Start, Carried, Carried);
         LiveState::storeIterations(Builder, Start, Builder.getInt64(0));
         Builder.CreateBr(Number->getParent());
         Number->addIncoming(Builder.getInt32(Next.Number), Builder.GetInsertBlock());
@@ -310,16 +310,16 @@ SmallVector<Region> makeContinuations(Function &F, FunctionAnalysisManager &Anal
     if (Loops.empty())
         return Made;
     Analyses.invalidate(F, PreservedAnalyses::none());
-    LiveState State(F, Loops);
-    if (State.handovers().empty())
+    LiveState Saved(F, Loops);
+    if (Saved.handovers().empty())
         return Made;
     for (auto Kind : {Attribute::Memory, Attribute::NoSync, Attribute::Speculatable})
         F.removeFnAttr(Kind);
-    for (const Handover &Next : State.handovers()) {
+    for (const Handover &Next : Saved.handovers()) {
         keepVariablesAlive(F, Next);
-        Made.push_back(ContinuationBuilder(State, Next).build());
+        Made.push_back(ContinuationBuilder(Saved, Next).build());
     }
-    pollInOriginal(F, State, Made);
+    pollInOriginal(F, Saved, Made);
     return Made;
 }
 
