@@ -13,6 +13,9 @@ set(relink_sources relink/log.c relink/start.c)
 set(paths_sources paths/cells.c paths/trace.c paths/trace_file.c paths/unwinding.c)
 set(api_sources api/baselines.c api/cells.c api/regions.c api/reset.c api/snapshot.c)
 
+# Before the core's flags, since the heap calls libc.
+add_subdirectory(heap)
+
 add_compile_options(${core_flags})
 include_directories(SYSTEM ${XXHASH_INCLUDE_DIRS})
 

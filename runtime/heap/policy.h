@@ -1,0 +1,22 @@
+/* The choices of the heap that depend on the program. They may cost time or memory, but never
+ * change a result. An object file that defines the record replaces the archive's default. */
+#ifndef COBRA_RUNTIME_HEAP_POLICY_H
+#define COBRA_RUNTIME_HEAP_POLICY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    /* Free pages that are kept for reuse. The limit starts at the first, and moves towards the
+     * second whenever the program needs memory again that the heap had given back. */
+    uint32_t least_kept_kib, most_kept_kib;
+    /* glibc's M_MMAP_THRESHOLD and M_TRIM_THRESHOLD. Zero leaves them alone. */
+    uint32_t mmap_threshold_kib, trim_threshold_kib;
+    bool uses_huge_pages; /* if not, the heap gives the kernel no advice on them */
+} cobra_heap_choices;
+
+#define COBRA_HEAP_USUAL_LIMITS .least_kept_kib = 4 << 10, .most_kept_kib = 64 << 10
+
+extern const cobra_heap_choices cobra_heap_policy;
+
+#endif
