@@ -66,6 +66,19 @@ static bool redirect_libc(void) {
     return cobra_heap_redirect(changes, sizeof changes / sizeof *changes);
 }
 
+/* The user's own settings come first. To import mallopt would make the heap stand down. */
+static void tune_glibc(char **environment) {
+    if (strstr(variable(environment, "GLIBC_TUNABLES="), "_threshold") ||
+        *variable(environment, "MALLOC_MMAP_THRESHOLD_=") ||
+        *variable(environment, "MALLOC_TRIM_THRESHOLD_="))
+        return;
+    __typeof__(&mallopt) set = cobra_heap_find_next("mallopt");
+    if (cobra_heap_policy.mmap_threshold_kib)
+        set(M_MMAP_THRESHOLD, (int)cobra_heap_policy.mmap_threshold_kib << 10);
+    if (cobra_heap_policy.trim_threshold_kib)
+        set(M_TRIM_THRESHOLD, (int)cobra_heap_policy.trim_threshold_kib << 10);
+}
+
 /* Returns NULL, or why the heap stands down. */
 static const char *start_serving(void) {
     if (!cobra_heap_system()->malloc || !is_bound_to_us())
@@ -97,6 +110,8 @@ void cobra_heap_start(int argc, char **argv, char **environment) {
     if (obstacle) {
         cobra_heap_owner_trim();
         cobra_heap_is_serving = false;
+    } else {
+        tune_glibc(environment);
     }
     if (strcmp(setting, "explain") == 0)
         cobra_heap_say(obstacle ? "cobra: the heap is not used: " : "cobra: the heap is used",
