@@ -6,32 +6,11 @@
 #include <string.h>
 
 #include "runtime/heap/abi.h"
+#include "runtime/heap/large.h"
 #include "runtime/heap/pool.h"
 #include "runtime/heap/system.h"
 
 #define OUT_OF_LINE __attribute__((noinline))
-
-/* Neither allocator can use what the other has free. So each gives memory back to the system when
- * the other grows, or the peak would be the sum of theirs. */
-static void make_room_for_system(size_t size) {
-    static _Thread_local size_t owed;
-    if (COBRA_HEAP_LIKELY(!COBRA_HEAP_LOAD(cobra_heap_pool_has_surplus)))
-        return;
-    if (size >= COBRA_HEAP_CHUNK) {
-        cobra_heap_pool_yield(size);
-    } else if ((owed += size) >= COBRA_HEAP_CHUNK) {
-        cobra_heap_pool_yield(owed);
-        owed = 0;
-    }
-}
-
-static void make_room_for_heap(void) {
-    if (!cobra_heap_pool_has_grown())
-        return;
-    int saved = errno;
-    cobra_heap_system()->malloc_trim(0);
-    errno = saved;
-}
 
 /* Returns whether it gave memory back, so that a call that failed is worth repeating. */
 static bool trim(void) {
@@ -44,7 +23,7 @@ static bool trim(void) {
 /* Returns NULL if the block is for the system to give. */
 static void *allocate(size_t size) {
     if (size > COBRA_HEAP_LARGEST) {
-        make_room_for_system(size);
+        cobra_heap_before_large_malloc(size);
         return NULL;
     }
     if (!cobra_heap_is_serving)
@@ -54,7 +33,7 @@ static void *allocate(size_t size) {
     if (cobra_heap_page_pop(cobra_heap_self->current[size_class], &block))
         return block;
     block = cobra_heap_refill(size_class);
-    make_room_for_heap();
+    cobra_heap_after_refill();
     return block;
 }
 
@@ -87,10 +66,12 @@ COBRA_HEAP_INLINE cobra_heap_page *checked_page(void *block, const char *complai
 }
 
 OUT_OF_LINE void cobra_heap_free_other(void *block) {
-    if (checked_page(block, "free(): double free or invalid pointer"))
+    if (checked_page(block, "free(): double free or invalid pointer")) {
         cobra_heap_free_remote(block);
-    else
-        cobra_heap_system()->free(block);
+        return;
+    }
+    cobra_heap_before_large_free(block);
+    cobra_heap_system()->free(block);
 }
 
 void cobra_heap_free(void *block) {
@@ -121,7 +102,7 @@ void *cobra_heap_calloc(size_t count, size_t size) {
 }
 
 static OUT_OF_LINE void *realloc_in_system(void *block, size_t size) {
-    make_room_for_system(size);
+    cobra_heap_before_large_malloc(size);
     void *moved = cobra_heap_system()->realloc(block, size);
     return !moved && size && trim() ? cobra_heap_system()->realloc(block, size) : moved;
 }
@@ -153,7 +134,7 @@ static void *allocate_aligned(size_t alignment, size_t size) {
     size_t rounded = cobra_heap_aligned_size(alignment, size);
     if (rounded <= COBRA_HEAP_SMALL)
         return allocate(rounded);
-    make_room_for_system(size);
+    cobra_heap_before_large_malloc(size);
     return NULL;
 }
 

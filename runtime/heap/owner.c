@@ -43,13 +43,25 @@ static void set_state(cobra_heap_page *page, cobra_heap_page_state state, int32_
     atomic_store_explicit(&page->state, state, memory_order_release);
 }
 
+/* The first blocks of all classes are often the hottest. At the starts of their pages they would
+ * all compete for one set of the cache and of the TLB. So a class's first page starts further in,
+ * by a multiple of the size, which keeps blocks as aligned as their size is. */
+static uint32_t blocks_to_skip(const cobra_heap_owner *owner, const cobra_heap_page *page) {
+    if (owner->current[page->size_class] != &no_page)
+        return 0;
+    uint32_t scattered = page->size_class * UINT32_C(0x9e3779b9) >> 16;
+    return scattered * 3 / 4 / page->size;
+}
+
 static void format_page(cobra_heap_page *page, cobra_heap_owner *owner, size_t size_class) {
     page->size_class = size_class;
     page->size = size_of_class(size_class);
-    page->capacity = COBRA_HEAP_PAGE / page->size;
+    uint32_t skipped = blocks_to_skip(owner, page);
+    page->capacity = COBRA_HEAP_PAGE / page->size - skipped;
     page->inverse = (UINT64_C(1) << 32) / page->size + 1;
     page->step = page->inverse * page->size;
-    page->fresh = cobra_heap_page_start(page);
+    page->fresh = cobra_heap_page_start(page) + (size_t)skipped * page->size;
+    page->first = page->fresh;
     page->end = page->fresh + (size_t)page->capacity * page->size;
     page->free = page->fresh | COBRA_HEAP_END;
     page->countdown = page->reserve = page->remote_count = 0;

@@ -51,9 +51,11 @@ typedef struct cobra_heap_page {
      * `fresh`. So one comparison tells whether an address is that of a block once handed out. */
     uint32_t inverse, step;
     _Atomic uint32_t bound;
-    uint32_t size, size_class;
+    uint32_t first; /* the low half of the first block's address */
+    uint32_t size;
     _Atomic cobra_heap_page_state state;
 
+    uint32_t size_class;
     TAILQ_ENTRY(cobra_heap_page) in_queue;
     /* Blocks that other threads have freed, under the owner's lock. */
     LIST_ENTRY(cobra_heap_page) in_inbox;
@@ -91,7 +93,7 @@ COBRA_HEAP_INLINE uintptr_t cobra_heap_mark(const cobra_heap_block *block) {
 }
 
 COBRA_HEAP_INLINE bool cobra_heap_is_in_use(cobra_heap_page *page, const cobra_heap_block *block) {
-    uint32_t offset = (uintptr_t)block % COBRA_HEAP_PAGE;
+    uint32_t offset = (uint32_t)(uintptr_t)block - page->first;
     return COBRA_HEAP_LIKELY(offset * page->inverse < COBRA_HEAP_LOAD(page->bound)) &&
            COBRA_HEAP_LIKELY(block->mark != cobra_heap_mark(block));
 }

@@ -10,12 +10,12 @@ typedef struct {
     /* Free pages that are kept for reuse. The limit starts at the first, and moves towards the
      * second whenever the program needs memory again that the heap had given back. */
     uint32_t least_kept_kib, most_kept_kib;
-    /* glibc's M_MMAP_THRESHOLD and M_TRIM_THRESHOLD. Zero leaves them alone. */
-    uint32_t mmap_threshold_kib, trim_threshold_kib;
+    /* How far glibc's M_TRIM_THRESHOLD may be raised in the same case. Zero leaves glibc alone. */
+    uint32_t most_trim_threshold_kib;
     bool uses_huge_pages; /* if not, the heap gives the kernel no advice on them */
 } cobra_heap_choices;
 
-#define COBRA_HEAP_USUAL_LIMITS .least_kept_kib = 2 << 10, .most_kept_kib = 64 << 10
+#define COBRA_HEAP_USUAL_LIMITS .least_kept_kib = 2 << 10, .most_kept_kib = 64 << 10, .most_trim_threshold_kib = 128 << 10
 
 extern const cobra_heap_choices cobra_heap_policy;
 

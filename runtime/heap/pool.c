@@ -140,6 +140,11 @@ static cobra_heap_page *take_free(page_kind kind) {
     return &cobra_heap_range.pages[chunk * CHUNK_PAGES + __builtin_ctz(pages)];
 }
 
+static long next_growth(void) {
+    long resident = pool.used + pool.dirty;
+    return resident + resident / GROWTH_SHARE + CHUNK_PAGES;
+}
+
 static cobra_heap_page *take_clean(void) {
     cobra_heap_page *page = take_free(CLEAN);
     if (!page && map_chunk())
@@ -149,7 +154,7 @@ static cobra_heap_page *take_clean(void) {
         pool.most_dirty += pool.most_dirty < pages_in(cobra_heap_policy.most_kept_kib);
     }
     if (pool.used > pool.next_growth) {
-        pool.next_growth = pool.used + pool.used / GROWTH_SHARE + CHUNK_PAGES;
+        pool.next_growth = next_growth();
         COBRA_HEAP_STORE(has_grown, true);
     }
     return page;
@@ -209,6 +214,7 @@ static void release_chunk(size_t chunk) {
         discard_pages(chunk, pages);
     pool.dirty -= __builtin_popcount(pages);
     pool.released += __builtin_popcount(pages);
+    pool.next_growth = next_growth();
 }
 
 /* Whole chunks go first, since to release a part of one splits its huge page. */

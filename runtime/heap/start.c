@@ -2,7 +2,6 @@
  * good if it stands down, every call goes to the system's allocator. */
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
-#include <malloc.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/random.h>
@@ -10,7 +9,7 @@
 #include "runtime/core/os.h"
 #include "runtime/heap/abi.h"
 #include "runtime/heap/heap.h"
-#include "runtime/heap/policy.h"
+#include "runtime/heap/large.h"
 #include "runtime/heap/pool.h"
 #include "runtime/heap/symbols.h"
 #include "runtime/heap/system.h"
@@ -66,17 +65,10 @@ static bool redirect_libc(void) {
     return cobra_heap_redirect(changes, sizeof changes / sizeof *changes);
 }
 
-/* The user's own settings come first. To import mallopt would make the heap stand down. */
-static void tune_glibc(char **environment) {
-    if (strstr(variable(environment, "GLIBC_TUNABLES="), "_threshold") ||
-        *variable(environment, "MALLOC_MMAP_THRESHOLD_=") ||
-        *variable(environment, "MALLOC_TRIM_THRESHOLD_="))
-        return;
-    __typeof__(&mallopt) set = cobra_heap_find_next("mallopt");
-    if (cobra_heap_policy.mmap_threshold_kib)
-        set(M_MMAP_THRESHOLD, (int)cobra_heap_policy.mmap_threshold_kib << 10);
-    if (cobra_heap_policy.trim_threshold_kib)
-        set(M_TRIM_THRESHOLD, (int)cobra_heap_policy.trim_threshold_kib << 10);
+static bool has_own_thresholds(char **environment) {
+    return strstr(variable(environment, "GLIBC_TUNABLES="), "_threshold") ||
+           *variable(environment, "MALLOC_MMAP_THRESHOLD_=") ||
+           *variable(environment, "MALLOC_TRIM_THRESHOLD_=");
 }
 
 /* Returns NULL, or why the heap stands down. */
@@ -110,8 +102,8 @@ void cobra_heap_start(int argc, char **argv, char **environment) {
     if (obstacle) {
         cobra_heap_owner_trim();
         cobra_heap_is_serving = false;
-    } else {
-        tune_glibc(environment);
+    } else if (!has_own_thresholds(environment)) {
+        cobra_heap_tune_glibc();
     }
     if (strcmp(setting, "explain") == 0)
         cobra_heap_say(obstacle ? "cobra: the heap is not used: " : "cobra: the heap is used",

@@ -1,0 +1,93 @@
+/* Neither heap can use what the other has free. So each gives memory back to the system when the
+ * other grows, or the peak would be the sum of theirs.
+ *
+ * Also, with no small blocks left to pin it, glibc's heap shrinks more often. A program that builds
+ * and frees a large structure again and again would fault all of it in each time. So the trim
+ * threshold rises once the break has fallen and come back. That stops glibc from raising its mmap
+ * threshold, so we go on doing that by glibc's own rule. */
+#include "runtime/heap/large.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include "runtime/heap/policy.h"
+#include "runtime/heap/pool.h"
+#include "runtime/heap/system.h"
+
+enum {
+    MOST_MMAP_THRESHOLD = 32 << 20,
+    /* The word before one of glibc's blocks holds its size, and these flags. */
+    SIZE_FLAGS = 7,
+    IS_MMAPPED = 2,
+};
+
+/* Found by name, since to import mallopt would make the heap stand down. */
+static __typeof__(&mallopt) set_option;
+
+/* Threads may race on these, which costs at most a poor threshold. */
+static _Atomic uintptr_t last_break, fallen_from, fallen_to;
+static _Atomic size_t mmap_threshold, trim_threshold;
+
+void cobra_heap_tune_glibc(void) {
+    if (cobra_heap_policy.most_trim_threshold_kib)
+        set_option = cobra_heap_find_next("mallopt");
+}
+
+static void raise_trim_threshold(size_t wanted) {
+    size_t most = (size_t)cobra_heap_policy.most_trim_threshold_kib << 10;
+    wanted = wanted < most ? wanted : most;
+    if (wanted > trim_threshold) {
+        trim_threshold = wanted;
+        set_option(M_TRIM_THRESHOLD, (int)wanted);
+    }
+}
+
+static void watch_break(void) {
+    uintptr_t now = (uintptr_t)sbrk(0), last = COBRA_HEAP_LOAD(last_break);
+    if (COBRA_HEAP_LIKELY(now == last))
+        return;
+    last_break = now;
+    size_t fall = fallen_from - fallen_to;
+    if (now < last) {
+        fallen_from = fall ? fallen_from : last;
+        fallen_to = now;
+    } else if (fall && now - fallen_to >= fall / 2) {
+        fallen_from = fallen_to = 0;
+        raise_trim_threshold(2 * (fall > mmap_threshold ? fall : mmap_threshold));
+    }
+}
+
+void cobra_heap_before_large_malloc(size_t size) {
+    static _Thread_local size_t owed;
+    if (set_option)
+        watch_break();
+    if (COBRA_HEAP_LIKELY(!COBRA_HEAP_LOAD(cobra_heap_pool_has_surplus)))
+        return;
+    if (size >= COBRA_HEAP_CHUNK) {
+        cobra_heap_pool_yield(size);
+    } else if ((owed += size) >= COBRA_HEAP_CHUNK) {
+        cobra_heap_pool_yield(owed);
+        owed = 0;
+    }
+}
+
+void cobra_heap_before_large_free(const void *block) {
+    size_t word = set_option ? ((const size_t *)block)[-1] : 0, size = word & ~(size_t)SIZE_FLAGS;
+    if (COBRA_HEAP_LIKELY(!(word & IS_MMAPPED)) || size <= mmap_threshold ||
+        size > MOST_MMAP_THRESHOLD)
+        return;
+    mmap_threshold = size;
+    if (trim_threshold) {
+        set_option(M_MMAP_THRESHOLD, (int)size);
+        raise_trim_threshold(2 * size);
+    }
+}
+
+void cobra_heap_after_refill(void) {
+    if (!cobra_heap_pool_has_grown())
+        return;
+    int saved = errno;
+    cobra_heap_system()->malloc_trim(0);
+    errno = saved;
+}
