@@ -11,6 +11,7 @@
 #define COBRA_TRANSFORMS(X)                                                                        \
     X(Prefetch, "prefetch", 9)                                                                     \
     X(Coherence, "coherence", 10)                                                                  \
+    X(Heap, "heap", 17)                                                                            \
     X(Pages, "pages", 15)                                                                          \
     X(Paths, "paths", 4)                                                                           \
     X(Selects, "selects", 5)                                                                       \

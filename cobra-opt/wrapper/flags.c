@@ -11,6 +11,7 @@
 enum { EITHER_MODE = COBRA_MODE_GENERATE | COBRA_MODE_USE | COBRA_MODE_RELINK };
 
 #define ADAPTIVE_FLAG "-fcobra-adaptive"
+#define HEAP_FLAG "-fcobra-heap"
 #define BAR_AND_NAME(identifier, name, bit) "|" name
 
 typedef struct {
@@ -66,6 +67,8 @@ static const flag_kind kinds[] = {
      "with use: do not treat code that never ran as cold", .modes = COBRA_MODE_USE},
     {"-fcobra-phases", NULL, "-cobra-phases",
      "with use: switch hot loops between per-phase versions", .modes = COBRA_MODE_USE},
+    {HEAP_FLAG, NULL, NULL, "with use: link a faster heap for small objects",
+     .modes = COBRA_MODE_USE},
     {"-fcobra-disable", &COBRA_TRANSFORMS(BAR_AND_NAME)[1], "-cobra-disable",
      "with use: leave out a transform; may repeat", .modes = COBRA_MODE_USE, .repeats = true},
     {"-fcobra-threshold", "NAME=VALUE", "-cobra-threshold",
@@ -246,6 +249,13 @@ static void add_recorded_flags(cobra_settings *settings, cobra_words *flags) {
     *flags = all;
 }
 
+static bool has_flag(const cobra_words *flags, const char *flag) {
+    for (size_t i = 0; i < flags->count; i++)
+        if (strcmp(flags->items[i], flag) == 0)
+            return true;
+    return false;
+}
+
 bool cobra_settings_read(cobra_settings *settings, const cobra_words *given, cobra_error *error) {
     *settings = (cobra_settings){0};
     if (!check_flags(given, &settings->mode, error))
@@ -257,8 +267,9 @@ bool cobra_settings_read(cobra_settings *settings, const cobra_words *given, cob
         cobra_words_add(&flags, given->items[i]);
     if (ok)
         add_recorded_flags(settings, &flags);
-    for (size_t i = 0; i < flags.count; i++)
-        settings->is_relinkable |= strcmp(flags.items[i], ADAPTIVE_FLAG) == 0;
+    settings->wants_heap = has_flag(&flags, HEAP_FLAG) && !has_flag(&flags, "-fcobra-disable=heap");
+    settings->wants_huge_pages = !has_flag(&flags, "-fcobra-disable=pages");
+    settings->is_relinkable = has_flag(&flags, ADAPTIVE_FLAG);
     if (settings->is_relinkable && settings->mode == COBRA_MODE_OFF)
         settings->mode = COBRA_MODE_RELINK;
     for (size_t i = 0; ok && i < flags.count; i++)

@@ -25,6 +25,7 @@ typedef struct {
     bool is_relinkable;
     cobra_words plugin_options;
     bool wants_thin_lto; /* because the profile records that it was faster */
+    bool wants_heap, wants_huge_pages;
 } cobra_settings;
 
 /* Combines COBRA_FLAGS with `given`, the flags of the command line, which win. A failure is wrong

@@ -102,6 +102,10 @@ static void read_option(reader *r, const char *option, const char *value) {
         r->language = strcmp(language, "none") == 0 ? NULL : language;
     } else if (cobra_starts_with(option, "-O") && !cobra_starts_with(option, "-ObjC")) {
         r->job.optimises = strcmp(option, "-O0") != 0;
+    } else if (lists(" -o --output ", option)) {
+        r->job.output = r->job.rest.items[r->job.rest.count - 1];
+    } else if (cobra_starts_with(option, "-o") || cobra_starts_with(option, "--output=")) {
+        r->job.output = option + strlen(option[1] == 'o' ? "-o" : "--output=");
     } else if (lists(" -g0 -ggdb0 ", option)) {
         r->job.no_debug_end = r->job.rest.count;
     } else if (strcmp(option, "-target") == 0 || cobra_starts_with(option, "--target=")) {
@@ -153,7 +157,7 @@ bool cobra_is_foreign(const char *target) {
 }
 
 cobra_job cobra_job_read(const cobra_words *words) {
-    reader r = {0};
+    reader r = {.job.output = "a.out"};
     size_t next = 0;
     while (next < words->count && strcmp(words->items[next], "--") != 0)
         next += read_word(&r, words->items + next);

@@ -21,6 +21,7 @@ typedef struct {
     size_t last_source;     /* its place in `rest` */
     const char *language;   /* that -x gives the last source, or NULL; a part of `rest` */
     size_t no_debug_end;    /* the place in `rest` after the last -g0, or 0 */
+    const char *output;     /* what a link would write; a part of `rest`, or a.out */
 } cobra_job;
 
 /* `words` leaves out the program's name, and has its response files expanded. */

@@ -7,6 +7,7 @@
 
 #include "cobra-opt/cli/command.h"
 #include "cobra-opt/wrapper/compile_log.h"
+#include "cobra-opt/wrapper/heap.h"
 #include "cobra-opt/wrapper/mark.h"
 #include "cobra-opt/wrapper/records.h"
 #include "cobra-opt/wrapper/response_files.h"
@@ -121,6 +122,7 @@ int main(int argc, char **argv) {
     if (settings.mode != COBRA_MODE_OFF || log) {
         bool optimises = settings.mode == COBRA_MODE_USE && job.source_count > 0;
         if (cobra_translate(&command, &settings, &job, &error) &&
+            cobra_remark_on_heap(&settings, &job, &error) &&
             (!optimises || cobra_gather_records(&command, &error)))
             become_clang_with_words(&command, &error);
     } else if (writes_mark || launcher == COBRA_LAUNCHER_SERVER) {

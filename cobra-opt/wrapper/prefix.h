@@ -6,6 +6,7 @@
 
 #include "support/error.h"
 
+#define COBRA_HEAP_FILE "lib/libcobra_heap.a"
 #define COBRA_MONITOR_FILE "bin/cobra-monitor"
 #define COBRA_PLUGIN_FILE "lib/CobraPass.so"
 #define COBRA_RUNTIME_FILE "lib/libcobra_rt.a"

@@ -7,6 +7,7 @@
 
 #include "cobra-opt/wrapper/backend.h"
 #include "cobra-opt/wrapper/dependency.h"
+#include "cobra-opt/wrapper/heap.h"
 #include "cobra-opt/wrapper/prefix.h"
 #include "cobra-opt/wrapper/tuned.h"
 
@@ -64,12 +65,10 @@ static bool add_compile_options(cobra_words *command, const char *prefix,
     return true;
 }
 
-static void add_runtime(cobra_words *command, const char *prefix, const cobra_job *job) {
+static void add_runtime(cobra_words *command, const char *prefix) {
     /* Unlike a bare path, this is immune to -x; unlike -Wl, to commas. */
     cobra_words_add(command, "-Xlinker");
     cobra_words_format(command, "%s/" COBRA_RUNTIME_FILE, prefix);
-    if (job->names_libc)
-        cobra_words_add(command, "-lc");
 }
 
 /* Our line tables are to a profile what clang's coverage mapping is to its own. */
@@ -109,7 +108,12 @@ bool cobra_translate(cobra_words *command, const cobra_settings *settings, const
         if (i < job->rest.count)
             cobra_words_add(command, job->rest.items[i]);
     }
-    if (job->links && !job->is_foreign)
-        add_runtime(command, prefix, job);
+    if (!job->links || job->is_foreign)
+        return true;
+    add_runtime(command, prefix);
+    if (!cobra_add_heap(command, prefix, settings, job, error))
+        return false;
+    if (job->names_libc)
+        cobra_words_add(command, "-lc");
     return true;
 }

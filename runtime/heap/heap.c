@@ -178,7 +178,8 @@ int cobra_heap_malloc_trim(size_t pad) {
 /* A sanitizer's build can test the heap only under our own names. libc's reallocarray calls
  * realloc, and the blocks of its valloc and pvalloc are the system's in any case. */
 #ifndef COBRA_HEAP_PRIVATE
-#define PUBLISH(name) COBRA_HEAP_PUBLIC __typeof__(name) name __attribute__((alias("cobra_heap_" #name)));
+#define PUBLISH(name)                                                                              \
+    COBRA_HEAP_PUBLIC __typeof__(name) name __attribute__((alias("cobra_heap_" #name)));
 COBRA_HEAP_ESSENTIALS(PUBLISH)
 PUBLISH(memalign)
 PUBLISH(aligned_alloc)

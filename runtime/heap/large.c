@@ -29,7 +29,11 @@ static __typeof__(&mallopt) set_option;
 static _Atomic uintptr_t last_break, fallen_from, fallen_to;
 static _Atomic size_t mmap_threshold, trim_threshold;
 
+/* Without a free, a trim would walk all of glibc's free blocks for nothing. */
+static atomic_bool has_freed;
+
 void cobra_heap_tune_glibc(void) {
+    last_break = (uintptr_t)sbrk(0); /* the first call of sbrk is not safe among threads */
     if (cobra_heap_policy.most_trim_threshold_kib)
         set_option = cobra_heap_find_next("mallopt");
 }
@@ -73,6 +77,8 @@ void cobra_heap_before_large_malloc(size_t size) {
 }
 
 void cobra_heap_before_large_free(const void *block) {
+    if (!COBRA_HEAP_LOAD(has_freed))
+        COBRA_HEAP_STORE(has_freed, true);
     size_t word = set_option ? ((const size_t *)block)[-1] : 0, size = word & ~(size_t)SIZE_FLAGS;
     if (COBRA_HEAP_LIKELY(!(word & IS_MMAPPED)) || size <= mmap_threshold ||
         size > MOST_MMAP_THRESHOLD)
@@ -85,7 +91,7 @@ void cobra_heap_before_large_free(const void *block) {
 }
 
 void cobra_heap_after_refill(void) {
-    if (!cobra_heap_pool_has_grown())
+    if (!cobra_heap_pool_has_grown() || !atomic_exchange(&has_freed, false))
         return;
     int saved = errno;
     cobra_heap_system()->malloc_trim(0);

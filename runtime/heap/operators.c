@@ -88,7 +88,8 @@ DELETES(DEFINE_DELETE)
 static void *find_replacement(const char *name) {
     void *next = cobra_heap_find_next(name);
     const char *library = cobra_heap_image_name(next);
-    bool is_standard = strstr(library, "libstdc++.") == library || strstr(library, "libc++") == library;
+    bool is_standard =
+        strstr(library, "libstdc++.") == library || strstr(library, "libc++") == library;
     return is_standard ? NULL : next;
 }
 

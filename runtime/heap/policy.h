@@ -15,7 +15,8 @@ typedef struct {
     bool uses_huge_pages; /* if not, the heap gives the kernel no advice on them */
 } cobra_heap_choices;
 
-#define COBRA_HEAP_USUAL_LIMITS .least_kept_kib = 2 << 10, .most_kept_kib = 64 << 10, .most_trim_threshold_kib = 128 << 10
+#define COBRA_HEAP_USUAL_LIMITS                                                                    \
+    .least_kept_kib = 2 << 10, .most_kept_kib = 64 << 10, .most_trim_threshold_kib = 128 << 10
 
 extern const cobra_heap_choices cobra_heap_policy;
 

@@ -39,6 +39,7 @@ static struct {
     long most_dirty;
     long released; /* and not yet needed again */
     long next_growth;
+    bool is_blocked; /* by a mapping in the way of the table */
 } pool;
 
 static long pages_in(uint32_t kib) {
@@ -98,10 +99,12 @@ static void add_free(page_kind kind, size_t chunk, uint32_t pages) {
 }
 
 static bool extend_range(void) {
-    if (pool.chunk_count == MOST_CHUNKS)
+    if (pool.chunk_count == MOST_CHUNKS || pool.is_blocked)
         return false;
     if (pool.chunk_count * CHUNK_PAGES * sizeof(cobra_heap_page) >= pool.table_bytes) {
-        if (map_at((uintptr_t)cobra_heap_range.pages + pool.table_bytes, TABLE_STEP) != MAPPED)
+        chunk_state got = map_at((uintptr_t)cobra_heap_range.pages + pool.table_bytes, TABLE_STEP);
+        pool.is_blocked = got == FOREIGN;
+        if (got != MAPPED)
             return false;
         pool.table_bytes += TABLE_STEP;
     }

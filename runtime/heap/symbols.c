@@ -54,7 +54,8 @@ static void *dynamic_entry(const image *in, Elf64_Sxword tag) {
     for (const Elf64_Phdr *each = in->dlpi_phdr; each < in->dlpi_phdr + in->dlpi_phnum; each++) {
         if (each->p_type != PT_DYNAMIC)
             continue;
-        for (const Elf64_Dyn *entry = (void *)(in->dlpi_addr + each->p_vaddr); entry->d_tag; entry++)
+        for (const Elf64_Dyn *entry = (void *)(in->dlpi_addr + each->p_vaddr); entry->d_tag;
+             entry++)
             if (entry->d_tag == tag) {
                 char *address = (char *)entry->d_un.d_ptr;
                 return segment_at(in, address) ? address : address + in->dlpi_addr;

@@ -1,12 +1,14 @@
 #include "runtime/heap/system.h"
 
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "runtime/core/os.h"
+#include "runtime/heap/symbols.h"
 
 /* In a static link there is nothing to look up. These names bring in libc's allocator, whose
  * malloc, free and realloc replace ours. Its other functions are weak, so ours must call them. */
@@ -18,29 +20,43 @@ __attribute__((weak)) int __malloc_trim(size_t pad);
 
 cobra_heap_allocator cobra_heap_next;
 
-void *cobra_heap_find_next(const char *name) {
-    void *found = dlsym(RTLD_NEXT, name);
+#ifdef __x86_64__
+#define FIRST_VERSION "GLIBC_2.2.5"
+#define C11_VERSION "GLIBC_2.16"
+#else
+#define FIRST_VERSION "GLIBC_2.17"
+#define C11_VERSION FIRST_VERSION
+#endif
+
+static void *clearing_error(void *found) {
     while (!found && dlerror()) /* the second call frees the message */
         continue;
     return found;
 }
 
-static void *find_or(const char *name, void *fallback) {
+void *cobra_heap_find_next(const char *name) {
+    return clearing_error(dlsym(RTLD_NEXT, name));
+}
+
+/* glibc's libc_malloc_debug.so can be found only by version, and other allocators only without. */
+static void *find(const char *name, const char *version, void *fallback) {
     void *found = cobra_heap_find_next(name);
+    if (found && strcmp(cobra_heap_image_name(found), LIBC_SO) == 0)
+        found = clearing_error(dlvsym(RTLD_NEXT, name, version));
     return found ? found : fallback;
 }
 
 void cobra_heap_find_system(void) {
     cobra_heap_next = (cobra_heap_allocator){
-        .malloc = cobra_heap_find_next("malloc"),
-        .free = cobra_heap_find_next("free"),
-        .realloc = cobra_heap_find_next("realloc"),
-        .calloc = find_or("calloc", __libc_calloc),
-        .memalign = find_or("memalign", __libc_memalign),
-        .aligned_alloc = find_or("aligned_alloc", __libc_memalign),
-        .posix_memalign = find_or("posix_memalign", __posix_memalign),
-        .malloc_usable_size = find_or("malloc_usable_size", __malloc_usable_size),
-        .malloc_trim = find_or("malloc_trim", __malloc_trim),
+        .malloc = find("malloc", FIRST_VERSION, NULL),
+        .free = find("free", FIRST_VERSION, NULL),
+        .realloc = find("realloc", FIRST_VERSION, NULL),
+        .calloc = find("calloc", FIRST_VERSION, __libc_calloc),
+        .memalign = find("memalign", FIRST_VERSION, __libc_memalign),
+        .aligned_alloc = find("aligned_alloc", C11_VERSION, __libc_memalign),
+        .posix_memalign = find("posix_memalign", FIRST_VERSION, __posix_memalign),
+        .malloc_usable_size = find("malloc_usable_size", FIRST_VERSION, __malloc_usable_size),
+        .malloc_trim = find("malloc_trim", FIRST_VERSION, __malloc_trim),
         .is_known = true,
     };
 }

@@ -102,6 +102,23 @@ def test_cxx_assembly_headers_exports_and_debug_information_get_along(ws):
     assert "Cobra" not in next(ws.path.glob("out/**/t.cmake")).read_text()
 
 
+@generators
+def test_the_heap_goes_into_executables_and_after_every_library(ws, generator):
+    ws.write("own.c", "void *__libc_malloc(unsigned long);\n"
+                      "void *malloc(unsigned long size) { return __libc_malloc(size); }")
+    ws.write("other.c", "#include <stdlib.h>\nvoid *volatile p; int main(void) { p = malloc(1); }")
+    edit(ws, "cobra_enable(app tally", "add_library(own STATIC own.c)\n"
+         "add_library(between INTERFACE)\ntarget_link_libraries(between INTERFACE own)\n"
+         "add_executable(other other.c)\ntarget_link_libraries(other between)\n"
+         "cobra_enable(other app tally")
+    configure(ws, "-G", generator, "-DBUILD_SHARED_LIBS=ON", "-DCOBRA_FLAGS=-fcobra-heap")
+    build(ws, "--target", "profile-build")
+    ws.env["COBRA_HEAP"] = "explain"
+    done = ws.run("out/app", TYPICAL)
+    assert (done.stdout, done.stderr) == (ANSWER, "cobra: the heap is used\n")
+    assert "a malloc of its own" in ws.run("out/other").stderr
+
+
 def test_a_release_build_gets_source_lines(ws):
     configure(ws, "-DCOBRA_MODE=generate")
     build(ws)

@@ -15,6 +15,7 @@ INSTALLED = [
     "bin/cobra-opt",
     "lib/CobraPass.so",
     "lib/libcobra_adapt.so",
+    "lib/libcobra_heap.a",
     "lib/libcobra_rt.a",
     "lib/libcobra_rt.so",
     "include/cobra/cobra.h",

@@ -91,7 +91,7 @@ def test_recorded_flags_yield_to_the_users(ws):
 def test_stored_bits_keep_their_meaning(ws):
     train(ws)
     bits = {"paths": 4, "selects": 5, "trips": 6, "dispatch": 7, "values": 8, "prefetch": 9,
-            "coherence": 10, "layout": 11, "pages": 15, "runs": 16}
+            "coherence": 10, "layout": 11, "pages": 15, "runs": 16, "heap": 17}
     for name, bit in bits.items():
         record(ws, "tuned", 1 << bit)
         assert re.findall(r"-cobra-disable=(\w+)", flags_for(ws, "-fcobra-use=tuned")) == [name]

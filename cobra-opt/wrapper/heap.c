@@ -1,0 +1,87 @@
+#include "cobra-opt/wrapper/heap.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <libiberty/libiberty.h>
+
+#include "cobra-opt/wrapper/heap_obstacles.h"
+#include "cobra-opt/wrapper/prefix.h"
+
+typedef struct {
+    const char *pattern, *undone_by, *reason;
+    /* configure scripts take any message from these links for a sign that they do not work. */
+    bool is_quiet;
+} exclusion;
+
+static const exclusion exclusions[] = {
+    {"@(?(-)-shared|-Wl*,@(?(-)-shared|-Bshareable)?(,*))", NULL,
+     "only an executable can have it, and this is a shared library", .is_quiet = true},
+    {"?(-)-static?(-pie)", NULL, "the program is linked statically", .is_quiet = true},
+    {"-fsanitize=*", "-fno-sanitize=all", "the program uses a sanitizer", .is_quiet = false},
+    {"@(-nostdlib|-nodefaultlibs|-nolibc)", "-lc", "the program has no libc", .is_quiet = true},
+    {"*-linux-@(musl|android)*([a-z0-9])", NULL, "it needs glibc", .is_quiet = false},
+    {"-*-wrap[=,]@(*alloc|free|_Z[nd]*)?(,*)", NULL, "the link wraps an allocation function",
+     .is_quiet = false},
+};
+
+/* The place after the last word that matches, or zero. */
+static size_t find_last(const cobra_job *job, const char *pattern) {
+    size_t end = job->rest.count;
+    while (end > 0 && fnmatch(pattern, job->rest.items[end - 1], FNM_EXTMATCH) != 0)
+        end--;
+    return end;
+}
+
+static const exclusion *exclusion_of(const cobra_job *job) {
+    static const exclusion foreign = {.reason = "the program is for another processor"};
+    for (const exclusion *each = exclusions; each < exclusions + ARRAY_SIZE(exclusions); each++)
+        if (find_last(job, each->pattern) > (each->undone_by ? find_last(job, each->undone_by) : 0))
+            return each;
+    return job->is_foreign ? &foreign : NULL;
+}
+
+bool cobra_add_heap(cobra_words *command, const char *prefix, const cobra_settings *settings,
+                    const cobra_job *job, cobra_error *error) {
+    if (!settings->wants_heap || exclusion_of(job))
+        return true;
+    if (!settings->wants_huge_pages)
+        cobra_words_add(command, "-Wl,--undefined=cobra_heap_small_pages");
+    cobra_words_add(command, "-Wl,--undefined=cobra_heap_start");
+    cobra_words_add(command, "-Xlinker");
+    cobra_words_format(command, "%s/" COBRA_HEAP_FILE, prefix);
+    return cobra_prefix_has(prefix, COBRA_HEAP_FILE, error);
+}
+
+static void remark(const cobra_job *job, const char *reason) {
+    fprintf(stderr, "%s: remark: heap: not used in %s: %s\n", program_invocation_short_name,
+            job->output, reason);
+}
+
+bool cobra_remark_on_heap(const cobra_settings *settings, const cobra_job *job,
+                          cobra_error *error) {
+    if (!settings->wants_heap || !job->links || find_last(job, "@(-w|-###)"))
+        return true;
+    const exclusion *excluded = exclusion_of(job);
+    if (excluded) {
+        if (!excluded->is_quiet || find_last(job, "-Rpass*"))
+            remark(job, excluded->reason);
+        return true;
+    }
+    signal(SIGCHLD, SIG_DFL); /* If it was ignored, the exit status would be lost. */
+    pid_t child = fork();
+    int status;
+    if (child == 0)
+        return true;
+    if (child < 0 || waitpid(child, &status, 0) != child)
+        return cobra_fail(error, "cannot run the link: %s", strerror(errno));
+    cobra_error obstacle;
+    if (status == 0 && !cobra_check_heap_obstacles(job, &obstacle))
+        remark(job, obstacle.message);
+    exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+}
