@@ -9,7 +9,7 @@ from processes import BenchError, call
 from recipes import Recipe
 
 # A change to one of these can change a program that the wrappers build.
-BUILD_PARTS = ["bin/cobra-cc", "lib/CobraPass.so", "lib/libcobra_rt.a"]
+BUILD_PARTS = ["bin/cobra-cc", "lib/CobraPass.so", "lib/libcobra_rt.a", "lib/libcobra_heap.a"]
 
 
 class Toolchain:

@@ -150,6 +150,28 @@ TINYXML2 = Workload(
     is_timed_in_pairs=True,
 )
 
+# C++ with many small nodes: writes, parses, copies and compares documents.
+JSONCPP = Workload(
+    name="jsoncpp",
+    package="libjsoncpp",
+    sources=["{src}/src/lib_json/*.cpp", "{bench}/programs/jsoncpp_main.cc"],
+    cflags=["-I{src}/include", "-DNDEBUG"],
+    inputs=_inputs(1 * MB, 4 * MB),
+    train=["{work}/train.dat", "2"],
+    ref=["{work}/ref.dat", "2"],
+)
+
+# Keeps its nodes in blocks of 32 KB: parses, queries and copies one large document.
+PUGIXML = Workload(
+    name="pugixml",
+    package="pugixml",
+    sources=["{src}/src/pugixml.cpp", "{bench}/programs/pugixml_main.cc"],
+    cflags=["-I{src}/src", "-DNDEBUG"],
+    inputs=_inputs(1 * MB, 4 * MB),
+    train=["{work}/train.dat", "4"],
+    ref=["{work}/ref.dat", "12"],
+)
+
 # Two compression threads that run the same code.
 ZSTD_MT = replace(
     ZSTD,
@@ -167,6 +189,19 @@ CORRELATED = Workload(
     ref=["apart", "16"],
 )
 
+# Two threads that each replace their own blocks, and a producer with a consumer.
+TWO_ALLOCATORS = Workload(
+    name="two-allocators",
+    sources=["{bench}/programs/allocating_threads.c"],
+    cflags=["-pthread"],
+    libs=["-pthread"],
+    train=["apart", "1"],
+    ref=["apart", "10"],
+)
+PRODUCER = replace(TWO_ALLOCATORS, name="producer", train=["handed", "1"], ref=["handed", "10"])
+
 REAL_PROGRAMS = [LUA, SQLITE, ZSTD, BZIP2, RE2]
 FEEDBACK_PROGRAMS = [*REAL_PROGRAMS, DIVSUFSORT, METIS, TINYXML2]
 THREADED = [ZSTD_MT, CORRELATED]
+ALLOCATING = [JSONCPP, PUGIXML, TINYXML2, LUA]
+ALLOCATING_THREADS = [TWO_ALLOCATORS, PRODUCER]

@@ -26,7 +26,7 @@ packages_of() {
     test)
         # Debian allows only one version of libomp, and any clang can use it.
         echo libcmocka-dev python3 python3-pytest "llvm-$llvm-tools lld-$llvm libclang-rt-$llvm-dev" \
-            libomp-19-dev csmith libcsmith-dev linux-perf ccache gdb valgrind
+            libomp-19-dev csmith libcsmith-dev linux-perf ccache gdb valgrind libc++1
         ;;
     package) echo dpkg-dev file ;;
     train) echo python3 python3-sklearn ;;
@@ -38,12 +38,13 @@ packages_of() {
         ;;
     lint)
         echo clang-format-19 clang-tidy-19 shellcheck eslint flake8 mypy libbz2-dev libre2-dev \
-            libdivsufsort-dev libmetis-dev libtinyxml2-dev
+            libdivsufsort-dev libmetis-dev libtinyxml2-dev libjsoncpp-dev libpugixml-dev
         echo node-chalk node-js-yaml node-strip-ansi node-text-table # ESLint only recommends these
         ;;
     programs)
         echo python3 dpkg-dev "lld-$llvm libclang-rt-$llvm-dev" time ninja-build tcl tcl-dev libgtest-dev \
-            libevent-dev perl python3-six unicode-data bolt-19 valgrind file chromium libmemcached-tools
+            libevent-dev perl python3-six unicode-data bolt-19 valgrind file chromium libmemcached-tools \
+            libmimalloc-dev
         ;;
     *)
         echo "$0: unknown group '$1'; the groups are build, test, package, integration, lint, programs and train" >&2

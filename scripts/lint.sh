@@ -30,7 +30,7 @@ scripts() {
 
 # These programs are inputs for COBRA, and many are odd on purpose, so they get warnings only.
 specimens='^(test-suite/(cases|pass)|bench)/'
-warnings=(-fsyntax-only -Wall -Wextra -Werror -fopenmp -I. -Iruntime/include)
+warnings=(-fsyntax-only -Wall -Wextra -Werror -fopenmp -I. -Iruntime/include -I/usr/include/jsoncpp)
 in_parallel=(--max-procs "$jobs" --max-args 1)
 # Each check walks all of LLVM's headers, so C++ gets those that matter most.
 cxx_checks='-*,clang-diagnostic-*,-clang-diagnostic-deprecated-declarations'

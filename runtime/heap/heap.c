@@ -119,8 +119,9 @@ static OUT_OF_LINE void *move(void *block, size_t old_size, size_t size) {
 }
 
 void *cobra_heap_realloc(void *block, size_t size) {
-    if (!block && COBRA_HEAP_LIKELY(cobra_heap_is_serving))
-        return malloc_inline(size);
+    if (!block)
+        return COBRA_HEAP_LIKELY(cobra_heap_is_serving) ? malloc_inline(size)
+                                                        : realloc_in_system(NULL, size);
     cobra_heap_page *page = checked_page(block, "realloc(): freed block or invalid pointer");
     if (!page)
         return realloc_in_system(block, size);
@@ -179,7 +180,7 @@ int cobra_heap_malloc_trim(size_t pad) {
  * realloc, and the blocks of its valloc and pvalloc are the system's in any case. */
 #ifndef COBRA_HEAP_PRIVATE
 #define PUBLISH(name)                                                                              \
-    COBRA_HEAP_PUBLIC __typeof__(name) name __attribute__((alias("cobra_heap_" #name)));
+    COBRA_HEAP_PUBLIC __typeof__(name)(name) __attribute__((alias("cobra_heap_" #name)));
 COBRA_HEAP_ESSENTIALS(PUBLISH)
 PUBLISH(memalign)
 PUBLISH(aligned_alloc)

@@ -10,10 +10,12 @@
 #ifdef COBRA_HEAP_PRIVATE
 #include "runtime/heap/heap.h"
 #include "runtime/heap/pool.h"
-#include "runtime/heap/system.h"
 #define HEAP(name) cobra_heap_##name
+/* No block may come from glibc, since the sanitizer cannot see its locks. */
+enum { DOUBLINGS = 6, MOST_FAVOURITE = 512 };
 #else
 #define HEAP(name) name
+enum { DOUBLINGS = 10, MOST_FAVOURITE = 2048 };
 #endif
 
 enum { SLOTS = 1 << 15, WAVES = 6, ADDRESS_BITS = 48, MOST_THREADS = 64 };
@@ -45,7 +47,7 @@ static void release(size_t slot, block old) {
 /* Most sizes are those that the thread favours, so that pages fill, and later change class. */
 static block make(block old, size_t slot, size_t favourite, uint64_t *seed) {
     uint64_t choice = next_random(seed);
-    size_t size = choice % 4 ? favourite : (choice >> 8) % (16 << (choice >> 32) % 10);
+    size_t size = choice % 4 ? favourite : (choice >> 8) % (16 << (choice >> 32) % DOUBLINGS);
     size_t alignment = 16;
     void *bytes = NULL;
     switch ((choice >> 40) % 8) {
@@ -53,7 +55,7 @@ static block make(block old, size_t slot, size_t favourite, uint64_t *seed) {
         CHECK(is_all(bytes = HEAP(calloc)(1, size), size, 0));
         break;
     case 1:
-        alignment = 8 << (choice >> 48) % 10;
+        alignment = 8 << (choice >> 48) % DOUBLINGS;
         CHECK(HEAP(posix_memalign)(&bytes, alignment, size) == 0);
         break;
     case 2:
@@ -77,7 +79,7 @@ static void empty(size_t first, size_t count) {
 
 static void *churn(void *argument) {
     uint64_t seed = (uintptr_t)argument * UINT64_C(0x9e3779b97f4a7c15) | 1;
-    size_t favourite = next_random(&seed) % 2048, slot = 0;
+    size_t favourite = next_random(&seed) % MOST_FAVOURITE, slot = 0;
     for (long i = 0; i < steps; i++) {
         uint64_t choice = next_random(&seed);
         slot = (choice % 64 ? slot + 1 : choice >> 32) % SLOTS;
@@ -104,12 +106,7 @@ int main(int argc, char **argv) {
 #ifdef COBRA_HEAP_PRIVATE
     cobra_heap_pool_open(UINT64_C(1) << 36, UINT64_C(0x9e3779b97f4a7c15));
     cobra_heap_is_serving = cobra_heap_owners_open();
-    /* The sanitizer could not see the locks of glibc's allocator. */
-    cobra_heap_next = (cobra_heap_allocator){malloc,         free,
-                                             calloc,         realloc,
-                                             memalign,       aligned_alloc,
-                                             posix_memalign, malloc_usable_size,
-                                             malloc_trim,    .is_known = true};
+    HEAP(malloc_trim)(0);
 #endif
     uintptr_t seed = argument(argc, argv, 1, 1) << 16, count = argument(argc, argv, 2, 4);
     steps = argument(argc, argv, 3, 10000);

@@ -1,0 +1,70 @@
+"""-fcobra-heap, beside glibc's allocator and mimalloc."""
+
+from dataclasses import replace
+
+from figures import at_least, at_most, mean_of, table, with_error
+from harness import Harness, Times
+from kit import Workload
+from processes import call
+from recipes import CLANG_USE, COBRA_USE, Recipe
+from timing import alternate
+from workloads import ALLOCATING, ALLOCATING_THREADS
+
+PGO = replace(CLANG_USE, title="PGO")
+MIMALLOC = PGO.adding("PGO + mimalloc", "-lmimalloc", "-Qunused-arguments")
+HEAP = COBRA_USE.adding("COBRA + heap", "-fcobra-heap")
+RECIPES = [PGO, MIMALLOC, COBRA_USE, HEAP]
+
+LEAD = at_least(1.05)
+THREADED_LEAD = at_least(1)
+MOST_GROWTH = 1.10  # of peak memory, or else
+MOST_EXTRA_MB = 8
+
+
+def request(harness: Harness) -> None:
+    for workload in harness.chosen(ALLOCATING):
+        harness.want_times(workload, RECIPES)
+    for workload in harness.chosen(ALLOCATING_THREADS):
+        harness.want_times(workload, RECIPES, alternate)
+
+
+def render(harness: Harness) -> str:
+    rows, leads = [], []
+    for workload in harness.chosen(ALLOCATING):
+        times = harness.times(workload)
+        leads.append(times.ratio(MIMALLOC, HEAP))
+        rows.append(_row(harness, workload, times, with_error(leads[-1])))
+    if len(rows) > 1:
+        rows.append(["geometric mean", *[""] * 5, LEAD.judge(mean_of(leads)), ""])
+    for workload in harness.chosen(ALLOCATING_THREADS):
+        times = harness.times(workload, alternate)
+        lead = THREADED_LEAD.judge_ratio(times.ratio(MIMALLOC, HEAP))
+        rows.append(_row(harness, workload, times, lead))
+    return table(
+        "The heap",
+        "CPU time over clang's PGO, or wall time for the threaded programs. Peak memory is in MB,\n"
+        "with glibc, mimalloc and the heap.",
+        ["Program", "PGO", "A/A", *(recipe.title for recipe in RECIPES[1:]), "mimalloc / heap",
+         "Peak memory"],
+        rows,
+    )
+
+
+def _row(harness: Harness, workload: Workload, times: Times, lead: str) -> list[str]:
+    glibc, mimalloc, heap = (_peak_mb(harness, workload, each) for each in (PGO, MIMALLOC, HEAP))
+    limit = at_most(round(max(glibc * MOST_GROWTH, glibc + MOST_EXTRA_MB)), digits=0)
+    return [
+        workload.name,
+        f"{times.mean_s(PGO):.2f} s",
+        with_error(times.noise()),
+        *(f"{times.ratio(recipe, PGO).value:.3f}" for recipe in RECIPES[1:]),
+        lead,
+        f"{glibc:.0f}, {mimalloc:.0f}, {limit.judge(heap)}",
+    ]
+
+
+def _peak_mb(harness: Harness, workload: Workload, recipe: Recipe) -> float:
+    """By GNU time, since a child of ours would start with Python's own peak."""
+    program = harness.builder.build(workload, recipe).sample()
+    run = call(["time", "-f", "%M", program, *workload.expand(workload.ref)], program.parent)
+    return int(run.stderr.split()[-1]) / 1024
