@@ -34,7 +34,7 @@ _Noreturn void throw_bad_alloc(void) __asm__("_ZSt17__throw_bad_allocv");
       _ZdaPvSt11align_val_t(block, to))
 
 /* Whether the heap serves, and neither the program nor a library replaces any operator. If not,
- * each operator calls the one that it hides, or else does the default. */
+ * each operator calls the one that it hides, which valgrind knows, or else does the default. */
 static bool are_all_ours;
 
 static void *allocate_or_throw(size_t size, size_t alignment) {
@@ -84,21 +84,18 @@ PLAIN_NEWS(DEFINE_PLAIN_NEW)
 ALIGNED_NEWS(DEFINE_ALIGNED_NEW)
 DELETES(DEFINE_DELETE)
 
-/* The definition that ours hides, unless that is the C++ library's. */
-static void *find_replacement(const char *name) {
-    void *next = cobra_heap_find_next(name);
-    const char *library = cobra_heap_image_name(next);
-    bool is_standard =
-        strstr(library, "libstdc++.") == library || strstr(library, "libc++") == library;
-    return is_standard ? NULL : next;
+static bool is_replacement(const void *hidden) {
+    const char *library = cobra_heap_image_name(hidden);
+    return hidden && strstr(library, "libstdc++.") != library &&
+           strstr(library, "libc++") != library;
 }
 
 static void start_operators(int argc, char **argv, char **environment) {
     cobra_heap_start(argc, argv, environment);
     bool is_replaced = false;
 #define EXAMINE(name, ...)                                                                         \
-    next##name = find_replacement(#name);                                                          \
-    is_replaced |= next##name || (name) != our##name;
+    next##name = cobra_heap_find_next(#name);                                                      \
+    is_replaced |= is_replacement(next##name) || (name) != our##name;
     PLAIN_NEWS(EXAMINE)
     ALIGNED_NEWS(EXAMINE)
     DELETES(EXAMINE)

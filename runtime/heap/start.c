@@ -43,14 +43,11 @@ static uintptr_t choose_address(void) {
     return lowest + (mixed >> 32) * COBRA_HEAP_CHUNK % lowest;
 }
 
-/* valgrind replaces malloc by its address, so only a call can tell. */
-static bool gets_first_block(void) {
-    void *(*volatile allocate)(size_t) = cobra_heap_malloc;
-    void (*volatile release)(void *) = cobra_heap_free;
-    void *block = allocate(1);
-    bool is_ours = cobra_heap_in_range(block);
-    release(block);
-    return is_ours;
+static bool gets_first_page(void) {
+    cobra_heap_page *page = cobra_heap_pool_take();
+    if (page)
+        cobra_heap_pool_give(page);
+    return page != NULL;
 }
 
 /* A library loaded with RTLD_DEEPBIND, or a dlsym on libc's handle as in Python's ctypes, passes
@@ -72,20 +69,21 @@ static bool has_own_thresholds(char **environment) {
 }
 
 /* Returns NULL, or why the heap stands down. */
-static const char *start_serving(void) {
+static const char *prepare(void) {
     if (!cobra_heap_system()->malloc || !is_bound_to_us())
         return "the program has a malloc of its own, or does not export the heap's";
     if (!is_system_glibc())
         return "another allocator is linked or preloaded";
+    if (cobra_heap_finds_valgrind())
+        return "valgrind checks the program";
     if (cobra_heap_finds_glibc_user())
         return "the program or a library uses mallinfo, mallopt or the like";
     uintptr_t key;
     if (COBRA_OS(SYS_getrandom, &key, sizeof key, GRND_NONBLOCK) != sizeof key)
         return "the system gives no random bytes";
     cobra_heap_pool_open(choose_address(), key);
-    cobra_heap_is_serving = cobra_heap_owners_open();
-    if (!gets_first_block())
-        return "a tool such as valgrind has replaced malloc, or memory cannot be mapped";
+    if (!gets_first_page() || !cobra_heap_owners_open())
+        return "memory cannot be mapped";
     return redirect_libc() ? NULL : "libc's symbols cannot be redirected";
 }
 
@@ -98,13 +96,10 @@ void cobra_heap_start(int argc, char **argv, char **environment) {
     int saved = errno;
     const char *setting = variable(environment, "COBRA_HEAP=");
     cobra_heap_system();
-    const char *obstacle = strcmp(setting, "0") == 0 ? "COBRA_HEAP is 0" : start_serving();
-    if (obstacle) {
-        cobra_heap_owner_trim();
-        cobra_heap_is_serving = false;
-    } else if (!has_own_thresholds(environment)) {
+    const char *obstacle = strcmp(setting, "0") == 0 ? "COBRA_HEAP is 0" : prepare();
+    cobra_heap_is_serving = !obstacle;
+    if (!obstacle && !has_own_thresholds(environment))
         cobra_heap_tune_glibc();
-    }
     if (strcmp(setting, "explain") == 0)
         cobra_heap_say(obstacle ? "cobra: the heap is not used: " : "cobra: the heap is used",
                        obstacle ? obstacle : "");

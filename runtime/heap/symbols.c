@@ -108,6 +108,15 @@ bool cobra_heap_finds_glibc_user(void) {
     return dl_iterate_phdr(imports_glibc_only, NULL);
 }
 
+static int is_valgrind_tool(image *each, size_t size, void *data) {
+    (void)size, (void)data;
+    return strstr(each->dlpi_name, "/vgpreload_") && !strstr(each->dlpi_name, "/vgpreload_core");
+}
+
+bool cobra_heap_finds_valgrind(void) {
+    return dl_iterate_phdr(is_valgrind_tool, NULL);
+}
+
 bool cobra_heap_redirect(const cobra_heap_redirection *changes, size_t count) {
     image library = image_at(changes->from);
     symbol_table table = table_of(&library);

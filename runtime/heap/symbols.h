@@ -8,6 +8,10 @@
 /* Whether an image imports one of COBRA_HEAP_GLIBC_ONLY. */
 bool cobra_heap_finds_glibc_user(void);
 
+/* Whether one of valgrind's tools that replace malloc is loaded. They replace ours too, but only if
+ * they can read the executable's symbols. */
+bool cobra_heap_finds_valgrind(void);
+
 /* The last part of the file name of the image that holds `address`, or an empty string. */
 const char *cobra_heap_image_name(const void *address);
 

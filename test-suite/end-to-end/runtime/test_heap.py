@@ -168,8 +168,10 @@ def test_a_shared_library_gets_none(ws, link):
     assert "cobra_heap" not in ws.run("llvm-nm", "app").stdout
 
 
-def test_valgrind_still_checks_the_program(ws, program):
-    report = ws.run("valgrind", "--leak-check=full", program, "overflow_and_leak").stderr
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+def test_valgrind_still_checks_the_program(ws, link, linker):
+    link(f"-fuse-ld={linker}")
+    report = ws.run("valgrind", "--leak-check=full", "./app", "overflow_and_leak").stderr
     assert "0 bytes after a block of size 10" in report and "2 errors from 2 contexts" in report
 
 
@@ -191,6 +193,16 @@ def test_operators_call_the_handler_and_throw(ws, link, words):
     assert " W _Znwm" in ws.run("llvm-nm", "app").stdout
     for setting in "01":
         assert run_quietly(ws, "./app", env={"COBRA_HEAP": setting}) == "0\n"
+
+
+def test_valgrind_tells_the_operators_from_malloc(ws, link):
+    source = ws.write("mismatch.cc", """
+        #include <new>
+        int main() { delete new (std::nothrow) int; operator delete(operator new[](1)); }
+    """)
+    link(source=source, driver="cobra-c++")
+    report = ws.run("valgrind", "./app").stderr
+    assert "operator new[]" in report and "1 errors from 1 contexts" in report
 
 
 def test_replaced_operators_get_every_call(ws, link):
