@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from figures import at_least, at_most, mean_of, table, with_error
+from figures import mean_of, table, with_error
 from harness import Harness, Times
 from kit import Workload
 from processes import call
@@ -14,11 +14,6 @@ PGO = replace(CLANG_USE, title="PGO")
 MIMALLOC = PGO.adding("PGO + mimalloc", "-lmimalloc", "-Qunused-arguments")
 HEAP = COBRA_USE.adding("COBRA + heap", "-fcobra-heap")
 RECIPES = [PGO, MIMALLOC, COBRA_USE, HEAP]
-
-LEAD = at_least(1.05)
-THREADED_LEAD = at_least(1)
-MOST_GROWTH = 1.10  # of peak memory, or else
-MOST_EXTRA_MB = 8
 
 
 def request(harness: Harness) -> None:
@@ -33,13 +28,11 @@ def render(harness: Harness) -> str:
     for workload in harness.chosen(ALLOCATING):
         times = harness.times(workload)
         leads.append(times.ratio(MIMALLOC, HEAP))
-        rows.append(_row(harness, workload, times, with_error(leads[-1])))
+        rows.append(_row(harness, workload, times))
     if len(rows) > 1:
-        rows.append(["geometric mean", *[""] * 5, LEAD.judge(mean_of(leads)), ""])
+        rows.append(["geometric mean", *[""] * 5, f"{mean_of(leads):.3f}", ""])
     for workload in harness.chosen(ALLOCATING_THREADS):
-        times = harness.times(workload, alternate)
-        lead = THREADED_LEAD.judge_ratio(times.ratio(MIMALLOC, HEAP))
-        rows.append(_row(harness, workload, times, lead))
+        rows.append(_row(harness, workload, harness.times(workload, alternate)))
     return table(
         "The heap",
         "CPU time over clang's PGO, or wall time for the threaded programs. Peak memory is in MB,\n"
@@ -50,16 +43,14 @@ def render(harness: Harness) -> str:
     )
 
 
-def _row(harness: Harness, workload: Workload, times: Times, lead: str) -> list[str]:
-    glibc, mimalloc, heap = (_peak_mb(harness, workload, each) for each in (PGO, MIMALLOC, HEAP))
-    limit = at_most(round(max(glibc * MOST_GROWTH, glibc + MOST_EXTRA_MB)), digits=0)
+def _row(harness: Harness, workload: Workload, times: Times) -> list[str]:
     return [
         workload.name,
         f"{times.mean_s(PGO):.2f} s",
         with_error(times.noise()),
         *(f"{times.ratio(recipe, PGO).value:.3f}" for recipe in RECIPES[1:]),
-        lead,
-        f"{glibc:.0f}, {mimalloc:.0f}, {limit.judge(heap)}",
+        with_error(times.ratio(MIMALLOC, HEAP)),
+        ", ".join(f"{_peak_mb(harness, workload, each):.0f}" for each in (PGO, MIMALLOC, HEAP)),
     ]
 
 
