@@ -2,8 +2,8 @@
 #ifndef COBRA_LLVM_PASS_FEEDBACK_TRAINING_H
 #define COBRA_LLVM_PASS_FEEDBACK_TRAINING_H
 
-#include "llvm-pass/shape/Prepare.h"
 #include "llvm-pass/feedback/Provenance.h"
+#include "llvm-pass/shape/Prepare.h"
 #include "llvm-pass/shape/Shape.h"
 
 namespace cobra {

@@ -1,10 +1,10 @@
 #include "llvm-pass/instrument/MemoryProbes.h"
 
+#include "llvm-pass/instrument/probes/LowerProbes.h"
+#include "llvm-pass/instrument/probes/RuntimeCalls.h"
 #include "llvm-pass/ir/CApi.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Instructions.h"
-#include "llvm-pass/instrument/probes/LowerProbes.h"
-#include "llvm-pass/instrument/probes/RuntimeCalls.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"

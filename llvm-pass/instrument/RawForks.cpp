@@ -43,7 +43,8 @@ static void announceAfter(CallInst &Fork) {
 }
 
 static bool mayFork(const CallInst &SystemCall) {
-    auto *Number = SystemCall.arg_empty() ? nullptr : dyn_cast<ConstantInt>(SystemCall.getOperand(0));
+    auto *Number =
+        SystemCall.arg_empty() ? nullptr : dyn_cast<ConstantInt>(SystemCall.getOperand(0));
     return !Number || is_contained(ForkingSystemCalls, Number->getLimitedValue());
 }
 

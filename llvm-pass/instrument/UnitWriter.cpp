@@ -1,9 +1,9 @@
 #include "llvm-pass/instrument/UnitWriter.h"
 
+#include "llvm-pass/instrument/Traits.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Instructions.h"
 #include "llvm-pass/ir/Names.h"
-#include "llvm-pass/instrument/Traits.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"

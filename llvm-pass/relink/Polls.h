@@ -9,8 +9,8 @@ namespace cobra {
 
 llvm::Value *readEpoch(llvm::IRBuilder<> &Builder);
 
-// The place between two iterations of a loop. It is at the end of one if that can be, so that what an
-// iteration reads first can still be read before the loop.
+// The place between two iterations of a loop. It is at the end of one if that can be, so that what
+// an iteration reads first can still be read before the loop.
 class Poll {
 public:
     // The header holds only phis, and has one successor.

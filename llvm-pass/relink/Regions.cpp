@@ -3,9 +3,9 @@
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Filter.h"
 #include "llvm-pass/ir/Instructions.h"
+#include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/relink/Labels.h"
 #include "llvm-pass/relink/Records.h"
-#include "llvm-pass/ir/Legality.h"
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"

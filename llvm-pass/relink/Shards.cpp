@@ -1,8 +1,8 @@
 #include "llvm-pass/relink/Shards.h"
 
-#include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/instrument/probes/Lookups.h"
 #include "llvm-pass/instrument/probes/RuntimeCalls.h"
+#include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/relink/Layout.h"
 
 using namespace llvm;

@@ -1,7 +1,7 @@
 #include "llvm-pass/shape/Resolvers.h"
 
-#include "llvm-pass/ir/Instructions.h"
 #include "llvm-pass/ir/Cloning.h"
+#include "llvm-pass/ir/Instructions.h"
 #include "llvm-pass/ir/Legality.h"
 
 #include "llvm/IR/InstIterator.h"

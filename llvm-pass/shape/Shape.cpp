@@ -1,7 +1,7 @@
 #include "llvm-pass/shape/Shape.h"
 
-#include "llvm-pass/shape/Hashing.h"
 #include "llvm-pass/ir/Instructions.h"
+#include "llvm-pass/shape/Hashing.h"
 #include "llvm-pass/shape/Strides.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"

@@ -1,11 +1,11 @@
 #include "llvm-pass/instrument/kinds/KindProbes.h"
 
+#include "llvm-pass/instrument/kinds/PathKind.h"
+#include "llvm-pass/instrument/probes/LowerProbes.h"
+#include "llvm-pass/instrument/probes/RuntimeCalls.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Instructions.h"
-#include "llvm-pass/instrument/probes/LowerProbes.h"
 #include "llvm-pass/ir/Placeholders.h"
-#include "llvm-pass/instrument/probes/RuntimeCalls.h"
-#include "llvm-pass/instrument/kinds/PathKind.h"
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"

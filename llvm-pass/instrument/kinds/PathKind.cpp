@@ -1,8 +1,8 @@
 #include "llvm-pass/instrument/kinds/PathKind.h"
 
+#include "llvm-pass/instrument/kinds/Exceptions.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Instructions.h"
-#include "llvm-pass/instrument/kinds/Exceptions.h"
 
 #include "llvm/IR/Dominators.h"
 #include "llvm/Support/CommandLine.h"

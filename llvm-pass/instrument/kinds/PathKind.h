@@ -2,8 +2,8 @@
 #ifndef COBRA_LLVM_PASS_INSTRUMENT_KINDS_PATHKIND_H
 #define COBRA_LLVM_PASS_INSTRUMENT_KINDS_PATHKIND_H
 
-#include "llvm-pass/ir/Options.h"
 #include "llvm-pass/instrument/probes/PathProbes.h"
+#include "llvm-pass/ir/Options.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Support/Allocator.h"

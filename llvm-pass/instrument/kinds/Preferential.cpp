@@ -1,10 +1,10 @@
 // preferential:PROFILE. A path's probe stays a plain count, whose index has the counter in its
 // lower half and the path's number in its upper one. Lowering checks it against the unit's known
 // indexes.
-#include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/feedback/Training.h"
 #include "llvm-pass/instrument/kinds/KindProbes.h"
 #include "llvm-pass/instrument/kinds/PathKind.h"
+#include "llvm-pass/ir/Compat.h"
 
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 

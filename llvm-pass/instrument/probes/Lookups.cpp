@@ -1,8 +1,8 @@
 #include "llvm-pass/instrument/probes/Lookups.h"
 
+#include "llvm-pass/instrument/probes/RuntimeCalls.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Placeholders.h"
-#include "llvm-pass/instrument/probes/RuntimeCalls.h"
 #include "runtime/core/lookup.h"
 
 #include "llvm/ADT/PostOrderIterator.h"

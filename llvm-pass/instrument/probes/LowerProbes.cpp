@@ -1,10 +1,10 @@
 #include "llvm-pass/instrument/probes/LowerProbes.h"
 
+#include "llvm-pass/instrument/probes/LoopCounters.h"
+#include "llvm-pass/instrument/probes/RuntimeCalls.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Instructions.h"
-#include "llvm-pass/instrument/probes/LoopCounters.h"
 #include "llvm-pass/ir/Placeholders.h"
-#include "llvm-pass/instrument/probes/RuntimeCalls.h"
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/TargetParser/Triple.h"

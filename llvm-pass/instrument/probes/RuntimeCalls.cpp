@@ -1,7 +1,7 @@
 #include "llvm-pass/instrument/probes/RuntimeCalls.h"
 
-#include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/instrument/probes/Lookups.h"
+#include "llvm-pass/ir/Compat.h"
 #include "runtime/core/bursts.h"
 #include "runtime/core/lookup.h"
 

@@ -1,7 +1,7 @@
 #include "llvm-pass/instrument/sampled/PollSites.h"
 
-#include "llvm-pass/ir/Instructions.h"
 #include "llvm-pass/instrument/probes/PathProbes.h"
+#include "llvm-pass/ir/Instructions.h"
 #include "llvm-pass/ir/Placeholders.h"
 
 #include "llvm/ADT/MapVector.h"

@@ -1,9 +1,9 @@
 #include "llvm-pass/instrument/sampled/TwinBodies.h"
 
-#include "llvm-pass/ir/Compat.h"
-#include "llvm-pass/ir/Instructions.h"
 #include "llvm-pass/instrument/probes/PathProbes.h"
 #include "llvm-pass/ir/Cloning.h"
+#include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/ir/Instructions.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"

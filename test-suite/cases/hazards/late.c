@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #define NOINLINE __attribute__((noinline))
-#define ROUND(k) x = (x ^ x >> k) * 2654435761U + k;
+#define ROUND(k) x = (x ^ x >> (k)) * 2654435761U + (k);
 #define FOUR(k) ROUND(k) ROUND(k + 1) ROUND(k + 2) ROUND(k + 3)
 
 static volatile unsigned sink;

@@ -10,6 +10,7 @@ __attribute__((noinline)) unsigned sum(const unsigned char *bytes, size_t count)
 }
 
 int main(int argc, char **argv) {
+    (void)argv;
     enum { SIZE = 1 << 20 };
     unsigned char *bytes = mmap(NULL, 2 * SIZE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     mprotect(bytes + SIZE, SIZE, PROT_NONE);
