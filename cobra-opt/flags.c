@@ -17,6 +17,8 @@ static int read_arguments(int argc, char **argv, cobra_job *job, bool *wants_dig
             job->source_count = 1;
         } else if (strcmp(argv[i], "--link") == 0) {
             job->links = true;
+        } else if (strcmp(argv[i], "--executable") == 0) {
+            job->output = "a.out";
         } else if (strcmp(argv[i], "--digest") == 0) {
             *wants_digest = true;
         } else if (cobra_starts_with(argv[i], "--target=")) {
@@ -121,6 +123,7 @@ const cobra_command cobra_flags_command = {
             "a shell. 'cobra-cc --help' lists the flags.\n\n"
             "  --compile        for compiling C or C++\n"
             "  --link           for linking; put the result after your own inputs\n"
+            "  --executable     with --link: for a program, so add a heap that the profile records\n"
             "  --digest         print a hash of the flags, clang, the plugin and the profile\n"
             "  --target=TRIPLE  clang's target; the runtime is left out for another processor\n",
     .run = run,

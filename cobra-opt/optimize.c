@@ -6,7 +6,7 @@
 #include "cobra-opt/optimize/environment.h"
 #include "cobra-opt/optimize/records.h"
 #include "cobra-opt/optimize/session.h"
-#include "cobra-opt/optimize/tuning.h"
+#include "cobra-opt/optimize/step_back.h"
 #include "support/shell.h"
 
 extern const cobra_command cobra_optimize_command;
@@ -52,10 +52,7 @@ static int read_arguments(plan *p, int argc, char **argv) {
 static void announce(plan *p, const char *step, const char *command) {
     enum { STEPS_WITHOUT_CHECK = 6 };
     int steps = STEPS_WITHOUT_CHECK + (p->check != NULL);
-    if (++p->steps_begun > steps) /* after trials, the last steps are repeated */
-        cobra_note("[again] %s: %s", step, command);
-    else
-        cobra_note("[%d/%d] %s: %s", p->steps_begun, steps, step, command);
+    cobra_note("[%d/%d] %s: %s", ++p->steps_begun, steps, step, command);
 }
 
 static bool time_build(plan *p, cobra_session *session, cobra_timings *timings,
@@ -84,14 +81,19 @@ static bool make_profile(plan *p, cobra_session *session, const char *profile, c
     return true;
 }
 
-static bool build_optimised(plan *p, cobra_session *session, cobra_tuning *tuning,
-                            cobra_error *error) {
+static bool try_optimised(void *context, cobra_tuning *tuning, cobra_session *session,
+                          cobra_error *error) {
+    enum { STEPS_BEFORE = 4 };
+    plan *p = context;
+    p->steps_begun = STEPS_BEFORE;
     announce(p, "optimised build", p->build);
-    if (!cobra_build_with_records(session, tuning, error))
+    if (!cobra_build_with_records(session, tuning, error) ||
+        !cobra_tuning_drop_unused(tuning, session, error))
         return false;
     if (p->check)
         announce(p, "checking it", p->check);
-    return !p->check || cobra_session_run(session, "check", p->check, error);
+    return (!p->check || cobra_session_run(session, "check", p->check, error)) &&
+           time_build(p, session, &tuning->timings, error);
 }
 
 static void print_recipe(const plan *p) {
@@ -107,12 +109,12 @@ static void print_recipe(const plan *p) {
 }
 
 /* The winner of several trials was partly lucky, so the build that stays is timed afresh. */
-static bool build_best(plan *p, cobra_session *session, cobra_tuning *tuning, cobra_error *error) {
-    if (!cobra_tuning_begin(tuning, error) || !build_optimised(p, session, tuning, error) ||
-        !time_build(p, session, &tuning->timings, error) || !cobra_tune(tuning, session, error))
-        return false;
-    return !tuning->has_rebuilt || (build_optimised(p, session, tuning, error) &&
-                                    time_build(p, session, &tuning->timings, error));
+static bool build_best(plan *p, cobra_session *session, cobra_tuning *tuning,
+                       const cobra_timings *plain, cobra_error *error) {
+    const cobra_builder builder = {tuning, session, try_optimised, p};
+    return cobra_tuning_begin(tuning, error) && cobra_build_stepping_back(&builder, plain, error) &&
+           cobra_tune(tuning, session, error) &&
+           (!tuning->has_rebuilt || cobra_build_stepping_back(&builder, NULL, error));
 }
 
 static bool optimize(plan *p, cobra_session *session, const char *profile, cobra_error *error) {
@@ -127,14 +129,16 @@ static bool optimize(plan *p, cobra_session *session, const char *profile, cobra
         .tries_all = p->tunes,
     };
     bool ok = build_plain(p, session, error) && time_build(p, session, &plain, error) &&
-              make_profile(p, session, profile, error) && build_best(p, session, &tuning, error);
+              make_profile(p, session, profile, error) && build_best(p, session, &tuning, &plain, error);
+    if (ok)
+        cobra_print_tuning(stdout, &tuning);
     cobra_text_set_clear(&tuning.fired);
+    cobra_words_free(&tuning.setbacks);
     if (!ok)
         return false;
     if (cobra_session_has_counts(session))
         cobra_note("warning: instrumented code still ran after the optimised build, and may have "
                    "been timed; make the build command clean and rebuild all that training runs");
-    cobra_print_tuning(stdout, &tuning);
     print_recipe(p);
     if (!p->measure)
         puts("These times are of the training run; --measure can time another input.");
@@ -174,13 +178,14 @@ const cobra_command cobra_optimize_command = {
         "Usage: cobra-opt optimize --build CMD --train CMD [OPTION...]\n\n"
         "Builds a project three times (plain, instrumented, optimised), times the first and the\n"
         "last, and leaves the optimised build. The shell runs each CMD, with CC, CXX, MAKEFLAGS\n"
-        "and COBRA_FLAGS set. Its output is shown only if it fails.\n\n"
+        "and COBRA_FLAGS set. Its output is shown only if it fails. The optimised build gets\n"
+        "ThinLTO and -fcobra-heap, unless they make it fail, run slower or need more memory.\n\n"
         "  --build CMD      must rebuild everything each time\n"
         "  --train CMD      runs the program on typical work; it must be repeatable\n"
         "  --check CMD      tests the optimised build\n"
         "  --measure CMD    is timed instead of the training command\n"
         "  --runs N         timed runs of each build (default: 3 to 30, fewer if they are long)\n"
-        "  --tune           also time ThinLTO, prefetch distances and each transform, and\n"
+        "  --tune           also time prefetch distances, layouts and each transform, and\n"
         "                   store the fastest settings in the profile\n"
         "  --profile FILE   where to keep the profile (default: cobra.profile)\n\n"
         "Example:\n"

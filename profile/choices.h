@@ -18,6 +18,7 @@ enum {
     COBRA_CHOICE_ALIGN = 1 << 12,
     COBRA_CHOICE_BLOCKS = 1 << 13,
     COBRA_CHOICE_SPLIT = 1 << 14,
+    COBRA_CHOICE_HEAP = 1 << 18, /* links it, unless COBRA_CHOICE_NO_Heap is set too */
     /* One for each transform, such as COBRA_CHOICE_NO_Prefetch, which leaves it out. */
     COBRA_TRANSFORMS(COBRA_CHOICE_OF_TRANSFORM)
 };

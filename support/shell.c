@@ -3,9 +3,11 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +16,7 @@
 enum { SHOWN_LOG_BYTES = 32 * 1024 };
 
 static volatile sig_atomic_t interrupt, running_group;
+static struct rusage last_usage;
 
 static void on_interrupt(int number) {
     int saved_errno = errno;
@@ -64,6 +67,15 @@ static int spawn(pid_t *child, const char *command, const char *log) {
     return cause;
 }
 
+void cobra_shell_forget_own_peak(void) {
+    malloc_trim(0);
+    FILE *file = fopen("/proc/self/clear_refs", "we");
+    if (file) {
+        fputs("5", file);
+        fclose(file);
+    }
+}
+
 bool cobra_shell_run(const char *command, const char *log, cobra_error *error) {
     if (interrupt)
         return cobra_fail(error, "was interrupted");
@@ -75,7 +87,7 @@ bool cobra_shell_run(const char *command, const char *log, cobra_error *error) {
     if (interrupt) /* It came before the handler knew whom to tell. */
         kill(-child, SIGTERM);
     int status;
-    pid_t ended = waitpid(child, &status, 0);
+    pid_t ended = wait4(child, &status, 0, &last_usage);
     running_group = 0;
     if (interrupt)
         return cobra_fail(error, "was interrupted");
@@ -86,6 +98,10 @@ bool cobra_shell_run(const char *command, const char *log, cobra_error *error) {
                           strsignal(WTERMSIG(status)));
     return WEXITSTATUS(status) == 0 ||
            cobra_fail(error, "exited with status %d", WEXITSTATUS(status));
+}
+
+double cobra_shell_peak_bytes(void) {
+    return 1024 * (double)last_usage.ru_maxrss;
 }
 
 bool cobra_shell_show_log(const char *log, FILE *stream) {

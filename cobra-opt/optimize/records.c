@@ -85,6 +85,7 @@ static bool print_records(FILE *out, const void *subject, cobra_error *error) {
 bool cobra_build_with_records(cobra_session *session, cobra_tuning *tuning, cobra_error *error) {
     char *path = concat(session->scratch, "/records.yaml", NULL);
     char *remarks = cobra_remarks_path(tuning->profile);
+    cobra_text_set_clear(&tuning->fired);
     /* An object from a cache or from another machine would make no records. */
     bool ok = cobra_swap_file(path, "", 0, error) &&
               cobra_set_variable(COBRA_RECORDS_VARIABLE, path, error) &&

@@ -107,6 +107,7 @@ bool cobra_session_build(cobra_session *session, const char *command, cobra_mode
         return false;
     }
     session->tree = COBRA_TREE_BUILT;
+    session->effects = tally.effects;
     /* What the build itself ran, such as probes and generators, is no part of the training. */
     return cobra_scratch_remove(session->counts, error);
 }
@@ -154,6 +155,7 @@ static bool has_enough_runs(const cobra_timings *timings, long wanted) {
 
 bool cobra_session_time(cobra_session *session, const char *role, const char *command, long runs,
                         cobra_timings *timings, cobra_error *error) {
+    cobra_shell_forget_own_peak();
     if (!cobra_session_run(session, role, command, error) ||
         !cobra_compile_log_reset(session->compile_log, error))
         return false;
@@ -162,6 +164,7 @@ bool cobra_session_time(cobra_session *session, const char *role, const char *co
         if (!cobra_session_run(session, role, command, error))
             return false;
         cobra_timings_add(timings, cobra_now_in_seconds() - start, pace);
+        timings->peak_bytes_sum += cobra_shell_peak_bytes();
     }
     cobra_note("      %ld runs in %.1f s", timings->runs, timings->total_seconds);
     cobra_compile_tally tally;

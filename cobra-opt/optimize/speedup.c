@@ -12,6 +12,9 @@ static const double worrying_drift = 0.15;
 /* Below this, starting the shell and the program is a good part of the time. */
 static const double shortest_telling_seconds = 0.05;
 
+/* Peak memory may grow by this factor, or by this much if that is more. */
+static const double most_memory_growth = 1.1, spare_megabytes = 8;
+
 void cobra_timings_add(cobra_timings *timings, double seconds, double pace) {
     double value = log(seconds), distance = value - timings->log_mean;
     timings->runs++;
@@ -54,6 +57,20 @@ double cobra_speedup(const cobra_timings *before, const cobra_timings *after) {
 
 bool cobra_is_clear_gain(const cobra_timings *before, const cobra_timings *after) {
     return before->log_mean - after->log_mean > log_noise(before, after);
+}
+
+bool cobra_is_clear_loss(const cobra_timings *before, const cobra_timings *after) {
+    return exp(after->log_mean) >= shortest_telling_seconds &&
+           after->log_mean - before->log_mean > log_noise(before, after);
+}
+
+double cobra_peak_megabytes(const cobra_timings *timings) {
+    return timings->peak_bytes_sum / (double)timings->runs / (1 << 20);
+}
+
+bool cobra_needs_more_memory(const cobra_timings *before, const cobra_timings *after) {
+    double had = cobra_peak_megabytes(before);
+    return cobra_peak_megabytes(after) > fmax(had * most_memory_growth, had + spare_megabytes);
 }
 
 static void print_timings(FILE *stream, const char *label, const cobra_timings *timings) {

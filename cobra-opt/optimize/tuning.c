@@ -1,12 +1,16 @@
 #include "cobra-opt/optimize/tuning.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include <libiberty/libiberty.h>
 
 #include "analysis/index/write.h"
 #include "cobra-opt/cli/command.h"
+#include "cobra-opt/wrapper/compile_log.h"
 #include "cobra-opt/wrapper/tuned.h"
 #include "support/shell.h"
 
@@ -29,9 +33,10 @@ typedef struct {
     {COBRA_CHOICE_NO_##identifier, name,                                                           \
      COBRA_CHOICE_NO_##identifier == COBRA_CHOICE_NO_Layout ? LAYOUT_STEPS : 0},
 
-/* ThinLTO comes first, as it changes most what the others gain. */
+/* The guesses come first, as they change most what the others gain. */
 static const trial trials[] = {
     {COBRA_CHOICE_THIN_LTO, NULL, 0},
+    {COBRA_CHOICE_HEAP, NULL, 0},
     {COBRA_CHOICE_PREFETCH_FAR, "prefetch", 0},
     {COBRA_CHOICE_PREFETCH_NEAR, "prefetch", COBRA_CHOICE_PREFETCH_FAR},
     {COBRA_CHOICE_ALIGN, NULL, 0},
@@ -51,19 +56,20 @@ static bool write_choices(const char *from, cobra_choices choices, const char *t
     return ok;
 }
 
-static bool count_long_phases(const char *path, int *count, cobra_error *error) {
-    cobra_profile *profile = cobra_profile_read(path, error);
-    if (!profile)
-        return false;
-    const cobra_observations *seen = cobra_profile_observations(profile, error);
+static bool calls_for_phases(const cobra_observations *seen) {
     double total = 0;
-    for (uint32_t i = 0; seen && i < seen->phase_count; i++)
+    int long_phases = 0;
+    for (uint32_t i = 0; i < seen->phase_count; i++)
         total += (double)seen->phases[i].cpu_ns;
-    for (uint32_t i = 0; seen && i < seen->phase_count; i++)
-        *count += (double)seen->phases[i].cpu_ns > least_phase_share * total;
-    bool ok = seen;
-    cobra_profile_free(profile);
-    return ok;
+    for (uint32_t i = 0; i < seen->phase_count; i++)
+        long_phases += (double)seen->phases[i].cpu_ns > least_phase_share * total;
+    return long_phases > 1;
+}
+
+/* Any program may gain. Where the heap stands down, the build shows that, and it is dropped. */
+static bool calls_for_heap(const cobra_observations *seen) {
+    (void)seen;
+    return true;
 }
 
 static bool user_gave(const cobra_tuning *tuning, const char *start) {
@@ -75,6 +81,7 @@ static bool user_gave(const cobra_tuning *tuning, const char *start) {
 
 static bool user_settled(const cobra_tuning *tuning, cobra_choices choice) {
     return user_gave(tuning, COBRA_UNTUNED_FLAG) || user_gave(tuning, cobra_choice_flag(choice)) ||
+           (choice == COBRA_CHOICE_HEAP && user_gave(tuning, "-fcobra-disable=heap")) ||
            ((choice & DISTANCES) && user_gave(tuning, "-fcobra-prefetch-distance")) ||
            ((choice & LAYOUT_STEPS) && user_gave(tuning, "-fcobra-disable=layout")) ||
            (choice == COBRA_CHOICE_NO_Layout && user_gave(tuning, "-fcobra-layout"));
@@ -84,14 +91,48 @@ static bool has_fired(cobra_tuning *tuning, const char *transform) {
     return cobra_text_set_add(&tuning->fired, transform)->count > 0;
 }
 
+static void begin_with(cobra_tuning *tuning, cobra_choices choice, bool is_called_for) {
+    if (is_called_for && !user_settled(tuning, choice))
+        tuning->choices |= choice;
+}
+
 bool cobra_tuning_begin(cobra_tuning *tuning, cobra_error *error) {
-    int phases = 0;
-    if (!count_long_phases(tuning->profile, &phases, error))
+    cobra_profile *profile = cobra_profile_read(tuning->profile, error);
+    if (!profile)
         return false;
-    if (phases > 1 && !user_settled(tuning, COBRA_CHOICE_PHASES))
-        tuning->choices = COBRA_CHOICE_PHASES;
-    return (!tuning->choices && !tuning->tries_all) ||
-           write_choices(tuning->profile, tuning->choices, tuning->profile, error);
+    const cobra_observations *seen = cobra_profile_observations(profile, error);
+    bool ok = seen;
+    if (ok) {
+        begin_with(tuning, COBRA_CHOICE_THIN_LTO, cobra_can_add_thin_lto());
+        begin_with(tuning, COBRA_CHOICE_HEAP, calls_for_heap(seen));
+        begin_with(tuning, COBRA_CHOICE_PHASES, calls_for_phases(seen));
+    }
+    cobra_profile_free(profile);
+    return ok;
+}
+
+bool cobra_tuning_choose(cobra_tuning *tuning, cobra_choices choices, cobra_error *error) {
+    tuning->choices = choices;
+    return choices == cobra_peek_choices(tuning->profile) ||
+           write_choices(tuning->profile, choices, tuning->profile, error);
+}
+
+bool cobra_tuning_drop_unused(cobra_tuning *tuning, const cobra_session *session,
+                              cobra_error *error) {
+    enum { LTO = COBRA_EFFECT_LTO_COMPILE | COBRA_EFFECT_LTO_LINK };
+    cobra_choices unused = ((session->effects & LTO) == LTO ? 0 : COBRA_CHOICE_THIN_LTO) |
+                           (session->effects & COBRA_EFFECT_HEAP ? 0 : COBRA_CHOICE_HEAP) |
+                           (has_fired(tuning, "phases") ? 0 : COBRA_CHOICE_PHASES);
+    /* The objects depend on the profile, so it keeps its time, or the next make would remake them. */
+    struct stat before;
+    if (stat(tuning->profile, &before) == 0) {
+        if (!cobra_tuning_choose(tuning, tuning->choices & ~unused, error))
+            return false;
+        const struct timespec times[] = {before.st_atim, before.st_mtim};
+        if (utimensat(AT_FDCWD, tuning->profile, times, 0) == 0)
+            return true;
+    }
+    return cobra_fail(error, "%s: %s", tuning->profile, strerror(errno));
 }
 
 /* The choices go into a copy of the profile, so a trial is built just as a later build would be,
@@ -107,16 +148,18 @@ static bool build_and_time(cobra_tuning *tuning, cobra_session *session, cobra_c
     return ok;
 }
 
-/* A choice must earn its place: it is added if it clearly wins, and dropped unless it does. */
+/* A change must clearly win. But phases cost code, so they are dropped unless they clearly win. */
 static void try_other_way(cobra_tuning *tuning, cobra_session *session, cobra_choices choice) {
     bool drops = tuning->choices & choice;
     cobra_note("trying %s %s", drops ? "without" : "with", cobra_choice_flag(choice));
     cobra_timings timings;
     cobra_error why;
     bool works = build_and_time(tuning, session, tuning->choices ^ choice, &timings, &why);
-    bool wins = works && (drops ? !cobra_is_clear_gain(&timings, &tuning->timings)
+    bool wins = works && (choice == COBRA_CHOICE_PHASES ? !cobra_is_clear_gain(&timings, &tuning->timings)
                                 : cobra_is_clear_gain(&tuning->timings, &timings));
-    if (wins && tuning->check)
+    if (wins && cobra_needs_more_memory(&tuning->timings, &timings))
+        works = cobra_fail(&why, "peak memory grew to %.0f MB", cobra_peak_megabytes(&timings));
+    else if (wins && tuning->check)
         works = cobra_session_run(session, "check", tuning->check, &why);
     session->failed_command = NULL;
     if (!works) {
@@ -134,33 +177,42 @@ static void try_other_way(cobra_tuning *tuning, cobra_session *session, cobra_ch
 static bool is_worth_trying(cobra_tuning *tuning, const trial *next) {
     return !user_settled(tuning, next->choice) && !(tuning->choices & next->excluded_by) &&
            (!next->needs || has_fired(tuning, next->needs)) &&
-           (next->choice != COBRA_CHOICE_THIN_LTO || cobra_can_add_thin_lto());
+           !(next->choice & COBRA_GUESSES & ~tuning->choices);
 }
 
 bool cobra_tune(cobra_tuning *tuning, cobra_session *session, cobra_error *error) {
-    if ((tuning->choices & COBRA_CHOICE_PHASES) && has_fired(tuning, "phases"))
+    if (tuning->choices & COBRA_CHOICE_PHASES)
         try_other_way(tuning, session, COBRA_CHOICE_PHASES);
     for (size_t i = 0; tuning->tries_all && i < ARRAY_SIZE(trials); i++)
         if (!cobra_shell_was_interrupted() && is_worth_trying(tuning, &trials[i]))
             try_other_way(tuning, session, trials[i].choice);
     if (cobra_shell_was_interrupted())
         return cobra_fail(error, "tuning was interrupted, and recorded nothing");
-    /* With no version to make, the flag changed nothing. */
-    if (!has_fired(tuning, "phases") && (tuning->choices & COBRA_CHOICE_PHASES))
-        tuning->choices ^= COBRA_CHOICE_PHASES;
-    return tuning->choices == cobra_peek_choices(tuning->profile) ||
-           write_choices(tuning->profile, tuning->choices, tuning->profile, error);
+    return cobra_tuning_choose(tuning, tuning->choices, error);
+}
+
+static void print_choice(FILE *stream, cobra_choices choice) {
+    const char *undone_by = choice == COBRA_CHOICE_THIN_LTO ? "-fno-lto in CFLAGS, CXXFLAGS and LDFLAGS"
+                            : choice == COBRA_CHOICE_HEAP   ? "-fcobra-disable=heap in COBRA_FLAGS"
+                                                            : NULL;
+    if (undone_by)
+        fprintf(stream, "  %-14sturn it off with %s\n", cobra_choice_flag(choice), undone_by);
+    else
+        fprintf(stream, "  %s\n", cobra_choice_flag(choice));
 }
 
 void cobra_print_tuning(FILE *stream, const cobra_tuning *tuning) {
+    for (size_t i = 0; i < tuning->setbacks.count; i++)
+        fprintf(stream, "%s.\n", tuning->setbacks.items[i]);
     if (!tuning->choices) {
         if (tuning->tries_all)
             fputs("No other choice was clearly faster than the defaults.\n", stream);
         return;
     }
-    fputs("The profile records these choices, and every build from it repeats them:\n ", stream);
+    fputs("These choices are on. The profile records them, and every build from it repeats them:\n",
+          stream);
     for (cobra_choices choice = 1; choice; choice <<= 1)
         if (tuning->choices & choice)
-            fprintf(stream, " %s", cobra_choice_flag(choice));
-    fputc('\n', stream);
+            print_choice(stream, choice);
+    fputs("To turn them all off, put " COBRA_UNTUNED_FLAG " in COBRA_FLAGS.\n", stream);
 }

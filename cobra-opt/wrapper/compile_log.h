@@ -8,16 +8,26 @@
 /* Names the log, which must exist. */
 #define COBRA_COMPILE_LOG_VARIABLE "COBRA_INTERNAL_COMPILE_LOG"
 
-/* Counts of source files. */
+/* What a job made of the choices in the profile. */
+typedef enum {
+    COBRA_EFFECT_LTO_COMPILE = 1,
+    COBRA_EFFECT_LTO_LINK = 2,
+    COBRA_EFFECT_HEAP = 4, /* a program was linked in which it will serve */
+} cobra_effect;
+
 typedef struct {
-    size_t compiled;
+    size_t compiled;      /* source files */
     size_t optimised;     /* with an -O flag */
     size_t in_other_mode; /* because a flag on the command line overrode COBRA_FLAGS */
+    unsigned effects;     /* of all jobs together */
 } cobra_compile_tally;
 
 /* Records the job. Many processes may do so at once. */
 bool cobra_compile_log_add(const char *path, cobra_mode mode, const cobra_job *job,
                            cobra_error *error);
+
+/* Records an effect, if a log is kept. */
+void cobra_compile_log_note(cobra_effect effect);
 
 /* Empties the log, or creates it. */
 bool cobra_compile_log_reset(const char *path, cobra_error *error);

@@ -11,7 +11,6 @@
 enum { EITHER_MODE = COBRA_MODE_GENERATE | COBRA_MODE_USE | COBRA_MODE_RELINK };
 
 #define ADAPTIVE_FLAG "-fcobra-adaptive"
-#define HEAP_FLAG "-fcobra-heap"
 #define BAR_AND_NAME(identifier, name, bit) "|" name
 
 typedef struct {
@@ -67,7 +66,7 @@ static const flag_kind kinds[] = {
      "with use: do not treat code that never ran as cold", .modes = COBRA_MODE_USE},
     {"-fcobra-phases", NULL, "-cobra-phases",
      "with use: switch hot loops between per-phase versions", .modes = COBRA_MODE_USE},
-    {HEAP_FLAG, NULL, NULL, "with use: link a faster heap for small objects",
+    {COBRA_HEAP_FLAG, NULL, NULL, "with use: link a faster heap for small objects",
      .modes = COBRA_MODE_USE},
     {"-fcobra-disable", &COBRA_TRANSFORMS(BAR_AND_NAME)[1], "-cobra-disable",
      "with use: leave out a transform; may repeat", .modes = COBRA_MODE_USE, .repeats = true},
@@ -240,6 +239,8 @@ static cobra_choices recorded_choices(const cobra_words *flags) {
 /* They go before the user's flags, which so override them. */
 static void add_recorded_flags(cobra_settings *settings, cobra_words *flags) {
     cobra_choices choices = recorded_choices(flags);
+    if (settings->user_gave_heap)
+        choices &= ~(cobra_choices)COBRA_CHOICE_NO_Heap;
     settings->wants_thin_lto = choices & COBRA_CHOICE_THIN_LTO;
     cobra_words all = {0};
     cobra_add_chosen_flags(&all, choices);
@@ -265,9 +266,10 @@ bool cobra_settings_read(cobra_settings *settings, const cobra_words *given, cob
                                                : cobra_inherit_flags(&flags, settings->mode, error);
     for (size_t i = 0; i < given->count; i++)
         cobra_words_add(&flags, given->items[i]);
+    settings->user_gave_heap = has_flag(&flags, COBRA_HEAP_FLAG);
     if (ok)
         add_recorded_flags(settings, &flags);
-    settings->wants_heap = has_flag(&flags, HEAP_FLAG) && !has_flag(&flags, "-fcobra-disable=heap");
+    settings->wants_heap = has_flag(&flags, COBRA_HEAP_FLAG) && !has_flag(&flags, "-fcobra-disable=heap");
     settings->wants_huge_pages = !has_flag(&flags, "-fcobra-disable=pages");
     settings->is_relinkable = has_flag(&flags, ADAPTIVE_FLAG);
     if (settings->is_relinkable && settings->mode == COBRA_MODE_OFF)

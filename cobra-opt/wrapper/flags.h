@@ -8,6 +8,7 @@
 #include "support/words.h"
 
 #define COBRA_FLAG_PREFIX "-fcobra-"
+#define COBRA_HEAP_FLAG "-fcobra-heap"
 #define COBRA_UNTUNED_FLAG "-fcobra-untuned"
 
 /* Bits, so that a flag can go with several. */
@@ -24,8 +25,9 @@ typedef struct {
     char *paths_file; /* that -fcobra-paths names, or NULL */
     bool is_relinkable;
     cobra_words plugin_options;
-    bool wants_thin_lto; /* because the profile records that it was faster */
+    bool wants_thin_lto; /* because the profile records it */
     bool wants_heap, wants_huge_pages;
+    bool user_gave_heap; /* and not only the profile */
 } cobra_settings;
 
 /* Combines COBRA_FLAGS with `given`, the flags of the command line, which win. A failure is wrong

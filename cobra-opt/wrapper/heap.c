@@ -10,6 +10,7 @@
 
 #include <libiberty/libiberty.h>
 
+#include "cobra-opt/wrapper/compile_log.h"
 #include "cobra-opt/wrapper/heap_obstacles.h"
 #include "cobra-opt/wrapper/prefix.h"
 
@@ -48,7 +49,8 @@ static const exclusion *exclusion_of(const cobra_job *job) {
 
 bool cobra_add_heap(cobra_words *command, const char *prefix, const cobra_settings *settings,
                     const cobra_job *job, cobra_error *error) {
-    if (!settings->wants_heap || exclusion_of(job))
+    /* `cobra-opt flags` may not know whether it is asked about a program or a library. */
+    if (!settings->wants_heap || exclusion_of(job) || !(settings->user_gave_heap || job->output))
         return true;
     if (!settings->wants_huge_pages)
         cobra_words_add(command, "-Wl,--undefined=cobra_heap_small_pages");
@@ -65,14 +67,15 @@ static void remark(const cobra_job *job, const char *reason) {
 
 bool cobra_remark_on_heap(const cobra_settings *settings, const cobra_job *job,
                           cobra_error *error) {
-    if (!settings->wants_heap || !job->links || find_last(job, "@(-w|-###)"))
+    if (!settings->wants_heap || !job->links || find_last(job, "-###"))
         return true;
     const exclusion *excluded = exclusion_of(job);
-    if (excluded) {
-        if (!excluded->is_quiet || find_last(job, "-Rpass*"))
-            remark(job, excluded->reason);
+    bool is_quiet = !settings->user_gave_heap || (excluded && excluded->is_quiet);
+    bool speaks = !find_last(job, "-w") && (!is_quiet || find_last(job, "-Rpass*"));
+    if (excluded && speaks)
+        remark(job, excluded->reason);
+    if (excluded || !(speaks || getenv(COBRA_COMPILE_LOG_VARIABLE)))
         return true;
-    }
     signal(SIGCHLD, SIG_DFL); /* If it was ignored, the exit status would be lost. */
     pid_t child = fork();
     int status;
@@ -81,7 +84,9 @@ bool cobra_remark_on_heap(const cobra_settings *settings, const cobra_job *job,
     if (child < 0 || waitpid(child, &status, 0) != child)
         return cobra_fail(error, "cannot run the link: %s", strerror(errno));
     cobra_error obstacle;
-    if (status == 0 && !cobra_check_heap_obstacles(job, &obstacle))
+    if (status == 0 && cobra_check_heap_obstacles(job, &obstacle))
+        cobra_compile_log_note(COBRA_EFFECT_HEAP);
+    else if (status == 0 && speaks)
         remark(job, obstacle.message);
     exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }

@@ -12,8 +12,9 @@
 bool cobra_add_heap(cobra_words *command, const char *prefix, const cobra_settings *settings,
                     const cobra_job *job, cobra_error *error);
 
-/* Says why the program will not use the heap that was asked for. If only the linked program can
- * tell, this forks: the child returns to run the link, and the parent exits with its status. */
+/* Says why the program will not use the heap that the user asked for, and tells the compile log if
+ * it will. If only the linked program can tell, this forks: the child returns to run the link, and
+ * the parent exits with its status. */
 bool cobra_remark_on_heap(const cobra_settings *settings, const cobra_job *job, cobra_error *error);
 
 #endif

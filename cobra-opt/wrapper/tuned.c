@@ -3,6 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cobra-opt/wrapper/compile_log.h"
+
 /* A switch, so that two choices with one bit do not compile. */
 const char *cobra_choice_flag(cobra_choices choice) {
 #define SPELL(identifier, name, bit)                                                               \
@@ -13,6 +15,8 @@ const char *cobra_choice_flag(cobra_choices choice) {
         COBRA_TRANSFORMS(SPELL)
     case COBRA_CHOICE_THIN_LTO:
         return "-flto=thin";
+    case COBRA_CHOICE_HEAP:
+        return COBRA_HEAP_FLAG;
     case COBRA_CHOICE_PHASES:
         return "-fcobra-phases";
     case COBRA_CHOICE_PREFETCH_NEAR:
@@ -78,6 +82,10 @@ void cobra_add_thin_lto(cobra_words *command, const cobra_settings *settings,
     cobra_words_add(command, "-flto=thin");
     /* Each object keeps its machine code too, for archives and for links that are not ours. */
     cobra_words_add(command, "-ffat-lto-objects");
-    if (job->links)
+    if (job->source_count > 0)
+        cobra_compile_log_note(COBRA_EFFECT_LTO_COMPILE);
+    if (job->links) {
         cobra_words_add(command, "-fuse-ld=lld");
+        cobra_compile_log_note(COBRA_EFFECT_LTO_LINK);
+    }
 }

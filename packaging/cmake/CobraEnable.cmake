@@ -91,7 +91,11 @@ endfunction()
 # The heap must follow every library, or it would hide a malloc or an operator new in one. CMake
 # puts options first and indirect libraries last, so only a launcher can add it there.
 function(_cobra_link_heap target mode without_heap)
-  _cobra_ask_for_flags(with_heap link ${mode})
+  set(step link)
+  if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.21) # An older one does without a recorded heap.
+    list(APPEND step --executable)
+  endif()
+  _cobra_ask_for_flags(with_heap "${step}" ${mode})
   string(REPLACE "${without_heap}" "" words "${with_heap}")
   if(NOT words)
     return()

@@ -3,21 +3,30 @@
 #include <stdlib.h>
 
 #include "analysis/index/write.h"
-#include "cobra-opt/optimize/tuning.h"
-#include "cobra-opt/wrapper/tuned.h"
+#include "cobra-opt/optimize/step_back.h"
+#include "cobra-opt/wrapper/compile_log.h"
 #include "test-suite/unit/support/check.h"
 #include "test-suite/unit/support/scratch.h"
 
-static struct {
+enum { LTO = COBRA_CHOICE_THIN_LTO, HEAP = COBRA_CHOICE_HEAP };
+
+static struct traits {
     cobra_choices fast, barely_fast, wrong; /* gain 20%, gain 1%, and fail the check */
+    cobra_choices slow, hungry, unbuildable;
     cobra_choices built, tried;
+    int builds;
 } project;
 
 bool cobra_session_build_from(cobra_session *session, const char *command, const char *profile,
                               const cobra_words *flags, cobra_error *error) {
-    (void)session, (void)command, (void)flags, (void)error;
+    (void)flags;
     project.tried |= project.built = cobra_peek_choices(profile);
-    return true;
+    project.builds++;
+    bool ok = !(project.built & project.unbuildable);
+    session->tree = ok ? COBRA_TREE_BUILT : COBRA_TREE_PART_BUILT;
+    session->effects = COBRA_EFFECT_LTO_COMPILE | COBRA_EFFECT_LTO_LINK | COBRA_EFFECT_HEAP;
+    session->failed_command = command;
+    return ok || cobra_fail(error, "the build failed");
 }
 
 bool cobra_session_run(cobra_session *session, const char *role, const char *command,
@@ -29,13 +38,30 @@ bool cobra_session_run(cobra_session *session, const char *role, const char *com
 bool cobra_session_time(cobra_session *session, const char *role, const char *command, long runs,
                         cobra_timings *timings, cobra_error *error) {
     (void)session, (void)role, (void)command, (void)error;
-    double seconds = 1;
+    double seconds = project.built & project.slow ? 2 : 1;
     for (cobra_choices choice = 1; choice; choice <<= 1)
         if (project.built & choice)
             seconds /= project.fast & choice ? 1.2 : project.barely_fast & choice ? 1.01 : 1;
     for (*timings = (cobra_timings){0}; timings->runs < runs;)
         cobra_timings_add(timings, seconds, 1);
+    timings->peak_bytes_sum = (double)runs * (project.built & project.hungry ? 120e6 : 100e6);
     return true;
+}
+
+static bool attempt(void *context, cobra_tuning *tuning, cobra_session *session, cobra_error *error) {
+    (void)context;
+    return cobra_session_build_from(session, "build", tuning->profile, NULL, error) &&
+           cobra_tuning_drop_unused(tuning, session, error) &&
+           cobra_session_run(session, "check", "check", error) &&
+           cobra_session_time(session, "", "", tuning->runs, &tuning->timings, error);
+}
+
+static void write_profile(const char *path) {
+    cobra_error error;
+    cobra_profile *profile = cobra_profile_new(&error);
+    require(profile, "a profile");
+    assert_true(cobra_profile_write(profile, path, &error));
+    cobra_profile_free(profile);
 }
 
 /* Starts from `first`, with `fired` the transforms that did. Returns the profile's record. */
@@ -53,14 +79,10 @@ static cobra_choices tune(cobra_choices first, bool tries_all, const char *fired
                            .choices = first};
     for (size_t i = 0; i < names.count; i++)
         cobra_text_set_add(&tuning.fired, names.items[i])->count++;
-    cobra_profile *profile = cobra_profile_new(&error);
-    require(profile, "a profile");
-    cobra_profile_set_choices(profile, project.built = first);
+    write_profile(tuning.profile);
+    assert_true(cobra_build_stepping_back(&(cobra_builder){&tuning, &session, attempt, NULL}, NULL, &error));
     project.tried = 0;
-    assert_true(cobra_profile_write(profile, tuning.profile, &error));
-    cobra_session_time(&session, "", "", tuning.runs, &tuning.timings, &error);
     assert_true(cobra_tune(&tuning, &session, &error));
-    cobra_profile_free(profile);
     cobra_text_set_clear(&tuning.fired);
     cobra_words_free(&names);
     cobra_words_free(&flags);
@@ -81,8 +103,7 @@ static void what_did_not_fire_or_the_user_settled_is_not_tried(void **state) {
     (void)state;
     project.fast = project.barely_fast = project.wrong = 0;
     tune(0, true, "prefetch values", "-fcobra-prefetch-distance=usual -fcobra-disable=layout");
-    assert_int_equal(project.tried, COBRA_CHOICE_NO_Prefetch | COBRA_CHOICE_NO_Values |
-                                        (cobra_can_add_thin_lto() ? COBRA_CHOICE_THIN_LTO : 0));
+    assert_int_equal(project.tried, COBRA_CHOICE_NO_Prefetch | COBRA_CHOICE_NO_Values);
 }
 
 static void phases_stay_only_if_they_clearly_win(void **state) {
@@ -96,11 +117,55 @@ static void phases_stay_only_if_they_clearly_win(void **state) {
     assert_int_equal(tune(COBRA_CHOICE_PHASES, false, "phases", ""), 0);
 }
 
+static void a_guess_goes_only_if_that_clearly_wins(void **state) {
+    (void)state;
+    project = (struct traits){.slow = HEAP, .fast = COBRA_CHOICE_ALIGN, .hungry = COBRA_CHOICE_ALIGN};
+    assert_int_equal(tune(LTO | HEAP, true, "", ""), LTO);
+}
+
+static void stepping_back_keeps_all_that_does_no_harm(void **state) {
+    (void)state;
+    enum { ALWAYS = COBRA_CHOICE_ALIGN, FAILS = -1 };
+    static const struct {
+        struct traits project;
+        int kept, builds;
+    } cases[] = {
+        {{0}, LTO | HEAP, 1},
+        {{.unbuildable = LTO}, HEAP, 2},
+        {{.unbuildable = HEAP}, LTO, 3},
+        {{.wrong = HEAP}, LTO, 2},
+        {{.wrong = LTO}, HEAP, 3},
+        {{.slow = HEAP}, LTO, 2},
+        {{.hungry = HEAP}, LTO, 2},
+        {{.unbuildable = LTO, .hungry = HEAP}, 0, 4},
+        {{.slow = ALWAYS}, 0, 4},
+        {{.hungry = ALWAYS, .fast = LTO, .wrong = HEAP}, LTO, 5},
+        {{.wrong = ALWAYS}, FAILS, 4},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        cobra_error error;
+        cobra_session session = {0};
+        cobra_tuning tuning = {.runs = 3, .profile = scratch_path("profile"), .choices = LTO | HEAP | ALWAYS};
+        write_profile(tuning.profile);
+        project = cases[i].project;
+        cobra_timings plain;
+        cobra_session_time(&session, "", "", tuning.runs, &plain, &error);
+        bool ok = cobra_build_stepping_back(&(cobra_builder){&tuning, &session, attempt, NULL}, &plain, &error);
+        assert_int_equal(ok ? (int)project.built & COBRA_GUESSES : FAILS, cases[i].kept);
+        assert_int_equal(cobra_peek_choices(tuning.profile), ok ? project.built : 0);
+        assert_int_equal(project.builds, cases[i].builds);
+        cobra_text_set_clear(&tuning.fired);
+        cobra_words_free(&tuning.setbacks);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(only_a_clear_gain_that_passes_the_check_is_kept),
         SCRATCH_TEST(what_did_not_fire_or_the_user_settled_is_not_tried),
         SCRATCH_TEST(phases_stay_only_if_they_clearly_win),
+        SCRATCH_TEST(a_guess_goes_only_if_that_clearly_wins),
+        SCRATCH_TEST(stepping_back_keeps_all_that_does_no_harm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-"""`cobra-opt optimize --tune`, and the choices that it leaves in the profile."""
+"""The choices that `cobra-opt optimize` guesses or tunes, and leaves in the profile."""
 
 import ctypes
 import ctypes.util
@@ -9,6 +9,7 @@ import pytest
 from workspace import LLVM_MAJOR
 
 THIN_LTO, NEAR, FAR, NO_PREFETCH, NO_LAYOUT = 1 << 0, 1 << 2, 1 << 3, 1 << 9, 1 << 11
+NO_HEAP, HEAP = 1 << 17, 1 << 18
 FILE_HEADER_BYTES = 16
 with_thin_lto = pytest.mark.skipif(LLVM_MAJOR == 16, reason="clang 16 has no fat objects")
 
@@ -30,6 +31,10 @@ def project(ws):
 
 def calls_twice(ws, program="app"):
     return "<twice>" in ws.run("llvm-objdump", "--disassemble-symbols=main", program).stdout
+
+
+def has_heap(ws, program="app"):
+    return "cobra_heap_start" in ws.run("llvm-nm", program).stdout
 
 
 def make(ws, flags):
@@ -97,6 +102,33 @@ def test_stored_bits_keep_their_meaning(ws):
         assert re.findall(r"-cobra-disable=(\w+)", flags_for(ws, "-fcobra-use=tuned")) == [name]
 
 
+@pytest.mark.parametrize(
+    "choices, own, expected",
+    [
+        (HEAP, [], True),
+        (HEAP, ["-fcobra-untuned"], False),
+        (HEAP, ["-fcobra-disable=heap"], False),
+        (HEAP, ["-shared", "-fPIC"], False),
+        (HEAP, ["-Wl,--wrap=calloc"], False),
+        (HEAP | NO_HEAP, [], False),
+        (NO_HEAP, ["-fcobra-heap"], True),
+    ],
+)
+def test_a_recorded_heap_yields_without_a_word(ws, choices, own, expected):
+    train(ws)
+    record(ws, "tuned", choices)
+    done = ws.run("cobra-cc", "-fcobra-use=tuned", *own, "-O2", "main.c", "twice.c", "-o", "app")
+    assert has_heap(ws) == expected and done.stderr == ""
+
+
+def test_printed_flags_have_a_recorded_heap_only_for_a_program(ws):
+    train(ws)
+    record(ws, "tuned", HEAP)
+    ask = ("cobra-opt", "flags", "--link", "-fcobra-use=tuned")
+    assert "cobra_heap" not in ws.run(*ask).stdout
+    assert "cobra_heap" in ws.run(*ask, "--executable").stdout
+
+
 def test_every_threshold_reaches_the_plugin(ws):
     train(ws)
     given = ["-fcobra-threshold=a=1", "-fcobra-threshold=b=0.5"]
@@ -116,16 +148,55 @@ def test_merge_keeps_the_choices_that_all_tuned_inputs_share(ws):
     assert "disable=prefetch" in merged and "distance" not in merged
 
 
-def tune(ws, *options, build="make -B", status=0):
-    words = ["--tune", "--runs", "2", "--build", build, "--train", "./app", *options]
+def optimize(ws, *options, build="make -B", status=0):
+    words = ["--runs", "2", "--build", build, "--train", "./app", *options]
     return ws.run("cobra-opt", "optimize", *words, status=status)
 
 
+def assert_choices(ws, done, builds, thin_lto, heap):
+    """The summary, the tree and a later build must agree."""
+    assert done.stderr.count("optimised build: ") == builds
+    assert ("-fno-lto" in done.stdout, "-fcobra-disable=heap" in done.stdout) == (thin_lto, heap)
+    assert (not calls_twice(ws), has_heap(ws)) == (thin_lto, heap)
+    make(ws, "-fcobra-use=cobra.profile")
+    assert (not calls_twice(ws), has_heap(ws)) == (thin_lto, heap)
+
+
 @with_thin_lto
-def test_a_trial_that_does_not_build_only_loses(ws):
-    done = tune(ws, build='case "$COBRA_FLAGS" in *trial.profile) false;; *) make -B;; esac')
-    assert "trying with -flto=thin" in done.stderr and "distance" not in done.stderr
+def test_the_first_guess_is_thin_lto_and_the_heap(ws):
+    assert_choices(ws, optimize(ws), builds=1, thin_lto=True, heap=True)
+
+
+@with_thin_lto
+def test_a_build_that_fails_gives_up_thin_lto(ws):
+    done = optimize(ws, build="make -B && ! llvm-readelf -S main.o | grep -q llvm.lto")
+    assert "With ThinLTO and the heap, the build command exited with status 1" in done.stdout
+    assert_choices(ws, done, builds=2, thin_lto=False, heap=True)
+
+
+@with_thin_lto
+def test_more_memory_gives_up_the_heap(ws):
+    hungry = "dd if=/dev/zero of=/dev/null bs=40M count=1"
+    done = optimize(ws, "--measure", f"if grep -q cobra_heap_start app; then {hungry}; fi")
+    assert "With ThinLTO and the heap, peak memory grew" in done.stdout
+    assert_choices(ws, done, builds=2, thin_lto=True, heap=False)
+
+
+@pytest.mark.parametrize("link", ["-static", "mallopt.c"])
+def test_a_guess_that_does_not_apply_is_dropped_with_no_rebuild(ws, link):
+    ws.write("mallopt.c", "#include <malloc.h>\nint tune(void) { return mallopt(M_TOP_PAD, 0); }")
+    ws.write("Makefile", f"app: ; $(CC) -O2 -fno-lto main.c twice.c {link} -o $@")
+    done = optimize(ws)
+    assert done.stderr.count("optimised build: ") == 1 and "choices" not in done.stdout
+    assert (ws.path / "cobra.profile").stat().st_mtime_ns <= (ws.path / "app").stat().st_mtime_ns
+    make(ws, "-fcobra-use=cobra.profile")
+    assert not has_heap(ws)
+
+
+@with_thin_lto
+def test_tuning_goes_on_from_the_guess_and_a_trial_that_does_not_build_only_loses(ws):
+    build = 'case "$COBRA_FLAGS" in *trial.profile) false;; *) make -B;; esac'
+    done = optimize(ws, "--tune", build=build)
+    assert "trying without -flto=thin" in done.stderr and "distance" not in done.stderr
     assert "not kept: the build command exited with status 1" in done.stderr
-    assert "No other choice was clearly faster" in done.stdout
-    assert calls_twice(ws)
-    assert "-flto" not in flags_for(ws, "-fcobra-use=cobra.profile")
+    assert_choices(ws, done, builds=2, thin_lto=True, heap=True)
