@@ -123,7 +123,7 @@ const cobra_command cobra_flags_command = {
             "a shell. 'cobra-cc --help' lists the flags.\n\n"
             "  --compile        for compiling C or C++\n"
             "  --link           for linking; put the result after your own inputs\n"
-            "  --executable     with --link: for a program, so add a heap that the profile records\n"
+            "  --executable     with --link: for a program, which gets the profile's LTO and heap\n"
             "  --digest         print a hash of the flags, clang, the plugin and the profile\n"
             "  --target=TRIPLE  clang's target; the runtime is left out for another processor\n",
     .run = run,

@@ -129,7 +129,8 @@ static bool optimize(plan *p, cobra_session *session, const char *profile, cobra
         .tries_all = p->tunes,
     };
     bool ok = build_plain(p, session, error) && time_build(p, session, &plain, error) &&
-              make_profile(p, session, profile, error) && build_best(p, session, &tuning, &plain, error);
+              make_profile(p, session, profile, error) &&
+              build_best(p, session, &tuning, &plain, error);
     if (ok)
         cobra_print_tuning(stdout, &tuning);
     cobra_text_set_clear(&tuning.fired);

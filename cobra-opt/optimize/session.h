@@ -19,7 +19,7 @@ typedef struct {
     cobra_tree_state tree;
     size_t plain_file_count;
     bool compiled_nothing;
-    unsigned effects; /* of the last build that passed; see cobra_effect */
+    unsigned effects;           /* of the last build that passed; see cobra_effect */
     const char *failed_command; /* the command whose output may explain a failure, or NULL */
 } cobra_session;
 

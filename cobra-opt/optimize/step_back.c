@@ -16,13 +16,15 @@ static outcome attempt(const cobra_builder *builder, cobra_choices choices,
                        const cobra_timings *plain, cobra_error *why) {
     cobra_tuning *tuning = builder->tuning;
     builder->session->failed_command = NULL;
-    bool passed = cobra_tuning_choose(tuning, choices, why) && builder->attempt(builder->context, tuning, builder->session, why);
+    bool passed = cobra_tuning_choose(tuning, choices, why) &&
+                  builder->attempt(builder->context, tuning, builder->session, why);
     outcome result = {tuning->choices, tuning->timings, passed, passed};
     if (!passed || !plain)
         return result;
     if (cobra_needs_more_memory(plain, &result.timings))
-        result.is_good = cobra_fail(why, "peak memory grew from %.0f MB to %.0f MB",
-                                    cobra_peak_megabytes(plain), cobra_peak_megabytes(&result.timings));
+        result.is_good =
+            cobra_fail(why, "peak memory grew from %.0f MB to %.0f MB", cobra_peak_megabytes(plain),
+                       cobra_peak_megabytes(&result.timings));
     else if (cobra_is_clear_loss(plain, &result.timings))
         result.is_good = cobra_fail(why, "the program was only %.2fx as fast as the plain build",
                                     cobra_speedup(plain, &result.timings));

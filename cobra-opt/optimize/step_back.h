@@ -8,7 +8,8 @@ typedef struct {
     cobra_tuning *tuning;
     cobra_session *session;
     /* Builds from the tuning's profile, checks the build, and times it into the tuning. */
-    bool (*attempt)(void *context, cobra_tuning *tuning, cobra_session *session, cobra_error *error);
+    bool (*attempt)(void *context, cobra_tuning *tuning, cobra_session *session,
+                    cobra_error *error);
     void *context;
 } cobra_builder;
 

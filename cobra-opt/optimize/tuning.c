@@ -123,7 +123,8 @@ bool cobra_tuning_drop_unused(cobra_tuning *tuning, const cobra_session *session
     cobra_choices unused = ((session->effects & LTO) == LTO ? 0 : COBRA_CHOICE_THIN_LTO) |
                            (session->effects & COBRA_EFFECT_HEAP ? 0 : COBRA_CHOICE_HEAP) |
                            (has_fired(tuning, "phases") ? 0 : COBRA_CHOICE_PHASES);
-    /* The objects depend on the profile, so it keeps its time, or the next make would remake them. */
+    /* The objects depend on the profile, so it keeps its time, or the next make would remake them.
+     */
     struct stat before;
     if (stat(tuning->profile, &before) == 0) {
         if (!cobra_tuning_choose(tuning, tuning->choices & ~unused, error))
@@ -155,8 +156,9 @@ static void try_other_way(cobra_tuning *tuning, cobra_session *session, cobra_ch
     cobra_timings timings;
     cobra_error why;
     bool works = build_and_time(tuning, session, tuning->choices ^ choice, &timings, &why);
-    bool wins = works && (choice == COBRA_CHOICE_PHASES ? !cobra_is_clear_gain(&timings, &tuning->timings)
-                                : cobra_is_clear_gain(&tuning->timings, &timings));
+    bool wins =
+        works && (choice == COBRA_CHOICE_PHASES ? !cobra_is_clear_gain(&timings, &tuning->timings)
+                                                : cobra_is_clear_gain(&tuning->timings, &timings));
     if (wins && cobra_needs_more_memory(&tuning->timings, &timings))
         works = cobra_fail(&why, "peak memory grew to %.0f MB", cobra_peak_megabytes(&timings));
     else if (wins && tuning->check)
@@ -192,9 +194,10 @@ bool cobra_tune(cobra_tuning *tuning, cobra_session *session, cobra_error *error
 }
 
 static void print_choice(FILE *stream, cobra_choices choice) {
-    const char *undone_by = choice == COBRA_CHOICE_THIN_LTO ? "-fno-lto in CFLAGS, CXXFLAGS and LDFLAGS"
-                            : choice == COBRA_CHOICE_HEAP   ? "-fcobra-disable=heap in COBRA_FLAGS"
-                                                            : NULL;
+    const char *undone_by = choice == COBRA_CHOICE_THIN_LTO
+                                ? "-fno-lto in CFLAGS, CXXFLAGS and LDFLAGS"
+                            : choice == COBRA_CHOICE_HEAP ? "-fcobra-disable=heap in COBRA_FLAGS"
+                                                          : NULL;
     if (undone_by)
         fprintf(stream, "  %-14sturn it off with %s\n", cobra_choice_flag(choice), undone_by);
     else

@@ -31,7 +31,8 @@ static bool append(const char *path, record entry, cobra_error *error) {
 bool cobra_compile_log_add(const char *path, cobra_mode mode, const cobra_job *job,
                            cobra_error *error) {
     return job->source_count == 0 ||
-           append(path, (record){job->source_count, mode, job->optimises, job->has_plugin, 0}, error);
+           append(path, (record){job->source_count, mode, job->optimises, job->has_plugin, 0},
+                  error);
 }
 
 void cobra_compile_log_note(cobra_effect effect) {

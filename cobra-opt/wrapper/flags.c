@@ -269,7 +269,8 @@ bool cobra_settings_read(cobra_settings *settings, const cobra_words *given, cob
     settings->user_gave_heap = has_flag(&flags, COBRA_HEAP_FLAG);
     if (ok)
         add_recorded_flags(settings, &flags);
-    settings->wants_heap = has_flag(&flags, COBRA_HEAP_FLAG) && !has_flag(&flags, "-fcobra-disable=heap");
+    settings->wants_heap =
+        has_flag(&flags, COBRA_HEAP_FLAG) && !has_flag(&flags, "-fcobra-disable=heap");
     settings->wants_huge_pages = !has_flag(&flags, "-fcobra-disable=pages");
     settings->is_relinkable = has_flag(&flags, ADAPTIVE_FLAG);
     if (settings->is_relinkable && settings->mode == COBRA_MODE_OFF)

@@ -21,7 +21,7 @@ typedef struct {
 } exclusion;
 
 static const exclusion exclusions[] = {
-    {"@(?(-)-shared|-Wl*,@(?(-)-shared|-Bshareable)?(,*))", NULL,
+    {COBRA_SHARED_LINK_PATTERN, NULL,
      "only an executable can have it, and this is a shared library", .is_quiet = true},
     {"?(-)-static?(-pie)", NULL, "the program is linked statically", .is_quiet = true},
     {"-fsanitize=*", "-fno-sanitize=all", "the program uses a sanitizer", .is_quiet = false},
@@ -47,10 +47,18 @@ static const exclusion *exclusion_of(const cobra_job *job) {
     return job->is_foreign ? &foreign : NULL;
 }
 
+/* Unless the user asked, it goes only into a known program, and not into a configure test, which
+ * would find free_sized in it, and so make the project's libraries depend on the heap. */
+static bool is_wanted(const cobra_settings *settings, const cobra_job *job) {
+    static const char probes[] = "@(?(*/)conftest|?(*/)cmTC_*|*/meson-private/*)";
+    return settings->wants_heap &&
+           (settings->user_gave_heap ||
+            (job->output && fnmatch(probes, job->output, FNM_EXTMATCH) != 0));
+}
+
 bool cobra_add_heap(cobra_words *command, const char *prefix, const cobra_settings *settings,
                     const cobra_job *job, cobra_error *error) {
-    /* `cobra-opt flags` may not know whether it is asked about a program or a library. */
-    if (!settings->wants_heap || exclusion_of(job) || !(settings->user_gave_heap || job->output))
+    if (!is_wanted(settings, job) || exclusion_of(job))
         return true;
     if (!settings->wants_huge_pages)
         cobra_words_add(command, "-Wl,--undefined=cobra_heap_small_pages");
@@ -67,7 +75,7 @@ static void remark(const cobra_job *job, const char *reason) {
 
 bool cobra_remark_on_heap(const cobra_settings *settings, const cobra_job *job,
                           cobra_error *error) {
-    if (!settings->wants_heap || !job->links || find_last(job, "-###"))
+    if (!job->links || !is_wanted(settings, job) || find_last(job, "-###"))
         return true;
     const exclusion *excluded = exclusion_of(job);
     bool is_quiet = !settings->user_gave_heap || (excluded && excluded->is_quiet);

@@ -4,6 +4,9 @@
 
 #include "support/words.h"
 
+/* Matches, under FNM_EXTMATCH, a word that makes a link a shared library's. */
+#define COBRA_SHARED_LINK_PATTERN "@(?(-)-shared|-Wl*,@(?(-)-shared|-Bshareable)?(,*))"
+
 typedef struct {
     bool preprocesses;       /* so it may include cobra.h, or list dependencies */
     size_t source_count;     /* files that it turns into code; assembly is not among them */

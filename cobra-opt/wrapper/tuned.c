@@ -1,5 +1,6 @@
 #include "cobra-opt/wrapper/tuned.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -67,10 +68,26 @@ static bool makes_an_object(const char *word) {
     return strcmp(word, "-c") == 0;
 }
 
+static bool makes_a_library(const char *word) {
+    return fnmatch(COBRA_SHARED_LINK_PATTERN, word, FNM_EXTMATCH) == 0;
+}
+
+static bool forbids_interposition(const char *word) {
+    return fnmatch("@(-fno-semantic-interposition|-Wl*,-Bsymbolic?(-functions)?(,*))", word,
+                   FNM_EXTMATCH) == 0;
+}
+
+/* In a shared library, LTO would inline exported functions that a program or LD_PRELOAD replaces.
+ * Without an output, `cobra-opt flags` may have been asked about one. */
+static bool suits_link(const cobra_job *job) {
+    return job->output && !has_word(job, picks_another_linker) &&
+           (!has_word(job, makes_a_library) || has_word(job, forbids_interposition));
+}
+
 bool cobra_takes_thin_lto(const cobra_settings *settings, const cobra_job *job) {
     /* `cobra-opt flags` has no words of its own. */
     bool compiles = job->source_count > 0 && (!job->rest.count || has_word(job, makes_an_object));
-    bool suits = job->links ? !has_word(job, picks_another_linker) : compiles;
+    bool suits = job->links ? suits_link(job) : compiles;
     return settings->wants_thin_lto && suits && !has_word(job, settles_lto) &&
            cobra_can_add_thin_lto();
 }

@@ -15,7 +15,8 @@ void cobra_add_chosen_flags(cobra_words *flags, cobra_choices choices);
 /* Whether the compiler makes fat objects, and has its own lld beside it. */
 bool cobra_can_add_thin_lto(void);
 
-/* Whether the profile asks for ThinLTO, and the job has no word of its own on LTO or the linker. */
+/* Whether the profile asks for ThinLTO, the job has no word of its own on LTO or the linker, and
+ * all its functions can still be interposed. */
 bool cobra_takes_thin_lto(const cobra_settings *settings, const cobra_job *job);
 
 /* Adds clang's options for that, if so. */

@@ -48,7 +48,8 @@ bool cobra_session_time(cobra_session *session, const char *role, const char *co
     return true;
 }
 
-static bool attempt(void *context, cobra_tuning *tuning, cobra_session *session, cobra_error *error) {
+static bool attempt(void *context, cobra_tuning *tuning, cobra_session *session,
+                    cobra_error *error) {
     (void)context;
     return cobra_session_build_from(session, "build", tuning->profile, NULL, error) &&
            cobra_tuning_drop_unused(tuning, session, error) &&
@@ -80,7 +81,8 @@ static cobra_choices tune(cobra_choices first, bool tries_all, const char *fired
     for (size_t i = 0; i < names.count; i++)
         cobra_text_set_add(&tuning.fired, names.items[i])->count++;
     write_profile(tuning.profile);
-    assert_true(cobra_build_stepping_back(&(cobra_builder){&tuning, &session, attempt, NULL}, NULL, &error));
+    assert_true(cobra_build_stepping_back(&(cobra_builder){&tuning, &session, attempt, NULL}, NULL,
+                                          &error));
     project.tried = 0;
     assert_true(cobra_tune(&tuning, &session, &error));
     cobra_text_set_clear(&tuning.fired);
@@ -119,7 +121,8 @@ static void phases_stay_only_if_they_clearly_win(void **state) {
 
 static void a_guess_goes_only_if_that_clearly_wins(void **state) {
     (void)state;
-    project = (struct traits){.slow = HEAP, .fast = COBRA_CHOICE_ALIGN, .hungry = COBRA_CHOICE_ALIGN};
+    project =
+        (struct traits){.slow = HEAP, .fast = COBRA_CHOICE_ALIGN, .hungry = COBRA_CHOICE_ALIGN};
     assert_int_equal(tune(LTO | HEAP, true, "", ""), LTO);
 }
 
@@ -145,12 +148,14 @@ static void stepping_back_keeps_all_that_does_no_harm(void **state) {
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         cobra_error error;
         cobra_session session = {0};
-        cobra_tuning tuning = {.runs = 3, .profile = scratch_path("profile"), .choices = LTO | HEAP | ALWAYS};
+        cobra_tuning tuning = {
+            .runs = 3, .profile = scratch_path("profile"), .choices = LTO | HEAP | ALWAYS};
         write_profile(tuning.profile);
         project = cases[i].project;
         cobra_timings plain;
         cobra_session_time(&session, "", "", tuning.runs, &plain, &error);
-        bool ok = cobra_build_stepping_back(&(cobra_builder){&tuning, &session, attempt, NULL}, &plain, &error);
+        bool ok = cobra_build_stepping_back(&(cobra_builder){&tuning, &session, attempt, NULL},
+                                            &plain, &error);
         assert_int_equal(ok ? (int)project.built & COBRA_GUESSES : FAILS, cases[i].kept);
         assert_int_equal(cobra_peek_choices(tuning.profile), ok ? project.built : 0);
         assert_int_equal(project.builds, cases[i].builds);

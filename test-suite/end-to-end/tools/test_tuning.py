@@ -75,6 +75,17 @@ def test_a_later_build_repeats_thin_lto_through_an_archive(ws):
     ws.run("./dynamic")
 
 
+@with_thin_lto
+@pytest.mark.parametrize("own", [[], ["-fno-semantic-interposition"], ["-Wl,-Bsymbolic"]])
+def test_thin_lto_leaves_a_librarys_functions_replaceable(ws, own):
+    train(ws)
+    record(ws, "tuned", THIN_LTO)
+    ws.run("cobra-cc", "-fcobra-use=tuned", "-O2", "-fPIC", "-c", "main.c", "twice.c")
+    ws.run("cobra-cc", "-fcobra-use=tuned", "-shared", *own, "main.o", "twice.o", "-o", "lib.so")
+    code = ws.run("llvm-objdump", "--disassemble-symbols=main", "lib.so").stdout
+    assert ("<twice" in code) == (not own)
+
+
 @pytest.mark.parametrize("own", ["-fno-lto", "-fuse-ld=bfd", "-fcobra-untuned"])
 def test_the_users_own_flag_keeps_thin_lto_out(ws, own):
     train(ws)
@@ -121,12 +132,21 @@ def test_a_recorded_heap_yields_without_a_word(ws, choices, own, expected):
     assert has_heap(ws) == expected and done.stderr == ""
 
 
-def test_printed_flags_have_a_recorded_heap_only_for_a_program(ws):
+def test_a_configure_test_does_not_find_the_recorded_heap(ws):
     train(ws)
     record(ws, "tuned", HEAP)
+    ws.run("cobra-cc", "-fcobra-use=tuned", "-o", "conftest", "main.c", "twice.c")
+    assert not has_heap(ws, "conftest")
+
+
+@with_thin_lto
+@pytest.mark.parametrize("choice, word", [(HEAP, "cobra_heap"), (THIN_LTO, "-flto")])
+def test_printed_link_flags_have_the_guesses_only_for_a_program(ws, choice, word):
+    train(ws)
+    record(ws, "tuned", choice)
     ask = ("cobra-opt", "flags", "--link", "-fcobra-use=tuned")
-    assert "cobra_heap" not in ws.run(*ask).stdout
-    assert "cobra_heap" in ws.run(*ask, "--executable").stdout
+    assert word not in ws.run(*ask).stdout
+    assert word in ws.run(*ask, "--executable").stdout
 
 
 def test_every_threshold_reaches_the_plugin(ws):
