@@ -161,7 +161,7 @@ static void narrow(const cobra_path_finder *self, candidates *kept, const candid
     kept->count = count;
 }
 
-/* Only the first step may stay open: a loop's first trip often has the lines of a later one. */
+/* Only the first step may stay open: a loop's first iteration often has a later one's lines. */
 static bool settle_sequence(const cobra_path_finder *self, candidates *steps, uint32_t length,
                             uint32_t *ids, cobra_error *error) {
     for (uint32_t i = 1; i < length; i++) {

@@ -26,8 +26,8 @@ Note noteOn(const llvm::Instruction &I);
 // No rows remove the note.
 void setNote(llvm::Instruction &I, llvm::ArrayRef<NoteRow> Rows);
 
-// Gives a noted branch or select LLVM's own mark, which also carries the note when LLVM iterations
-// one into the other.
+// Gives a noted branch or select LLVM's own mark, which also carries the note when LLVM turns one
+// into the other.
 void markUnpredictable(llvm::Instruction &I);
 
 } // namespace cobra

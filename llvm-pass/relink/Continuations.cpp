@@ -158,8 +158,7 @@ void ContinuationBuilder::returnThroughParcel() {
     }
 }
 
-// Iterations are told only at a change of code, so each sum is that of a whole iteration of a
-// trial.
+// Iterations are reported only at a change of code, so each sum covers one side's turn in a trial.
 GlobalVariable *ContinuationBuilder::buildExit() {
     auto NewBlock = [&] { return BasicBlock::Create(F.getContext(), "", New); };
     IRBuilder<> Builder(NewBlock());

@@ -1,4 +1,4 @@
-// Threads an interpreter: each handler ends in a jump of its own to the next, with no iteration
+// Threads an interpreter: each handler ends in a jump of its own to the next, and does not pass
 // through a shared block. The code generator copies a dispatch block into its predecessors only if
 // it is one block, so this takes the range check out of a hot switch.
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_DISPATCH_H

@@ -1,4 +1,4 @@
-// Unrolls by how many trips a loop makes, where LLVM goes by its size alone.
+// Unrolls by a loop's trip count, where LLVM goes by its size alone.
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_UNROLLING_H
 #define COBRA_LLVM_PASS_TRANSFORMS_UNROLLING_H
 

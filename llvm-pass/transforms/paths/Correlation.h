@@ -1,4 +1,4 @@
-// Where the way into a block foretells a later branch, gives that way its own copy of the blocks up
+// Where the way into a block predicts a later branch, gives that way its own copy of the blocks up
 // to the branch. LLVM then folds the branch, or lays it out for the side that it takes there, and
 // drops from the copy whatever only the other side needed.
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_PATHS_CORRELATION_H

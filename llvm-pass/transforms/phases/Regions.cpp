@@ -75,7 +75,7 @@ void Planner::add(const Evidence &Given) {
     Subjects[&Given.Form.F] = &Given;
 }
 
-// The innermost loops that run long enough. Forcing takes inner and outer ones by iterations.
+// The innermost loops that run long enough. Forcing takes the outermost in half of the functions.
 SmallVector<Loop *> Planner::loopsOf(Function &F) const {
     SmallVector<Loop *> Found = Analyses.getResult<LoopAnalysis>(F).getLoopsInPreorder();
     auto IsLong = [&](const Loop *L) { return isLong(*L); };

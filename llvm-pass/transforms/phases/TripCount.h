@@ -1,5 +1,5 @@
-// How many turns a loop has left, for one whose header compares a counter with a fixed bound. Such
-// a loop can be cut into stretches by moving the bound, which costs its iterations nothing.
+// How many iterations a loop has left, if its header compares a counter with a fixed bound. Such a
+// loop can be cut into stretches by moving the bound, which costs its iterations nothing.
 #ifndef COBRA_LLVM_PASS_TRANSFORMS_PHASES_TRIPCOUNT_H
 #define COBRA_LLVM_PASS_TRANSFORMS_PHASES_TRIPCOUNT_H
 
@@ -12,8 +12,8 @@ struct TripCount {
     static std::optional<TripCount> of(const llvm::Loop &L,
                                        llvm::FunctionAnalysisManager &Analyses);
 
-    // At most `Most` turns that surely pass the header's test, starting with the counter at `Now`.
-    // It is zero only if the first fails.
+    // At most `Most` iterations that surely pass the header's test, starting with the counter at
+    // `Now`. It is zero only if the first fails.
     llvm::Value *surelyLeft(llvm::IRBuilder<> &Builder, llvm::Value *Now, llvm::Value *Limit,
                             llvm::Value *Most) const;
 
