@@ -44,13 +44,19 @@ typedef struct {
     int64_t offsets[COBRA_AREA_COUNT]; /* the runtime adds to these */
 } cobra_unit_descriptor;
 
+typedef struct {
+    int32_t countdown; /* each value probe lowers it, and takes a sample below zero */
+    uint32_t skipped;  /* what the countdown started from */
+    uint32_t samples, random;
+} cobra_value_sampler;
+
+/* A probe adds this to its table's number if it used its image's sampler, and not its unit's. */
+enum { COBRA_BY_IMAGE_SAMPLER = 1 << 28 };
+
 /* Each thread has one for each unit. Most pointers are NULL while libc is not ready. */
 typedef struct {
     cobra_value_table *tables;
-    int32_t countdown; /* each value probe lowers it, and takes a sample below zero */
-    uint32_t skipped;  /* what the countdown started from */
-    uint32_t samples;
-    uint32_t random;
+    cobra_value_sampler sampler;
     uint32_t first_table;               /* the unit's, in a block */
     struct cobra_recent_values *recent; /* in the block */
     /* For -fcobra-paths; see runtime/paths/abi.h. */

@@ -6,18 +6,19 @@
 #include "runtime/core/small_values.h"
 #include "runtime/core/targets.h"
 #include "runtime/core/value_table.h"
+#include "runtime/core/words.h"
 
 /* The gap starts at zero, so that a short run is sampled well, and widens by one every few samples.
  * At its widest a sample's 20 ns are spread over 500 executions. */
 enum { SAMPLES_PER_STEP = 4, WIDEST_GAP = 1024 };
 
 /* Returns how many executions the sample stands for. */
-static uint64_t wind_up(cobra_thread_state *state) {
-    uint64_t weight = (uint64_t)state->skipped + 1;
-    state->samples += state->samples < SAMPLES_PER_STEP * WIDEST_GAP;
-    state->random = state->random * 1664525 + 1013904223;
-    state->skipped = (state->random >> 16) * (state->samples / SAMPLES_PER_STEP) >> 16;
-    state->countdown = (int32_t)state->skipped;
+static uint64_t wind_up(cobra_value_sampler *sampler) {
+    uint64_t weight = (uint64_t)sampler->skipped + 1;
+    sampler->samples += sampler->samples < SAMPLES_PER_STEP * WIDEST_GAP;
+    sampler->random = sampler->random * 1664525 + 1013904223;
+    sampler->skipped = (sampler->random >> 16) * (sampler->samples / SAMPLES_PER_STEP) >> 16;
+    sampler->countdown = (int32_t)sampler->skipped;
     return weight;
 }
 
@@ -37,7 +38,9 @@ static void note_recent(cobra_recent_values *recent, uint32_t table, const uint6
 }
 
 static void record(cobra_thread_state *state, uint32_t table, const uint64_t *value) {
-    uint64_t weight = wind_up(state);
+    int64_t *words = table & COBRA_BY_IMAGE_SAMPLER ? cobra_words_of_this_thread() : NULL;
+    uint64_t weight = wind_up(words ? (cobra_value_sampler *)(words + COBRA_WORD_COUNT) : &state->sampler);
+    table &= ~(uint32_t)COBRA_BY_IMAGE_SAMPLER;
     if (!state->tables)
         return;
     state->tables[table].total_weight += weight;

@@ -253,9 +253,9 @@ static GlobalVariable *runtimeVariable(IRBuilder<> &Builder, StringRef Name, Typ
 }
 
 // LLVM takes the thread for a constant, and would reuse an address in its storage after a call.
-static Value *emitAssembly(IRBuilder<> &Builder, const Twine &Text, StringRef Constraints) {
+static Value *emitAssembly(IRBuilder<> &Builder, const Twine &Text, StringRef Constraints, unsigned Bits = 64) {
     CallInst *Call = Builder.CreateCall(InlineAsm::get(
-        FunctionType::get(Builder.getInt64Ty(), false), Text.str(), Constraints, true));
+        FunctionType::get(Builder.getIntNTy(Bits), false), Text.str(), Constraints, true));
     Call->setDoesNotThrow();
     Call->addFnAttr(Attribute::WillReturn);
     Call->setOnlyAccessesInaccessibleMemory();
@@ -348,6 +348,12 @@ static Value *emitLookup(IRBuilder<> &Builder, cobra_area Area) {
     Address->addIncoming(Known, Known->getParent());
     Address->addIncoming(Attached, Rare->getParent());
     return Builder.CreateIntToPtr(Address, Builder.getPtrTy());
+}
+
+Value *countDownImageSampler(IRBuilder<> &Builder) {
+    size_t Offset = COBRA_WORD_COUNT * sizeof(int64_t) + offsetof(cobra_value_sampler, countdown);
+    return Builder.CreateIsNotNull(emitAssembly(
+        Builder, "subl $$1, %fs:" COBRA_SPELL(COBRA_WORDS) "@tpoff+" + Twine(Offset), "={@ccs}", 8));
 }
 
 // Unoptimised, a lookup is a call, since a branch would cost its caller's frame several words.

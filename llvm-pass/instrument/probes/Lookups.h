@@ -28,6 +28,10 @@ void lowerLookups(llvm::Module &M);
 // Whether an instruction can name a thread-local variable, as in an executable for x86-64.
 bool reachesTlsDirectly(const llvm::Module &M);
 
+// Lowers the countdown of the image's own sampler in one instruction, and tells if it ran out. The
+// module must reach thread-local storage directly.
+llvm::Value *countDownImageSampler(llvm::IRBuilder<> &Builder);
+
 // For code that has no thread-local storage: the one of a table's 2^`Bits` entries that the thread
 // hashes to. Another thread may share it.
 llvm::Value *entryOfThread(llvm::IRBuilder<> &Builder, llvm::GlobalVariable &Table, unsigned Bits,

@@ -5,6 +5,7 @@
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Instructions.h"
 #include "llvm-pass/ir/Placeholders.h"
+#include "llvm-pass/ir/Options.h"
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/TargetParser/Triple.h"
@@ -60,21 +61,27 @@ static void lowerCount(const Probe &Count, Reach OfCounters) {
         !isa<Constant>(Count.operand()) && !Count.Call->hasMetadata(CountsIterations));
 }
 
-static void lowerSample(const Probe &Sample) {
-    IRBuilder<> Builder(Sample.Call);
-    Value *Countdown =
-        lookUp(Builder, COBRA_AREA_STATE, Reach::Block, offsetof(cobra_thread_state, countdown));
+static Value *countDownUnitSampler(IRBuilder<> &Builder) {
+    Value *Countdown = lookUp(Builder, COBRA_AREA_STATE, Reach::Block, offsetof(cobra_thread_state, sampler.countdown));
     Value *Left = Builder.CreateSub(
         unsanitized(Builder.CreateLoad(Builder.getInt32Ty(), Countdown, /*isVolatile=*/true)),
         Builder.getInt32(1));
     unsanitized(Builder.CreateStore(Left, Countdown, /*isVolatile=*/true));
-    Builder.SetInsertPoint(SplitBlockAndInsertIfThen(Builder.CreateIsNeg(Left), Sample.Call, false,
-                                                     unlikelyWeights(Builder.getContext())));
+    return Builder.CreateIsNeg(Left);
+}
+
+static void lowerSample(const Probe &Sample) {
+    IRBuilder<> Builder(Sample.Call);
+    // Re-linked code has no thread-local storage.
+    bool IsByImage = reachesTlsDirectly(*Sample.Call->getModule()) && Options::fromCommandLine().RelinkPlan.empty();
+    Value *IsDue = IsByImage ? countDownImageSampler(Builder) : countDownUnitSampler(Builder);
+    Builder.SetInsertPoint(SplitBlockAndInsertIfThen(IsDue, Sample.Call, false, unlikelyWeights(Builder.getContext())));
+    Value *Table = Builder.CreateOr(Builder.CreateTrunc(Sample.index(), Builder.getInt32Ty()), IsByImage ? COBRA_BY_IMAGE_SAMPLER : 0);
     callRuntime(Builder,
                 Sample.Kind == ProbeKind::SampleValue ? COBRA_SPELL(COBRA_SAMPLE_VALUE)
                                                       : COBRA_SPELL(COBRA_SAMPLE_TARGET),
                 Builder.getVoidTy(),
-                {Builder.CreateTrunc(Sample.index(), Builder.getInt32Ty()), Sample.operand()},
+                {Table, Sample.operand()},
                 {Leading::State});
 }
 
