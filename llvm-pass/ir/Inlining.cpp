@@ -7,6 +7,8 @@
 #include "llvm/Analysis/InlineAdvisor.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -30,7 +32,7 @@ const char *whyNotInline(CallBase &Call, Function &Callee, FunctionAnalysisManag
     auto Ruling = getAttributeBasedInliningDecision(Call, &Callee, Target, Libraries);
     if (InlineResult Result = Ruling ? *Ruling : isInlineViable(Callee); !Result.isSuccess())
         return Result.getFailureReason();
-    return inliningHazard(Call, Callee);
+    return inliningHazard(Call, Callee, [] { return true; });
 }
 
 void inlineCall(CallBase &Call, FunctionAnalysisManager &Analyses) {
@@ -51,6 +53,7 @@ private:
     std::unique_ptr<InlineAdvice> getAdviceImpl(CallBase &Call) override;
     std::optional<InlineCost> costWithoutProfile(CallBase &Call) const;
     bool isUntrained(const CallBase &Call) const;
+    bool mayRecurseBeside(const CallBase &Call) const;
 
     DefaultInlineAdvisor ByProfile;
     InlineParams Limits;
@@ -95,12 +98,41 @@ bool Advisor::isUntrained(const CallBase &Call) const {
     return false;
 }
 
+// Whether another call of the caller's may lead back to it. Calls within the module are followed.
+// One that leaves it, or goes through a pointer, is suspected if training made it.
+bool Advisor::mayRecurseBeside(const CallBase &Call) const {
+    constexpr size_t MostFunctions = 100; // past which it gives up
+    auto *Caller = const_cast<Function *>(Call.getFunction());
+    const TargetLibraryInfo &Library = FAM.getResult<TargetLibraryAnalysis>(*Caller);
+    SetVector<Function *> Reached;
+    Reached.insert(Caller);
+    for (size_t Next = 0; Next < Reached.size(); Next++) {
+        for (Instruction &I : instructions(*Reached[Next])) {
+            auto *Other = dyn_cast<CallBase>(&I);
+            if (!Other || Other == &Call || Other->isInlineAsm() || isa<IntrinsicInst>(Other))
+                continue;
+            Function *Callee = Other->getCalledFunction();
+            LibFunc Known;
+            if (Callee == Caller || Reached.size() > MostFunctions)
+                return true;
+            if (Callee && !Callee->isDeclaration())
+                Reached.insert(Callee);
+            else if (!Library.getLibFunc(*Other, Known) &&
+                     FAM.getResult<BlockFrequencyAnalysis>(*Reached[Next])
+                             .getBlockProfileCount(I.getParent()) != uint64_t{0})
+                return true;
+        }
+    }
+    return false;
+}
+
 std::unique_ptr<InlineAdvice> Advisor::getAdviceImpl(CallBase &Call) {
     std::unique_ptr<InlineAdvice> Advice = ByProfile.getAdvice(Call);
     const Function &Callee = *Call.getCalledFunction();
-    bool HasHazard = Advice->isInliningRecommended()
-                         ? inliningHazard(Call, Callee) != nullptr
-                         : inliningMayChangeRounding(*Call.getFunction(), Callee);
+    bool HasHazard =
+        Advice->isInliningRecommended()
+            ? inliningHazard(Call, Callee, [&] { return mayRecurseBeside(Call); }) != nullptr
+            : inliningMayChangeRounding(*Call.getFunction(), Callee);
     bool IsByProfile = M.getProfileSummary(/*IsCS=*/false);
     bool IsNew = Call.hasFnAttr(WasIndirect) ||
                  (HasHazard && Call.hasFnAttr(WasMoved) && !mayBePreempted(Callee));

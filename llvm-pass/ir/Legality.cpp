@@ -207,8 +207,7 @@ static bool endsInTailCall(const Function &F) {
     });
 }
 
-// Any function may be part of a recursion, through other files or pointers, or run on a small
-// stack. And one variable whose address escapes turns a tail call into a call.
+// One variable whose address escapes turns a tail call into a call.
 uint64_t frameAllowance(const Function &Caller) {
     return endsInTailCall(Caller) ? 0 : std::max(SmallFrame, frameSize(Caller));
 }
@@ -250,11 +249,12 @@ bool mayHoistFpWork(const CallBase &Call, const Function &Callee, const Loop &L)
     return false;
 }
 
-const char *inliningHazard(const CallBase &Call, const Function &Callee) {
+const char *inliningHazard(const CallBase &Call, const Function &Callee,
+                           function_ref<bool()> MayRecurse) {
     return inliningMayChangeRounding(*Call.getFunction(), Callee)
                ? "it might round differently with the caller's target features"
-           : swellsFrame(Call, Callee) ? "it would swell the caller's stack frame"
-           : isThreadedJump(Call)      ? "it is the next handler of an interpreter"
+           : swellsFrame(Call, Callee) && MayRecurse() ? "it would swell the caller's stack frame"
+           : isThreadedJump(Call)                      ? "it is the next handler of an interpreter"
            : mayBePreempted(Callee) && !Call.hasFnAttr(TestsLocalAddress)
                ? "another library may define it"
                : nullptr;

@@ -59,7 +59,9 @@ bool inliningMayChangeRounding(const llvm::Function &Caller, const llvm::Functio
 bool mayHoistFpWork(const llvm::CallBase &Call, const llvm::Function &Callee, const llvm::Loop &L);
 
 // What could go wrong if `Callee` were inlined where a build without a profile would not; or null.
-const char *inliningHazard(const llvm::CallBase &Call, const llvm::Function &Callee);
+// A larger frame does harm only if `MayRecurse` says that the caller may hold it many times over.
+const char *inliningHazard(const llvm::CallBase &Call, const llvm::Function &Callee,
+                           llvm::function_ref<bool()> MayRecurse);
 
 } // namespace cobra
 

@@ -39,7 +39,8 @@ static void note_recent(cobra_recent_values *recent, uint32_t table, const uint6
 
 static void record(cobra_thread_state *state, uint32_t table, const uint64_t *value) {
     int64_t *words = table & COBRA_BY_IMAGE_SAMPLER ? cobra_words_of_this_thread() : NULL;
-    uint64_t weight = wind_up(words ? (cobra_value_sampler *)(words + COBRA_WORD_COUNT) : &state->sampler);
+    uint64_t weight =
+        wind_up(words ? (cobra_value_sampler *)(words + COBRA_WORD_COUNT) : &state->sampler);
     table &= ~(uint32_t)COBRA_BY_IMAGE_SAMPLER;
     if (!state->tables)
         return;

@@ -4,7 +4,8 @@
 #include <stddef.h>
 
 /* Only assembly names it. A cobra_value_sampler follows the words. */
-__attribute__((used)) _Thread_local int64_t COBRA_WORDS[COBRA_WORD_COUNT + sizeof(cobra_value_sampler) / sizeof(int64_t)];
+__attribute__((used)) _Thread_local int64_t
+    COBRA_WORDS[COBRA_WORD_COUNT + sizeof(cobra_value_sampler) / sizeof(int64_t)];
 bool COBRA_HAS_WORDS;
 
 typedef struct {

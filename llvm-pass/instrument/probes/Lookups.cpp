@@ -253,7 +253,8 @@ static GlobalVariable *runtimeVariable(IRBuilder<> &Builder, StringRef Name, Typ
 }
 
 // LLVM takes the thread for a constant, and would reuse an address in its storage after a call.
-static Value *emitAssembly(IRBuilder<> &Builder, const Twine &Text, StringRef Constraints, unsigned Bits = 64) {
+static Value *emitAssembly(IRBuilder<> &Builder, const Twine &Text, StringRef Constraints,
+                           unsigned Bits = 64) {
     CallInst *Call = Builder.CreateCall(InlineAsm::get(
         FunctionType::get(Builder.getIntNTy(Bits), false), Text.str(), Constraints, true));
     Call->setDoesNotThrow();
@@ -352,8 +353,9 @@ static Value *emitLookup(IRBuilder<> &Builder, cobra_area Area) {
 
 Value *countDownImageSampler(IRBuilder<> &Builder) {
     size_t Offset = COBRA_WORD_COUNT * sizeof(int64_t) + offsetof(cobra_value_sampler, countdown);
-    return Builder.CreateIsNotNull(emitAssembly(
-        Builder, "subl $$1, %fs:" COBRA_SPELL(COBRA_WORDS) "@tpoff+" + Twine(Offset), "={@ccs}", 8));
+    return Builder.CreateIsNotNull(
+        emitAssembly(Builder, "subl $$1, %fs:" COBRA_SPELL(COBRA_WORDS) "@tpoff+" + Twine(Offset),
+                     "={@ccs}", 8));
 }
 
 // Unoptimised, a lookup is a call, since a branch would cost its caller's frame several words.

@@ -4,8 +4,8 @@
 #include "llvm-pass/instrument/probes/RuntimeCalls.h"
 #include "llvm-pass/ir/Compat.h"
 #include "llvm-pass/ir/Instructions.h"
-#include "llvm-pass/ir/Placeholders.h"
 #include "llvm-pass/ir/Options.h"
+#include "llvm-pass/ir/Placeholders.h"
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/TargetParser/Triple.h"
@@ -62,7 +62,8 @@ static void lowerCount(const Probe &Count, Reach OfCounters) {
 }
 
 static Value *countDownUnitSampler(IRBuilder<> &Builder) {
-    Value *Countdown = lookUp(Builder, COBRA_AREA_STATE, Reach::Block, offsetof(cobra_thread_state, sampler.countdown));
+    Value *Countdown = lookUp(Builder, COBRA_AREA_STATE, Reach::Block,
+                              offsetof(cobra_thread_state, sampler.countdown));
     Value *Left = Builder.CreateSub(
         unsanitized(Builder.CreateLoad(Builder.getInt32Ty(), Countdown, /*isVolatile=*/true)),
         Builder.getInt32(1));
@@ -73,16 +74,17 @@ static Value *countDownUnitSampler(IRBuilder<> &Builder) {
 static void lowerSample(const Probe &Sample) {
     IRBuilder<> Builder(Sample.Call);
     // Re-linked code has no thread-local storage.
-    bool IsByImage = reachesTlsDirectly(*Sample.Call->getModule()) && Options::fromCommandLine().RelinkPlan.empty();
+    bool IsByImage = reachesTlsDirectly(*Sample.Call->getModule()) &&
+                     Options::fromCommandLine().RelinkPlan.empty();
     Value *IsDue = IsByImage ? countDownImageSampler(Builder) : countDownUnitSampler(Builder);
-    Builder.SetInsertPoint(SplitBlockAndInsertIfThen(IsDue, Sample.Call, false, unlikelyWeights(Builder.getContext())));
-    Value *Table = Builder.CreateOr(Builder.CreateTrunc(Sample.index(), Builder.getInt32Ty()), IsByImage ? COBRA_BY_IMAGE_SAMPLER : 0);
+    Builder.SetInsertPoint(SplitBlockAndInsertIfThen(IsDue, Sample.Call, false,
+                                                     unlikelyWeights(Builder.getContext())));
+    Value *Table = Builder.CreateOr(Builder.CreateTrunc(Sample.index(), Builder.getInt32Ty()),
+                                    IsByImage ? COBRA_BY_IMAGE_SAMPLER : 0);
     callRuntime(Builder,
                 Sample.Kind == ProbeKind::SampleValue ? COBRA_SPELL(COBRA_SAMPLE_VALUE)
                                                       : COBRA_SPELL(COBRA_SAMPLE_TARGET),
-                Builder.getVoidTy(),
-                {Table, Sample.operand()},
-                {Leading::State});
+                Builder.getVoidTy(), {Table, Sample.operand()}, {Leading::State});
 }
 
 // An unrolled loop leaves a row of updates of one counter, each waiting for the one before.

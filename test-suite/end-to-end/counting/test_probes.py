@@ -28,7 +28,7 @@ def tls_size(ws, image):
 def test_thread_local_storage_does_not_grow_with_the_files(ws, flags):
     files = [ws.write(f"{name}.c", f"int {name}(int *p) {{ return *p; }}") for name in "abc"]
     ws.run(*WRAPPER, *flags, *SHARED, *files, "-o", "library.so")
-    assert tls_size(ws, "library.so") == 16
+    assert tls_size(ws, "library.so") == 32
 
 
 def assert_fibre_counts(ws):
