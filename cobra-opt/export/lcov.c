@@ -9,9 +9,9 @@
 #include "cobra-opt/report/model/line_counts.h"
 #include "cobra-opt/report/model/lines.h"
 #include "profile/units/unit_sources.h"
-#include "support/bytes.h"
 #include "support/saturate.h"
 #include "support/sort.h"
+#include "support/vector.h"
 
 typedef enum { FUNCTION, BRANCH, LINE, ROW_KINDS } row_kind;
 
@@ -27,14 +27,16 @@ typedef struct {
     bool was_reached;     /* the branch, by any way */
 } row;
 
-static void add_row(cobra_buffer *rows, row item) {
+typedef COBRA_VECTOR(row) row_vector;
+
+static void add_row(row_vector *rows, row item) {
     item.name = item.name ? item.name : "";
     /* The format has no way to write a line break in a name. */
     if (item.line && !strpbrk(item.file, "\r\n") && !strpbrk(item.name, "\r\n"))
-        cobra_put_bytes(rows, &item, sizeof item);
+        COBRA_PUSH_OR_EXIT(rows, item);
 }
 
-static void add_lines(cobra_buffer *rows, const cobra_record *record, const uint64_t *runs) {
+static void add_lines(row_vector *rows, const cobra_record *record, const uint64_t *runs) {
     const cobra_function *function = record->function;
     bool *has_callee = xcalloc(function->location_count, sizeof *has_callee);
     for (uint32_t i = 0; i < function->location_count; i++) {
@@ -55,7 +57,7 @@ static void add_lines(cobra_buffer *rows, const cobra_record *record, const uint
 }
 
 /* Numbering the branches of each location makes the copies of an inlined one add up. */
-static void add_branches(cobra_buffer *rows, const cobra_record *record, const cobra_flow *flow) {
+static void add_branches(row_vector *rows, const cobra_record *record, const cobra_flow *flow) {
     const cobra_function *function = record->function;
     uint32_t *branch_counts = xcalloc(function->location_count, sizeof *branch_counts);
     for (uint32_t block = 0; block < function->graph.node_count; block++) {
@@ -76,7 +78,7 @@ static void add_branches(cobra_buffer *rows, const cobra_record *record, const c
     free(branch_counts);
 }
 
-static bool add_record(cobra_buffer *rows, const cobra_record *record, cobra_error *error) {
+static bool add_record(row_vector *rows, const cobra_record *record, cobra_error *error) {
     const cobra_function *function = record->function;
     add_row(rows, (row){.file = record->unit->strings[function->file],
                         .kind = FUNCTION,
@@ -199,19 +201,19 @@ static const row *write_file(FILE *out, const row *next, const row *end) {
 
 bool cobra_write_lcov(FILE *out, const cobra_export *export, cobra_error *error) {
     const cobra_catalog *catalog = export->catalog;
-    cobra_buffer buffer = {0};
+    row_vector rows = {0};
     bool ok = true;
     for (size_t i = 0; i < catalog->entry_count; i++)
         for (size_t j = 0; ok && j < catalog->entries[i].variant_count; j++)
-            ok = add_record(&buffer, &catalog->entries[i].variants[j].record, error);
-    row *rows = (row *)buffer.bytes;
-    if (ok && rows) {
-        qsort(rows, buffer.size / sizeof *rows, sizeof *rows, in_order);
-        const row *end = rows + sum_equal_rows(rows, buffer.size / sizeof *rows);
-        find_shared_names(rows, (size_t)(end - rows));
-        for (const row *next = rows; next < end;)
+            ok = add_record(&rows, &catalog->entries[i].variants[j].record, error);
+    if (ok && rows.count) {
+        COBRA_SORT(&rows, in_order);
+        rows.count = sum_equal_rows(rows.items, rows.count);
+        find_shared_names(rows.items, rows.count);
+        const row *end = rows.items + rows.count;
+        for (const row *next = rows.items; next < end;)
             next = write_file(out, next, end);
     }
-    free(rows);
+    free(rows.items);
     return ok;
 }

@@ -6,8 +6,8 @@
 
 #include "cobra-opt/report/model/lines.h"
 #include "cobra-opt/report/output/print.h"
-#include "support/bytes.h"
 #include "support/tally.h"
+#include "support/vector.h"
 
 /* A path then fits on half a screen. */
 #define FIRST_ROWS 12
@@ -18,7 +18,7 @@
 #define INLINED_ROWS 2
 
 typedef struct {
-    cobra_buffer rows; /* of cobra_line */
+    COBRA_VECTOR(cobra_line) rows;
     cobra_tally shown; /* by outer and own place */
 } row_list;
 
@@ -29,7 +29,7 @@ static uint64_t place_of(const cobra_location *location) {
 static bool add_row(row_list *list, cobra_line line, cobra_error *error) {
     uint64_t *times = cobra_tally_at(&list->shown, place_of(line.outer), place_of(line.own), error);
     if (times && !(*times)++ && line.own->line)
-        cobra_put_bytes(&list->rows, &line, sizeof line);
+        COBRA_PUSH(&list->rows, line);
     return times && (!list->rows.failed || cobra_out_of_memory(error));
 }
 
@@ -83,8 +83,8 @@ bool cobra_print_listing(FILE *out, const cobra_entry_path *path, cobra_sources 
                          bool is_whole, cobra_error *error) {
     row_list list = {0};
     bool ok = collect_rows(&list, path, error);
-    cobra_line *rows = (cobra_line *)list.rows.bytes;
-    size_t count = ok ? list.rows.size / sizeof *rows : 0;
+    cobra_line *rows = list.rows.items;
+    size_t count = ok ? list.rows.count : 0;
     if (!is_whole)
         count = thin_inlined_rows(rows, count);
     bool is_cut = !is_whole && count >= FIRST_ROWS + FEWEST_LEFT_OUT + LAST_ROWS;
@@ -95,7 +95,7 @@ bool cobra_print_listing(FILE *out, const cobra_entry_path *path, cobra_sources 
         }
         print_row(out, &path->variant->record, rows[i], sources);
     }
-    free(list.rows.bytes);
+    free(rows);
     cobra_tally_clear(&list.shown);
     return ok;
 }
