@@ -181,7 +181,7 @@ void annotate(const Evidence &Given) {
     OptimizationRemarkEmitter(&Form.F, nullptr).emit([&] {
         return OptimizationRemark("cobra", "Annotated", &Form.F)
                << shortName(Form.F.getName()) << ": " << ore::NV("Entries", Known.Entries)
-               << " entries in training"
+               << (Known.Entries == 1 ? " entry" : " entries") << " in training"
                << (Given.Exact.empty() ? "; counts carried over from a different body" : "");
     });
     if (!Known.hasRun() && (Context.IsPartial || Form.F.hasFnAttribute(Attribute::Hot)))

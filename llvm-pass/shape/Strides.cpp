@@ -29,7 +29,7 @@ static Value *stepOf(const Value *V, const Loop &L) {
     return Next->getOperand(Next->getOperand(0) == Phi);
 }
 
-static bool countsTurns(const Value *V, const Loop &L) {
+static bool countsIterations(const Value *V, const Loop &L) {
     if (isa<ZExtInst, SExtInst, TruncInst>(V))
         V = cast<CastInst>(V)->getOperand(0);
     return isa_and_nonnull<ConstantInt>(stepOf(V, L));
@@ -43,7 +43,7 @@ static Value *strideIn(const Value *Address, const Loop &L, unsigned Depth) {
         return asStride(Step, L);
     if (I->getOpcode() == Instruction::Mul)
         for (unsigned Side : {0, 1})
-            if (countsTurns(I->getOperand(Side), L))
+            if (countsIterations(I->getOperand(Side), L))
                 return asStride(I->getOperand(1 - Side), L);
     if (isa<GetElementPtrInst, ZExtInst, SExtInst>(I) ||
         is_contained<unsigned>({Instruction::Add, Instruction::Or, Instruction::Shl},

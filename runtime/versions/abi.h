@@ -18,7 +18,7 @@
 #define COBRA_END_STRETCH __cobra_end_stretch_1
 
 /* No stretch is longer, so that iterations times a loop's step cannot overflow. */
-#define COBRA_MOST_TURNS ((int64_t)1 << 30)
+#define COBRA_MOST_ITERATIONS ((int64_t)1 << 30)
 
 /* For tests: change the version every few iterations, whatever it costs. */
 #define COBRA_RESTLESS 1U

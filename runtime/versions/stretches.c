@@ -65,7 +65,7 @@ static uint64_t ticks(void) {
 }
 
 static int64_t as_iterations(uint64_t iterations) {
-    return iterations < COBRA_MOST_TURNS ? (int64_t)iterations : COBRA_MOST_TURNS;
+    return iterations < COBRA_MOST_ITERATIONS ? (int64_t)iterations : COBRA_MOST_ITERATIONS;
 }
 
 static int64_t switch_at_random(cobra_version_slot *slot, selector *self) {
@@ -82,7 +82,7 @@ int64_t COBRA_BEGIN_STRETCH(cobra_version_slot *slot, const char *name, uint32_t
     selector *self = (selector *)slot->private_state;
     unsigned now = __atomic_load_n(&mode, __ATOMIC_ACQUIRE);
     if (now != SELECTING)
-        return slot->left = now == PINNED ? COBRA_MOST_TURNS : COBRA_SAMPLE_TICKS;
+        return slot->left = now == PINNED ? COBRA_MOST_ITERATIONS : COBRA_SAMPLE_TICKS;
     self->name = name;
     self->count = count;
     if (flags & COBRA_RESTLESS)

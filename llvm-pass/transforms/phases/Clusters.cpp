@@ -7,7 +7,7 @@ using namespace llvm;
 namespace cobra {
 
 // A phase with less of a region's work may have it only from a blurred boundary.
-constexpr double LeastShare = 0.03;
+constexpr double LeastPhaseWork = 0.03;
 
 // Each version costs a sample in every trial.
 constexpr size_t MostGroups = 7;
@@ -24,7 +24,7 @@ Clusters::Clusters(std::vector<Demand> Demands) {
     double All = 0;
     for (const Demand &Each : Demands)
         All += Each.Work;
-    erase_if(Demands, [&](const Demand &Each) { return Each.Work <= LeastShare * All; });
+    erase_if(Demands, [&](const Demand &Each) { return Each.Work <= LeastPhaseWork * All; });
     sort(Demands, [](const Demand &A, const Demand &B) {
         return std::tie(B.Work, A.Phase) < std::tie(A.Work, B.Phase);
     });

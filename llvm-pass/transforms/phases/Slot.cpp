@@ -86,7 +86,7 @@ Value *Slot::beginStretch(IRBuilder<> &Builder) const {
                                 Builder.getInt32(isForcing() ? COBRA_RESTLESS : 0)});
     Builder.CreateBr(Ready);
     Builder.SetInsertPoint(Ready);
-    PHINode *Iterations = Builder.CreatePHI(Builder.getInt64Ty(), 2, "cobra.turns");
+    PHINode *Iterations = Builder.CreatePHI(Builder.getInt64Ty(), 2, "cobra.iterations");
     Iterations->addIncoming(Left, Start);
     Iterations->addIncoming(Given, Ask);
     return Iterations;

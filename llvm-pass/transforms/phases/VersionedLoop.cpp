@@ -14,7 +14,7 @@ using namespace llvm;
 namespace cobra {
 
 // No version may look cold, or it would be built for size.
-constexpr double LeastShare = 0.15;
+constexpr double LeastVersionWeight = 0.15;
 
 // Pauses are weighted as this rare beside real exits, so that they leave the counts as they were.
 constexpr uint32_t ExitsAPause = 16;
@@ -36,7 +36,7 @@ void VersionedLoop::add(LoopCopy Copy, double Share) {
         Counted.reset();
     for (const BasicBlock *Block : Copy.Blocks)
         Owner[Block] = Versions.size();
-    Versions.push_back({std::move(Copy), std::max(Share, LeastShare)});
+    Versions.push_back({std::move(Copy), std::max(Share, LeastVersionWeight)});
 }
 
 // Makes the way from the general loop's entries into every version. Returns the stretch's
