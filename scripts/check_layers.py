@@ -36,7 +36,7 @@ LAYERS = [
 ]
 # The runtime is linked into users' programs, so it may take only these from the other layers.
 FOR_RUNTIME = ["profile/format/*_layout.h", "path-numbering/trace_coder.h", "support/clock.h"]
-MOST_FILES = 45
+MOST_FILES = 40
 
 ROWS = {Path(folder): row for row, folders in enumerate(LAYERS) for folder in folders}
 Include = tuple[Path, Path]

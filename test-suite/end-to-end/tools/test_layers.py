@@ -12,7 +12,7 @@ SOUND = {
     "phases/table.h": "support/error.h",
     "analysis/flow.h": "profile/store.h",
     "runtime/core/abi.h": "profile/format/live_layout.h",
-    **{f"monitor/{number}.h": "" for number in range(45)},
+    **{f"monitor/{number}.h": "" for number in range(40)},
 }
 
 
@@ -35,7 +35,7 @@ def test_a_sound_tree_passes(tmp_path):
     ("runtime/core/image.c", "profile/store.h", "includes profile/store.h, but may take only"),
     ("profile/format/header.c", "profile/store.h", "folders include each other"),
     ("extras/thing.c", "support/error.h", "extras/thing.c: its folder is in no layer"),
-    ("monitor/45.h", "", "monitor/: 46 files"),
+    ("monitor/40.h", "", "monitor/: 41 files"),
 ])
 def test_each_fault_is_named(tmp_path, file, header, complaint):
     done = check(tmp_path, {**SOUND, file: header})
