@@ -88,7 +88,13 @@ def test_distcc_refuses_a_file_whose_mode_is_unknown(ws, distcc):
     assert "pump mode" in ws.run("distcc", "cobra-clang", "-c", "a.i", status=1).stderr
 
 
-def test_distcc_refuses_another_profile_than_the_clients(ws, distcc):
-    # Each process finds another file under this name.
-    flag = "-fcobra-use=/proc/self/stat"
-    assert "another profile" in ws.run("distcc", "cobra-clang", flag, *SOURCE, status=1).stderr
+def test_distcc_refuses_another_profile_than_the_clients(ws, distcc, tmp_path):
+    # Both ends share a file system, so the server's compiler changes the file before it starts.
+    profile = shutil.copy(ws.path / "hot.cobra", ws.path / "profile")
+    compiler = ws.write(tmp_path / "cobra-clang", f"""#!/bin/sh
+        cp '{ws.path}/cold.cobra' '{profile}' && exec '{PREFIX}/bin/cobra-clang' "$@"
+    """)
+    compiler.chmod(0o755)
+    ws.write(tmp_path / "allowed", f"{compiler}\n")
+    refused = ws.run("distcc", "cobra-clang", f"-fcobra-use={profile}", *SOURCE, status=1)
+    assert "another profile" in refused.stderr
