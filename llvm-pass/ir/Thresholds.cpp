@@ -32,7 +32,8 @@ struct SettingParser : cl::parser<std::string> {
         if (Row == std::end(Table))
             return Flag.error(
                 "there is no threshold '" + Name + "'; the names are " +
-                join(map_range(Table, [](auto &Each) { return StringRef(Each.Name); }), ", "));
+                join(map_range(ArrayRef(Table), [](auto &Each) { return StringRef(Each.Name); }),
+                     ", "));
         double Value;
         if (Text.getAsDouble(Value) || !(Value >= 0 && Value <= 1e9))
             return Flag.error(Name + " takes a number from 0 to 1e9, not '" + Text + "'");

@@ -199,7 +199,7 @@ void shareLookups(Module &M) {
         // A coroutine that is not yet split may move to another thread between any two probes.
         if (F.isPresplitCoroutine())
             continue;
-        SmallSetVector<cobra_area, COBRA_AREA_COUNT> Areas;
+        SmallSetVector<cobra_area, 4> Areas;
         for (Instruction &I : instructions(F))
             if (CallInst *Lookup = asLookup(I))
                 Areas.insert(areaOf(*Lookup));
