@@ -24,13 +24,14 @@ TURN_S = 0.02
 Method = Callable[[Sequence[Path], Sequence[str]], list[tuple[float, bytes]]]
 
 
-def run_program(program: Path, arguments: Sequence[str]) -> Finished:
+def run_program(program: Path, arguments: Sequence[str], under: Sequence[str] = ()) -> Finished:
     """One run, which leaves any profile beside the program."""
-    return call([program, *arguments], program.parent, _variables(program))
+    return call([*under, program, *arguments], program.parent, _variables(program))
 
 
 def _variables(program: Path) -> dict[str, str]:
-    return profile_variables(program.parent / "profile")
+    # COBRA's heap asks for huge pages, so its peer does too.
+    return profile_variables(program.parent / "profile") | {"MIMALLOC_LARGE_OS_PAGES": "1"}
 
 
 def alternate(programs: Sequence[Path], arguments: Sequence[str]) -> list[tuple[float, bytes]]:

@@ -5,9 +5,8 @@ from dataclasses import replace
 from figures import mean_of, table, with_error
 from harness import Harness, Times
 from kit import Workload
-from processes import call
 from recipes import CLANG_USE, COBRA_USE, Recipe
-from timing import alternate
+from timing import alternate, run_program
 from workloads import ALLOCATING, ALLOCATING_THREADS
 
 PGO = replace(CLANG_USE, title="PGO")
@@ -57,5 +56,5 @@ def _row(harness: Harness, workload: Workload, times: Times) -> list[str]:
 def _peak_mb(harness: Harness, workload: Workload, recipe: Recipe) -> float:
     """By GNU time, since a child of ours would start with Python's own peak."""
     program = harness.builder.build(workload, recipe).sample()
-    run = call(["time", "-f", "%M", program, *workload.expand(workload.ref)], program.parent)
+    run = run_program(program, workload.expand(workload.ref), under=["time", "-f", "%M"])
     return int(run.stderr.split()[-1]) / 1024
