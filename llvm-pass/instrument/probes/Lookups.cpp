@@ -199,12 +199,12 @@ void shareLookups(Module &M) {
         // A coroutine that is not yet split may move to another thread between any two probes.
         if (F.isPresplitCoroutine())
             continue;
-        SmallSetVector<cobra_area, 4> Areas;
+        SmallSetVector<unsigned, 4> Areas; // LLVM 16 cannot hash an enum
         for (Instruction &I : instructions(F))
             if (CallInst *Lookup = asLookup(I))
                 Areas.insert(areaOf(*Lookup));
-        for (cobra_area Area : Areas)
-            Sharer(F, Area, Calls).run();
+        for (unsigned Area : Areas)
+            Sharer(F, cobra_area(Area), Calls).run();
     }
 }
 
