@@ -81,6 +81,14 @@ SmallVector<const Value *> operandsOf(const Instruction &I) {
 
 #endif
 
+unsigned valueOf(InstructionCost Cost) {
+#if LLVM_VERSION_MAJOR >= 22
+    return Cost.isValid() ? Cost.getValue() : UINT16_MAX;
+#else
+    return Cost.getValue().value_or(UINT16_MAX);
+#endif
+}
+
 #if LLVM_VERSION_MAJOR >= 19
 
 void dropDebugRecords(Instruction &I) {
@@ -105,14 +113,6 @@ void dropRetainedNodes(DISubprogram &Source) {
 
 bool hasNonNeg(const Instruction &Cast) {
     return Cast.hasNonNeg();
-}
-
-unsigned valueOf(InstructionCost Cost) {
-#if LLVM_VERSION_MAJOR >= 22
-    return Cost.isValid() ? Cost.getValue() : UINT16_MAX;
-#else
-    return Cost.getValue().value_or(UINT16_MAX);
-#endif
 }
 
 bool isScalable(LocationSize Size) {
