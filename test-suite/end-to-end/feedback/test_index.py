@@ -13,7 +13,7 @@ from workspace import Workspace
 OTHERS = 1500
 OWN = """
     volatile int sink;
-    void own(int i) { if (i % 4) sink = i; }
+    void own(int i) { if (i % 2) sink = i; }
 """
 
 
@@ -95,11 +95,11 @@ def test_a_folder_is_indexed_once_in_private_and_is_left_alone(large):
 def test_counts_that_change_through_a_mapping_are_seen(large):
     (counts,) = large.path.glob("folder/*.counts")
     with open(counts, "r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
-        at = mapped.find(struct.pack("<Q", 750), 64)
+        at = mapped.find(struct.pack("<QQ", 500, 500), 64)
         mapped[at] = mapped[at]  # only the first write to a page sets the file's times
         assert feedback(large, "folder").entries("own") == 1000
         digest = large.run("cobra-opt", "flags", "--digest", "-fcobra-use=folder").stdout
-        mapped[at:at + 8] = struct.pack("<Q", 1750)
+        mapped[at:at + 16] = struct.pack("<QQ", 1000, 1000)
         assert feedback(large, "folder").entries("own") == 2000
         assert large.run("cobra-opt", "flags", "--digest", "-fcobra-use=folder").stdout != digest
 
