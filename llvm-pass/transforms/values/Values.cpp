@@ -75,7 +75,6 @@ SmallVector<HotSite, 0> Specialiser::hotSites() const {
 }
 
 bool Specialiser::copyOneLoop() {
-    WhyNoCopy.clear();
     return any_of(hotSites(), [&](const HotSite &Hot) {
         return !(WhyNoCopy[Hot.Site.At] = copyLoopByValue(Hot.Site, Hot.Executions, Tried, Model));
     });
@@ -114,9 +113,10 @@ void Specialiser::guardOperations() {
                            Site.spell(Count));
             guardOperation(Now, Count);
         } else {
+            const char *Why = WhyNoCopy.lookup(Site.At);
             reportMissed(Transform::Values, *Site.At,
                          Twine("did not specialise on the ") + Site.noun() + ": " +
-                             WhyNoCopy.lookup(Site.At) +
+                             (Why ? Why : "too many loops of the function were copied") +
                              (canGuard(Now) ? ", and the value varies too much for a guard" : ""));
         }
     }
@@ -126,8 +126,10 @@ void Specialiser::guardOperations() {
 void Specialiser::run() {
     // Each round goes over the whole function, so their number bounds the compile time.
     constexpr unsigned MostRounds = 16;
-    for (unsigned Round = 0; Round < MostRounds && copyOneLoop(); Round++)
+    for (unsigned Round = 0; Round < MostRounds && copyOneLoop(); Round++) {
         tidy();
+        WhyNoCopy.clear(); // its instructions may be gone
+    }
     guardOperations();
     useReciprocals(Model);
 }
