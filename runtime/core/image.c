@@ -204,12 +204,16 @@ static bool is_libc_ready(void) {
 
 /* It passes with the block from thread to thread, and is never freed. */
 static void *clear_private_memory(cobra_process *process, cobra_thread_block *block) {
-    uint64_t *memory = block->is_shared ? NULL : block->states;
+    /* An executable and a library with the same units share blocks, but may differ in this size. */
+    bool fits = !block->is_shared && block->states_size >= private_size;
+    uint64_t *memory = fits ? block->states : NULL;
     if (!memory) /* on cache lines of its own */
         memory = (uint64_t *)cobra_process_allocate(process, private_size + 2UL * CACHE_LINE) +
                  CACHE_LINE / sizeof *memory;
-    if (!block->is_shared)
+    if (!fits && !block->is_shared) {
         block->states = memory;
+        block->states_size = private_size;
+    }
     for (size_t i = 0; i < private_size / sizeof *memory; i++)
         ((volatile uint64_t *)memory)[i] = 0;
     return memory;

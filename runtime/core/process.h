@@ -40,6 +40,7 @@ typedef struct cobra_thread_block {
     struct cobra_image *image;
     cobra_cell *cells; /* after the slots */
     uint64_t *states;  /* its owner's private memory, or NULL; see image.c */
+    size_t states_size;
 } cobra_thread_block;
 
 /* An executable or a shared library. Loading it again, or a copy of it, finds the same record. */

@@ -192,3 +192,30 @@ def test_a_function_that_runs_once_is_sampled_in_its_loop(ws):
         line = source.read_text().partition(text)[0].count("\n") + 1
         runs = sum(path["count"] for path in ws.function(name)["paths"] if line in path["lines"])
         assert runs == pytest.approx(ROUNDS, rel=2 * TOLERANCE)
+
+
+def test_a_program_and_a_library_of_the_same_code_both_count(ws):
+    ws.write("work.c", """
+        static volatile int sink;
+        __attribute__((visibility("protected"))) void work(int n) { sink = n; }
+    """)
+    ws.write("main.c", f"""
+        #include <dlfcn.h>
+        #include <pthread.h>
+        void work(int);
+        static void *repeat(void *function) {{
+            for (int i = 0; i < {ROUNDS}; i++) ((void (*)(int))function)(i);
+            return 0;
+        }}
+        int main(void) {{
+            repeat(work);
+            repeat(dlsym(dlopen("./libwork.so", RTLD_NOW), "work"));
+            pthread_t later;
+            return pthread_create(&later, 0, repeat, work) || pthread_join(later, 0);
+        }}
+    """)
+    compile_with(ws, GENERATE, *SAMPLED, "-O2", "-fPIC", "-shared", "work.c", "-o", "libwork.so")
+    compile_with(ws, "-c", "main.c")
+    train(ws, *SAMPLED, "-O2", "main.o", "work.c", "-pthread")
+    runs = sum(path["count"] for path in ws.function("work")["paths"])
+    assert runs == pytest.approx(3 * ROUNDS, rel=TOLERANCE)
