@@ -9,6 +9,10 @@
 
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 
+extern "C" {
+#include "analysis/predictability.h"
+}
+
 namespace cobra {
 
 // The whole of training, or some of its phases.
@@ -19,9 +23,14 @@ struct Stretch {
     Stalls Stalled;
 };
 
+using OutcomeReader = cobra_outcomes(const cobra_record *, const cobra_facts *, uint32_t);
+
 struct Evidence {
     // The same function's, or a clone's, during another stretch. Nothing if the shapes differ.
     std::optional<Evidence> during(const Stretch &Other, Shape Clone) const;
+
+    // Of one branch or select, summed over the exact records.
+    cobra_outcomes outcomes(OutcomeReader &Read, uint32_t Index) const;
 
     // Made on the first call, when the graph must still be as it was counted.
     PathFlow &flow() { return Flow ? *Flow : Flow.emplace(*this); }

@@ -69,16 +69,12 @@ static std::optional<Evidence> evidenceOf(Shape Form, uint32_t BodyHash, const S
 
 // The linker may keep another file's copy of an inline function, which was transformed.
 static void cloneUntransformedCallees(Module &M) {
-    DenseMap<Value *, Function *> Clones;
+    DenseMap<Function *, Function *> Clones;
     for (Function &F : make_early_inc_range(M))
-        if (hasNoTransforms(F) && F.isWeakForLinker() && !mayBePreempted(F) && canCloneBody(F) &&
-            none_of(F, [](BasicBlock &Block) { return Block.hasAddressTaken(); }))
+        if (hasNoTransforms(F) && F.isWeakForLinker() && !mayBePreempted(F) && canCloneFunction(F))
             Clones[&F] = cloneFunction(F, F.getName() + ".untransformed");
     for (Function &F : make_filter_range(M, hasNoTransforms))
-        for (Instruction &I : instructions(F))
-            if (auto *Call = dyn_cast<CallBase>(&I))
-                if (Function *Clone = Clones.lookup(Call->getCalledOperand()))
-                    Call->setCalledFunction(Clone);
+        redirectCalls(F, Clones);
 }
 
 std::unique_ptr<Feedback> Feedback::read(Module &M, ModuleAnalysisManager &Analyses,

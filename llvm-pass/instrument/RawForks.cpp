@@ -1,5 +1,6 @@
 #include "llvm-pass/instrument/RawForks.h"
 
+#include "llvm-pass/instrument/probes/RuntimeCalls.h"
 #include "runtime/core/raw_forks.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -26,20 +27,18 @@ static SmallVector<CallInst *> callsOf(Module &M, StringRef Name) {
     return Calls;
 }
 
-static CallInst *callRuntime(Instruction &Before, StringRef Name, Type *Result,
-                             ArrayRef<Value *> Arguments) {
+static CallInst *callDirectly(Instruction &Before, StringRef Name, Type *Result,
+                              ArrayRef<Value *> Arguments) {
     SmallVector<Type *> Types;
     for (Value *Argument : Arguments)
         Types.push_back(Argument->getType());
-    FunctionCallee Callee =
-        Before.getModule()->getOrInsertFunction(Name, FunctionType::get(Result, Types, false));
-    cast<Function>(Callee.getCallee())->setVisibility(GlobalValue::HiddenVisibility);
+    Function *Callee = declareRuntime(*Before.getModule(), Name, Result, Types);
     return IRBuilder<>(&Before).CreateCall(Callee, Arguments);
 }
 
 static void announceAfter(CallInst &Fork) {
-    callRuntime(*Fork.getNextNode(), COBRA_SPELL(COBRA_AFTER_FORK),
-                Type::getVoidTy(Fork.getContext()), {});
+    callDirectly(*Fork.getNextNode(), COBRA_SPELL(COBRA_AFTER_FORK),
+                 Type::getVoidTy(Fork.getContext()), {});
 }
 
 static bool mayFork(const CallInst &SystemCall) {
@@ -61,7 +60,8 @@ static void cloneThroughRuntime(CallInst &Call) {
     SmallVector<Value *> Arguments = {Call.getCalledOperand()};
     append_range(Arguments, Call.args());
     Arguments.resize(1 + CloneParameters, Constant::getNullValue(Arguments[0]->getType()));
-    Call.replaceAllUsesWith(callRuntime(Call, COBRA_SPELL(COBRA_CLONE), Call.getType(), Arguments));
+    Call.replaceAllUsesWith(
+        callDirectly(Call, COBRA_SPELL(COBRA_CLONE), Call.getType(), Arguments));
     Call.eraseFromParent();
 }
 

@@ -52,10 +52,6 @@ static bool canFuse(const Function &F) {
     return F.getFnAttribute("target-features").getValueAsString().contains("+fma");
 }
 
-static bool mayBeLibrary(const Module &M) {
-    return M.getPICLevel() != PICLevel::NotPIC && M.getPIELevel() == PIELevel::Default;
-}
-
 // LTO promotes the calls whose targets are in other files, with none of the care taken here.
 static void restrainLinkTimePromotion(Module &M) {
     for (CallBase *Call : callsWhere(M, hasTargets)) {

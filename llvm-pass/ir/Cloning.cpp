@@ -193,6 +193,13 @@ Function *cloneFunction(Function &F, const Twine &Name) {
     return Clone;
 }
 
+void redirectCalls(Function &F, const DenseMap<Function *, Function *> &Clones) {
+    for (Instruction &I : instructions(F))
+        if (auto *Call = dyn_cast<CallBase>(&I))
+            if (Function *Clone = Clones.lookup(Call->getCalledFunction()))
+                Call->setCalledFunction(Clone);
+}
+
 Function *cloneAsScratch(Function &F, ValueToValueMapTy &Map, const Twine &Name) {
     Function *Clone =
         Function::Create(F.getFunctionType(), GlobalValue::InternalLinkage, Name, F.getParent());

@@ -41,6 +41,10 @@ cloneForEdge(Way Entry, llvm::ArrayRef<llvm::BasicBlock *> Region,
 // The clone is local to the module, and no label of it may have its address taken.
 llvm::Function *cloneFunction(llvm::Function &F, const llvm::Twine &Name);
 
+// Makes the direct calls in `F` go to the clones of their callees.
+void redirectCalls(llvm::Function &F,
+                   const llvm::DenseMap<llvm::Function *, llvm::Function *> &Clones);
+
 // A clone from which blocks will be cloned back into `F`. Its code keeps the debug scopes and the
 // noalias scopes of `F`, so the clone itself must be erased.
 llvm::Function *cloneAsScratch(llvm::Function &F, llvm::ValueToValueMapTy &Map,

@@ -120,6 +120,10 @@ bool canCloneBody(const Function &F) {
     return none_of(instructions(F), mustBeUnique);
 }
 
+bool canCloneFunction(const Function &F) {
+    return canCloneBody(F) && none_of(F, [](auto &Block) { return Block.hasAddressTaken(); });
+}
+
 // These may be cloned only with all that leads to them.
 static bool isTiedToPlace(const Instruction &I) {
     const auto *Call = dyn_cast<CallBase>(&I);
@@ -145,6 +149,10 @@ bool mayRaiseFpException(const Instruction &I) {
     auto IsFloat = [](const Value *V) { return V->getType()->isFPOrFPVectorTy(); };
     return !isa<LoadInst, StoreInst, PHINode, SelectInst, BitCastInst, FreezeInst>(I) &&
            (IsFloat(&I) || any_of(I.operand_values(), IsFloat));
+}
+
+bool mayBeLibrary(const Module &M) {
+    return M.getPICLevel() != PICLevel::NotPIC && M.getPIELevel() == PIELevel::Default;
 }
 
 // C++ promises that all definitions of an inline function or a template behave alike.

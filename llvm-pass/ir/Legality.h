@@ -25,6 +25,9 @@ bool mayTransform(const llvm::BasicBlock &Block, const llvm::LoopInfo &Loops);
 // Whether the whole body may exist twice, as another function or as a twin within this one.
 bool canCloneBody(const llvm::Function &F);
 
+// What cloneFunction needs: a label whose address is taken would still lead to the original.
+bool canCloneFunction(const llvm::Function &F);
+
 // Whether these blocks may get a clone in their function, to which some of their ways in then lead.
 bool keepsMeaningWhenCloned(llvm::ArrayRef<llvm::BasicBlock *> Blocks);
 
@@ -36,6 +39,8 @@ bool mayRaiseFpException(const llvm::Instruction &I);
 
 // Tells LLVM's own passes which assembly defines a symbol, and so may not be cloned.
 void markUniqueAssembly(llvm::Module &M);
+
+bool mayBeLibrary(const llvm::Module &M);
 
 // Whether the dynamic linker may bind the name to other code, which need not behave alike.
 bool mayBePreempted(const llvm::Function &F);

@@ -12,8 +12,7 @@ using namespace llvm;
 namespace cobra {
 
 static Function *copyIfSafe(Function &F) {
-    if (F.isInterposable() || !canCloneBody(F) ||
-        any_of(F, [](BasicBlock &Block) { return Block.hasAddressTaken(); }))
+    if (F.isInterposable() || !canCloneFunction(F))
         return &F;
     return cloneFunction(F, F.getName() + ".uncounted");
 }

@@ -2,6 +2,7 @@
 
 #include "llvm-pass/instrument/probes/RuntimeCalls.h"
 #include "llvm-pass/ir/Compat.h"
+#include "llvm-pass/ir/Legality.h"
 #include "llvm-pass/ir/Placeholders.h"
 #include "runtime/core/lookup.h"
 
@@ -235,8 +236,7 @@ static bool isAArch64(IRBuilder<> &Builder) {
 }
 
 bool reachesTlsDirectly(const Module &M) {
-    return !Triple(M.getTargetTriple()).isAArch64() &&
-           (M.getPICLevel() == PICLevel::NotPIC || M.getPIELevel() != PIELevel::Default);
+    return !Triple(M.getTargetTriple()).isAArch64() && !mayBeLibrary(M);
 }
 
 static Value *load(IRBuilder<> &Builder, Type *Loaded, Value *Base, size_t Offset = 0) {
@@ -311,18 +311,13 @@ static void tryDynamicWords(IRBuilder<> &Builder, cobra_area Area) {
 }
 
 static Value *callSlowPath(IRBuilder<> &Builder, cobra_area Area) {
-    Module &M = moduleOf(Builder);
-    std::string Name = "cobra.find." + std::to_string(Area);
-    Function *Find = M.getFunction(Name);
-    if (!Find) {
-        Find = newThunk(M, Name, Builder.getInt64Ty(), {});
-        IRBuilder<> Body(&Find->getEntryBlock());
-        if (!reachesTlsDirectly(M))
+    Type *Word = Builder.getInt64Ty();
+    return callThunk(Builder, "cobra.find." + Twine(Area), Word, {}, [&](IRBuilder<> &Body) {
+        if (!reachesTlsDirectly(moduleOf(Body)))
             tryDynamicWords(Body, Area);
-        Body.CreateRet(callRuntime(Body, COBRA_SPELL(COBRA_ATTACH), Body.getInt64Ty(),
-                                   Body.getInt32(Area), {Leading::Unit}));
-    }
-    return callThunk(Builder, *Find, {});
+        Body.CreateRet(callRuntime(Body, COBRA_SPELL(COBRA_ATTACH), Word, Body.getInt32(Area),
+                                   {Leading::Unit}));
+    });
 }
 
 static Value *emitLookup(IRBuilder<> &Builder, cobra_area Area) {
@@ -360,17 +355,12 @@ Value *countDownImageSampler(IRBuilder<> &Builder) {
 
 // Unoptimised, a lookup is a call, since a branch would cost its caller's frame several words.
 static Value *callLookup(IRBuilder<> &Builder, cobra_area Area) {
-    Module &M = moduleOf(Builder);
-    std::string Name = "cobra.look." + std::to_string(Area);
-    Function *Look = M.getFunction(Name);
-    if (!Look) {
-        Look = newThunk(M, Name, Builder.getPtrTy(), {});
-        ReturnInst *Return =
-            IRBuilder<>(&Look->getEntryBlock()).CreateRet(PoisonValue::get(Builder.getPtrTy()));
-        IRBuilder<> Body(Return);
+    Type *Pointer = Builder.getPtrTy();
+    return callThunk(Builder, "cobra.look." + Twine(Area), Pointer, {}, [&](IRBuilder<> &Body) {
+        ReturnInst *Return = Body.CreateRet(PoisonValue::get(Pointer));
+        Body.SetInsertPoint(Return);
         Return->setOperand(0, emitLookup(Body, Area));
-    }
-    return callThunk(Builder, *Look, {});
+    });
 }
 
 void lowerLookups(Module &M) {

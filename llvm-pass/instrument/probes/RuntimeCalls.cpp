@@ -104,7 +104,7 @@ void bindRuntime(Module &M) {
         ConstructorPriority);
 }
 
-Function *newThunk(Module &M, const Twine &Name, Type *Result, ArrayRef<Type *> Parameters) {
+static Function *newThunk(Module &M, const Twine &Name, Type *Result, ArrayRef<Type *> Parameters) {
     Function *Thunk = Function::createWithDefaultAttr(FunctionType::get(Result, Parameters, false),
                                                       GlobalValue::InternalLinkage, 0, Name, &M);
     Thunk->setCallingConv(preservingConvention(*Result));
@@ -121,34 +121,38 @@ bool isThunk(const Function &F) {
     return F.hasFnAttribute(ThunkAttribute);
 }
 
-CallInst *callThunk(IRBuilder<> &Builder, Function &Thunk, ArrayRef<Value *> Arguments) {
-    CallInst *Call = Builder.CreateCall(&Thunk, Arguments);
-    Call->setCallingConv(Thunk.getCallingConv());
-    return Call;
-}
-
 static auto typesOf(ArrayRef<Value *> Values) {
     return map_to_vector(Values, [](Value *Next) { return Next->getType(); });
+}
+
+CallInst *callThunk(IRBuilder<> &Builder, const Twine &Name, Type *Result,
+                    ArrayRef<Value *> Arguments, function_ref<void(IRBuilder<> &)> Define) {
+    Module &M = *Builder.GetInsertBlock()->getModule();
+    Function *Thunk = M.getFunction(Name.str());
+    if (!Thunk) {
+        Thunk = newThunk(M, Name, Result, typesOf(Arguments));
+        IRBuilder<> Body(&Thunk->getEntryBlock());
+        Define(Body);
+    }
+    CallInst *Call = Builder.CreateCall(Thunk, Arguments);
+    Call->setCallingConv(Thunk->getCallingConv());
+    return Call;
 }
 
 CallInst *callRuntime(IRBuilder<> &Builder, StringRef Callee, Type *Result,
                       ArrayRef<Value *> Arguments, std::initializer_list<Leading> First) {
     Module &M = *Builder.GetInsertBlock()->getModule();
-    std::string Name = ("cobra.thunk." + Callee).str();
-    if (Function *Known = M.getFunction(Name))
-        return callThunk(Builder, *Known, Arguments);
-    Function *Thunk = newThunk(M, Name, Result, typesOf(Arguments));
-    IRBuilder<> Body(&Thunk->getEntryBlock());
-    SmallVector<Value *> All;
-    for (Leading Next : First) {
-        cobra_area Area = Next == Leading::State ? COBRA_AREA_STATE : COBRA_AREA_IMAGE_STATE;
-        All.push_back(Next == Leading::Unit ? unitOf(M) : lookUp(Body, Area, Reach::Block));
-    }
-    append_range(All, make_pointer_range(Thunk->args()));
-    CallInst *Call = Body.CreateCall(declareRuntime(M, Callee, Result, typesOf(All)), All);
-    Call->setTailCallKind(CallInst::TCK_NoTail);
-    Body.CreateRet(Result->isVoidTy() ? nullptr : Call);
-    return callThunk(Builder, *Thunk, Arguments);
+    return callThunk(Builder, "cobra.thunk." + Callee, Result, Arguments, [&](IRBuilder<> &Body) {
+        SmallVector<Value *> All;
+        for (Leading Next : First) {
+            cobra_area Area = Next == Leading::State ? COBRA_AREA_STATE : COBRA_AREA_IMAGE_STATE;
+            All.push_back(Next == Leading::Unit ? unitOf(M) : lookUp(Body, Area, Reach::Block));
+        }
+        append_range(All, make_pointer_range(Body.GetInsertBlock()->getParent()->args()));
+        CallInst *Call = Body.CreateCall(declareRuntime(M, Callee, Result, typesOf(All)), All);
+        Call->setTailCallKind(CallInst::TCK_NoTail);
+        Body.CreateRet(Result->isVoidTy() ? nullptr : Call);
+    });
 }
 
 } // namespace cobra

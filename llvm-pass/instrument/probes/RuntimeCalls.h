@@ -27,12 +27,11 @@ llvm::Function *declareRuntime(llvm::Module &M, llvm::StringRef Name, llvm::Type
                                llvm::ArrayRef<llvm::Type *> Parameters);
 
 // A thunk keeps its caller's general registers, so that a probe's rare call costs the fast path
-// nothing. A new one has an empty block.
-llvm::Function *newThunk(llvm::Module &M, const llvm::Twine &Name, llvm::Type *Result,
-                         llvm::ArrayRef<llvm::Type *> Parameters);
+// nothing. On the module's first call of it, `Define` fills its empty block.
+llvm::CallInst *callThunk(llvm::IRBuilder<> &Builder, const llvm::Twine &Name, llvm::Type *Result,
+                          llvm::ArrayRef<llvm::Value *> Arguments,
+                          llvm::function_ref<void(llvm::IRBuilder<> &)> Define);
 bool isThunk(const llvm::Function &F);
-llvm::CallInst *callThunk(llvm::IRBuilder<> &Builder, llvm::Function &Thunk,
-                          llvm::ArrayRef<llvm::Value *> Arguments);
 
 // The unit's descriptor, or the address of an area of the thread's.
 enum class Leading { Unit, State, ImageState };

@@ -64,8 +64,7 @@ private:
 
 static bool canCopyFunction(const Function &F) {
     return !F.hasOptNone() && !F.hasOptSize() && !F.hasAvailableExternallyLinkage() &&
-           canCloneBody(F) &&
-           none_of(F, [](const BasicBlock &Block) { return Block.hasAddressTaken(); });
+           canCloneFunction(F);
 }
 
 void Planner::add(const Evidence &Given) {

@@ -41,13 +41,6 @@ void PhaseVersions::addEvidence(Function &Clone, Function &Original,
         Known.Functions.push_back(std::move(*Own));
 }
 
-static void redirectCalls(Function &F, const DenseMap<Function *, Function *> &Copies) {
-    for (Instruction &I : instructions(F))
-        if (auto *Call = dyn_cast<CallBase>(&I))
-            if (Function *Copy = Copies.lookup(Call->getCalledFunction()))
-                Call->setCalledFunction(Copy);
-}
-
 static std::string versionName(const Function &F, unsigned Number) {
     return (GlobalValue::dropLLVMManglingEscape(F.getName()) + ".version" + Twine(Number + 1))
         .str();

@@ -34,18 +34,10 @@ static uint64_t branchTreatments(double FirstShare, cobra_outcomes Outcomes) {
     return Misses > MostPatternedMisses ? Ways | NoBranch : Ways;
 }
 
-using OutcomeReader = cobra_outcomes(const cobra_record *, const cobra_facts *, uint32_t);
-
 static Want branchWant(const Evidence &Given, const Instruction &At, double Executions,
                        double First, OutcomeReader &Read, uint32_t Index) {
-    cobra_outcomes Sum = {};
-    for (const cobra_record *Record : Given.Exact) {
-        cobra_outcomes More = Read(Record, &Given.Trained.facts(), Index);
-        Sum.watched += More.watched;
-        Sum.mispredicted += More.mispredicted;
-    }
     return {&At, Matter::Branch, Executions,
-            branchTreatments(std::min(First / Executions, 1.0), Sum)};
+            branchTreatments(std::min(First / Executions, 1.0), Given.outcomes(Read, Index))};
 }
 
 static void addBranches(const Evidence &Given, std::vector<Want> &Wants) {

@@ -21,17 +21,6 @@ namespace cobra {
 // Fewer outcomes than this cannot tell a pattern from luck.
 constexpr uint64_t LeastWatched = 32;
 
-template <typename Reader>
-static cobra_outcomes sumOutcomes(const Evidence &Given, Reader Read, uint32_t Index) {
-    cobra_outcomes Sum = {};
-    for (const cobra_record *Record : Given.Exact) {
-        cobra_outcomes More = Read(Record, &Given.Trained.facts(), Index);
-        Sum.watched = SaturatingAdd(Sum.watched, More.watched);
-        Sum.mispredicted = SaturatingAdd(Sum.mispredicted, More.mispredicted);
-    }
-    return Sum;
-}
-
 static void note(Instruction &Fork, cobra_outcomes Seen, double OneWay, double Runs, bool Waits) {
     if (Seen.watched < LeastWatched || Runs == 0)
         return;
@@ -60,14 +49,14 @@ void notePredictability(const Evidence &Given) {
     for (uint32_t Node : Form.nodes()) {
         auto *Branch = dyn_cast<BranchInst>(Form.Blocks[Node]->getTerminator());
         if (Branch && Form.edgesOf(Node).size() == 2)
-            note(*Branch, sumOutcomes(Given, cobra_branch_outcomes, Node),
+            note(*Branch, Given.outcomes(cobra_branch_outcomes, Node),
                  Given.Known.Edges[*Form.edgesOf(Node).begin()], Given.Known.Blocks[Node],
                  Waiting.contains(Form.Blocks[Node]));
     }
     for (auto [Index, Info, Place, Site] :
          zip(seq(Form.SiteInfo.size()), Form.SiteInfo, Form.Sites, Given.Known.Sites))
         if (Info.kind == COBRA_SITE_SELECT)
-            note(*Place.At, sumOutcomes(Given, cobra_select_outcomes, Index), Site.Total,
+            note(*Place.At, Given.outcomes(cobra_select_outcomes, Index), Site.Total,
                  Site.Executions, /*Waits=*/false);
     for (auto [Select, Leader] : Form.FollowingSelects) {
         setNote(*Select, noteOn(*Leader));
