@@ -128,12 +128,14 @@ bool Advisor::mayRecurseBeside(const CallBase &Call) const {
 
 std::unique_ptr<InlineAdvice> Advisor::getAdviceImpl(CallBase &Call) {
     std::unique_ptr<InlineAdvice> Advice = ByProfile.getAdvice(Call);
+    bool IsByProfile = M.getProfileSummary(/*IsCS=*/false);
+    if (!IsByProfile && !Call.hasFnAttr(WasIndirect) && !Call.hasFnAttr(WasMoved))
+        return Advice;
     const Function &Callee = *Call.getCalledFunction();
     bool HasHazard =
         Advice->isInliningRecommended()
             ? inliningHazard(Call, Callee, [&] { return mayRecurseBeside(Call); }) != nullptr
             : inliningMayChangeRounding(*Call.getFunction(), Callee);
-    bool IsByProfile = M.getProfileSummary(/*IsCS=*/false);
     bool IsNew = Call.hasFnAttr(WasIndirect) ||
                  (HasHazard && Call.hasFnAttr(WasMoved) && !mayBePreempted(Callee));
     if (HasHazard ? !IsByProfile && !IsNew
