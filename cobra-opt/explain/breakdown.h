@@ -23,7 +23,7 @@ typedef struct {
     bool is_rate_measured;
 } cobra_breakdown;
 
-/* Set the stretch's records, facts, model, cycles_per_ns and has_threads first. `whole` is the
+/* Set records, facts, model, cycles_per_ns and has_threads in `inputs` first. `whole` is the
  * breakdown of the whole profile, and may be `breakdown`. Clear it whether or not this succeeds. */
 bool cobra_breakdown_fill(cobra_breakdown *breakdown, const cobra_breakdown *whole,
                           cobra_error *error);

@@ -13,7 +13,8 @@ typedef struct {
     bool is_wanted;       /* for `examine` to set: the code maps are to have it */
 } cobra_recorded_binary;
 
-/* `examine` is called once for each binary, and `visit` for each sample and each loss. */
+/* `examine` is called once for each binary, and `visit` for each record that is not a mapping, a
+ * fork, an exec or a loss. */
 typedef struct {
     bool (*examine)(void *context, cobra_recorded_binary *file, cobra_error *error);
     bool (*visit)(void *context, const cobra_code_map *code, const cobra_event *event,

@@ -28,7 +28,7 @@ typedef struct {
 bool cobra_traces_open(cobra_traces *self, char *const *folders, size_t count, cobra_error *error);
 void cobra_traces_close(cobra_traces *self);
 
-/* Decodes a thread, and fills the event table for it. Says on standard error if it is cut. */
+/* Decodes a thread, and turns the event table to it. Says on standard error if it is cut. */
 bool cobra_traces_read(cobra_traces *self, cobra_traced_thread *thread, cobra_event_visitor *visit,
                        void *context, cobra_error *error);
 

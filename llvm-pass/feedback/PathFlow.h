@@ -26,7 +26,7 @@ public:
     // Paths end at such an edge, so nothing is known of what follows it.
     bool isCut(Way Edge) const { return Cuts.contains(Edge); }
 
-    // As copyBlocks does. `Entry` must not be cut, and cut edges lead back to the originals.
+    // As cloneForEdge does. `Entry` must not be cut, and cut edges lead back to the originals.
     void split(Way Entry, llvm::ArrayRef<llvm::BasicBlock *> Region);
 
 private:

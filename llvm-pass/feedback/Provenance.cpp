@@ -167,7 +167,7 @@ bool Tracer::findByPath() {
     const Build *Best = nullptr;
     for (const Build &File : Builds) {
         size_t Parts = commonEnding(Path, File.Path);
-        // Another file may have taken the path, and many projects have several a main.c or a
+        // Another file may have taken the path, and many projects have more than one main.c or
         // util.c.
         bool IsStranger =
             File.Exports ? !File.SameExports : Parts <= 1 && !File.SameBodies && !File.SameNames;

@@ -24,8 +24,8 @@ struct Options {
     bool RecordsAllValues; // and not only the small ones
     bool ModelsMemory;
     bool IsAdaptive;
-    std::string
-        RelinkPlan; // if not empty, compile the code that this file plans for a running program
+    // If not empty, compile the code that this file plans for a running program.
+    std::string RelinkPlan;
 
     static Options fromCommandLine();
 };

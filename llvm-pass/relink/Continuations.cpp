@@ -37,7 +37,7 @@ private:
     void copyTables();
     void keepWaysFromInside(BasicBlock &Copy) const;
     void fetchInputs(IRBuilder<> &AtEntry);
-    void returnThroughParcel();
+    void returnThroughLiveState();
     GlobalVariable *buildExit();
     void handOver(BasicBlock &Block, const Handover &Next, ArrayRef<Value *> State);
     void poll(const Handover &Next);
@@ -145,7 +145,7 @@ void ContinuationBuilder::fetchInputs(IRBuilder<> &AtEntry) {
         Map[I] = AtEntry.Insert(I->clone());
 }
 
-void ContinuationBuilder::returnThroughParcel() {
+void ContinuationBuilder::returnThroughLiveState() {
     for (BasicBlock &Block : *New) {
         auto *Return = dyn_cast<ReturnInst>(Block.getTerminator());
         if (!Return)
@@ -180,7 +180,7 @@ GlobalVariable *ContinuationBuilder::buildExit() {
     return Sum;
 }
 
-// What this continuation does not define is in the parcel already.
+// What this continuation does not define is in the live state already.
 void ContinuationBuilder::handOver(BasicBlock &Block, const Handover &Next,
                                    ArrayRef<Value *> State) {
     IRBuilder<> Builder(&Block);
@@ -246,7 +246,7 @@ Region ContinuationBuilder::build() {
     AtEntry.CreateStore(LiveState::loadIterations(AtEntry, New->getArg(0)), AllIterations);
     AtEntry.CreateBr(Own.Header);
     remapInstructionsInBlocks(to_vector(make_pointer_range(*New)), Map);
-    returnThroughParcel();
+    returnThroughLiveState();
     GlobalVariable *Iterations = buildExit();
     for (const Handover *Next : Own.Borders) {
         BasicBlock &Block = copyOf(Next->Header);

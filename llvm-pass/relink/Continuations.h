@@ -11,8 +11,8 @@ namespace cobra {
 
 struct Region {
     llvm::Function *F;
-    llvm::GlobalVariable
-        *Iterations; // a continuation adds its iterations here when it changes code
+    // A continuation adds its iterations here when it changes code.
+    llvm::GlobalVariable *Iterations;
 };
 
 llvm::SmallVector<Region> makeContinuations(llvm::Function &F,

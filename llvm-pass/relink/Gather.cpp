@@ -57,7 +57,7 @@ Function &gathered(Module &M, size_t Index) {
     return *F;
 }
 
-GlobalVariable &lapsOf(Module &M, size_t Index) {
+GlobalVariable &iterationsOf(Module &M, size_t Index) {
     return *M.getNamedGlobal(iterationsName(Index));
 }
 

@@ -15,7 +15,7 @@ void gatherRegions(llvm::Module &M, const Plan &Asked);
 llvm::Function &gathered(llvm::Module &M, size_t Index);
 
 // The version's own count of a loop's iterations.
-llvm::GlobalVariable &lapsOf(llvm::Module &M, size_t Index);
+llvm::GlobalVariable &iterationsOf(llvm::Module &M, size_t Index);
 
 // The program's count of them.
 std::string baseIterationsName(size_t Index);

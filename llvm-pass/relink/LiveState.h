@@ -1,5 +1,5 @@
-// The parcel is a variable in a function's frame that carries its live values from one continuation
-// to the next. A value has one field, whichever loop it is carried to.
+// The live state is a variable in a function's frame that carries its live values from one
+// continuation to the next. A value has one field, whichever loop it is carried to.
 #ifndef COBRA_LLVM_PASS_RELINK_LIVESTATE_H
 #define COBRA_LLVM_PASS_RELINK_LIVESTATE_H
 

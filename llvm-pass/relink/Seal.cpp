@@ -97,7 +97,7 @@ static void addEntry(Module &M, const PackagedRegion &Region, size_t Index, Stri
     std::pair Base(None, None), Version(None, None);
     if (Region.IsLoop) {
         Base.second = declareHidden(M, baseIterationsName(Index));
-        Version.second = &lapsOf(M, Index);
+        Version.second = &iterationsOf(M, Index);
     } else if (Region.CountsWork) {
         Base = defineMeter(M, Region.Name + ".meter.base", Body);
         Version = defineMeter(M, Region.Name + ".meter", &F);

@@ -42,8 +42,8 @@ struct cobra_process_sampler {
 };
 
 struct cobra_thread_sampler {
-    cobra_sampled_thread
-        thread; /* first, so that it leads to the whole; its first stream is the clock */
+    /* First, so that it leads to the whole. Its first stream is the clock. */
+    cobra_sampled_thread thread;
     cobra_process_sampler *process;
     cobra_context_sampler stacks;
     bool has_contexts;

@@ -25,6 +25,8 @@ static inline int cobra_word_of(cobra_area area) {
     return area == COBRA_AREA_COUNTERS ? COBRA_COUNTERS_WORD : COBRA_PRIVATE_WORD;
 }
 
+#define COBRA_WORDS_NAME COBRA_SPELL(COBRA_WORDS)
+
 /* These leave the offset of COBRA_WORDS from the thread pointer in rax or x0. They go through a TLS
  * descriptor, for which the loader gives static TLS if it has some to spare, and does not insist.
  * `between` runs while that register holds the descriptor. `r` and `i` are how the assembly's
@@ -32,19 +34,15 @@ static inline int cobra_word_of(cobra_area area) {
  * steps over the red zone. Some versions of glibc let it change the vector registers. */
 #define COBRA_FIND_WORDS_X86(r, i, between)                                                        \
     "mov " r "rsp, " r "r11; sub " i "128, " r "rsp; and " i "-16, " r "rsp\n"                     \
-    "lea " COBRA_SPELL(COBRA_WORDS) "@tlsdesc(" r "rip), " r "rax\n" between                       \
-                                    "call *" COBRA_SPELL(COBRA_WORDS) "@tlscall(" r "rax)\n"       \
-                                                                      "mov " r "r11, " r "rsp"
+    "lea " COBRA_WORDS_NAME "@tlsdesc(" r "rip), " r "rax\n" between "call *" COBRA_WORDS_NAME     \
+    "@tlscall(" r "rax)\n"                                                                         \
+    "mov " r "r11, " r "rsp"
 
 #define COBRA_FIND_WORDS_AARCH64(between)                                                          \
-    "adrp x0, :tlsdesc:" COBRA_SPELL(                                                              \
-        COBRA_WORDS) "\n"                                                                          \
-                     "ldr x1, [x0, :tlsdesc_lo12:" COBRA_SPELL(                                    \
-                         COBRA_WORDS) "]\n"                                                        \
-                                      "add x0, x0, :tlsdesc_lo12:" COBRA_SPELL(                    \
-                                          COBRA_WORDS) "\n" between                                \
-                                                       ".tlsdesccall " COBRA_SPELL(                \
-                                                           COBRA_WORDS) "\n"                       \
-                                                                        "blr x1"
+    "adrp x0, :tlsdesc:" COBRA_WORDS_NAME "\n"                                                     \
+    "ldr x1, [x0, :tlsdesc_lo12:" COBRA_WORDS_NAME "]\n"                                           \
+    "add x0, x0, :tlsdesc_lo12:" COBRA_WORDS_NAME "\n" between ".tlsdesccall " COBRA_WORDS_NAME    \
+    "\n"                                                                                           \
+    "blr x1"
 
 #endif

@@ -35,8 +35,8 @@ typedef struct cobra_thread_block {
     bool is_stored; /* in a file */
     bool is_shared; /* with threads for which no storage was left */
     bool cannot_overflow;
-    struct cobra_thread_block
-        *overflow; /* whose cells its thread uses once its own are full, or NULL */
+    /* The block whose cells its thread uses once its own are full, or NULL. */
+    struct cobra_thread_block *overflow;
     struct cobra_image *image;
     cobra_cell *cells; /* after the slots */
     uint64_t *states;  /* its owner's private memory, or NULL; see image.c */

@@ -186,7 +186,7 @@ static unsigned count_copies(const home *main, const home *end) {
 }
 
 /* Copies of an unrolled loop share its count, since it is not known which of them ran.
- * An unrolled loop leaves half of its iterations to a plain one each time, on average. */
+ * On each entry, an unrolled loop leaves about half of one unrolled pass to a plain loop. */
 static void bound_blocks(cobra_machine_function *f, home *homes, bool *is_trusted) {
     qsort(homes, f->block_count, sizeof *homes, by_origin);
     const home *main = homes;

@@ -1,4 +1,4 @@
-/* The index of an image's code cache: its phases, their versions, and how those did. It lies on the
+/* The index of an image's code cache: its phases, their versions, and how those did. It lies in the
  * package folder with the packages, for the next `relink` and, under COBRA_CACHE, the next run. */
 #ifndef COBRA_OPT_RELINK_COMPILE_MANIFEST_H
 #define COBRA_OPT_RELINK_COMPILE_MANIFEST_H

@@ -16,7 +16,7 @@ typedef struct {
     uint32_t imports_size; /* that text follows, and then the object */
 } cobra_package_header;
 
-/* Puts those two files on the package folder. Returns the id, or zero. */
+/* Puts those two files in the package folder. Returns the id, or zero. */
 uint64_t cobra_package_store(const char *package_folder, const cobra_region_set *selection,
                              cobra_error *error);
 

@@ -77,7 +77,7 @@ Value *VersionedLoop::buildSelector(const Slot &Own) {
     return Iterations;
 }
 
-// Sends a version to the pause after `Iterations` iterations. Returns the block that goes there.
+// Sends a version to the pause after so many iterations. Returns the block that goes there.
 BasicBlock *VersionedLoop::limitIterations(Version &Each, Value *Iterations) {
     BasicBlock *Header = Each.Copy.Header;
     IRBuilder<> Builder(Header, Header->begin());
