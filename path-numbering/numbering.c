@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "support/sort.h"
+
 /* Leaves room to add two totals without overflow. */
 #define MAX_PATHS (UINT64_C(1) << 62)
 
@@ -124,14 +126,7 @@ cobra_path_values cobra_numbering_values(const cobra_numbering *numbering) {
 
 /* The last index in [low, high) whose value is at most `id`. The first one's is. */
 static uint32_t last_at_most(const uint64_t *values, uint32_t low, uint32_t high, uint64_t id) {
-    while (high - low > 1) {
-        uint32_t middle = low + (high - low) / 2;
-        if (values[middle] <= id)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    return low + (uint32_t)COBRA_LAST_WHERE(i, high - low, values[low + i] <= id);
 }
 
 cobra_path cobra_numbering_decode(cobra_numbering *numbering, uint64_t id) {

@@ -24,6 +24,13 @@ void cobra_words_format(cobra_words *words, const char *format, ...) {
     va_end(arguments);
 }
 
+bool cobra_words_has(const cobra_words *words, const char *word) {
+    for (size_t i = 0; i < words->count; i++)
+        if (strcmp(words->items[i], word) == 0)
+            return true;
+    return false;
+}
+
 void cobra_words_free(cobra_words *words) {
     freeargv(words->items);
     *words = (cobra_words){0};

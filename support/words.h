@@ -11,6 +11,7 @@ typedef COBRA_VECTOR(char *) cobra_words;
 void cobra_words_add(cobra_words *words, const char *word);
 void cobra_words_format(cobra_words *words, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+bool cobra_words_has(const cobra_words *words, const char *word);
 void cobra_words_free(cobra_words *words);
 
 /* Adds the words of `text`: white space parts them, quotes join them, and a backslash protects the

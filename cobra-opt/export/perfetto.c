@@ -6,13 +6,13 @@
 #include "cobra-opt/report/observed/phase_text.h"
 #include "cobra-opt/report/output/json.h"
 #include "cobra-opt/report/output/print.h"
+#include "support/clock.h"
 #include "support/tally.h"
 
 /* A profile keeps neither process ids nor thread ids. */
 enum { PROCESS = 1, PHASE_TRACK = 1, FIRST_THREAD_TRACK = 2 };
 
 #define NAMED_FUNCTIONS 3
-#define NS_PER_US 1000
 
 typedef struct {
     FILE *out;
@@ -42,8 +42,9 @@ static void write_span(writer *self, const cobra_span *span, uint64_t track) {
     cobra_json_phase_title(event, "name", self->observations, span->phase);
     cobra_json_add(event, "args", json_object_get(self->details[span->phase]));
     cobra_json_text(event, "cat", "phase");
-    cobra_json_count(event, "ts", span->start_ns / NS_PER_US);
-    cobra_json_count(event, "dur", span->end_ns / NS_PER_US - span->start_ns / NS_PER_US);
+    cobra_json_count(event, "ts", span->start_ns / COBRA_NS_PER_US);
+    cobra_json_count(event, "dur",
+                     span->end_ns / COBRA_NS_PER_US - span->start_ns / COBRA_NS_PER_US);
     cobra_json_write_item(self->out, self->event_count++, event);
 }
 

@@ -1,8 +1,7 @@
 /* The page's list of phases, and its timeline. */
 #include "cobra-opt/html/parts.h"
 #include "cobra-opt/report/observed/phase_text.h"
-
-#define NS_PER_US 1000
+#include "support/clock.h"
 
 /* Rows of a thread, a phase, and a start and an end in microseconds. */
 static void add_spans(json_object *rows, const cobra_spans *spans) {
@@ -10,8 +9,8 @@ static void add_spans(json_object *rows, const cobra_spans *spans) {
         json_object *row = cobra_json_array(rows, NULL);
         cobra_json_count(row, NULL, span->thread);
         cobra_json_count(row, NULL, span->phase);
-        cobra_json_count(row, NULL, span->start_ns / NS_PER_US);
-        cobra_json_count(row, NULL, span->end_ns / NS_PER_US);
+        cobra_json_count(row, NULL, span->start_ns / COBRA_NS_PER_US);
+        cobra_json_count(row, NULL, span->end_ns / COBRA_NS_PER_US);
     }
 }
 

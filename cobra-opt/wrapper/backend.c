@@ -23,13 +23,6 @@ static const struct {
     {"-enable-split-machine-functions", "-cobra-layout=split", "-cobra-disable=layout", 0},
 };
 
-static bool has(const cobra_words *words, const char *word) {
-    for (size_t i = 0; i < words->count; i++)
-        if (strcmp(words->items[i], word) == 0)
-            return true;
-    return false;
-}
-
 static bool asks_for_lto(const cobra_words *words) {
     bool asks = false;
     for (size_t i = 0; i < words->count; i++) {
@@ -46,8 +39,8 @@ void cobra_add_backend_options(cobra_words *command, const cobra_settings *setti
                                const cobra_job *job) {
     const cobra_words *chosen = &settings->plugin_options;
     for (size_t i = 0; settings->mode == COBRA_MODE_USE && i < ARRAY_SIZE(switches); i++) {
-        if ((switches[i].with && !has(chosen, switches[i].with)) ||
-            (switches[i].without && has(chosen, switches[i].without)) ||
+        if ((switches[i].with && !cobra_words_has(chosen, switches[i].with)) ||
+            (switches[i].without && cobra_words_has(chosen, switches[i].without)) ||
             switches[i].first_llvm > COBRA_LLVM_NUMBER)
             continue;
         if (job->source_count > 0) {

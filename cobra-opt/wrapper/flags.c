@@ -250,13 +250,6 @@ static void add_recorded_flags(cobra_settings *settings, cobra_words *flags) {
     *flags = all;
 }
 
-static bool has_flag(const cobra_words *flags, const char *flag) {
-    for (size_t i = 0; i < flags->count; i++)
-        if (strcmp(flags->items[i], flag) == 0)
-            return true;
-    return false;
-}
-
 bool cobra_settings_read(cobra_settings *settings, const cobra_words *given, cobra_error *error) {
     *settings = (cobra_settings){0};
     if (!check_flags(given, &settings->mode, error))
@@ -266,13 +259,13 @@ bool cobra_settings_read(cobra_settings *settings, const cobra_words *given, cob
                                                : cobra_inherit_flags(&flags, settings->mode, error);
     for (size_t i = 0; i < given->count; i++)
         cobra_words_add(&flags, given->items[i]);
-    settings->user_gave_heap = has_flag(&flags, COBRA_HEAP_FLAG);
+    settings->user_gave_heap = cobra_words_has(&flags, COBRA_HEAP_FLAG);
     if (ok)
         add_recorded_flags(settings, &flags);
-    settings->wants_heap =
-        has_flag(&flags, COBRA_HEAP_FLAG) && !has_flag(&flags, "-fcobra-disable=heap");
-    settings->wants_huge_pages = !has_flag(&flags, "-fcobra-disable=pages");
-    settings->is_relinkable = has_flag(&flags, ADAPTIVE_FLAG);
+    settings->wants_heap = cobra_words_has(&flags, COBRA_HEAP_FLAG) &&
+                           !cobra_words_has(&flags, "-fcobra-disable=heap");
+    settings->wants_huge_pages = !cobra_words_has(&flags, "-fcobra-disable=pages");
+    settings->is_relinkable = cobra_words_has(&flags, ADAPTIVE_FLAG);
     if (settings->is_relinkable && settings->mode == COBRA_MODE_OFF)
         settings->mode = COBRA_MODE_RELINK;
     for (size_t i = 0; ok && i < flags.count; i++)

@@ -48,9 +48,8 @@ cobra_launcher cobra_find_launcher(const cobra_job *job) {
      */
     bool has_link = readlink(link, program, sizeof program - 1) > 0;
     cobra_launcher found = launcher_named(has_link || !command.count ? program : command.items[0]);
-    for (size_t i = 0; i < command.count; i++)
-        if (strcmp(command.items[i], "-E") == 0)
-            found = COBRA_LAUNCHER_NONE;
+    if (cobra_words_has(&command, "-E"))
+        found = COBRA_LAUNCHER_NONE;
     cobra_words_free(&command);
     return found;
 }

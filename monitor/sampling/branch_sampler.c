@@ -1,23 +1,22 @@
 #include "monitor/sampling/branch_sampler.h"
 
-#define MICROSECONDS UINT64_C(1000)
-#define MILLISECONDS (1000 * MICROSECONDS)
+#include "support/clock.h"
 
 /* What host and monitor pay together, as measured in a virtual machine. */
-#define PLAN_COST (100 * MICROSECONDS)
-#define SET_UP_COST (200 * MICROSECONDS)
-#define HIT_COST (9 * MICROSECONDS)
+#define PLAN_COST (100 * COBRA_NS_PER_US)
+#define SET_UP_COST (200 * COBRA_NS_PER_US)
+#define HIT_COST (9 * COBRA_NS_PER_US)
 
 /* Watching may take one part in 1,000, and one in 200 more until that has given it a head start:
  * 0.5% of a run of one second. */
 enum { STEADY_PARTS = 1000, EARLY_PARTS = 200 };
-#define HEAD_START (4 * MILLISECONDS)
+#define HEAD_START (4 * COBRA_NS_PER_MS)
 
 /* Before this a program is still starting, and one burst would cost it several percent. */
-#define LEAST_AGE (30 * MILLISECONDS)
+#define LEAST_AGE (30 * COBRA_NS_PER_MS)
 
 /* Hot paths fill a burst at once. If they have not by now, the thread has moved on. */
-#define PATIENCE (50 * MILLISECONDS)
+#define PATIENCE (50 * COBRA_NS_PER_MS)
 
 void cobra_branch_sampler_clear(cobra_branch_sampler *branches) {
     cobra_branch_sampler_cancel(branches, branches->tid);

@@ -134,13 +134,7 @@ cobra_fact_list cobra_facts_of_kind(cobra_fact_list list, uint64_t unit, uint32_
 }
 
 void cobra_facts_clear(cobra_facts *facts) {
-    cell *next = facts->cells;
-    HASH_CLEAR(hh, facts->cells);
-    while (next) {
-        cell *done = next;
-        next = next->hh.next;
-        free(done);
-    }
+    COBRA_HASH_RELEASE(facts->cells, free);
     free(facts->run.items);
     *facts = (cobra_facts){0};
 }

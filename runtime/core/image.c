@@ -28,10 +28,6 @@ static uint64_t *early_counters;
 
 #define CACHE_LINE 64
 
-/* A first count may run on a small stack, so these must not add to the frames of its deepest calls.
- */
-#define OWN_FRAME __attribute__((noinline))
-
 /* Of a thread's memory. */
 typedef struct {
     uint64_t counter_count, cell_count, private_size;
@@ -178,7 +174,7 @@ static cobra_thread_state *state_in(void *memory, const cobra_unit_descriptor *u
 
 /* For code that the loader runs: the host's malloc, .preinit_array, an ifunc resolver's callee.
  * The image may not be relocated yet. Only the counters are kept. */
-OWN_FRAME static const int64_t *attach_early(void) {
+COBRA_OWN_FRAME static const int64_t *attach_early(void) {
     static int64_t words[COBRA_WORD_COUNT];
     if (early_counters)
         return words;
@@ -219,8 +215,8 @@ static void *clear_private_memory(cobra_process *process, cobra_thread_block *bl
     return memory;
 }
 
-OWN_FRAME static void fill_words(int64_t *words, cobra_process *process,
-                                 cobra_thread_block *block) {
+COBRA_OWN_FRAME static void fill_words(int64_t *words, cobra_process *process,
+                                       cobra_thread_block *block) {
     uint64_t *counters = cobra_block_counters(block);
     void *memory = clear_private_memory(process, block);
     for (const cobra_unit_descriptor *unit = FIRST_UNIT; unit != UNITS_END; unit++) {
@@ -247,7 +243,7 @@ static void attach(int64_t *words) {
 
 /* Until the constructor these stand in for the words of the first thread, and any other attaches
  * for each lookup. */
-OWN_FRAME static int64_t *borrow_words(void) {
+COBRA_OWN_FRAME static int64_t *borrow_words(void) {
     static int64_t words[COBRA_WORD_COUNT];
     static void *borrower;
     void *self = __builtin_thread_pointer(), *other = NULL;

@@ -9,9 +9,6 @@
 #include "runtime/relink/privacy.h"
 #include "runtime/relink/slots.h"
 
-#define SPELL_(name) #name
-#define SPELL(name) SPELL_(name)
-
 /* A constructor that forks holds the loader's lock, which a load may be waiting for. */
 enum { FORK_PATIENCE_SECONDS = 1 };
 
@@ -114,7 +111,7 @@ static const char *load(cobra_control_block *control, const cobra_request *asked
     struct link_map *map;
     if (!library || dlinfo(library, RTLD_DI_LINKMAP, &map))
         return dlerror();
-    const cobra_version_table *table = dlsym(library, SPELL(COBRA_VERSION_TABLE));
+    const cobra_version_table *table = dlsym(library, COBRA_SPELL(COBRA_VERSION_TABLE));
     pthread_mutex_lock(&changing);
     const char *problem =
         map->l_addr ? "the place for the code was taken meanwhile" : list_version(asked, table);

@@ -13,8 +13,6 @@
 #include "support/words.h"
 
 #define SCRIPT_FILE "version.ld"
-#define SPELL_(name) #name
-#define SPELL(name) SPELL_(name)
 
 #define MB (UINT64_C(1) << 20)
 #define REACH (2000 * MB) /* of a 32-bit displacement, with some to spare */
@@ -88,7 +86,7 @@ static uint64_t choose_place(const cobra_loaded_image *loaded, uint64_t span) {
 
 /* Relative to a symbol of the version, since linkers refuse some uses of an absolute one. */
 static void define(FILE *script, const char *name, const char *ending, uint64_t address) {
-    const char *anchor = SPELL(COBRA_VERSION_TABLE);
+    const char *anchor = COBRA_SPELL(COBRA_VERSION_TABLE);
     fprintf(script, "HIDDEN(\"%s%s\" = %s + (0x%lx - ABSOLUTE(%s)));\n", name, ending, anchor,
             address, anchor);
 }
