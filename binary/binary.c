@@ -146,14 +146,15 @@ static cobra_binary *open_vdso(size_t size) {
 
 /* The process may see other files than we do, and a deleted one is left only under /proc. */
 static cobra_binary *open_through_process(pid_t pid, const cobra_mapping *mapping) {
-    char paths[4][PATH_MAX];
+    cobra_binary *binary = cobra_binary_open(mapping->path, mapping->inode, &(cobra_error){""});
+    if (binary)
+        return binary;
+    char paths[3][PATH_MAX];
     pid_t thread = cobra_live_thread(pid);
-    snprintf(paths[0], PATH_MAX, "%s", mapping->path);
-    snprintf(paths[1], PATH_MAX, "/proc/%d/root%s", thread, mapping->path);
-    snprintf(paths[2], PATH_MAX, "/proc/%d/exe", thread);
-    snprintf(paths[3], PATH_MAX, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, thread, mapping->start,
+    snprintf(paths[0], PATH_MAX, "/proc/%d/root%s", thread, mapping->path);
+    snprintf(paths[1], PATH_MAX, "/proc/%d/exe", thread);
+    snprintf(paths[2], PATH_MAX, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, thread, mapping->start,
              mapping->start + mapping->size);
-    cobra_binary *binary = NULL;
     for (size_t i = 0; !binary && i < sizeof paths / sizeof *paths; i++)
         binary = cobra_binary_open(paths[i], mapping->inode, &(cobra_error){""});
     return binary;

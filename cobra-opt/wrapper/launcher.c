@@ -43,10 +43,12 @@ cobra_launcher cobra_find_launcher(const cobra_job *job) {
         return COBRA_LAUNCHER_NONE;
     char link[sizeof "/proc/-2147483648/exe"], program[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/%d/exe", getppid());
-    cobra_words command = parent_command();
     /* A launcher may pose as the compiler, but a server that has changed its user hides the link.
      */
     bool has_link = readlink(link, program, sizeof program - 1) > 0;
+    if (has_link && launcher_named(program) == COBRA_LAUNCHER_NONE)
+        return COBRA_LAUNCHER_NONE;
+    cobra_words command = parent_command();
     cobra_launcher found = launcher_named(has_link || !command.count ? program : command.items[0]);
     if (cobra_words_has(&command, "-E"))
         found = COBRA_LAUNCHER_NONE;
