@@ -11,7 +11,6 @@ SIZES = SMALL, LARGE = 10_000, 100_000  # in blocks
 RECIPES = [PLAIN, CLANG_GENERATE, CLANG_USE, COBRA_GENERATE, COBRA_USE]
 # Enough for paths to explode in each case. LLVM itself is far from linear in much longer chains.
 TESTS_A_CASE = 100
-# Linear growth is 10 times and quadratic 100; caches and logarithms may double the first.
 
 
 @cache

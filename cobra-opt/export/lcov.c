@@ -98,7 +98,7 @@ static bool add_record(row_vector *rows, const cobra_record *record, cobra_error
                             .count = record->entries});
     free(runs);
     cobra_flow_free(&flow);
-    return ok && (!rows->failed || cobra_out_of_memory(error));
+    return ok;
 }
 
 static int compare_places(const row *a, const row *b) {

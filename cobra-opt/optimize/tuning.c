@@ -66,12 +66,6 @@ static bool calls_for_phases(const cobra_observations *seen) {
     return long_phases > 1;
 }
 
-/* Any program may gain. Where the heap stands down, the build shows that, and it is dropped. */
-static bool calls_for_heap(const cobra_observations *seen) {
-    (void)seen;
-    return true;
-}
-
 static bool user_gave(const cobra_tuning *tuning, const char *start) {
     for (size_t i = 0; i < tuning->user_flags->count; i++)
         if (cobra_starts_with(tuning->user_flags->items[i], start))
@@ -104,7 +98,9 @@ bool cobra_tuning_begin(cobra_tuning *tuning, cobra_error *error) {
     bool ok = seen;
     if (ok) {
         begin_with(tuning, COBRA_CHOICE_THIN_LTO, cobra_can_add_thin_lto());
-        begin_with(tuning, COBRA_CHOICE_HEAP, calls_for_heap(seen));
+        /* Any program may gain. Where the heap stands down, the build shows that, and it is
+         * dropped. */
+        begin_with(tuning, COBRA_CHOICE_HEAP, true);
         begin_with(tuning, COBRA_CHOICE_PHASES, calls_for_phases(seen));
     }
     cobra_profile_free(profile);

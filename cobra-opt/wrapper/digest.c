@@ -26,7 +26,7 @@ static void add_text(XXH3_state_t *hash, const char *text) {
 static bool add_content(XXH3_state_t *hash, const char *path, cobra_error *error) {
     FILE *file = fopen(path, "re");
     if (!file)
-        return errno == ENOENT || fail(path, error);
+        return fail(path, error);
     char chunk[COBRA_READ_CHUNK];
     size_t size = sizeof chunk;
     while (size == sizeof chunk) {
