@@ -259,7 +259,7 @@ bool cobra_mix_by_paths(cobra_mixes *mixes, const char *path, const cobra_record
               cobra_gather_all_costs(records, &(cobra_facts){0}, &costs, error);
     if (ok) {
         for (const cobra_function_costs *f = costs.functions; f; f = f->next)
-            COBRA_PUSH(&self.ran, f);
+            COBRA_PUSH_OR_EXIT(&self.ran, f);
         COBRA_SORT(&self.ran, by_function);
         for (size_t i = 0; i < self.code.functions.count; i++)
             weigh(&self, &self.code.functions.items[i]);

@@ -19,7 +19,7 @@ bool cobra_code_read(cobra_code *code, cobra_error *error) {
         cobra_range range = symbols.items[i].range;
         const uint8_t *bytes = cobra_bytes_at(elf, range.start, range.end - range.start);
         if (bytes && range.start >= end) {
-            COBRA_PUSH(&code->functions, {range, symbols.items[i].name, .bytes = bytes});
+            COBRA_PUSH_OR_EXIT(&code->functions, {range, symbols.items[i].name, .bytes = bytes});
             end = range.end;
         }
     }
