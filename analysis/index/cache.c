@@ -145,8 +145,8 @@ static bool use_cache(cobra_page_reader *reader, const char *path, const stamp *
     if (folder < 0)
         return use_new(reader, path, mark, error);
     snprintf(name, sizeof name, "%s/%016" PRIx64 SUFFIX, cache, XXH3_64bits(whole, strlen(whole)));
-    bool ok = !afresh && (use_cached(reader, name, mark) ||
-                          (!flock(folder, LOCK_EX) && use_cached(reader, name, mark)));
+    bool ok = (!afresh && use_cached(reader, name, mark)) ||
+              (!flock(folder, LOCK_EX) && !afresh && use_cached(reader, name, mark));
     if (!ok && (ok = use_new(reader, path, mark, error))) {
         cobra_error ignored; /* a full disk costs only time */
         unlink(name);
