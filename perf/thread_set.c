@@ -30,6 +30,11 @@ void cobra_thread_set_touch(cobra_thread_set *set, cobra_sampled_thread *thread,
     DL_APPEND(set->threads, thread);
 }
 
+cobra_sampled_thread *cobra_thread_set_idle(const cobra_thread_set *set, uint64_t now,
+                                            uint64_t patience) {
+    return set->threads && now - set->threads->last_use >= patience ? set->threads : NULL;
+}
+
 bool cobra_sampled_thread_open(cobra_sampled_thread *thread, const cobra_event *event,
                                size_t pages) {
     if (!cobra_stream_open(&thread->streams[thread->stream_count], event, thread->tid, pages))

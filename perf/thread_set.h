@@ -30,6 +30,10 @@ void cobra_thread_set_remove(cobra_thread_set *set, cobra_sampled_thread *thread
 /* Marks a thread of the set as used. */
 void cobra_thread_set_touch(cobra_thread_set *set, cobra_sampled_thread *thread, uint64_t now);
 
+/* The least recently used thread, if it has gone unused for `patience`. Otherwise NULL. */
+cobra_sampled_thread *cobra_thread_set_idle(const cobra_thread_set *set, uint64_t now,
+                                            uint64_t patience);
+
 /* Opens one more stream on a thread of a set, as cobra_stream_open does. */
 bool cobra_sampled_thread_open(cobra_sampled_thread *thread, const cobra_event *event,
                                size_t pages);

@@ -120,8 +120,8 @@ static void stop(cobra_thread_sampler *sampler) {
 
 /* Stops sampling the thread that has been idle for longest, if it has been so for a while. */
 static void make_room(uint64_t now) {
-    cobra_sampled_thread *idle = all_threads()->threads;
-    if (!idle || now - idle->last_use < IDLE_SECONDS)
+    cobra_sampled_thread *idle = cobra_thread_set_idle(all_threads(), now, IDLE_SECONDS);
+    if (!idle)
         return;
     if (cobra_ring_is_empty(&idle->streams[0].ring))
         stop((cobra_thread_sampler *)idle);

@@ -115,15 +115,17 @@ TEST(thousands_of_threads_take_a_bounded_number_of_descriptors) {
     cobra_process_sampler_free(process);
 }
 
-TEST(a_full_set_takes_a_thread_once_the_least_recently_used_has_left) {
+TEST(only_a_thread_that_has_been_idle_gives_up_its_place) {
     cobra_thread_set set = {.free_streams = 2};
     cobra_sampled_thread busy = {.most_streams = 1}, idle = busy, waiting = busy;
     assert_true(cobra_thread_set_add(&set, &busy, 0) && cobra_thread_set_add(&set, &idle, 0));
     assert_false(cobra_thread_set_add(&set, &waiting, 1));
+    assert_null(cobra_thread_set_idle(&set, 1, 3));
     cobra_thread_set_touch(&set, &busy, 9);
-    assert_ptr_equal(set.threads, &idle);
+    assert_ptr_equal(cobra_thread_set_idle(&set, 10, 3), &idle);
     cobra_thread_set_remove(&set, &idle);
     assert_true(cobra_thread_set_add(&set, &waiting, 10));
+    assert_null(cobra_thread_set_idle(&set, 10, 3));
     assert_ptr_equal(set.threads, &busy);
     cobra_thread_set_remove(&set, &busy);
     cobra_thread_set_remove(&set, &waiting);
@@ -135,7 +137,7 @@ int main(void) {
         cmocka_unit_test(an_older_thread_is_sampled_less),
         cmocka_unit_test(a_full_ring_counts_its_losses),
         cmocka_unit_test(thousands_of_threads_take_a_bounded_number_of_descriptors),
-        cmocka_unit_test(a_full_set_takes_a_thread_once_the_least_recently_used_has_left),
+        cmocka_unit_test(only_a_thread_that_has_been_idle_gives_up_its_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

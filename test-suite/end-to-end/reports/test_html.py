@@ -94,8 +94,7 @@ def test_optimize_gathers_the_remarks_of_every_source(ws, build):
     assert optimize(ws, f"F='{flags}'; {build}") == {"one/x.c", "two/x.c"}
     assert ".debug" not in ws.run("llvm-objdump", "-h", "a").stdout
     files = {path.name for path in ws.path.rglob("*") if path.is_file()}
-    assert files <= {"a", "main.c", "x.c", "cobra.profile", "cobra.profile.remarks",
-                     "cobra.profile.index"}
+    assert files <= {"a", "main.c", "x.c", "cobra.profile", "cobra.profile.remarks"}
 
 
 def test_optimize_leaves_the_users_own_records_alone(ws):
