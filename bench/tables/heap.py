@@ -34,7 +34,7 @@ def render(harness: Harness) -> str:
         rows.append(_row(harness, workload, harness.times(workload, alternate)))
     return table(
         "The heap",
-        "CPU time over clang's PGO, or wall time for the threaded programs. Peak memory is in MB,\n"
+        "CPU time over clang's PGO, or wall time for the threaded programs. Peak memory is in MiB,\n"
         "with glibc, mimalloc and the heap.",
         ["Program", "PGO", "A/A", *(recipe.title for recipe in RECIPES[1:]), "mimalloc / heap",
          "Peak memory"],

@@ -8,7 +8,8 @@ from workloads import FEEDBACK_PROGRAMS
 
 
 def _without_each(harness: Harness) -> list[Recipe]:
-    names = harness.toolchain.transforms()
+    # These two do nothing in a build without -fcobra-heap.
+    names = [name for name in harness.toolchain.transforms() if name not in ("heap", "pages")]
     return [COBRA_USE.adding(name, f"-fcobra-disable={name}") for name in names]
 
 
